@@ -1,0 +1,103 @@
+#include "graph/buffer.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <new>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+
+namespace nnrt {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+// A multiple of every page size that Linux uses.
+constexpr size_t kMappingUnit = size_t{64} << 10;
+
+// Large blocks come straight from the kernel, so that freeing one returns it,
+// and on huge pages, which spare weights and arenas most TLB misses.
+std::byte* MapHugePages(size_t bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
+  std::byte* data = static_cast<std::byte*>(mapped) + lead;
+  if (lead != 0) munmap(mapped, lead);
+  munmap(data + bytes, kHugePage - lead);
+  madvise(data, bytes, MADV_HUGEPAGE);
+  return data;
+}
+
+absl::Status FileError(const std::string& path, absl::string_view cause) {
+  return absl::NotFoundError(
+      absl::StrCat("cannot read ", Quoted(path), ": ", cause));
+}
+
+}  // namespace
+
+Block::~Block() {
+  if (capacity_ >= kHugePage) {
+    munmap(data_, capacity_);
+  } else {
+    ::operator delete (data_, std::align_val_t{kAlignment});
+  }
+}
+
+absl::Status Block::Grow(size_t bytes) {
+  *this = Block();
+  const size_t size = RoundUp(std::max<size_t>(bytes, 1), kAlignment);
+  if (bytes <= std::numeric_limits<size_t>::max() / 2) {
+    const bool huge = size >= kHugePage;
+    const size_t capacity = huge ? RoundUp(size, kMappingUnit) : size;
+    data_ = huge ? MapHugePages(capacity)
+                 : static_cast<std::byte*>(::operator new (
+                       capacity, std::align_val_t{kAlignment}, std::nothrow));
+    if (data_ != nullptr) {
+      capacity_ = capacity;
+      return absl::OkStatus();
+    }
+  }
+  return absl::ResourceExhaustedError(
+      absl::StrCat("out of memory: cannot allocate ", bytes, " bytes"));
+}
+
+Buffer::Buffer(Block block, size_t size) : data_(block.data()), size_(size) {
+  owner_ = std::make_shared<Block>(std::move(block));
+}
+
+absl::StatusOr<Buffer> Buffer::CopyOf(const void* data, size_t size) {
+  Block block;
+  NNRT_RETURN_IF_ERROR(block.Reserve(size));
+  if (size != 0) std::memcpy(block.data(), data, size);
+  return Buffer(std::move(block), size);
+}
+
+absl::StatusOr<Buffer> MapFile(const std::string& path) {
+  const auto system_error = [&] {
+    return FileError(path, std::generic_category().message(errno));
+  };
+  // O_NONBLOCK keeps a named pipe from hanging the call.
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return system_error();
+  const absl::Cleanup close_file = [fd] { close(fd); };
+  struct stat info {};
+  if (fstat(fd, &info) != 0) return system_error();
+  if (S_ISDIR(info.st_mode)) return FileError(path, "it is a directory");
+  if (!S_ISREG(info.st_mode)) return FileError(path, "not a regular file");
+  const auto size = static_cast<size_t>(info.st_size);
+  if (size == 0) return Buffer::CopyOf(nullptr, 0);
+  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  if (data == MAP_FAILED) return system_error();
+  std::shared_ptr<void> mapping(data, [size](void* at) { munmap(at, size); });
+  return Buffer(std::move(mapping), data, size);
+}
+
+}  // namespace nnrt

@@ -1,0 +1,89 @@
+// Memory: Block is owned and writable, Buffer is shared and constant.
+#ifndef NNRT_GRAPH_BUFFER_H_
+#define NNRT_GRAPH_BUFFER_H_
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "graph/status.h"
+
+namespace nnrt {
+
+// A cache line, and the widest SIMD vector.
+inline constexpr size_t kAlignment = 64;
+
+template <typename T>
+constexpr T CeilDiv(T value, std::type_identity_t<T> divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <typename T>
+constexpr T RoundUp(T value, std::type_identity_t<T> multiple) {
+  return CeilDiv(value, multiple) * multiple;
+}
+
+// Uninitialised memory aligned to kAlignment.
+class Block {
+ public:
+  Block() = default;
+  Block(Block&& other) noexcept { *this = std::move(other); }
+  Block& operator=(Block&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
+  ~Block();
+
+  // Makes room for `bytes`; growing loses the contents. On success data() is
+  // not null, even for 0 bytes.
+  absl::Status Reserve(size_t bytes) {
+    return data_ != nullptr && bytes <= capacity_ ? absl::OkStatus()
+                                                  : Grow(bytes);
+  }
+
+  std::byte* data() const { return data_; }
+  size_t capacity() const { return capacity_; }
+
+ private:
+  absl::Status Grow(size_t bytes);
+
+  std::byte* data_ = nullptr;
+  size_t capacity_ = 0;
+};
+
+// Constant bytes that keep their owner alive. Copies share them.
+class Buffer {
+ public:
+  Buffer() = default;
+  // A null `owner` borrows: the caller keeps `data` alive.
+  Buffer(std::shared_ptr<const void> owner, const void* data, size_t size)
+      : owner_(std::move(owner)),
+        data_(static_cast<const std::byte*>(data)),
+        size_(size) {}
+  Buffer(Block block, size_t size);
+
+  static absl::StatusOr<Buffer> CopyOf(const void* data, size_t size);
+
+  // False for the default Buffer only; an empty tensor's constant has a value.
+  bool has_value() const { return data_ != nullptr; }
+  const std::byte* data() const { return data_; }
+  size_t size() const { return size_; }
+
+  Buffer Slice(size_t offset, size_t size) const {
+    return {owner_, data_ + offset, size};
+  }
+
+ private:
+  std::shared_ptr<const void> owner_;
+  const std::byte* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+// Maps a regular file read-only. The error names the path and the cause.
+absl::StatusOr<Buffer> MapFile(const std::string& path);
+
+}  // namespace nnrt
+
+#endif  // NNRT_GRAPH_BUFFER_H_
