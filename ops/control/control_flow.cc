@@ -1,0 +1,31 @@
+#include "ops/control/control_flow.h"
+
+namespace nnrt {
+
+absl::Status IfBuilder::Infer(const OpView& op) const {
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(0));
+  const std::vector<Graph>& branches = op.node().subgraphs;
+  for (const Graph& branch : branches) {
+    if (std::ssize(branch.inputs) != op.node().captures) {
+      return InvalidError("a branch may have no inputs but those it captures");
+    }
+    if (std::ssize(branch.outputs) != op.num_outputs()) {
+      return InvalidError("expected ", op.num_outputs(),
+                          " outputs from each branch, found ",
+                          branch.outputs.size());
+    }
+  }
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    const Tensor& a = branches[0].tensors[branches[0].outputs[i]];
+    const Tensor& b = branches[1].tensors[branches[1].outputs[i]];
+    const DataType type = op.output(i).type;
+    if (a.type != type || b.type != type) {
+      return op.OutputError(i, absl::StrCat(Name(type), " from both branches"),
+                            absl::StrCat(Name(a.type), " and ", Name(b.type)));
+    }
+    op.output(i).shape = Join(a.shape, b.shape);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt

@@ -1,0 +1,342 @@
+#include "ops/inference.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "graph/limits.h"
+#include "ops/op_builder.h"
+
+namespace nnrt {
+namespace {
+
+// Folding may grow a model by this much per node. A larger result is computed
+// at run time, so a tiny file cannot ask for a huge constant.
+constexpr size_t kMaxFoldGrowth = size_t{1} << 20;
+// Weights may also widen to this many bytes an element.
+constexpr size_t kWidenedSize = 4;
+
+std::string TypeName(const TensorView& tensor) {
+  return absl::StrCat(tensor.quantization != nullptr ? "quantised " : "",
+                      Name(tensor.type));
+}
+
+absl::Status CheckInputs(const OpView& op, const Signature& signature) {
+  const int own_inputs = op.num_inputs() - op.node().captures;
+  NNRT_RETURN_IF_ERROR(CheckInputCount(signature, own_inputs));
+  for (int i = 0; i < own_inputs; ++i) {
+    const InputSpec& spec = signature.input(i);
+    if (!op.has_input(i)) {
+      if (spec.arity == Arity::kOptional) continue;
+      return InvalidError("input '", spec.name, "' is missing");
+    }
+    const TensorView& input = op.input(i);
+    if (!spec.types.Accepts(input)) {
+      return op.InputError(i, spec.types.ToString(), TypeName(input));
+    }
+    if (spec.type_of >= 0 && input.type != op.input(spec.type_of).type) {
+      return op.InputError(
+          i,
+          absl::StrCat(Name(op.input(spec.type_of).type), ", the type of '",
+                       signature.input(spec.type_of).name, "'"),
+          Name(input.type));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status InferType(const OpView& op, const OutputSpec& spec, int index) {
+  const Tensor& declared = op.declared(index);
+  TensorView& output = op.output(index);
+  output = declared.View();
+  output.shape = Shape::UnknownRank();
+  if (spec.type_of < 0) {
+    if (output.type == DataType::kUnknown) output.type = spec.default_type;
+    if (spec.types.Accepts(output)) return absl::OkStatus();
+    return op.OutputError(index, spec.types.ToString(), TypeName(output));
+  }
+  const TensorView& source = op.input(spec.type_of);
+  output.type = source.type;
+  if (declared.type != DataType::kUnknown && declared.type != source.type) {
+    return op.OutputError(index, Name(source.type), Name(declared.type));
+  }
+  if (source.quantization != nullptr && output.quantization == nullptr) {
+    return op.OutputError(index, "quantisation parameters, as the input has",
+                          "none");
+  }
+  return absl::OkStatus();
+}
+
+// OpenHarmony cannot make a tensor of rank 0, so its apps declare [1] for one.
+bool IsScalarOrOne(const Shape& shape) {
+  return shape.has_rank() &&
+         (shape.rank() == 0 || (shape.rank() == 1 && shape[0] == 1));
+}
+
+absl::Status MergeWithDeclared(const OpView& op, int index) {
+  Shape& shape = op.output(index).shape;
+  const Shape& declared = op.declared(index).shape;
+  NNRT_RETURN_IF_ERROR(CheckLimits(shape));
+  if (shape == declared) return absl::OkStatus();
+  if (std::optional<Shape> merged = Merge(shape, declared)) {
+    shape = *std::move(merged);
+  } else if (IsScalarOrOne(shape) && IsScalarOrOne(declared)) {
+    shape = declared;
+  } else {
+    return op.OutputError(index, "shape " + shape.ToString(),
+                          declared.ToString());
+  }
+  return CheckLimits(shape);
+}
+
+absl::Status CheckChannelCounts(const OpView& op, const OpBuilder& builder) {
+  for (int i = 0; i < op.num_inputs() + op.num_outputs(); ++i) {
+    const int output = i - op.num_inputs();
+    const TensorView& tensor = output < 0 ? op.input(i) : op.output(output);
+    if (tensor.quantization == nullptr || !tensor.quantization->per_channel() ||
+        !tensor.shape.has_rank()) {
+      continue;
+    }
+    const int axis = builder.ChannelAxis(op, i);
+    const int64_t channels =
+        axis >= 0 && axis < tensor.shape.rank() ? tensor.shape[axis] : 1;
+    const int64_t entries = std::ssize(tensor.quantization->scales);
+    if (MayEqual(channels, entries)) continue;
+    const std::string expected = absl::StrCat("1 quantisation entry, or ",
+                                              channels, ": one per channel");
+    return output < 0 ? op.InputError(i, expected, absl::StrCat(entries))
+                      : op.OutputError(output, expected, absl::StrCat(entries));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status InferOperands(const OpView& op) {
+  const OpBuilder& builder = BuilderOf(op.node());
+  const Signature& signature = builder.signature();
+  NNRT_RETURN_IF_ERROR(CheckInputs(op, signature));
+  NNRT_RETURN_IF_ERROR(CheckOutputCount(signature, op.num_outputs()));
+  if (std::ssize(op.node().subgraphs) != signature.subgraphs) {
+    return InvalidError("expected ", signature.subgraphs, " subgraphs, found ",
+                        op.node().subgraphs.size());
+  }
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    NNRT_RETURN_IF_ERROR(InferType(op, signature.output(i), i));
+  }
+  const bool ranked =
+      std::all_of(op.inputs().begin(), op.inputs().end(),
+                  [](const TensorView& in) { return in.shape.has_rank(); });
+  if (ranked || signature.Has(kInfersWithoutRank)) {
+    NNRT_RETURN_IF_ERROR(builder.Infer(op));
+  }
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    NNRT_RETURN_IF_ERROR(MergeWithDeclared(op, i));
+  }
+  return CheckChannelCounts(op, builder);
+}
+
+absl::Status CheckTensor(const Tensor& tensor) {
+  NNRT_RETURN_IF_ERROR(CheckLimits(tensor.shape));
+  if (tensor.is_constant() && (!tensor.shape.IsStatic() ||
+                               tensor.data.size() != tensor.View().bytes())) {
+    return InvalidError(tensor.data.size(), " bytes do not fit ",
+                        tensor.View().ToString());
+  }
+  if (!tensor.is_quantized()) return absl::OkStatus();
+  const Quantization& entries = *tensor.quantization;
+  if (entries.scales.empty() ||
+      entries.scales.size() != entries.zero_points.size()) {
+    return InvalidError("expected as many zero points as scales, and not 0");
+  }
+  for (const double scale : entries.scales) {
+    if (!std::isfinite(scale) || scale <= 0) {
+      return InvalidError("expected a quantisation scale above 0, found ",
+                          scale);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckOperandTensors(const Graph& graph, const Node& node) {
+  for (const TensorIds* ids : {&node.inputs, &node.outputs}) {
+    for (const TensorId id : *ids) {
+      if (id == kNoTensor) continue;
+      if (absl::Status status = CheckTensor(graph.tensors[id]); !status.ok()) {
+        return InContext(graph.TensorLabel(id), status);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+// An operator that only moves elements needs no entries on its outputs.
+void InheritQuantization(Graph& graph, const Node& node) {
+  const Signature& signature = SignatureOf(node);
+  if (!signature.Has(kMovesData)) return;
+  for (int i = 0; i < std::ssize(node.outputs); ++i) {
+    const int input = signature.output(i).type_of;
+    if (input < 0 || input >= std::ssize(node.inputs) ||
+        node.inputs[input] == kNoTensor) {
+      continue;
+    }
+    const Tensor& source = graph.tensors[node.inputs[input]];
+    Tensor& output = graph.tensors[node.outputs[i]];
+    if (source.is_quantized() && !source.quantization->per_channel() &&
+        output.quantization == nullptr) {
+      output.quantization = source.quantization;
+      if (output.type == DataType::kUnknown) output.type = source.type;
+    }
+  }
+}
+
+absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, int depth);
+
+absl::Status InferSubgraphs(const Graph& graph, Node& node, Evaluator evaluate,
+                            int depth) {
+  if (node.subgraphs.empty() && node.captures != 0) {
+    return InvalidError("it captures inputs, but has no subgraph");
+  }
+  for (Graph& subgraph : node.subgraphs) {
+    NNRT_RETURN_IF_ERROR(SortNodes(subgraph));
+    NNRT_RETURN_IF_ERROR(CheckInRange(
+        "captures", node.captures, 0,
+        std::min(std::ssize(node.inputs), std::ssize(subgraph.inputs))));
+    for (int i = 1; i <= node.captures; ++i) {
+      const TensorId outer = node.inputs[node.inputs.size() - i];
+      if (outer == kNoTensor)
+        return InvalidError("a captured input is missing");
+      Tensor& inner = subgraph.tensors[subgraph.inputs.end()[-i]];
+      inner.type = graph.tensors[outer].type;
+      inner.shape = graph.tensors[outer].shape;
+      inner.quantization = graph.tensors[outer].quantization;
+    }
+    NNRT_RETURN_IF_ERROR(InferGraphAt(subgraph, evaluate, depth + 1));
+  }
+  return absl::OkStatus();
+}
+
+bool IsWorthFolding(const OpView& op) {
+  size_t budget = kMaxFoldGrowth;
+  for (const TensorView& input : op.inputs()) {
+    if (input.data != nullptr) {
+      budget += std::max<size_t>(input.bytes(), input.size() * kWidenedSize);
+    }
+  }
+  size_t bytes = 0;
+  for (int i = 0; i < op.num_outputs(); ++i) bytes += op.output(i).bytes();
+  return bytes <= budget;
+}
+
+absl::Status Fold(Graph& graph, const OpView& op, Evaluator evaluate) {
+  const Node& node = op.node();
+  if (SignatureOf(node).Has(kReshapes) && op.input(0).quantization == nullptr) {
+    graph.tensors[node.outputs[0]].data = graph.tensors[node.inputs[0]].data;
+    return absl::OkStatus();
+  }
+  std::vector<OutputBuffer> results(op.num_outputs());
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    NNRT_RETURN_IF_ERROR(results[i].Claim(op.output(i)));
+    op.output(i).data = results[i].view().data;
+  }
+  NNRT_RETURN_IF_ERROR(evaluate(op));
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    graph.tensors[node.outputs[i]].data = results[i].Release();
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> InferAndFoldAt(Graph& graph, Node& node,
+                                    Evaluator evaluate, int depth) {
+  absl::Status status = CheckOperandTensors(graph, node);
+  if (status.ok()) status = InferSubgraphs(graph, node, evaluate, depth);
+  if (!status.ok()) return InContext(node.Label(), status);
+  InheritQuantization(graph, node);
+  absl::InlinedVector<TensorView, 4> inputs;
+  for (const TensorId id : node.inputs) {
+    inputs.push_back(id == kNoTensor ? TensorView() : graph.tensors[id].View());
+  }
+  absl::InlinedVector<TensorView, 2> outputs(node.outputs.size());
+  const OpView op(graph, node, inputs, absl::MakeSpan(outputs));
+  NNRT_RETURN_IF_ERROR(InferNode(op));
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    graph.tensors[node.outputs[i]].type = outputs[i].type;
+    graph.tensors[node.outputs[i]].shape = outputs[i].shape;
+  }
+  if (!CanEvaluate(op) || !IsWorthFolding(op)) return false;
+  NNRT_RETURN_IF_ERROR(Fold(graph, op, evaluate));
+  return true;
+}
+
+absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, int depth) {
+  if (depth > kMaxSubgraphDepth) {
+    return InvalidError("subgraphs nest deeper than the limit of ",
+                        kMaxSubgraphDepth);
+  }
+  NNRT_RETURN_IF_ERROR(SortNodes(graph));
+  for (const std::vector<TensorId>* ids : {&graph.inputs, &graph.outputs}) {
+    for (const TensorId id : *ids) {
+      if (absl::Status status = CheckTensor(graph.tensors[id]); !status.ok()) {
+        return InContext(graph.TensorLabel(id), status);
+      }
+    }
+  }
+  for (const TensorId id : graph.inputs) {
+    if (graph.tensors[id].type == DataType::kUnknown) {
+      return InvalidError("the model's input, ", graph.TensorLabel(id),
+                          ", has no data type");
+    }
+    // An app may list a constant as an input too; what it feeds then counts.
+    graph.tensors[id].data = {};
+  }
+  for (Node& node : graph.nodes) {
+    NNRT_ASSIGN_OR_RETURN(const bool folded,
+                          InferAndFoldAt(graph, node, evaluate, depth));
+    if (folded) node.op = nullptr;
+  }
+  std::erase_if(graph.nodes, [](const Node& node) { return !node.op; });
+  Prune(graph);
+  return absl::OkStatus();
+}
+
+bool HasSideEffect(const Node& node) {
+  return SignatureOf(node).Has(kHasSideEffect) ||
+         std::any_of(node.subgraphs.begin(), node.subgraphs.end(),
+                     [](const Graph& subgraph) {
+                       return std::any_of(subgraph.nodes.begin(),
+                                          subgraph.nodes.end(), HasSideEffect);
+                     });
+}
+
+}  // namespace
+
+absl::Status InferNode(const OpView& op) {
+  const absl::Status status = InferOperands(op);
+  return status.ok() ? status : InContext(op.node().Label(), status);
+}
+
+bool CanEvaluate(const OpView& op) {
+  const Signature& signature = SignatureOf(op.node());
+  if (signature.subgraphs > 0 || signature.Has(kHasSideEffect)) return false;
+  for (int i = 0; i < op.num_inputs(); ++i) {
+    const bool known = signature.Has(kReadsOnlyShapes)
+                           ? op.shape(i).IsStatic()
+                           : op.input(i).data != nullptr;
+    if (op.has_input(i) && !known) return false;
+  }
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    if (!op.output(i).shape.IsStatic()) return false;
+  }
+  return true;
+}
+
+absl::StatusOr<bool> InferAndFold(Graph& graph, Node& node,
+                                  Evaluator evaluate) {
+  return InferAndFoldAt(graph, node, evaluate, 0);
+}
+
+absl::Status InferGraph(Graph& graph, Evaluator evaluate) {
+  return InferGraphAt(graph, evaluate, 0);
+}
+
+void Prune(Graph& graph) { RemoveDeadNodes(graph, HasSideEffect); }
+
+}  // namespace nnrt

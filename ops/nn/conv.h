@@ -1,0 +1,90 @@
+// Convolutions over NHWC data, with weights [out, height, width, in / groups].
+#ifndef NNRT_OPS_NN_CONV_H_
+#define NNRT_OPS_NN_CONV_H_
+
+#include <optional>
+#include <vector>
+
+#include "ops/nn/weighted.h"
+#include "ops/nn/window.h"
+
+namespace nnrt {
+
+struct ConvAttrs {
+  std::vector<int64_t> strides;
+  std::vector<int64_t> dilations;
+  std::optional<PadMode> pad_mode;
+  std::vector<int64_t> pads;
+  int64_t groups = 1;
+  Fuse activation = Fuse::kNone;
+  bool same_lower = false;
+};
+
+class ConvBuilderBase : public WeightedBuilder {
+ public:
+  absl::Status Infer(const OpView& op) const override;
+
+ protected:
+  absl::Status Check(const Operands& operands) const override;
+};
+
+class Conv2DBuilder final
+    : public Builder<Conv2DBuilder, ConvAttrs, ConvBuilderBase> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_CONV2D,
+      .name = "Conv2D",
+      .summary =
+          "Convolves x [N, H, W, C] with weight [O, kH, kW, C / groups].",
+      .inputs = {In("x", kReals), In("weight", kReals), In("bias", kBiases)},
+      .outputs = {Out("y")},
+      .params = {Param<&Attrs::strides>("strides", OH_NN_CONV2D_STRIDES),
+                 Param<&Attrs::dilations>("dilations", OH_NN_CONV2D_DILATION),
+                 Param<&Attrs::pad_mode>("pad_mode", OH_NN_CONV2D_PAD_MODE)
+                     .Also(OH_NN_CONV2D_PAD)
+                     .UpTo(2),
+                 Param<&Attrs::pads>("pads", OH_NN_CONV2D_PAD)
+                     .Also(OH_NN_CONV2D_PAD_MODE)
+                     .Count(4),
+                 Param<&Attrs::groups>("groups", OH_NN_CONV2D_GROUP),
+                 FuseParam<&Attrs::activation>(OH_NN_CONV2D_ACTIVATION_TYPE),
+                 Extension<&Attrs::same_lower>("same_lower")}};
+};
+
+class DepthwiseConv2DNativeBuilder final
+    : public Builder<DepthwiseConv2DNativeBuilder, ConvAttrs, ConvBuilderBase> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE,
+      .name = "DepthwiseConv2DNative",
+      .summary = "Conv2D with one group per input channel.",
+      .inputs = Conv2DBuilder::kSignature.inputs,
+      .outputs = {Out("y")},
+      .params = {Param<&Attrs::strides>("strides",
+                                        OH_NN_DEPTHWISE_CONV2D_NATIVE_STRIDES),
+                 Param<&Attrs::dilations>(
+                     "dilations", OH_NN_DEPTHWISE_CONV2D_NATIVE_DILATION),
+                 Param<&Attrs::pad_mode>("pad_mode",
+                                         OH_NN_DEPTHWISE_CONV2D_NATIVE_PAD_MODE)
+                     .Also(OH_NN_DEPTHWISE_CONV2D_NATIVE_PAD)
+                     .UpTo(2),
+                 Param<&Attrs::pads>("pads", OH_NN_DEPTHWISE_CONV2D_NATIVE_PAD)
+                     .Also(OH_NN_DEPTHWISE_CONV2D_NATIVE_PAD_MODE)
+                     .Count(4),
+                 FuseParam<&Attrs::activation>(
+                     OH_NN_DEPTHWISE_CONV2D_NATIVE_ACTIVATION_TYPE),
+                 Extension<&Attrs::same_lower>("same_lower")}};
+
+ private:
+  absl::Status Check(const Operands& operands) const override;
+};
+
+// For both of the above, once the input and the weights have rank 4.
+absl::StatusOr<Window> ConvWindow(const OpView& op);
+int64_t ConvGroups(const OpView& op);
+
+using ConvOps = OpList<Conv2DBuilder, DepthwiseConv2DNativeBuilder>;
+
+}  // namespace nnrt
+
+#endif  // NNRT_OPS_NN_CONV_H_
