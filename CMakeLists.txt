@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(nnrt VERSION 0.1.0 LANGUAGES C CXX)
+
+option(NNRT_BUILD_TESTS "Build the tests" OFF)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# All of the runtime, for the core library and for the programs that ship with
+# it. Each folder lists its sources in a sources.txt.
+add_library(nnrt_internal STATIC)
+nnrt_configure(nnrt_internal)
+nnrt_precompile_headers(nnrt_internal)
+nnrt_add_sources(nnrt_internal graph ops device/hal device/reference)
+target_include_directories(nnrt_internal PUBLIC
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/interfaces/kits/c)
+target_link_libraries(nnrt_internal PUBLIC
+  absl::cleanup absl::flat_hash_map absl::inlined_vector absl::statusor
+  absl::strings hwy::hwy protobuf::libprotobuf-lite Threads::Threads
+  ${NNRT_CPUINFO_LIBRARY})
+
+if(NNRT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,62 @@
+# The settings that every target of the project shares.
+function(nnrt_configure target)
+  set_target_properties(${target} PROPERTIES
+    C_STANDARD 11
+    CXX_STANDARD 20
+    CXX_STANDARD_REQUIRED ON
+    CXX_EXTENSIONS OFF
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON
+    POSITION_INDEPENDENT_CODE ON
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  # Kernels copy elements as same-sized integers, hence no strict aliasing.
+  # -O2 builds faster than Release's -O3, and the kernels unroll by themselves.
+  # GCC sees uninitialised reads in every absl::InlinedVector.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers -fno-strict-aliasing
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+    $<$<CONFIG:Release>:-O2>)
+endfunction()
+
+# Adds the files that each folder's sources.txt lists, by their path from the
+# project's root.
+function(nnrt_add_sources target)
+  foreach(folder IN LISTS ARGN)
+    set(list ${PROJECT_SOURCE_DIR}/${folder}/sources.txt)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
+    file(STRINGS ${list} sources)
+    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+endfunction()
+
+# Compiles interfaces/proto/NAME.proto into the target; sources include it as
+# "interfaces/proto/NAME.pb.h".
+function(nnrt_add_protos target)
+  foreach(name IN LISTS ARGN)
+    set(proto interfaces/proto/${name}.proto)
+    set(stem ${PROJECT_BINARY_DIR}/generated/interfaces/proto/${name}.pb)
+    add_custom_command(
+      OUTPUT ${stem}.cc ${stem}.h
+      COMMAND ${Protobuf_PROTOC_EXECUTABLE}
+        --cpp_out=${PROJECT_BINARY_DIR}/generated ${proto}
+      DEPENDS ${PROJECT_SOURCE_DIR}/${proto}
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    target_sources(${target} PRIVATE ${stem}.cc ${stem}.h)
+  endforeach()
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+  target_include_directories(${target} SYSTEM PUBLIC
+    ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
+# Parsing the standard library and Abseil is most of a small file's build time.
+function(nnrt_precompile_headers target)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <atomic> <chrono> <cmath> <functional> <map> <memory> <mutex>
+    <optional> <string> <vector> <absl/container/flat_hash_map.h>
+    <absl/container/inlined_vector.h> <absl/status/statusor.h>
+    <absl/strings/str_cat.h> ${ARGN})
+  target_compile_options(${target} PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+endfunction()

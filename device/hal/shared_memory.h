@@ -1,0 +1,56 @@
+#ifndef NNRT_DEVICE_HAL_SHARED_MEMORY_H_
+#define NNRT_DEVICE_HAL_SHARED_MEMORY_H_
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <utility>
+
+#include "graph/status.h"
+
+namespace nnrt {
+
+// A read-write mapping of a file descriptor, which another process can map too.
+class SharedMemory {
+ public:
+  // New, zeroed memory with a descriptor of its own.
+  static absl::StatusOr<SharedMemory> Create(size_t size);
+  // Bytes [offset, offset + size) of `fd`, which stays the caller's.
+  static absl::StatusOr<SharedMemory> Map(int fd, size_t offset, size_t size);
+
+  SharedMemory(SharedMemory&& other) noexcept
+      : state_(std::exchange(other.state_, {})) {}
+  SharedMemory& operator=(SharedMemory&& other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
+  ~SharedMemory();
+
+  std::byte* data() const { return state_.mapping + state_.lead; }
+  size_t size() const { return state_.size; }
+  int fd() const { return state_.fd; }
+  size_t offset() const { return state_.offset; }
+
+  // Whether both show some of the same bytes, even at other addresses.
+  bool Overlaps(const SharedMemory& other) const;
+
+ private:
+  struct State {
+    std::byte* mapping = nullptr;
+    size_t lead = 0;  // From the page boundary to `offset`.
+    size_t size = 0;
+    size_t offset = 0;
+    int fd = -1;
+    bool owns_fd = false;
+    dev_t device = 0;
+    ino_t inode = 0;
+  };
+
+  explicit SharedMemory(const State& state) : state_(state) {}
+
+  State state_;
+};
+
+}  // namespace nnrt
+
+#endif  // NNRT_DEVICE_HAL_SHARED_MEMORY_H_

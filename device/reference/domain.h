@@ -1,0 +1,18 @@
+#ifndef NNRT_DEVICE_REFERENCE_DOMAIN_H_
+#define NNRT_DEVICE_REFERENCE_DOMAIN_H_
+
+#include "device/reference/kernel.h"
+
+namespace nnrt::reference {
+
+// Converts the operands to the kernel's domain, runs it, and converts back.
+absl::Status RunInDomain(const Kernel& kernel, const KernelContext& op);
+
+// Between a tensor and FLOAT32 elements, by its quantisation entries if it has
+// any. `axis` is the one that per-channel entries follow.
+void Dequantize(const TensorView& from, int axis, float* to);
+void Quantize(const float* from, int axis, const TensorView& to);
+
+}  // namespace nnrt::reference
+
+#endif  // NNRT_DEVICE_REFERENCE_DOMAIN_H_
