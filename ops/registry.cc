@@ -9,15 +9,21 @@
 #include "ops/elementwise/unary.h"
 #include "ops/extension_types.h"
 #include "ops/nn/conv.h"
+#include "ops/nn/detection.h"
 #include "ops/nn/matmul.h"
 #include "ops/nn/norm.h"
 #include "ops/nn/pool.h"
+#include "ops/nn/recurrent.h"
+#include "ops/nn/resize.h"
 #include "ops/reduce/reduce.h"
+#include "ops/shape/blocks.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
+#include "ops/shape/pad.h"
 #include "ops/shape/reshape.h"
 #include "ops/shape/slice.h"
+#include "ops/shape/split.h"
 
 namespace nnrt {
 
@@ -36,18 +42,24 @@ constexpr auto Flatten() {
 // clang-format off
 constexpr auto kAllOps = Flatten<
     BinaryOps,
+    BlockOps,
     ConcatOps,
     ControlFlowOps,
     ConvOps,
     ConvertOps,
+    DetectionOps,
     GenerateOps,
     IndexOps,
     MatMulOps,
     NormOps,
+    PadOps,
     PoolOps,
+    RecurrentOps,
     ReduceOps,
     ReshapeOps,
+    ResizeOps,
     SliceOps,
+    SplitOps,
     UnaryOps>();
 // clang-format on
 

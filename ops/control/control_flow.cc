@@ -1,5 +1,7 @@
 #include "ops/control/control_flow.h"
 
+#include <algorithm>
+
 namespace nnrt {
 
 absl::Status IfBuilder::Infer(const OpView& op) const {
@@ -26,6 +28,26 @@ absl::Status IfBuilder::Infer(const OpView& op) const {
     op.output(i).shape = Join(a.shape, b.shape);
   }
   return absl::OkStatus();
+}
+
+int AssertBuilder::ConditionInput(const OpView& op) {
+  return op.input(0).type != DataType::kBool &&
+                 op.input(1).type == DataType::kBool
+             ? 1
+             : 0;
+}
+
+absl::Status AssertBuilder::Infer(const OpView& op) const {
+  const int condition = ConditionInput(op);
+  if (op.input(condition).type != DataType::kBool) {
+    return op.InputError(condition, "BOOL", Name(op.input(condition).type));
+  }
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(condition));
+  Shape shape = op.declared().shape;
+  const Shape& data = op.shape(1 - condition);
+  if (Merge(shape, data)) return op.Yield(data);
+  std::replace(shape.dims().begin(), shape.dims().end(), kDynamic, int64_t{1});
+  return op.Yield(std::move(shape));
 }
 
 }  // namespace nnrt

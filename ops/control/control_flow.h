@@ -21,7 +21,29 @@ class IfBuilder final : public Builder<IfBuilder> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-using ControlFlowOps = OpList<IfBuilder>;
+struct AssertAttrs {
+  int64_t summarize = 0;  // How many elements of the data the error shows.
+};
+class AssertBuilder final : public Builder<AssertBuilder, AssertAttrs> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_ASSERT,
+      .name = "Assert",
+      .summary =
+          "Fails the run if the condition is false. The output is the data if "
+          "it has that type and shape, and otherwise ones. The inputs swap "
+          "roles if only the second is BOOL.",
+      .inputs = {In("condition"), In("data")},
+      .outputs = {Out("y").Declared(kAnyType, DataType::kBool)},
+      .params = {Param<&Attrs::summarize>("summarize", OH_NN_ASSERT_SUMMARIZE)},
+      .traits = kHasSideEffect};
+
+  // 0 or 1; the other input is the data.
+  static int ConditionInput(const OpView& op);
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using ControlFlowOps = OpList<IfBuilder, AssertBuilder>;
 
 }  // namespace nnrt
 

@@ -1,15 +1,59 @@
 #include "ops/nn/conv.h"
 
+#include <algorithm>
+
 #include "graph/limits.h"
 
 namespace nnrt {
 
+namespace {
+
+absl::Status Spread(const WindowSpec& spec, int64_t output_pad,
+                    WindowAxis& axis) {
+  NNRT_RETURN_IF_ERROR(CheckInRange("output_pads", output_pad, 0,
+                                    std::max(axis.stride, axis.dilation) - 1));
+  axis.output = kDynamic;
+  if (axis.input == kDynamic || axis.kernel == kDynamic)
+    return absl::OkStatus();
+  const int64_t full = (axis.input - 1) * axis.stride + axis.extent();
+  if (spec.pad_mode == PadMode::kSame) {
+    const int64_t excess = full - (axis.input * axis.stride + output_pad);
+    axis.before = std::max<int64_t>(excess + (spec.same_lower ? 1 : 0), 0) / 2;
+    axis.after = excess + output_pad - axis.before;
+  } else if (spec.pad_mode) {
+    axis.before = axis.after = 0;
+  }
+  axis.output =
+      axis.input == 0 ? 0 : full + output_pad - axis.before - axis.after;
+  if (axis.output > 0 || axis.input == 0) return absl::OkStatus();
+  return InvalidError("'pads': expected less than ", full + output_pad,
+                      " in all on an axis, found ", ToString(spec.pads));
+}
+
+absl::StatusOr<Window> SpreadWindow(const WindowSpec& spec,
+                                    absl::Span<const int64_t> output_pads,
+                                    const Shape& nhwc) {
+  if (output_pads.size() > 2) {
+    return InvalidError("'output_pads': expected 1 or 2 values, found ",
+                        ToString(output_pads));
+  }
+  NNRT_ASSIGN_OR_RETURN(Window window, ReadWindow(spec, nhwc));
+  const bool none = output_pads.empty();
+  NNRT_RETURN_IF_ERROR(Spread(spec, none ? 0 : output_pads.front(), window.y));
+  NNRT_RETURN_IF_ERROR(Spread(spec, none ? 0 : output_pads.back(), window.x));
+  return window;
+}
+
+}  // namespace
+
 absl::StatusOr<Window> ConvWindow(const OpView& op) {
   const auto& attrs = AttrsOf<ConvAttrs>(op.node());
   const int64_t kernel[] = {op.shape(1)[1], op.shape(1)[2]};
-  return SlideWindow({kernel, attrs.strides, attrs.dilations, attrs.pads,
-                      attrs.pad_mode, attrs.same_lower},
-                     op.shape(0));
+  const WindowSpec spec = {kernel,     attrs.strides,  attrs.dilations,
+                           attrs.pads, attrs.pad_mode, attrs.same_lower};
+  return op.node().type() == OH_NN_OPS_CONV2D_TRANSPOSE
+             ? SpreadWindow(spec, attrs.output_pads, op.shape(0))
+             : SlideWindow(spec, op.shape(0));
 }
 
 int64_t ConvGroups(const OpView& op) {
@@ -35,7 +79,7 @@ absl::Status ConvBuilderBase::Infer(const OpView& op) const {
   const int64_t channels = op.shape(0).back();
   const int64_t filters = op.shape(1)[0];
   const int64_t groups = ConvGroups(op);
-  if (groups != kDynamic || type() == OH_NN_OPS_CONV2D) {
+  if (groups != kDynamic || type() != OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE) {
     NNRT_RETURN_IF_ERROR(CheckInRange("groups", groups, 1, kMaxWindowValue));
     if (channels != kDynamic && channels % groups != 0) {
       return op.ShapeError(

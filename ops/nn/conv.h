@@ -18,6 +18,8 @@ struct ConvAttrs {
   int64_t groups = 1;
   Fuse activation = Fuse::kNone;
   bool same_lower = false;
+  // Conv2DTranspose only: extra rows at the bottom and columns on the right.
+  std::vector<int64_t> output_pads;
 };
 
 class ConvBuilderBase : public WeightedBuilder {
@@ -79,11 +81,42 @@ class DepthwiseConv2DNativeBuilder final
   absl::Status Check(const Operands& operands) const override;
 };
 
-// For both of the above, once the input and the weights have rank 4.
+class Conv2DTransposeBuilder final
+    : public Builder<Conv2DTransposeBuilder, ConvAttrs, ConvBuilderBase> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_CONV2D_TRANSPOSE,
+      .name = "Conv2DTranspose",
+      .summary =
+          "Spreads each pixel of x [N, H, W, C] over the output through weight "
+          "[O, kH, kW, C / groups]. The pads trim the output.",
+      .inputs = Conv2DBuilder::kSignature.inputs,
+      .outputs = {Out("y")},
+      .params = {
+          Param<&Attrs::strides>("strides", OH_NN_CONV2D_TRANSPOSE_STRIDES),
+          Param<&Attrs::dilations>("dilations",
+                                   OH_NN_CONV2D_TRANSPOSE_DILATION),
+          Param<&Attrs::pad_mode>("pad_mode", OH_NN_CONV2D_TRANSPOSE_PAD_MODE)
+              .Also(OH_NN_CONV2D_TRANSPOSE_PAD)
+              .UpTo(2),
+          Param<&Attrs::pads>("pads", OH_NN_CONV2D_TRANSPOSE_PAD)
+              .Also(OH_NN_CONV2D_TRANSPOSE_PAD_MODE)
+              .Count(4),
+          Param<&Attrs::output_pads>("output_pads",
+                                     OH_NN_CONV2D_TRANSPOSE_OUTPUT_PADDINGS),
+          Param<&Attrs::groups>("groups", OH_NN_CONV2D_TRANSPOSE_GROUP),
+          FuseParam<&Attrs::activation>(OH_NN_CONV2D_TRANSPOSE_ACTIVATION_TYPE),
+          Extension<&Attrs::same_lower>("same_lower")}};
+};
+
+// For all of the above, once the input and the weights have rank 4. The window
+// of Conv2DTranspose slides over its output: input `i` adds to the outputs
+// Position(i, tap).
 absl::StatusOr<Window> ConvWindow(const OpView& op);
 int64_t ConvGroups(const OpView& op);
 
-using ConvOps = OpList<Conv2DBuilder, DepthwiseConv2DNativeBuilder>;
+using ConvOps =
+    OpList<Conv2DBuilder, DepthwiseConv2DNativeBuilder, Conv2DTransposeBuilder>;
 
 }  // namespace nnrt
 

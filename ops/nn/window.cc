@@ -10,22 +10,11 @@ namespace nnrt {
 
 namespace {
 
-absl::Status CheckList(absl::string_view name, absl::Span<const int64_t> list,
-                       size_t size, int64_t min) {
-  if (!list.empty() && list.size() != size) {
-    return InvalidError("'", name, "': expected ", size, " values, found ",
-                        ToString(list));
-  }
-  for (const int64_t value : list) {
-    NNRT_RETURN_IF_ERROR(CheckInRange(name, value, min, kMaxWindowValue));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Slide(const WindowSpec& spec, const char* name, WindowAxis& axis) {
   axis.output = kDynamic;
-  if (axis.input == kDynamic || axis.kernel == kDynamic)
+  if (axis.input == kDynamic || axis.kernel == kDynamic) {
     return absl::OkStatus();
+  }
   if (spec.pad_mode == PadMode::kSame) {
     axis.output = CeilDiv(axis.input, axis.stride);
     const int64_t total = std::max<int64_t>(
@@ -50,14 +39,27 @@ absl::Status Slide(const WindowSpec& spec, const char* name, WindowAxis& axis) {
 
 }  // namespace
 
+absl::Status CheckWindowList(absl::string_view name,
+                             absl::Span<const int64_t> list, size_t size,
+                             int64_t min) {
+  if (!list.empty() && list.size() != size) {
+    return InvalidError("'", name, "': expected ", size, " values, found ",
+                        ToString(list));
+  }
+  for (const int64_t value : list) {
+    NNRT_RETURN_IF_ERROR(CheckInRange(name, value, min, kMaxWindowValue));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Window> ReadWindow(const WindowSpec& spec, const Shape& nhwc) {
   if (spec.kernel.size() != 2) {
     return InvalidError("'kernel': expected 2 values, found ",
                         ToString(spec.kernel));
   }
-  NNRT_RETURN_IF_ERROR(CheckList("strides", spec.strides, 2, 1));
-  NNRT_RETURN_IF_ERROR(CheckList("dilations", spec.dilations, 2, 1));
-  NNRT_RETURN_IF_ERROR(CheckList("pads", spec.pads, 4, 0));
+  NNRT_RETURN_IF_ERROR(CheckWindowList("strides", spec.strides, 2, 1));
+  NNRT_RETURN_IF_ERROR(CheckWindowList("dilations", spec.dilations, 2, 1));
+  NNRT_RETURN_IF_ERROR(CheckWindowList("pads", spec.pads, 4, 0));
   Window window;
   for (const size_t i : {0, 1}) {
     WindowAxis& axis = i == 0 ? window.y : window.x;

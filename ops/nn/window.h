@@ -78,6 +78,11 @@ struct WindowSpec {
   Overhang overhang = Overhang::kDrop;
 };
 
+// Passes an empty list, or `size` values from `min` to kMaxWindowValue.
+absl::Status CheckWindowList(absl::string_view name,
+                             absl::Span<const int64_t> list, size_t size,
+                             int64_t min);
+
 // Checks the lists and fills in all but the outputs, and the padding of kSame.
 absl::StatusOr<Window> ReadWindow(const WindowSpec& spec, const Shape& nhwc);
 

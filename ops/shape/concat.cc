@@ -1,5 +1,7 @@
 #include "ops/shape/concat.h"
 
+#include "ops/shape/extents.h"
+
 namespace nnrt {
 
 absl::Status ConcatBuilder::Infer(const OpView& op) const {
@@ -16,6 +18,15 @@ absl::Status ConcatBuilder::Infer(const OpView& op) const {
   }
   shape[axis] = total;
   return op.Yield(std::move(shape));
+}
+
+absl::Status StackBuilder::Infer(const OpView& op) const {
+  Shape shape = op.shape(0);
+  for (int i = 1; i < op.num_inputs(); ++i) {
+    NNRT_RETURN_IF_ERROR(op.CheckShape(i, shape));
+    shape = *Merge(shape, op.shape(i));
+  }
+  return YieldWithAxis(op, attrs().axis, op.num_inputs());
 }
 
 }  // namespace nnrt

@@ -23,7 +23,21 @@ class ConcatBuilder final : public Builder<ConcatBuilder, ConcatAttrs> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-using ConcatOps = OpList<ConcatBuilder>;
+class StackBuilder final : public Builder<StackBuilder, ConcatAttrs> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_STACK,
+      .name = "Stack",
+      .summary = "Joins inputs of one shape along a new axis.",
+      .inputs = ConcatBuilder::kSignature.inputs,
+      .outputs = {Out("y")},
+      .params = {Param<&Attrs::axis>("axis", OH_NN_STACK_AXIS)},
+      .traits = kMovesData};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using ConcatOps = OpList<ConcatBuilder, StackBuilder>;
 
 }  // namespace nnrt
 

@@ -1,5 +1,7 @@
 #include "ops/shape/reshape.h"
 
+#include "ops/shape/extents.h"
+
 namespace nnrt {
 
 absl::Status ReshapeBuilder::Infer(const OpView& op) const {
@@ -16,25 +18,27 @@ absl::Status ReshapeBuilder::Infer(const OpView& op) const {
                          ToString(*target));
   };
   Shape shape(*target);
+  // Both sides without the axes that are copied, which may be dynamic or empty.
+  Shape rest = x;
+  Shape given = shape;
   std::optional<int> open_axis;
   for (int axis = 0; axis < rank; ++axis) {
     if (shape[axis] == -1 && !open_axis) {
       open_axis = axis;
-      shape[axis] = 1;
+      given[axis] = 1;
     } else if (shape[axis] < 0) {
       return error();
     } else if (shape[axis] == 0 && !attrs().allow_zero) {
       if (x.has_rank() && axis >= x.rank()) return error();
-      shape[axis] = x.has_rank() ? x[axis] : kDynamic;
+      shape[axis] = x.has_rank() ? std::exchange(rest[axis], 1) : kDynamic;
+      given[axis] = 1;
     }
   }
-  const int64_t total = x.NumElements();
-  const int64_t placed = shape.NumElements();
-  if (total == kDynamic || placed == kDynamic) {
-    if (open_axis) shape[*open_axis] = kDynamic;
-  } else if (open_axis && placed != 0 && total % placed == 0) {
-    shape[*open_axis] = total / placed;
-  } else if (open_axis || placed != total) {
+  if (open_axis) {
+    const int64_t placed = given.NumElements();
+    if (placed == 0 || !MayDivide(rest.NumElements(), placed)) return error();
+    shape[*open_axis] = DivideExtent(rest.NumElements(), placed);
+  } else if (!MayEqual(x.NumElements(), shape.NumElements())) {
     return error();
   }
   return op.Yield(std::move(shape));
@@ -44,6 +48,7 @@ absl::Status FlattenBuilder::Infer(const OpView& op) const {
   const Shape& x = op.shape(0);
   const int64_t axis = attrs().axis;
   NNRT_RETURN_IF_ERROR(CheckInRange("axis", axis, -x.rank(), x.rank()));
+  if (op.declared().shape.rank() == 1) return op.Yield({x.NumElements()});
   const auto cut = static_cast<int>(axis < 0 ? axis + x.rank() : axis);
   return op.Yield({x.Product(0, cut), x.Product(cut, x.rank())});
 }
@@ -67,11 +72,14 @@ absl::Status SqueezeBuilder::Infer(const OpView& op) const {
 
 absl::Status UnsqueezeBuilder::Infer(const OpView& op) const {
   if (!attrs().axis) return InvalidError("parameter 'axis' is missing");
-  Dims dims = op.shape(0).dims();
-  NNRT_ASSIGN_OR_RETURN(const int axis, NormalizeAxis("axis", *attrs().axis,
-                                                      op.shape(0).rank() + 1));
-  dims.insert(dims.begin() + axis, 1);
-  return op.Yield(Shape(dims));
+  return YieldWithAxis(op, *attrs().axis, 1);
+}
+
+absl::Status ExpandDimsBuilder::Infer(const OpView& op) const {
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(1));
+  const std::optional<Dims> axis = op.KnownInts(1);
+  if (!axis) return op.Yield(Shape::Dynamic(op.shape(0).rank() + 1));
+  return YieldWithAxis(op, axis->front(), 1);
 }
 
 }  // namespace nnrt

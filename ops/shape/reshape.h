@@ -36,7 +36,9 @@ class FlattenBuilder final : public Builder<FlattenBuilder, FlattenAttrs> {
   static constexpr Signature kSignature = {
       .type = OH_NN_OPS_FLATTEN,
       .name = "Flatten",
-      .summary = "x as a matrix whose rows hold the axes from `axis` on.",
+      .summary =
+          "x as a matrix whose rows hold the axes from `axis` on, or as a "
+          "vector if the output is declared with rank 1.",
       .inputs = {In("x")},
       .outputs = {Out("y")},
       .params = {Param<&Attrs::axis>("axis", OH_NN_FLATTEN_AXIS)},
@@ -83,8 +85,21 @@ class UnsqueezeBuilder final
   absl::Status Infer(const OpView& op) const override;
 };
 
-using ReshapeOps =
-    OpList<ReshapeBuilder, FlattenBuilder, SqueezeBuilder, UnsqueezeBuilder>;
+class ExpandDimsBuilder final : public Builder<ExpandDimsBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_EXPAND_DIMS,
+      .name = "ExpandDims",
+      .summary = "Unsqueeze, with the axis as an input.",
+      .inputs = {In("x"), In("axis", kIndices)},
+      .outputs = {Out("y")},
+      .traits = kReshapes};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using ReshapeOps = OpList<ReshapeBuilder, FlattenBuilder, SqueezeBuilder,
+                          UnsqueezeBuilder, ExpandDimsBuilder>;
 
 }  // namespace nnrt
 

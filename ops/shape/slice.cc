@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <numeric>
 
 #include "graph/limits.h"
+#include "ops/shape/extents.h"
 
 namespace nnrt {
 
@@ -52,18 +52,81 @@ bool IsKnown(const OpView& op, int input) {
   return !op.has_input(input) || op.input(input).data != nullptr;
 }
 
-absl::StatusOr<int64_t> ReadStep(const OpView& op, int input, int entry) {
-  const int64_t step = op.has_input(input) ? op.input(input).Int(entry) : 1;
-  if (step != 0) return step;
-  return op.InputError(input, "no step of 0", ToString(op.input(input).Ints()));
+absl::Status CheckSteps(const OpView& op, int input) {
+  if (!op.has_input(input)) return absl::OkStatus();
+  const Dims steps = op.KnownInts(input).value_or(Dims());
+  if (std::count(steps.begin(), steps.end(), 0) == 0) return absl::OkStatus();
+  return op.InputError(input, "no step of 0", ToString(steps));
+}
+
+// The axes that `length` entries apply to: those listed, or else the first.
+absl::StatusOr<Dims> EntryAxes(absl::Span<const int64_t> listed, int64_t length,
+                               int rank) {
+  if (!listed.empty() && std::ssize(listed) != length) {
+    return InvalidError("'axes': expected ", length,
+                        " values, one per entry, found ", ToString(listed));
+  }
+  if (length > rank) {
+    return InvalidError("expected at most one entry for each of ", rank,
+                        " axes, found ", length);
+  }
+  Dims axes;
+  for (int entry = 0; entry < length; ++entry) {
+    NNRT_ASSIGN_OR_RETURN(
+        const int axis,
+        NormalizeAxis("axes", listed.empty() ? entry : listed[entry], rank));
+    if (std::count(axes.begin(), axes.end(), axis) != 0) {
+      return InvalidError("'axes': expected distinct axes, found ",
+                          ToString(listed));
+    }
+    axes.push_back(axis);
+  }
+  return axes;
+}
+
+int64_t MostExtent(int64_t extent) {
+  return extent == kDynamic ? kMaxElements : extent;
+}
+
+absl::StatusOr<Shape> CropWindow(const OpView& op) {
+  const int rank = op.shape(0).rank();
+  const TensorView& window = op.input(1);
+  if (window.shape.rank() != 1 || !MayEqual(window.size(), rank)) {
+    if (window.shape.rank() == rank) return window.shape;
+    return op.ShapeError(
+        1, absl::StrCat("a list of ", rank, " extents, or rank ", rank));
+  }
+  if (window.data == nullptr) return Shape::Dynamic(rank);
+  for (int axis = 0; axis < rank; ++axis) {
+    if (window.Real(axis) != static_cast<double>(window.Int(axis))) {
+      return op.InputError(1, "whole numbers", absl::StrCat(window.Real(axis)));
+    }
+  }
+  return ShapeFromInput(op, 1);
+}
+
+absl::StatusOr<View> BroadcastView(const Shape& x, const Shape& target) {
+  const std::optional<Shape> shape = Broadcast(x, target);
+  if (!shape) {
+    return InvalidError("'shape': expected a shape that broadcasts with ",
+                        x.ToString(), ", found ", target.ToString());
+  }
+  if (!shape->has_rank()) return View{*shape};
+  View view = {.selection = {.start = Dims(x.rank())}};
+  for (int axis = 0; axis < shape->rank(); ++axis) {
+    const int source = axis - (shape->rank() - x.rank());
+    view.AddAxis((*shape)[axis], source, source >= 0 && x[source] != 1 ? 1 : 0);
+  }
+  return view;
 }
 
 }  // namespace
 
 View View::Of(const Shape& input) {
   View view = {.selection = {.start = Dims(input.rank())}};
-  for (int axis = 0; axis < input.rank(); ++axis)
+  for (int axis = 0; axis < input.rank(); ++axis) {
     view.AddAxis(input[axis], axis, 1);
+  }
   return view;
 }
 
@@ -108,6 +171,58 @@ absl::StatusOr<View> TransposeBuilder::Describe(const OpView& op,
   return view;
 }
 
+absl::StatusOr<View> SliceBuilder::Describe(const OpView& op,
+                                            int /*output*/) const {
+  const Shape& x = op.shape(0);
+  NNRT_ASSIGN_OR_RETURN(const int64_t length, CommonLength(op));
+  if (length == kDynamic) return View{Shape::Dynamic(x.rank())};
+  NNRT_ASSIGN_OR_RETURN(const Dims axes,
+                        EntryAxes(attrs().axes, length, x.rank()));
+  View view = View::Of(x);
+  for (int entry = 0; entry < length; ++entry) {
+    const int64_t axis = axes[entry];
+    const int64_t most = MostExtent(x[axis]);
+    const int64_t begin = IsKnown(op, 1) ? op.input(1).Int(entry) : 0;
+    const int64_t size = IsKnown(op, 2) ? op.input(2).Int(entry) : kDynamic;
+    NNRT_RETURN_IF_ERROR(CheckInRange("begin", begin, 0, most));
+    NNRT_RETURN_IF_ERROR(CheckInRange("size", size, -1, most - begin));
+    const bool takes_rest = size == -1 && IsKnown(op, 1) && IsKnown(op, 2);
+    view.selection.start[axis] = begin;
+    view.shape[axis] = takes_rest ? GrowExtent(x[axis], -begin) : size;
+  }
+  return view;
+}
+
+absl::StatusOr<View> CropBuilder::Describe(const OpView& op,
+                                           int /*output*/) const {
+  const Shape& x = op.shape(0);
+  NNRT_ASSIGN_OR_RETURN(const int first,
+                        NormalizeAxis("axis", attrs().axis, x.rank()));
+  View view = View::Of(x);
+  NNRT_ASSIGN_OR_RETURN(view.shape, CropWindow(op));
+  const std::vector<int64_t>& offsets = attrs().offsets;
+  const int64_t count = std::ssize(offsets);
+  Dims& start = view.selection.start;
+  if (count == 1) {
+    std::fill(start.begin() + first, start.end(), offsets[0]);
+  } else if (count == 0 || count == x.rank() - first || count == x.rank()) {
+    std::copy(offsets.begin(), offsets.end(), start.end() - count);
+  } else {
+    return InvalidError("'offsets': expected 1, ", x.rank() - first, " or ",
+                        x.rank(), " values, found ", ToString(offsets));
+  }
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const int64_t room =
+        MostExtent(x[axis]) - std::max<int64_t>(view.shape[axis], 0);
+    if (start[axis] < 0 || start[axis] > room) {
+      return InvalidError("a window of ", view.shape.ToString(), " at ",
+                          ToString(start), " does not lie inside ",
+                          x.ToString());
+    }
+  }
+  return view;
+}
+
 absl::Status StridedSliceBuilder::AddEntry(const OpView& op, int entry,
                                            int axis, View& view) const {
   const int64_t extent = op.shape(0)[axis];
@@ -116,7 +231,7 @@ absl::Status StridedSliceBuilder::AddEntry(const OpView& op, int entry,
     if (!shrinks) view.AddAxis(kDynamic, axis, 0);
     return absl::OkStatus();
   }
-  NNRT_ASSIGN_OR_RETURN(const int64_t step, ReadStep(op, 3, entry));
+  const int64_t step = op.input(3).Int(entry);
   int64_t begin = op.input(1).Int(entry);
   int64_t end = op.input(2).Int(entry);
   if (shrinks) {
@@ -125,8 +240,9 @@ absl::Status StridedSliceBuilder::AddEntry(const OpView& op, int entry,
     return CheckInRange("begin", begin, -extent, extent - 1);
   }
   if (HasAxis(attrs().begin_mask, entry)) begin = step > 0 ? 0 : Limits::max();
-  if (HasAxis(attrs().end_mask, entry))
+  if (HasAxis(attrs().end_mask, entry)) {
     end = step > 0 ? Limits::max() : Limits::min();
+  }
   const Range range = ClampRange(begin, end, step, extent);
   view.selection.start[axis] = range.start;
   view.AddAxis(range.count, axis, range.step);
@@ -136,6 +252,7 @@ absl::Status StridedSliceBuilder::AddEntry(const OpView& op, int entry,
 absl::StatusOr<View> StridedSliceBuilder::Describe(const OpView& op,
                                                    int /*output*/) const {
   NNRT_ASSIGN_OR_RETURN(const int64_t length, CommonLength(op));
+  NNRT_RETURN_IF_ERROR(CheckSteps(op, 3));
   if (length == kDynamic) return View{Shape::UnknownRank()};
   const Shape& x = op.shape(0);
   const uint64_t entries = (uint64_t{1} << length) - 1;
@@ -173,22 +290,19 @@ absl::StatusOr<View> SliceAxesBuilder::Describe(const OpView& op,
                                                 int /*output*/) const {
   const Shape& x = op.shape(0);
   NNRT_ASSIGN_OR_RETURN(const int64_t length, CommonLength(op));
-  if (length == kDynamic || !IsKnown(op, 3))
+  NNRT_RETURN_IF_ERROR(CheckSteps(op, 4));
+  if (length == kDynamic || !IsKnown(op, 3)) {
     return View{Shape::Dynamic(x.rank())};
+  }
+  NNRT_ASSIGN_OR_RETURN(const Dims axes,
+                        EntryAxes(op.has_input(3) ? op.input(3).Ints() : Dims(),
+                                  length, x.rank()));
   View view = View::Of(x);
-  uint32_t seen = 0;
   for (int entry = 0; entry < length; ++entry) {
-    NNRT_ASSIGN_OR_RETURN(
-        const int axis,
-        NormalizeAxis("axes", op.has_input(3) ? op.input(3).Int(entry) : entry,
-                      x.rank()));
-    if (HasAxis(seen, axis)) {
-      return op.InputError(3, "distinct axes", ToString(op.input(3).Ints()));
-    }
-    seen |= 1U << axis;
+    const int64_t axis = axes[entry];
     Range range;
     if (IsKnown(op, 1) && IsKnown(op, 2) && IsKnown(op, 4)) {
-      NNRT_ASSIGN_OR_RETURN(const int64_t step, ReadStep(op, 4, entry));
+      const int64_t step = op.has_input(4) ? op.input(4).Int(entry) : 1;
       // Unlike Python, ONNX starts at element 0 even when it walks backwards.
       const int64_t start = std::max(op.input(1).Int(entry), -x[axis]);
       range = ClampRange(start, op.input(2).Int(entry), step, x[axis]);
@@ -202,22 +316,20 @@ absl::StatusOr<View> SliceAxesBuilder::Describe(const OpView& op,
 
 absl::StatusOr<View> ExpandBuilder::Describe(const OpView& op,
                                              int /*output*/) const {
-  const Shape& x = op.shape(0);
-  NNRT_ASSIGN_OR_RETURN(const int64_t length, op.ListLength(1));
-  if (length == kDynamic) return View{Shape::UnknownRank()};
-  const std::optional<Dims> known = op.KnownInts(1);
-  const Shape target(known.value_or(Dims(length, kDynamic)));
-  const std::optional<Shape> shape = Broadcast(x, target);
-  if (!shape || (known && !target.IsStatic())) {
-    return op.InputError(1, "a shape that broadcasts with " + x.ToString(),
-                         ToString(target.dims()));
+  NNRT_ASSIGN_OR_RETURN(const Shape target, ShapeFromInput(op, 1));
+  return BroadcastView(op.shape(0), target);
+}
+
+absl::StatusOr<View> BroadcastToBuilder::Describe(const OpView& op,
+                                                  int /*output*/) const {
+  Shape target(absl::MakeConstSpan(attrs().shape));
+  for (int axis = 0; axis < target.rank(); ++axis) {
+    const bool is_new = axis < target.rank() - op.shape(0).rank();
+    NNRT_RETURN_IF_ERROR(
+        CheckInRange("shape", target[axis], is_new ? 0 : -1, kMaxElements));
+    if (target[axis] == -1) target[axis] = 1;
   }
-  View view = {.selection = {.start = Dims(x.rank())}};
-  for (int axis = 0; axis < shape->rank(); ++axis) {
-    const int source = axis - (shape->rank() - x.rank());
-    view.AddAxis((*shape)[axis], source, source >= 0 && x[source] != 1 ? 1 : 0);
-  }
-  return view;
+  return BroadcastView(op.shape(0), target);
 }
 
 }  // namespace nnrt

@@ -46,6 +46,51 @@ class TransposeBuilder final
   absl::StatusOr<View> Describe(const OpView& op, int output) const override;
 };
 
+struct SliceAttrs {
+  std::vector<int64_t> axes;  // Empty means 0, 1, and so on.
+};
+class SliceBuilder final
+    : public Builder<SliceBuilder, SliceAttrs, ViewBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_SLICE,
+      .name = "Slice",
+      .summary =
+          "size[i] elements from begin[i] along axes[i]. A size of -1 runs to "
+          "the end.",
+      .inputs = {In("x"), In("begin", kIndices), In("size", kIndices)},
+      .outputs = {Out("y")},
+      .params = {Param<&Attrs::axes>("axes", OH_NN_SLICE_AXES)},
+      .traits = kSelects};
+
+ private:
+  absl::StatusOr<View> Describe(const OpView& op, int output) const override;
+};
+
+struct CropAttrs {
+  int64_t axis = 0;
+  // One for all the axes from `axis` on, one for each of them, or one for each
+  // axis of the input.
+  std::vector<int64_t> offsets;
+};
+class CropBuilder final : public Builder<CropBuilder, CropAttrs, ViewBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_CROP,
+      .name = "Crop",
+      .summary =
+          "A window of x at the offsets. `window` lists an extent for each "
+          "axis of x, or else has the window's shape.",
+      .inputs = {In("x"), In("window")},
+      .outputs = {Out("y")},
+      .params = {Param<&Attrs::axis>("axis", OH_NN_CROP_AXIS),
+                 Param<&Attrs::offsets>("offsets", OH_NN_CROP_OFFSET)},
+      .traits = kSelects};
+
+ private:
+  absl::StatusOr<View> Describe(const OpView& op, int output) const override;
+};
+
 struct StridedSliceAttrs {
   int64_t begin_mask = 0;
   int64_t end_mask = 0;
@@ -118,8 +163,29 @@ class ExpandBuilder final
   absl::StatusOr<View> Describe(const OpView& op, int output) const override;
 };
 
-using SliceOps = OpList<TransposeBuilder, StridedSliceBuilder, SliceAxesBuilder,
-                        ExpandBuilder>;
+struct BroadcastToAttrs {
+  std::vector<int64_t> shape;
+};
+class BroadcastToBuilder final
+    : public Builder<BroadcastToBuilder, BroadcastToAttrs, ViewBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_BROADCAST_TO,
+      .name = "BroadcastTo",
+      .summary =
+          "x broadcast with the shape. An entry of 1 or -1 keeps x's extent.",
+      .inputs = {In("x")},
+      .outputs = {Out("y")},
+      .params = {Param<&Attrs::shape>("shape", OH_NN_BROADCAST_TO_SHAPE)},
+      .traits = kSelects};
+
+ private:
+  absl::StatusOr<View> Describe(const OpView& op, int output) const override;
+};
+
+using SliceOps =
+    OpList<TransposeBuilder, SliceBuilder, CropBuilder, StridedSliceBuilder,
+           SliceAxesBuilder, ExpandBuilder, BroadcastToBuilder>;
 
 }  // namespace nnrt
 

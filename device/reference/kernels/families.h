@@ -8,31 +8,41 @@
 namespace nnrt::reference {
 
 Kernels BinaryKernels();
+Kernels BlockKernels();
 Kernels ConcatKernels();
 Kernels ControlFlowKernels();
 Kernels ConvKernels();
 Kernels ConvertKernels();
+Kernels DetectionKernels();
 Kernels GenerateKernels();
 Kernels IndexKernels();
 Kernels MatMulKernels();
 Kernels NormKernels();
+Kernels PadKernels();
 Kernels PoolKernels();
+Kernels RecurrentKernels();
 Kernels ReduceKernels();
+Kernels ResizeKernels();
 Kernels UnaryKernels();
 
 // clang-format off
 inline constexpr Kernels (*kFamilies[])() = {
     BinaryKernels,
+    BlockKernels,
     ConcatKernels,
     ControlFlowKernels,
     ConvKernels,
     ConvertKernels,
+    DetectionKernels,
     GenerateKernels,
     IndexKernels,
     MatMulKernels,
     NormKernels,
+    PadKernels,
     PoolKernels,
+    RecurrentKernels,
     ReduceKernels,
+    ResizeKernels,
     UnaryKernels,
 };
 // clang-format on

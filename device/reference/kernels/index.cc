@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device/reference/domain.h"
+#include "device/reference/filler.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
 
@@ -9,20 +11,51 @@ namespace nnrt::reference {
 
 namespace {
 
+absl::Status IndexError(const OpView& op, int input, int64_t index,
+                        int64_t least, int64_t extent) {
+  return op.InputError(
+      input, absl::StrCat("indices in [", least, ", ", extent - 1, "]"),
+      absl::StrCat(index));
+}
+
+// Where the slices of a tensor of `shape` start that an input's tuples of
+// `length` indices name, in elements.
+absl::StatusOr<absl::Span<int64_t>> SliceOffsets(const KernelContext& op,
+                                                 int input, int64_t length,
+                                                 const Shape& shape) {
+  const TensorView& indices = op.input(input);
+  const Dims strides = DenseStrides(shape);
+  NNRT_ASSIGN_OR_RETURN(const auto offsets,
+                        op.Scratch<int64_t>(indices.size() / length));
+  int64_t next = 0;
+  for (int64_t& offset : offsets) {
+    offset = 0;
+    for (int64_t axis = 0; axis < length; ++axis) {
+      const int64_t index = indices.Int(next++);
+      if (index < 0 || index >= shape[axis]) {
+        return IndexError(op, input, index, 0, shape[axis]);
+      }
+      offset += index * strides[axis];
+    }
+  }
+  return offsets;
+}
+
 absl::Status Gather(const KernelContext& op) {
   const TensorView& x = op.input(0);
   const TensorView& indices = op.input(1);
   const AroundAxis split(x.shape, op.input(2).Int(0));
+  const int64_t count = indices.size();
+  for (int64_t i = 0; i < count; ++i) {
+    if (indices.Int(i) < -split.extent || indices.Int(i) >= split.extent) {
+      return IndexError(op, 1, indices.Int(i), -split.extent, split.extent);
+    }
+  }
+  if (op.output().size() == 0) return absl::OkStatus();
   auto* to = op.Out<std::byte>();
   for (int64_t outer = 0; outer < split.outer; ++outer) {
-    for (int64_t i = 0, count = indices.size(); i < count; ++i) {
+    for (int64_t i = 0; i < count; ++i) {
       const int64_t index = indices.Int(i);
-      if (index < -split.extent || index >= split.extent) {
-        return op.InputError(1,
-                             absl::StrCat("indices in [", -split.extent, ", ",
-                                          split.extent - 1, "]"),
-                             absl::StrCat(index));
-      }
       const int64_t row =
           outer * split.extent + (index < 0 ? index + split.extent : index);
       to =
@@ -32,15 +65,83 @@ absl::Status Gather(const KernelContext& op) {
   return absl::OkStatus();
 }
 
-absl::Status NonZero(const KernelContext& op) {
+absl::Status GatherND(const KernelContext& op) {
   const TensorView& x = op.input(0);
-  int64_t count = 0;
-  for (int64_t i = 0, size = x.size(); i < size; ++i)
-    count += x.Real(i) != 0 ? 1 : 0;
+  const auto length = static_cast<int>(op.shape(1).back());
+  NNRT_ASSIGN_OR_RETURN(const auto offsets,
+                        SliceOffsets(op, 1, length, x.shape));
+  const int64_t width = x.shape.Product(length, x.shape.rank());
+  auto* to = op.Out<std::byte>();
+  for (const int64_t offset : offsets) {
+    to = std::copy(x.At(offset), x.At(offset + width), to);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ScatterND(const KernelContext& op) {
+  const Shape shape(op.input(2).Ints());
+  const auto length = static_cast<int>(op.shape(0).back());
+  NNRT_ASSIGN_OR_RETURN(const auto offsets, SliceOffsets(op, 0, length, shape));
+  const int64_t width = shape.Product(length, shape.rank());
+  Filler(0, op.output()).Fill(op.output());
+  return ForNumbers(op.output().type, [&]<typename T>() {
+    const T* update = op.In<T>(1);
+    for (const int64_t offset : offsets) {
+      for (T& sum : absl::MakeSpan(op.Out<T>() + offset, width)) {
+        sum = static_cast<T>(static_cast<Wide<T>>(sum) +
+                             static_cast<Wide<T>>(*update++));
+      }
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status SparseToDense(const KernelContext& op) {
+  const Shape shape(op.input(2).Ints());
+  NNRT_ASSIGN_OR_RETURN(const auto offsets,
+                        SliceOffsets(op, 0, shape.rank(), shape));
+  const TensorView& values = op.input(1);
+  const int64_t step = values.size() == 1 ? 0 : 1;
+  Filler(0, op.output()).Fill(op.output());
+  for (int64_t i = 0; i < std::ssize(offsets); ++i) {
+    std::copy_n(values.At(i * step), SizeOf(values.type),
+                op.output().At(offsets[i]));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OneHot(const KernelContext& op) {
+  const TensorView& indices = op.input(0);
+  // A scalar index may have a scalar declared for its one class.
+  const Shape& shape = op.output().shape;
+  const AroundAxis split(shape.rank() == 0 ? Shape{1} : shape,
+                         op.attrs<OneHotAttrs>().axis);
+  const Filler on(op.input(2));
+  Filler(op.input(3)).Fill(op.output());
+  for (int64_t line = 0; line < split.lines(); ++line) {
+    const int64_t index = indices.Int(line);
+    if (index >= 0 && index < split.extent) {
+      on.Fill(op.output().At(split.At(line, index)), 1);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status NonZero(const KernelContext& op) {
+  TensorView x = op.input(0);
+  const int64_t size = x.size();
+  if (x.quantization != nullptr) {
+    NNRT_ASSIGN_OR_RETURN(const auto reals, op.Scratch<float>(size));
+    Dequantize(x, BuilderOf(op.node()).ChannelAxis(op, 0), reals.data());
+    x = {DataType::kFloat32, x.shape, reals.data()};
+  }
+  NNRT_ASSIGN_OR_RETURN(const auto flags, op.Scratch<uint8_t>(size));
+  ConvertElements(x.type, x.data, DataType::kBool, flags.data(), size);
+  const int64_t count = size - std::count(flags.begin(), flags.end(), 0);
   NNRT_RETURN_IF_ERROR(op.AllocateOutput(0, {x.shape.rank(), count}));
   int64_t column = 0;
   for (Walk<0> at(x.shape, {}); at; ++at) {
-    if (x.Real(at.position()) == 0) continue;
+    if (flags[at.position()] == 0) continue;
     for (int axis = 0; axis < x.shape.rank(); ++axis) {
       op.Out<int64_t>()[axis * count + column] = at.index()[axis];
     }
@@ -51,6 +152,10 @@ absl::Status NonZero(const KernelContext& op) {
 
 constexpr Kernel kKernels[] = {
     {OH_NN_OPS_GATHER, Domain::kBytes, Gather},
+    {OH_NN_OPS_GATHER_ND, Domain::kBytes, GatherND},
+    {OH_NN_OPS_SCATTER_ND, Domain::kMath, ScatterND},
+    {OH_NN_OPS_SPARSE_TO_DENSE, Domain::kBytes, SparseToDense},
+    {OH_NN_OPS_ONE_HOT, Domain::kBytes, OneHot},
     {kOpNonZero, Domain::kRaw, NonZero},
 };
 

@@ -57,15 +57,34 @@ absl::Status AvgPool(const KernelContext& op) {
   });
 }
 
+// The lowest finite value of the type that T stands in for.
+template <typename T>
+T Lowest(DataType stored) {
+  constexpr double kLowestHalf = -65504;
+  const double lowest =
+      stored == DataType::kFloat16
+          ? kLowestHalf
+          : static_cast<double>(std::numeric_limits<T>::lowest());
+  if constexpr (std::is_integral_v<T>) {
+    uint64_t element = 0;
+    ConvertElements(DataType::kFloat64, &lowest, stored, &element, 1);
+    return static_cast<T>(TensorView{.type = stored, .data = &element}.Int(0));
+  }
+  return static_cast<T>(lowest);
+}
+
 absl::Status MaxPool(const KernelContext& op) {
   return ForNumbers(op.input(0).type, [&]<typename T>() {
-    return Slide<T>(op, [](const auto& for_each_cell, int64_t /*padded*/) {
-      std::optional<T> best;
-      for_each_cell([&](T cell) {
-        if (!best || cell > *best || std::isnan(cell)) best = cell;
-      });
-      return best.value_or(std::numeric_limits<T>::lowest());
-    });
+    const T lowest = Lowest<T>(op.declared().type);
+    return Slide<T>(op,
+                    [lowest](const auto& for_each_cell, int64_t /*padded*/) {
+                      std::optional<T> best;
+                      for_each_cell([&](T cell) {
+                        if (!best || cell > *best || std::isnan(cell))
+                          best = cell;
+                      });
+                      return best.value_or(lowest);
+                    });
   });
 }
 

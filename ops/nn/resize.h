@@ -1,0 +1,53 @@
+// Operators that resample NHWC images.
+#ifndef NNRT_OPS_NN_RESIZE_H_
+#define NNRT_OPS_NN_RESIZE_H_
+
+#include "ops/op_builder.h"
+
+namespace nnrt {
+
+// Where output `o` of `out` lies among `in` inputs.
+enum class Coordinates : int8_t {
+  kAsymmetric,    // o * in / out
+  kAlignCorners,  // o * (in - 1) / (out - 1)
+  kHalfPixel,     // (o + 0.5) * in / out - 0.5
+};
+
+struct ResizeBilinearAttrs {
+  // 0 stands for the extent that the output declares.
+  int64_t height = 0;
+  int64_t width = 0;
+  bool preserve_aspect_ratio = false;
+  Coordinates coordinates = Coordinates::kAsymmetric;
+  int64_t exclude_outside = 0;  // No effect: no tap lies outside the image.
+};
+class ResizeBilinearBuilder final
+    : public Builder<ResizeBilinearBuilder, ResizeBilinearAttrs> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_RESIZE_BILINEAR,
+      .name = "ResizeBilinear",
+      .summary =
+          "Interpolates x [N, H, W, C] at asymmetric (0), corner-aligned (1) "
+          "or half-pixel (2) coordinates.",
+      .inputs = {In("x", kReals)},
+      .outputs = {Out("y")},
+      .params = {
+          Param<&Attrs::height>("height", OH_NN_RESIZE_BILINEAR_NEW_HEIGHT),
+          Param<&Attrs::width>("width", OH_NN_RESIZE_BILINEAR_NEW_WIDTH),
+          Param<&Attrs::preserve_aspect_ratio>(
+              "preserve_aspect_ratio",
+              OH_NN_RESIZE_BILINEAR_PRESERVE_ASPECT_RATIO),
+          Param<&Attrs::coordinates>(
+              "coordinates", OH_NN_RESIZE_BILINEAR_COORDINATE_TRANSFORM_MODE),
+          Param<&Attrs::exclude_outside>(
+              "exclude_outside", OH_NN_RESIZE_BILINEAR_EXCLUDE_OUTSIDE)}};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using ResizeOps = OpList<ResizeBilinearBuilder>;
+
+}  // namespace nnrt
+
+#endif  // NNRT_OPS_NN_RESIZE_H_
