@@ -1,5 +1,8 @@
+// The types of the OH_NN API, as OpenHarmony lays them out. Valid C11 and C++.
 #ifndef NEURAL_NETWORK_RUNTIME_TYPE_H
 #define NEURAL_NETWORK_RUNTIME_TYPE_H
+
+// NOLINTBEGIN: OpenHarmony fixes these names, and C fixes the style.
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,6 +12,21 @@
 extern "C" {
 #endif
 
+/// A graph of operations, under construction or finished.
+typedef struct OH_NNModel OH_NNModel;
+/// A model, a device and options; once built, the compiled model.
+typedef struct OH_NNCompilation OH_NNCompilation;
+/// Runs a compiled model, one run at a time.
+typedef struct OH_NNExecutor OH_NNExecutor;
+/// Quantisation entries: real = (q - zero point) * scale. One entry covers a
+/// whole tensor; several are one per channel.
+typedef struct NN_QuantParam NN_QuantParam;
+/// A tensor's name, data type, shape and format.
+typedef struct NN_TensorDesc NN_TensorDesc;
+/// A descriptor and the shared memory that holds the elements.
+typedef struct NN_Tensor NN_Tensor;
+
+/// How much power a device may spend for speed. NONE leaves it to the device.
 typedef enum {
   OH_NN_PERFORMANCE_NONE = 0,
   OH_NN_PERFORMANCE_LOW = 1,
@@ -17,6 +35,7 @@ typedef enum {
   OH_NN_PERFORMANCE_EXTREME = 4,
 } OH_NN_PerformanceMode;
 
+/// How a model's runs rank against other work. NONE leaves it to the device.
 typedef enum {
   OH_NN_PRIORITY_NONE = 0,
   OH_NN_PRIORITY_LOW = 1,
@@ -24,24 +43,60 @@ typedef enum {
   OH_NN_PRIORITY_HIGH = 3,
 } OH_NN_Priority;
 
+/// The result of a call. NNRT_GetLastError, in nnrt/extensions.h, has the cause
+/// of a failure in words.
 typedef enum {
   OH_NN_SUCCESS = 0,
+  /// A model cannot be read or compiled, or a device is unknown.
   OH_NN_FAILED = 1,
+  /// An argument is NULL, out of range or inconsistent.
   OH_NN_INVALID_PARAMETER = 2,
+  /// Out of memory.
   OH_NN_MEMORY_ERROR = 3,
+  /// The object's state, or its device, does not allow the call.
   OH_NN_OPERATION_FORBIDDEN = 4,
+  /// An entry of the input array of a run is NULL.
   OH_NN_NULL_PTR = 5,
+  /// A file cannot be created.
   OH_NN_INVALID_FILE = 6,
+  /// Deprecated, and never returned: see OH_NN_UNAVAILABLE_DEVICE.
   OH_NN_UNAVALIDABLE_DEVICE = 7,
+  /// A path leads nowhere.
   OH_NN_INVALID_PATH = 8,
+  /// An asynchronous run passed its time limit.
   OH_NN_TIMEOUT = 9,
+  /// The device lacks the feature.
   OH_NN_UNSUPPORTED = 10,
+  /// The connection to a device's driver broke.
   OH_NN_CONNECTION_EXCEPTION = 11,
+  /// A cache cannot be exported or written.
   OH_NN_SAVE_CACHE_EXCEPTION = 12,
+  /// The answer depends on a dimension that is not known yet.
   OH_NN_DYNAMIC_SHAPE = 13,
+  /// The device refused or failed a run.
   OH_NN_UNAVAILABLE_DEVICE = 14,
 } OH_NN_ReturnCode;
 
+/// The activation that an operator applies to its result. It takes one byte.
+#ifdef __cplusplus
+typedef enum : int8_t {
+#else
+typedef int8_t OH_NN_FuseType;
+enum {
+#endif
+  OH_NN_FUSED_NONE = 0,
+  /// max(x, 0).
+  OH_NN_FUSED_RELU = 1,
+  /// min(max(x, 0), 6).
+  OH_NN_FUSED_RELU6 = 2,
+#ifdef __cplusplus
+} OH_NN_FuseType;
+#else
+};
+#endif
+
+/// The meaning of a tensor's axes. Elements are always dense and row-major, and
+/// image operators always read NHWC.
 typedef enum {
   OH_NN_FORMAT_NONE = 0,
   OH_NN_FORMAT_NCHW = 1,
@@ -49,6 +104,7 @@ typedef enum {
   OH_NN_FORMAT_ND = 3,
 } OH_NN_Format;
 
+/// The kind of hardware behind a device.
 typedef enum {
   OH_NN_OTHERS = 0,
   OH_NN_CPU = 1,
@@ -56,6 +112,8 @@ typedef enum {
   OH_NN_ACCELERATOR = 3,
 } OH_NN_DeviceType;
 
+/// The type of a tensor's elements. A BOOL is one byte; FLOAT16 is IEEE
+/// binary16.
 typedef enum {
   OH_NN_UNKNOWN = 0,
   OH_NN_BOOL = 1,
@@ -72,6 +130,8 @@ typedef enum {
   OH_NN_FLOAT64 = 12,
 } OH_NN_DataType;
 
+/// The operators. docs/operators.md gives the inputs, outputs and parameters of
+/// each.
 typedef enum {
   OH_NN_OPS_ADD = 1,
   OH_NN_OPS_AVG_POOL = 2,
@@ -183,6 +243,8 @@ typedef enum {
   OH_NN_OPS_GATHER_ND = 108,
 } OH_NN_OperationType;
 
+/// What a model's tensor is for: OH_NN_TENSOR for data that operators read and
+/// write, any other value for the operator parameter that it names.
 typedef enum {
   OH_NN_TENSOR = 0,
   OH_NN_ADD_ACTIVATIONTYPE = 1,
@@ -349,8 +411,56 @@ typedef enum {
   OH_NN_REDUCE_L2_COEFF = 162,
 } OH_NN_TensorType;
 
+/// Receives the result of OH_NNExecutor_RunAsync. `output_tensors` holds the
+/// run's NN_Tensor pointers, and is valid until the callback returns.
+typedef void (*NN_OnRunDone)(void* user_data, OH_NN_ReturnCode code,
+                             void* output_tensors[], int32_t output_count);
+
+/// Reports that the device's driver died during an asynchronous run. The model
+/// must be compiled again.
+typedef void (*NN_OnServiceDied)(void* user_data);
+
+/// A list of tensor indices. The empty list is {NULL, 0}.
+typedef struct OH_NN_UInt32Array {
+  uint32_t* data;
+  /// In elements, not bytes.
+  uint32_t size;
+} OH_NN_UInt32Array;
+
+/// Three arrays of `quantCount` entries.
+/// @deprecated Use NN_QuantParam.
+typedef struct OH_NN_QuantParam {
+  uint32_t quantCount;
+  /// Each must be 8.
+  const uint32_t* numBits;
+  const double* scale;
+  const int32_t* zeroPoint;
+} OH_NN_QuantParam;
+
+/// Describes a tensor.
+/// @deprecated Use NN_TensorDesc.
+typedef struct OH_NN_Tensor {
+  OH_NN_DataType dataType;
+  uint32_t dimensionCount;
+  /// NULL for a scalar. -1 marks a dynamic dimension.
+  const int32_t* dimensions;
+  /// NULL unless the tensor is quantised.
+  const OH_NN_QuantParam* quantParam;
+  OH_NN_TensorType type;
+} OH_NN_Tensor;
+
+/// Device memory that an executor allocated.
+/// @deprecated Use NN_Tensor.
+typedef struct OH_NN_Memory {
+  void* const data;
+  /// In bytes.
+  const size_t length;
+} OH_NN_Memory;
+
 #ifdef __cplusplus
 }
 #endif
+
+// NOLINTEND
 
 #endif  // NEURAL_NETWORK_RUNTIME_TYPE_H

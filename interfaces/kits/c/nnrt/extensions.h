@@ -1,0 +1,57 @@
+// What nnrt adds to the OH_NN API, in libneural_network_core.so. OpenHarmony
+// has none of it.
+#ifndef NNRT_EXTENSIONS_H
+#define NNRT_EXTENSIONS_H
+
+// NOLINTBEGIN: a C interface, with C's names and style.
+
+#include "neural_network_runtime/neural_network_runtime_type.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/// Why the latest failed call on this thread failed, or "" if none has. In
+/// NN_OnRunDone, why the run failed. The text lasts until the thread's next
+/// failure.
+const char* NNRT_GetLastError(void);
+
+typedef enum {
+  /// A call failed; the message is that of NNRT_GetLastError.
+  NNRT_LOG_ERROR = 0,
+  /// Something was wrong, and the call went on without it.
+  NNRT_LOG_WARNING = 1,
+  /// A decision, such as whether a cache was used.
+  NNRT_LOG_INFO = 2,
+} NNRT_LogLevel;
+
+/// `message` is one line of UTF-8, valid until the callback returns.
+typedef void (*NNRT_LogCallback)(void* user_data, NNRT_LogLevel level,
+                                 const char* message);
+
+/// Sends the messages of all threads to `callback`, one at a time; NULL turns
+/// that off. Once this returns, no other thread is in the previous callback.
+/// Setting NNRT_LOG in the environment also prints them to stderr.
+void NNRT_SetLogCallback(NNRT_LogCallback callback, void* user_data);
+
+/// Saves a finished model as a .nnrt file, which
+/// OH_NNCompilation_ConstructWithOfflineModelFile opens for any device. An
+/// existing file is replaced in one step. Gives OH_NN_OPERATION_FORBIDDEN for
+/// an unfinished model, OH_NN_INVALID_PATH if the file cannot be created, and
+/// OH_NN_FAILED if writing fails.
+OH_NN_ReturnCode NNRT_SaveModel(const OH_NNModel* model, const char* path);
+
+/// NNRT_SaveModel for the model of a built compilation, which may have come
+/// from an ONNX file or a cache. Shapes that "input_shapes" pinned stay pinned.
+OH_NN_ReturnCode NNRT_SaveCompilation(const OH_NNCompilation* compilation,
+                                      const char* path);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+// NOLINTEND
+
+#endif  // NNRT_EXTENSIONS_H
