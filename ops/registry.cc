@@ -4,7 +4,10 @@
 #include <array>
 
 #include "ops/control/control_flow.h"
+#include "ops/elementwise/affine.h"
 #include "ops/elementwise/binary.h"
+#include "ops/elementwise/choose.h"
+#include "ops/elementwise/compare.h"
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/unary.h"
 #include "ops/extension_types.h"
@@ -15,6 +18,7 @@
 #include "ops/nn/pool.h"
 #include "ops/nn/recurrent.h"
 #include "ops/nn/resize.h"
+#include "ops/reduce/largest.h"
 #include "ops/reduce/reduce.h"
 #include "ops/shape/blocks.h"
 #include "ops/shape/concat.h"
@@ -41,8 +45,11 @@ constexpr auto Flatten() {
 
 // clang-format off
 constexpr auto kAllOps = Flatten<
+    AffineOps,
     BinaryOps,
     BlockOps,
+    ChooseOps,
+    CompareOps,
     ConcatOps,
     ControlFlowOps,
     ConvOps,
@@ -50,6 +57,7 @@ constexpr auto kAllOps = Flatten<
     DetectionOps,
     GenerateOps,
     IndexOps,
+    LargestOps,
     MatMulOps,
     NormOps,
     PadOps,

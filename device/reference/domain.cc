@@ -88,17 +88,22 @@ void ConvertOutput(const OpView& op, int index, const TensorView& from) {
 
 }  // namespace
 
-void Dequantize(const TensorView& from, int axis, float* to) {
-  ConvertElements(from.type, from.data, DataType::kFloat32, to, from.size());
+template <typename Real>
+void Dequantize(const TensorView& from, int axis, Real* to) {
+  ConvertElements(from.type, from.data, DataTypeOf<Real>(), to, from.size());
   if (from.quantization == nullptr) return;
   ForEachEntry(from, axis, [to](int64_t i, double scale, double zero_point) {
-    to[i] = static_cast<float>((to[i] - zero_point) * scale);
+    to[i] = static_cast<Real>((to[i] - zero_point) * scale);
   });
 }
 
-void Quantize(const float* from, int axis, const TensorView& to) {
+template void Dequantize(const TensorView&, int, float*);
+template void Dequantize(const TensorView&, int, double*);
+
+template <typename Real>
+void Quantize(const Real* from, int axis, const TensorView& to) {
   if (to.quantization == nullptr) {
-    ConvertElements(DataType::kFloat32, from, to.type, to.data, to.size());
+    ConvertElements(DataTypeOf<Real>(), from, to.type, to.data, to.size());
     return;
   }
   const double low = to.type == DataType::kInt8 ? -128 : 0;
@@ -109,6 +114,9 @@ void Quantize(const float* from, int axis, const TensorView& to) {
     to.As<uint8_t>()[i] = static_cast<uint8_t>(static_cast<int>(steps));
   });
 }
+
+template void Quantize(const float*, int, const TensorView&);
+template void Quantize(const double*, int, const TensorView&);
 
 absl::Status RunInDomain(const Kernel& kernel, const KernelContext& op) {
   if (kernel.domain == Domain::kRaw) return kernel.run(op);

@@ -7,9 +7,10 @@
 namespace nnrt {
 
 constexpr Signature Binary(OpType type, const char* name, const char* summary,
-                           decltype(Signature::params) params = {}) {
+                           decltype(Signature::params) params = {},
+                           TypeSet types = kNumbers) {
   return {type,        name,
-          summary,     {In("a", kNumbers), In("b", kNumbers).TypeOf(0)},
+          summary,     {In("a", types), In("b", types).TypeOf(0)},
           {Out("y")},  params,
           kElementwise};
 }
@@ -59,6 +60,28 @@ class MinimumBuilder final : public Builder<MinimumBuilder> {
       Binary(OH_NN_OPS_MINIMUM, "Minimum", "min(a, b); NaN if either is.");
 };
 
+class SquaredDifferenceBuilder final
+    : public Builder<SquaredDifferenceBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Binary(OH_NN_OPS_SQUARED_DIFFERENCE, "SquaredDifference",
+             "(a - b) squared.", {}, kAnyType);
+};
+
+enum class EltwiseMode : int8_t { kProduct, kSum, kMaximum, kUnknown };
+struct EltwiseAttrs {
+  EltwiseMode mode = EltwiseMode::kProduct;
+};
+class EltwiseBuilder final : public Builder<EltwiseBuilder, EltwiseAttrs> {
+ public:
+  static constexpr Signature kSignature =
+      Binary(OH_NN_OPS_ELTWISE, "Eltwise",
+             "By `mode`: 0 is a * b, 1 is a + b, 2 is max(a, b).",
+             {Param<&Attrs::mode>("mode", OH_NN_ELTWISE_MODE).UpTo(3)});
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
 struct PowAttrs {
   float scale = 1;
   float shift = 0;
@@ -84,7 +107,8 @@ class ModBuilder final : public Builder<ModBuilder, ModAttrs> {
 
 using BinaryOps =
     OpList<AddBuilder, SubBuilder, MulBuilder, DivBuilder, MaximumBuilder,
-           MinimumBuilder, PowBuilder, ModBuilder>;
+           MinimumBuilder, SquaredDifferenceBuilder, EltwiseBuilder, PowBuilder,
+           ModBuilder>;
 
 }  // namespace nnrt
 

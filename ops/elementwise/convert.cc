@@ -31,4 +31,31 @@ absl::Status CastBuilder::Infer(const OpView& op) const {
   return op.Yield(op.shape(0));
 }
 
+absl::Status QuantDTypeCastBuilder::CheckAtFinish() const {
+  if (attrs().source_type && attrs().target_type) return absl::OkStatus();
+  return WithReturnCode(
+      InvalidError("parameter '",
+                   attrs().source_type ? "target_type" : "source_type",
+                   "' is missing"),
+      OH_NN_FAILED);
+}
+
+absl::Status QuantDTypeCastBuilder::Infer(const OpView& op) const {
+  for (const Quantization* entries :
+       {op.input(0).quantization, op.output().quantization}) {
+    if (entries != nullptr && entries->per_channel()) {
+      NNRT_RETURN_IF_ERROR(
+          NormalizeAxis("axis", attrs().axis, op.shape(0).rank()).status());
+    }
+  }
+  return op.Yield(op.shape(0));
+}
+
+int QuantDTypeCastBuilder::ChannelAxis(const OpView& op, int operand) const {
+  const int rank = (operand == 0 ? op.input(0) : op.output()).shape.rank();
+  // Where all entries are per tensor, the axis is unchecked and unused.
+  const int64_t axis = attrs().axis < 0 ? attrs().axis + rank : attrs().axis;
+  return static_cast<int>(std::clamp<int64_t>(axis, -1, rank));
+}
+
 }  // namespace nnrt

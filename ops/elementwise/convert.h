@@ -2,6 +2,8 @@
 #ifndef NNRT_OPS_ELEMENTWISE_CONVERT_H_
 #define NNRT_OPS_ELEMENTWISE_CONVERT_H_
 
+#include <optional>
+
 #include "ops/op_builder.h"
 
 namespace nnrt {
@@ -24,7 +26,40 @@ class CastBuilder final : public Builder<CastBuilder> {
   absl::Status Check(const Operands& operands) const override;
 };
 
-using ConvertOps = OpList<CastBuilder>;
+struct QuantDTypeCastAttrs {
+  // OpenHarmony demands both, and numbers them in no fixed way, so only the
+  // tensors' own types count.
+  std::optional<int64_t> source_type;
+  std::optional<int64_t> target_type;
+  int64_t axis = 0;
+};
+class QuantDTypeCastBuilder final
+    : public Builder<QuantDTypeCastBuilder, QuantDTypeCastAttrs> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = OH_NN_OPS_QUANT_DTYPE_CAST,
+      .name = "QuantDTypeCast",
+      .summary =
+          "The real values of x in the output's type and quantisation; "
+          "per-channel entries follow `axis`. `source_type` and `target_type` "
+          "must be given, and their values are ignored.",
+      .inputs = {In("x", kReals)},
+      .outputs = {Out("y").Declared(kReals)},
+      .params = {
+          Param<&Attrs::source_type>("source_type",
+                                     OH_NN_QUANT_DTYPE_CAST_SRC_T)
+              .AnyCount(),
+          Param<&Attrs::target_type>("target_type",
+                                     OH_NN_QUANT_DTYPE_CAST_DST_T)
+              .AnyCount(),
+          Param<&Attrs::axis>("axis", OH_NN_QUANT_DTYPE_CAST_AXIS).AnyCount()}};
+
+  absl::Status CheckAtFinish() const override;
+  absl::Status Infer(const OpView& op) const override;
+  int ChannelAxis(const OpView& op, int operand) const override;
+};
+
+using ConvertOps = OpList<CastBuilder, QuantDTypeCastBuilder>;
 
 }  // namespace nnrt
 

@@ -67,6 +67,92 @@ class SqrtBuilder final : public Builder<SqrtBuilder> {
       Unary(OH_NN_OPS_SQRT, "Sqrt", "sqrt(x); NaN below 0.");
 };
 
+class RsqrtBuilder final : public Builder<RsqrtBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_RSQRT, "Rsqrt", "1 / sqrt(x); NaN below 0.");
+};
+
+class ReciprocalBuilder final : public Builder<ReciprocalBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_RECIPROCAL, "Reciprocal", "1 / x.");
+};
+
+class LogBuilder final : public Builder<LogBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_LOG, "Log", "ln(x); NaN below 0.");
+};
+
+class SinBuilder final : public Builder<SinBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_SIN, "Sin", "sin(x), in radians.");
+};
+
+class CosBuilder final : public Builder<CosBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_COS, "Cos", "cos(x), in radians.");
+};
+
+class CeilBuilder final : public Builder<CeilBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_CEIL, "Ceil", "x rounded up.");
+};
+
+class FloorBuilder final : public Builder<FloorBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_FLOOR, "Floor", "x rounded down.");
+};
+
+class RoundBuilder final : public Builder<RoundBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_ROUND, "Round",
+            "The nearest integer to x; ties go to the even one.");
+};
+
+class AbsBuilder final : public Builder<AbsBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_ABS, "Abs", "The magnitude of x.", kNumbers);
+};
+
+class NegBuilder final : public Builder<NegBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_NEG, "Neg", "-x.", kNumbers);
+};
+
+class SquareBuilder final : public Builder<SquareBuilder> {
+ public:
+  static constexpr Signature kSignature =
+      Unary(OH_NN_OPS_SQUARE, "Square", "x * x.", kNumbers);
+};
+
+struct ExpAttrs {
+  static constexpr float kNaturalBase = -1;
+
+  float base = kNaturalBase;
+  float scale = 1;
+  float shift = 0;
+};
+class ExpBuilder final : public Builder<ExpBuilder, ExpAttrs> {
+ public:
+  static constexpr Signature kSignature = Unary(
+      OH_NN_OPS_EXP, "Exp",
+      "`base` to the power scale * x + shift; a base of -1 means e.", kReals,
+      {Param<&Attrs::base>("base", OH_NN_EXP_BASE),
+       Param<&Attrs::scale>("scale", OH_NN_EXP_SCALE),
+       Param<&Attrs::shift>("shift", OH_NN_EXP_SHIFT)});
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
 struct GeluAttrs {
   bool approximate = false;
 };
@@ -107,7 +193,10 @@ class ClipBuilder final : public Builder<ClipBuilder, ClipAttrs> {
 using UnaryOps =
     OpList<ReluBuilder, Relu6Builder, SigmoidBuilder, TanhBuilder, SwishBuilder,
            HardSigmoidBuilder, HSwishBuilder, ErfBuilder, SqrtBuilder,
-           GeluBuilder, LeakyReluBuilder, ClipBuilder>;
+           RsqrtBuilder, ReciprocalBuilder, LogBuilder, SinBuilder, CosBuilder,
+           CeilBuilder, FloorBuilder, RoundBuilder, AbsBuilder, NegBuilder,
+           SquareBuilder, ExpBuilder, GeluBuilder, LeakyReluBuilder,
+           ClipBuilder>;
 
 }  // namespace nnrt
 

@@ -12,7 +12,9 @@ float ReduceAttrs::Factor() const {
 absl::StatusOr<uint32_t> ReducedAxes(const OpView& op) {
   const int rank = op.shape(0).rank();
   const Dims axes = op.input(1).Ints();
-  if (!AttrsOf<ReduceAttrs>(op.node()).reduce_to_end || axes.empty()) {
+  const auto& builder =
+      static_cast<const ReduceBuilderBase&>(BuilderOf(op.node()));
+  if (!builder.reduction().reduce_to_end || axes.empty()) {
     return AxisMask("axes", axes, rank);
   }
   NNRT_ASSIGN_OR_RETURN(const int first, NormalizeAxis("axes", axes[0], rank));
@@ -22,7 +24,7 @@ absl::StatusOr<uint32_t> ReducedAxes(const OpView& op) {
 absl::Status ReduceBuilderBase::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(op.ListLength(1).status());
   const Shape& x = op.shape(0);
-  const bool keep_dims = attrs_as<ReduceAttrs>().keep_dims;
+  const bool keep_dims = reduction().keep_dims;
   if (op.input(1).data == nullptr) {
     return op.Yield(keep_dims ? Shape::Dynamic(x.rank())
                               : Shape::UnknownRank());

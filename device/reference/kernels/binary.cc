@@ -4,43 +4,58 @@
 #include <cmath>
 #include <functional>
 
+#include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
-#include "device/reference/loops.h"
 
 namespace nnrt::reference {
 
 namespace {
 
-// y = function(a, b), with broadcasting.
+// y = function(a, b), for any number type.
 template <typename Function>
 absl::Status Zip(const KernelContext& op, const Function& function) {
-  return ForNumbers(op.input(0).type, [&]<typename T>() {
-    const Shape& shape = op.output().shape;
-    for (Walk<2> at(shape, {StridesAs(op.shape(0), shape),
-                            StridesAs(op.shape(1), shape)});
-         at; ++at) {
-      op.Out<T>()[at.position()] =
-          function(op.In<T>(0)[at[0]], op.In<T>(1)[at[1]]);
-    }
+  return ForNumbers(op.input(0).type,
+                    [&]<typename T>() { return ZipAs<T>(op, function); });
+}
+
+// As a separate Relu would: after an integer has wrapped.
+template <typename T>
+void ActivateOutput(const KernelContext& op, Fuse fuse) {
+  const StoredType stored(op);
+  for (T& y : absl::MakeSpan(op.Out<T>(), op.output().size()))
+    y = Activate(fuse, stored.Wrap(y));
+}
+
+template <absl::Status (*kKernel)(const KernelContext&)>
+absl::Status Fused(const KernelContext& op) {
+  NNRT_RETURN_IF_ERROR(kKernel(op));
+  const Fuse fuse = op.attrs<ArithmeticAttrs>().activation;
+  return ForNumbers(op.output().type, [&]<typename T>() {
+    if (fuse != Fuse::kNone) ActivateOutput<T>(op, fuse);
     return absl::OkStatus();
   });
 }
 
 template <typename Operator>
 absl::Status Arithmetic(const KernelContext& op) {
-  const Fuse fuse = op.attrs<ArithmeticAttrs>().activation;
-  return Zip(op, [fuse]<typename T>(T a, T b) {
-    return Activate(fuse, static_cast<T>(Operator()(static_cast<Wide<T>>(a),
-                                                    static_cast<Wide<T>>(b))));
+  return Zip(op, []<typename T>(T a, T b) {
+    return static_cast<T>(
+        Operator()(static_cast<Wide<T>>(a), static_cast<Wide<T>>(b)));
   });
 }
 
+constexpr auto kAdd = Arithmetic<std::plus<>>;
+constexpr auto kSub = Arithmetic<std::minus<>>;
+constexpr auto kMul = Arithmetic<std::multiplies<>>;
+
 absl::Status CheckDivisor(const KernelContext& op) {
-  if (IsFloat(op.input(1).type) || op.output().size() == 0)
+  if (IsFloat(op.input(1).type) || op.output().size() == 0) {
     return absl::OkStatus();
-  const int64_t* divisors = op.In<int64_t>(1);
-  if (std::count(divisors, divisors + op.input(1).size(), 0) == 0)
+  }
+  const auto* divisors = op.In<int64_t>(1);
+  if (std::count(divisors, divisors + op.input(1).size(), 0) == 0) {
     return absl::OkStatus();
+  }
   return op.InputError(1, "no integer division by zero", "a divisor of 0");
 }
 
@@ -52,10 +67,8 @@ constexpr bool IsMinusOne(T value) {
 
 absl::Status Div(const KernelContext& op) {
   NNRT_RETURN_IF_ERROR(CheckDivisor(op));
-  const Fuse fuse = op.attrs<ArithmeticAttrs>().activation;
-  return Zip(op, [fuse]<typename T>(T a, T b) {
-    return Activate(
-        fuse, IsMinusOne(b) ? static_cast<T>(-static_cast<Wide<T>>(a)) : a / b);
+  return Zip(op, []<typename T>(T a, T b) {
+    return IsMinusOne(b) ? static_cast<T>(-static_cast<Wide<T>>(a)) : a / b;
   });
 }
 
@@ -89,38 +102,53 @@ T IntegerPower(T base, T exponent) {
 }
 
 absl::Status Pow(const KernelContext& op) {
-  const auto [scale, shift] = op.attrs<PowAttrs>();
-  const bool plain = scale == 1 && shift == 0;
-  return Zip(op, [=, scale = double{scale}, shift = shift]<typename T>(T a,
-                                                                       T b) {
+  const auto& attrs = op.attrs<PowAttrs>();
+  const bool plain = attrs.scale == 1 && attrs.shift == 0;
+  const StoredType stored(op);
+  return Zip(op, [&]<typename T>(T a, T b) {
     if constexpr (std::is_integral_v<T>) {
       if (plain) return IntegerPower(a, b);
     }
     const auto base = static_cast<double>(a);
-    const double power =
-        std::pow(plain ? base : scale * base + shift, static_cast<double>(b));
-    T result;
-    ConvertElements(DataType::kFloat64, &power, DataTypeOf<T>(), &result, 1);
-    return result;
+    return stored.Saturate<T>(
+        std::pow(plain ? base : attrs.scale * base + attrs.shift,
+                 static_cast<double>(b)));
   });
 }
 
-template <typename Compare>
-absl::Status Extreme(const KernelContext& op) {
-  return Zip(op, [](auto a, auto b) {
-    return Compare()(a, b) || std::isnan(a) ? a : b;
+absl::Status Maximum(const KernelContext& op) {
+  return Zip(op, [](auto a, auto b) { return Larger(a, b); });
+}
+
+absl::Status Minimum(const KernelContext& op) {
+  return Zip(op, [](auto a, auto b) { return Smaller(a, b); });
+}
+
+absl::Status SquaredDifference(const KernelContext& op) {
+  return Zip(op, []<typename T>(T a, T b) {
+    const auto difference = static_cast<Wide<T>>(a) - static_cast<Wide<T>>(b);
+    return static_cast<T>(difference * difference);
   });
+}
+
+absl::Status Eltwise(const KernelContext& op) {
+  const EltwiseMode mode = op.attrs<EltwiseAttrs>().mode;
+  if (mode == EltwiseMode::kProduct) return kMul(op);
+  return mode == EltwiseMode::kSum ? kAdd(op) : Maximum(op);
 }
 
 constexpr Kernel kKernels[] = {
-    {OH_NN_OPS_ADD, Domain::kMath, Arithmetic<std::plus<>>},
-    {OH_NN_OPS_SUB, Domain::kMath, Arithmetic<std::minus<>>},
-    {OH_NN_OPS_MUL, Domain::kMath, Arithmetic<std::multiplies<>>},
-    {OH_NN_OPS_DIV, Domain::kMath, Div},
+    {OH_NN_OPS_ADD, Domain::kMath, Fused<kAdd>},
+    {OH_NN_OPS_SUB, Domain::kMath, Fused<kSub>},
+    {OH_NN_OPS_MUL, Domain::kMath, Fused<kMul>},
+    {OH_NN_OPS_DIV, Domain::kMath, Fused<Div>},
     {OH_NN_OPS_MOD, Domain::kMath, Mod},
     {OH_NN_OPS_POW, Domain::kMath, Pow},
-    {OH_NN_OPS_MAXIMUM, Domain::kMath, Extreme<std::greater<>>},
-    {OH_NN_OPS_MINIMUM, Domain::kMath, Extreme<std::less<>>},
+    {OH_NN_OPS_MAXIMUM, Domain::kMath, Maximum},
+    {OH_NN_OPS_MINIMUM, Domain::kMath, Minimum},
+    {OH_NN_OPS_SQUARED_DIFFERENCE, Domain::kMath, SquaredDifference},
+    {OH_NN_OPS_ELTWISE, Domain::kMath, Eltwise},
+    {OH_NN_OPS_BIAS_ADD, Domain::kMath, kAdd},
 };
 
 }  // namespace

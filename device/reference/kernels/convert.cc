@@ -1,3 +1,4 @@
+#include "device/reference/domain.h"
 #include "device/reference/kernels/families.h"
 
 namespace nnrt::reference {
@@ -10,7 +11,19 @@ absl::Status Cast(const KernelContext& op) {
   return absl::OkStatus();
 }
 
-constexpr Kernel kKernels[] = {{OH_NN_OPS_CAST, Domain::kRaw, Cast}};
+absl::Status QuantDTypeCast(const KernelContext& op) {
+  const OpBuilder& builder = BuilderOf(op.node());
+  NNRT_ASSIGN_OR_RETURN(const auto reals,
+                        op.Scratch<double>(op.input(0).size()));
+  Dequantize(op.input(0), builder.ChannelAxis(op, 0), reals.data());
+  Quantize(reals.data(), builder.ChannelAxis(op, 1), op.output());
+  return absl::OkStatus();
+}
+
+constexpr Kernel kKernels[] = {
+    {OH_NN_OPS_CAST, Domain::kRaw, Cast},
+    {OH_NN_OPS_QUANT_DTYPE_CAST, Domain::kRaw, QuantDTypeCast},
+};
 
 }  // namespace
 

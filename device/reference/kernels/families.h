@@ -7,8 +7,11 @@
 
 namespace nnrt::reference {
 
+Kernels AffineKernels();
 Kernels BinaryKernels();
 Kernels BlockKernels();
+Kernels ChooseKernels();
+Kernels CompareKernels();
 Kernels ConcatKernels();
 Kernels ControlFlowKernels();
 Kernels ConvKernels();
@@ -16,6 +19,7 @@ Kernels ConvertKernels();
 Kernels DetectionKernels();
 Kernels GenerateKernels();
 Kernels IndexKernels();
+Kernels LargestKernels();
 Kernels MatMulKernels();
 Kernels NormKernels();
 Kernels PadKernels();
@@ -27,8 +31,11 @@ Kernels UnaryKernels();
 
 // clang-format off
 inline constexpr Kernels (*kFamilies[])() = {
+    AffineKernels,
     BinaryKernels,
     BlockKernels,
+    ChooseKernels,
+    CompareKernels,
     ConcatKernels,
     ControlFlowKernels,
     ConvKernels,
@@ -36,6 +43,7 @@ inline constexpr Kernels (*kFamilies[])() = {
     DetectionKernels,
     GenerateKernels,
     IndexKernels,
+    LargestKernels,
     MatMulKernels,
     NormKernels,
     PadKernels,

@@ -2,62 +2,177 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numeric>
 
+#include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
-#include "device/reference/loops.h"
 
 namespace nnrt::reference {
 
 namespace {
 
-absl::Status Softmax(const KernelContext& op) {
-  const AroundAxis split(op.shape(0), op.attrs<SoftmaxAttrs>().axis);
+using Values = absl::Span<double>;
+
+// Has `transform` rewrite each group of the elements that differ only along
+// `axes`. It is also given the index of the group's first element.
+absl::Status TransformGroups(
+    const KernelContext& op, uint32_t axes,
+    absl::FunctionRef<void(Values, const Dims&)> transform) {
+  if (op.output().size() == 0) return absl::OkStatus();
+  const AxisGroups split(op.shape(0), axes);
+  NNRT_ASSIGN_OR_RETURN(const Values values,
+                        op.Scratch<double>(split.group_size()));
   return ForFloats(op.input(0).type, [&]<typename T>() {
-    for (int64_t line = 0; line < split.lines(); ++line) {
-      const auto x = [&](int64_t i) -> double {
-        return op.In<T>(0)[split.At(line, i)];
-      };
-      double max = -std::numeric_limits<double>::infinity();
-      for (int64_t i = 0; i < split.extent; ++i) max = std::max(max, x(i));
-      double sum = 0;
-      for (int64_t i = 0; i < split.extent; ++i) sum += std::exp(x(i) - max);
-      for (int64_t i = 0; i < split.extent; ++i) {
-        op.Out<T>()[split.At(line, i)] =
-            static_cast<T>(std::exp(x(i) - max) / sum);
-      }
+    for (Walk<1> group = split.Groups(); group; ++group) {
+      for (Walk<1> at = split.Members(); at; ++at)
+        values[at.position()] = op.In<T>(0)[group[0] + at[0]];
+      transform(values, group.index());
+      for (Walk<1> at = split.Members(); at; ++at)
+        op.Out<T>()[group[0] + at[0]] = static_cast<T>(values[at.position()]);
     }
     return absl::OkStatus();
   });
 }
 
+int AxisOfX(const KernelContext& op, int64_t axis) {
+  return AroundAxis(op.shape(0), axis).axis;
+}
+
+uint32_t AxesFrom(const KernelContext& op, int first) {
+  return (1U << op.shape(0).rank()) - (1U << first);
+}
+
+double Weight(const KernelContext& op, int input, int64_t index) {
+  return op.input(input).type == DataType::kFloat32
+             ? op.In<float>(input)[index]
+             : op.In<double>(input)[index];
+}
+
+double SumOfSquares(Values values) {
+  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+}
+
+// Subtracts the largest value, so that no exponential overflows, and gives the
+// sum of the exponentials.
+double ShiftAndSumExps(Values values) {
+  const double max = *std::max_element(values.begin(), values.end());
+  double sum = 0;
+  for (double& value : values) {
+    value -= max;
+    sum += std::exp(value);
+  }
+  return sum;
+}
+
+// To a mean of 0 and, but for epsilon, a variance of 1.
+void Standardize(Values values, double epsilon) {
+  const auto count = static_cast<double>(values.size());
+  const double mean =
+      std::accumulate(values.begin(), values.end(), 0.0) / count;
+  for (double& value : values) value -= mean;
+  const double deviation = std::sqrt(SumOfSquares(values) / count + epsilon);
+  for (double& value : values) value /= deviation;
+}
+
+absl::Status Softmax(const KernelContext& op) {
+  const int axis = AxisOfX(op, op.attrs<SoftmaxAttrs>().axis);
+  return TransformGroups(op, 1U << axis, [](Values values, const Dims&) {
+    const double sum = ShiftAndSumExps(values);
+    for (double& value : values) value = std::exp(value) / sum;
+  });
+}
+
+absl::Status LogSoftmax(const KernelContext& op) {
+  const int axis = AxisOfX(op, op.attrs<LogSoftmaxAttrs>().axis);
+  return TransformGroups(op, 1U << axis, [](Values values, const Dims&) {
+    const double log_sum = std::log(ShiftAndSumExps(values));
+    for (double& value : values) value -= log_sum;
+  });
+}
+
 absl::Status LayerNorm(const KernelContext& op) {
-  const int64_t width = op.input(1).size();
-  const double epsilon = op.attrs<LayerNormAttrs>().epsilon;
-  return ForFloats(op.input(0).type, [&]<typename T>() {
-    for (int64_t start = 0, size = op.output().size(); start < size;
-         start += width) {
-      const T* x = op.In<T>(0) + start;
-      double mean = 0;
-      for (int64_t i = 0; i < width; ++i) mean += x[i];
-      mean /= static_cast<double>(width);
-      double squares = 0;
-      for (int64_t i = 0; i < width; ++i)
-        squares += (x[i] - mean) * (x[i] - mean);
-      const double deviation =
-          std::sqrt(squares / static_cast<double>(width) + epsilon);
-      for (int64_t i = 0; i < width; ++i) {
-        op.Out<T>()[start + i] = static_cast<T>(
-            (x[i] - mean) / deviation * op.In<T>(1)[i] + op.In<T>(2)[i]);
-      }
+  const auto& attrs = op.attrs<LayerNormAttrs>();
+  const uint32_t axes = AxesFrom(op, AxisOfX(op, attrs.axis));
+  return TransformGroups(op, axes, [&](Values values, const Dims&) {
+    Standardize(values, attrs.epsilon);
+    for (int64_t i = 0; i < std::ssize(values); ++i)
+      values[i] = values[i] * Weight(op, 1, i) + Weight(op, 2, i);
+  });
+}
+
+absl::Status BatchNorm(const KernelContext& op) {
+  const double epsilon = op.attrs<BatchNormAttrs>().epsilon;
+  return TransformGroups(
+      op, 1U << AxisOfX(op, -1), [&](Values values, const Dims&) {
+        for (int64_t c = 0; c < std::ssize(values); ++c) {
+          const double deviation = std::sqrt(Weight(op, 4, c) + epsilon);
+          values[c] =
+              (values[c] - Weight(op, 3, c)) / deviation * Weight(op, 1, c) +
+              Weight(op, 2, c);
+        }
+      });
+}
+
+absl::Status InstanceNorm(const KernelContext& op) {
+  const int axis = BuilderOf(op.node()).ChannelAxis(op, 0);
+  const uint32_t spatial = AxesFrom(op, 1) - (1U << axis);
+  return TransformGroups(op, spatial, [&](Values values, const Dims& index) {
+    Standardize(values, op.attrs<InstanceNormAttrs>().epsilon);
+    for (double& value : values)
+      value = value * Weight(op, 1, index[axis]) + Weight(op, 2, index[axis]);
+  });
+}
+
+absl::Status L2Normalize(const KernelContext& op) {
+  const auto& attrs = op.attrs<L2NormalizeAttrs>();
+  NNRT_ASSIGN_OR_RETURN(const uint32_t axes, attrs.Mask(op.shape(0).rank()));
+  const double least =
+      std::max(L2NormalizeAttrs::kDefaultEpsilon, attrs.epsilon);
+  return TransformGroups(op, axes, [&](Values values, const Dims&) {
+    const double length = std::sqrt(Larger(SumOfSquares(values), least));
+    for (double& value : values)
+      value = Activate(attrs.activation, value / length);
+  });
+}
+
+// Cuts the channels into blocks as wide as a window, so that each window is the
+// tail of one block plus the head of the next. A wide window then costs no more
+// than a narrow one, and no sum is made by subtraction.
+absl::Status Lrn(const KernelContext& op) {
+  if (op.output().size() == 0) return absl::OkStatus();
+  const auto& attrs = op.attrs<LrnAttrs>();
+  const int axis = BuilderOf(op.node()).ChannelAxis(op, 0);
+  const int64_t last = op.shape(0)[axis] - 1;
+  const int64_t radius = std::min(attrs.radius, last);
+  const int64_t width = 2 * radius + 1;
+  NNRT_ASSIGN_OR_RETURN(const Values heads, op.Scratch<double>(last + 1));
+  NNRT_ASSIGN_OR_RETURN(const Values tails, op.Scratch<double>(last + 1));
+  return TransformGroups(op, 1U << axis, [&](Values x, const Dims&) {
+    for (int64_t c = 0; c <= last; ++c) {
+      heads[c] = x[c] * x[c] + (c % width == 0 ? 0 : heads[c - 1]);
     }
-    return absl::OkStatus();
+    for (int64_t c = last; c >= 0; --c) {
+      const bool ends = c == last || (c + 1) % width == 0;
+      tails[c] = x[c] * x[c] + (ends ? 0 : tails[c + 1]);
+    }
+    for (int64_t c = 0; c <= last; ++c) {
+      const int64_t low = std::max<int64_t>(c - radius, 0);
+      const int64_t high = std::min(c + radius, last);
+      double sum = low % width == 0 ? heads[high] : tails[low];
+      if (low / width != high / width) sum += heads[high];
+      x[c] *= std::pow(attrs.bias + attrs.alpha * sum, -double{attrs.beta});
+    }
   });
 }
 
 constexpr Kernel kKernels[] = {
     {OH_NN_OPS_SOFTMAX, Domain::kMath, Softmax},
+    {OH_NN_OPS_LOG_SOFTMAX, Domain::kMath, LogSoftmax},
     {OH_NN_OPS_LAYER_NORM, Domain::kMath, LayerNorm},
+    {OH_NN_OPS_BATCH_NORM, Domain::kMath, BatchNorm},
+    {OH_NN_OPS_INSTANCE_NORM, Domain::kMath, InstanceNorm},
+    {OH_NN_OPS_L2_NORMALIZE, Domain::kMath, L2Normalize},
+    {OH_NN_OPS_LRN, Domain::kMath, Lrn},
 };
 
 }  // namespace

@@ -1,77 +1,129 @@
 #include "ops/reduce/reduce.h"
 
-#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
 
+#include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
-#include "device/reference/loops.h"
 
 namespace nnrt::reference {
 
 namespace {
 
-// A reducer has Start<T>(), Add(state, x) and Finish<T>(state,
-// count).
-struct Sum {
-  template <typename T>
-  static Wide<T> Start() {
-    return 0;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// The elements of x that make one element of the result.
+template <typename T>
+struct Group {
+  template <typename State, typename Step>
+  State Fold(State state, const Step& step) const {
+    for (Walk<1> at = split.Members(); at; ++at)
+      state = step(state, first[at[0]]);
+    return state;
   }
-  template <typename T>
-  static Wide<T> Add(Wide<T> state, T x) {
-    return state + static_cast<Wide<T>>(x);
-  }
-  template <typename T>
-  static T Finish(Wide<T> state, int64_t /*count*/) {
-    return static_cast<T>(state);
-  }
+
+  const AxisGroups& split;
+  const T* first;
+  StoredType stored;
 };
 
-struct Mean : Sum {
-  template <typename T>
-  static T Finish(Wide<T> state, int64_t count) {
-    if constexpr (std::is_integral_v<T>) {
-      return static_cast<T>(state) /
-             static_cast<T>(std::max<int64_t>(count, 1));
-    } else {
-      return static_cast<T>(state / static_cast<double>(count));
-    }
+// y = reducer(group), for each group.
+template <typename T, typename Result>
+absl::Status ReduceAs(const KernelContext& op,
+                      Result (*reducer)(const Group<T>&), float factor) {
+  NNRT_ASSIGN_OR_RETURN(const uint32_t axes, ReducedAxes(op));
+  const AxisGroups split(op.shape(0), axes);
+  const StoredType stored(op);
+  for (Walk<1> at = split.Groups(); at; ++at) {
+    const Result y = reducer({split, op.In<T>(0) + at[0], stored});
+    op.Out<Result>()[at.position()] =
+        factor == 1 ? y
+                    : stored.Saturate<Result>(static_cast<double>(y) * factor);
+  }
+  return absl::OkStatus();
+}
+
+template <template <typename> class Reducer>
+absl::Status Reduce(const KernelContext& op) {
+  return ForNumbers(op.input(0).type, [&]<typename T>() {
+    return ReduceAs(op, Reducer<T>::Of, op.attrs<ReduceAttrs>().Factor());
+  });
+}
+
+template <typename T>
+struct Sum {
+  static T Of(const Group<T>& group) {
+    return static_cast<T>(group.Fold(Wide<T>{0}, std::plus<Wide<T>>()));
   }
 };
 
 template <typename T>
-T Scaled(T value, float factor) {
-  if (factor == 1) return value;
-  const double scaled = static_cast<double>(value) * factor;
-  ConvertElements(DataType::kFloat64, &scaled, DataTypeOf<T>(), &value, 1);
-  return value;
+struct Product {
+  static T Of(const Group<T>& group) {
+    return static_cast<T>(group.Fold(Wide<T>{1}, std::multiplies<Wide<T>>()));
+  }
+};
+
+template <typename T>
+struct Mean {
+  // A mean of integers fits their type, so their sum must not wrap.
+  using Total = std::conditional_t<std::is_integral_v<T>, __int128_t, double>;
+
+  static T Of(const Group<T>& group) {
+    const auto count = static_cast<Total>(group.split.group_size());
+    if (std::is_integral_v<T> && count == 0) return 0;
+    return static_cast<T>(group.Fold(Total{0}, std::plus<Total>()) / count);
+  }
+};
+
+template <typename T>
+struct Max {
+  static T Of(const Group<T>& group) {
+    return group.Fold(group.stored.template Saturate<T>(-kInfinity), Larger<T>);
+  }
+};
+
+template <typename T>
+struct Min {
+  static T Of(const Group<T>& group) {
+    return group.Fold(group.stored.template Saturate<T>(kInfinity), Smaller<T>);
+  }
+};
+
+template <typename T>
+T Length(const Group<T>& group) {
+  return static_cast<T>(std::sqrt(
+      group.Fold(0.0, [](double sum, double x) { return sum + x * x; })));
 }
 
-template <typename Reducer>
-absl::Status Reduce(const KernelContext& op) {
-  NNRT_ASSIGN_OR_RETURN(const uint32_t reduced, ReducedAxes(op));
-  Shape kept = op.shape(0);
-  Shape dropped = op.shape(0);
-  for (int axis = 0; axis < kept.rank(); ++axis) {
-    (HasAxis(reduced, axis) ? kept : dropped)[axis] = 1;
-  }
-  const Dims strides = DenseStrides(op.shape(0));
-  const float factor = op.attrs<ReduceAttrs>().Factor();
+absl::Status ReduceL2(const KernelContext& op) {
+  return ForFloats(op.input(0).type, [&]<typename T>() {
+    return ReduceAs(op, Length<T>, op.attrs<ReduceAttrs>().Factor());
+  });
+}
+
+// Domain::kMath shows the BOOL output as INT64.
+template <typename T>
+int64_t NoneIsZero(const Group<T>& group) {
+  return group.Fold(true, std::logical_and<>());
+}
+
+absl::Status All(const KernelContext& op) {
   return ForNumbers(op.input(0).type, [&]<typename T>() {
-    for (Walk<1> out(kept, {strides}); out; ++out) {
-      auto state = Reducer::template Start<T>();
-      for (Walk<1> in(dropped, {strides}); in; ++in) {
-        state = Reducer::Add(state, op.In<T>(0)[out[0] + in[0]]);
-      }
-      op.Out<T>()[out.position()] = Scaled(
-          Reducer::template Finish<T>(state, dropped.NumElements()), factor);
-    }
-    return absl::OkStatus();
+    return ReduceAs(op, NoneIsZero<T>, 1);
   });
 }
 
 constexpr Kernel kKernels[] = {
     {OH_NN_OPS_REDUCE_MEAN, Domain::kMath, Reduce<Mean>},
     {OH_NN_OPS_REDUCE_SUM, Domain::kMath, Reduce<Sum>},
+    {OH_NN_OPS_REDUCE_PROD, Domain::kMath, Reduce<Product>},
+    {OH_NN_OPS_REDUCE_MAX, Domain::kMath, Reduce<Max>},
+    {OH_NN_OPS_REDUCE_MIN, Domain::kMath, Reduce<Min>},
+    {OH_NN_OPS_REDUCE_L2, Domain::kMath, ReduceL2},
+    {OH_NN_OPS_REDUCE_ALL, Domain::kMath, All},
+    {OH_NN_OPS_ALL, Domain::kMath, All},
 };
 
 }  // namespace

@@ -1,0 +1,81 @@
+#include "ops/reduce/largest.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "device/reference/kernels/families.h"
+#include "device/reference/loops.h"
+
+namespace nnrt::reference {
+
+namespace {
+
+// Whether element i of a line comes before element j.
+template <typename T>
+bool Precedes(const std::byte* line, int64_t stride, int64_t i, int64_t j) {
+  const T a = reinterpret_cast<const T*>(line)[i * stride];
+  const T b = reinterpret_cast<const T*>(line)[j * stride];
+  if (std::isnan(a) != std::isnan(b)) return std::isnan(a);
+  return a > b || (!(b > a) && i < j);
+}
+
+// Fills `values` and `indices`, either of which may be null.
+absl::Status FindLargest(const KernelContext& op, int64_t axis, bool sorted,
+                         std::byte* values, int64_t* indices) {
+  if (op.output().size() == 0) return absl::OkStatus();
+  const TensorView& x = op.input(0);
+  decltype(&Precedes<float>) precedes = nullptr;
+  NNRT_RETURN_IF_ERROR(ForNumbers(x.type, [&]<typename T>() {
+    precedes = Precedes<T>;
+    return absl::OkStatus();
+  }));
+  const AroundAxis from(x.shape, axis);
+  AroundAxis to = from;
+  to.extent = op.output().size() / from.lines();
+  NNRT_ASSIGN_OR_RETURN(const auto order, op.Scratch<int64_t>(from.extent));
+  const auto best = order.first(to.extent);
+  const size_t size = SizeOf(x.type);
+  for (int64_t line = 0; line < from.lines(); ++line) {
+    const std::byte* first = x.At(from.At(line, 0));
+    std::iota(order.begin(), order.end(), int64_t{0});
+    std::partial_sort(order.begin(), best.end(), order.end(),
+                      [&](int64_t i, int64_t j) {
+                        return precedes(first, from.inner, i, j);
+                      });
+    if (!sorted) std::sort(best.begin(), best.end());
+    for (int64_t i = 0; i < to.extent; ++i) {
+      if (indices != nullptr) indices[to.At(line, i)] = best[i];
+      if (values != nullptr) {
+        std::memcpy(values + to.At(line, i) * size,
+                    x.At(from.At(line, best[i])), size);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TopK(const KernelContext& op) {
+  const auto& attrs = op.attrs<TopKAttrs>();
+  return FindLargest(op, attrs.axis, attrs.sorted, op.Out<std::byte>(0),
+                     op.Out<int64_t>(1));
+}
+
+absl::Status ArgMax(const KernelContext& op) {
+  const auto& attrs = op.attrs<ArgMaxAttrs>();
+  return attrs.out_max_value
+             ? FindLargest(op, attrs.axis, true, op.Out<std::byte>(), nullptr)
+             : FindLargest(op, attrs.axis, true, nullptr, op.Out<int64_t>());
+}
+
+constexpr Kernel kKernels[] = {
+    {OH_NN_OPS_TOP_K, Domain::kMath, TopK},
+    {OH_NN_OPS_ARG_MAX, Domain::kMath, ArgMax},
+};
+
+}  // namespace
+
+Kernels LargestKernels() { return kKernels; }
+
+}  // namespace nnrt::reference
