@@ -202,8 +202,9 @@ absl::Status InferSubgraphs(const Graph& graph, Node& node, Evaluator evaluate,
         std::min(std::ssize(node.inputs), std::ssize(subgraph.inputs))));
     for (int i = 1; i <= node.captures; ++i) {
       const TensorId outer = node.inputs[node.inputs.size() - i];
-      if (outer == kNoTensor)
+      if (outer == kNoTensor) {
         return InvalidError("a captured input is missing");
+      }
       Tensor& inner = subgraph.tensors[subgraph.inputs.end()[-i]];
       inner.type = graph.tensors[outer].type;
       inner.shape = graph.tensors[outer].shape;

@@ -35,8 +35,9 @@ bool NeedsReals(Domain domain, const OpView& op) {
   for (int i = 0; i < op.num_inputs() + op.num_outputs(); ++i) {
     if (!IsEightBit(Operand(op, i).type)) continue;
     const Quantization* entries = Operand(op, i).quantization;
-    if (entries == nullptr && (domain != Domain::kBytes || common == nullptr))
+    if (entries == nullptr && (domain != Domain::kBytes || common == nullptr)) {
       continue;
+    }
     if (domain != Domain::kBytes || entries == nullptr || common == nullptr ||
         *entries != *common || entries->per_channel()) {
       return true;
@@ -128,8 +129,9 @@ absl::Status RunInDomain(const Kernel& kernel, const KernelContext& op) {
                       Operand(op, i).type);
   };
   bool converts = false;
-  for (int i = 0; i < operands; ++i)
+  for (int i = 0; i < operands; ++i) {
     converts |= kernel_type(i) != Operand(op, i).type;
+  }
   if (!converts) return kernel.run(op);
 
   absl::InlinedVector<TensorView, 10> views;
@@ -146,8 +148,9 @@ absl::Status RunInDomain(const Kernel& kernel, const KernelContext& op) {
                          all.subspan(inputs));
   NNRT_RETURN_IF_ERROR(kernel.run({converted, op.environment(), {}}));
   for (int i = 0; i < op.num_outputs(); ++i) {
-    if (converted.output(i).type != op.output(i).type)
+    if (converted.output(i).type != op.output(i).type) {
       ConvertOutput(op, i, converted.output(i));
+    }
   }
   return absl::OkStatus();
 }

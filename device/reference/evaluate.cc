@@ -51,8 +51,9 @@ const Kernel* FindKernel(const Node& node) {
     }
     return map;
   }();
-  if (const auto it = by_type.find(node.type()); it != by_type.end())
+  if (const auto it = by_type.find(node.type()); it != by_type.end()) {
     return it->second;
+  }
   if (SignatureOf(node).Has(kReshapes)) return &kReshapeKernel;
   return SignatureOf(node).Has(kSelects) ? &kSelectKernel : nullptr;
 }

@@ -58,8 +58,9 @@ class Walk {
     for (size_t axis = dims_.size(); axis-- > 0;) {
       const bool wraps = ++index_[axis] == dims_[axis];
       const int64_t steps = wraps ? 1 - dims_[axis] : 1;
-      for (size_t i = 0; i < kCount; ++i)
+      for (size_t i = 0; i < kCount; ++i) {
         offsets_[i] += steps * strides_[i][axis];
+      }
       if (!wraps) return;
       index_[axis] = 0;
     }

@@ -27,8 +27,9 @@ class Interpreter final : public Execution, public Environment {
     set_stop(stop);
     std::vector<Value> values;
     values.reserve(graph_.tensors.size());
-    for (const Tensor& tensor : graph_.tensors)
+    for (const Tensor& tensor : graph_.tensors) {
       values.push_back({tensor.View()});
+    }
     for (size_t i = 0; i < inputs.size(); ++i) {
       values[graph_.inputs[i]].view.shape = inputs[i].shape;
       values[graph_.inputs[i]].view.data = inputs[i].data;

@@ -132,8 +132,9 @@ OpTester::Outputs OpTester::Infer() const {
 
 OpTester::Outputs OpTester::Run() const {
   NNRT_ASSIGN_OR_RETURN(Graph graph, MakeGraph());
-  if (!graph.inputs.empty())
+  if (!graph.inputs.empty()) {
     return absl::InternalError("an input has no value");
+  }
   NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
   NNRT_ASSIGN_OR_RETURN(const auto model,
                         reference::CreateDevice()->Prepare(graph, {}));
