@@ -1,0 +1,90 @@
+# Sourced by the other scripts. Nothing here changes directory, reads standard
+# input or writes to standard output: those belong to the caller's command.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." >/dev/null && pwd -P)
+build=$root/build/release
+venv=$root/build/venv
+
+build_packages=(
+  g++ cmake ninja-build ccache libabsl-dev libprotobuf-dev protobuf-compiler
+  libhwy-dev libcpuinfo-dev libfp16-dev libxxhash-dev libcli11-dev
+  nlohmann-json3-dev libstb-dev)
+test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-venv)
+
+fail() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+# install_packages PACKAGE...: installs the Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    [[ -f $build/build.ninja ]] ||
+      echo "This system has no apt-get. Install its equivalents of these" \
+        "Debian packages: $*" >&2
+    return
+  fi
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query -W -f ' ${Package}=${db:Status-Status} ' "$@" \
+    2>/dev/null || true)
+  for package; do
+    [[ $installed == *" $package=installed "* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  local advice="As root, run: apt-get update && apt-get install ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "Packages are missing." "$advice"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  {
+    # One stale source fails the update, and need not fail the install.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  } </dev/null >&2 || fail "The packages could not be installed." "$advice"
+}
+
+# install_python REQUIREMENTS...: brings the virtual environment up to date.
+install_python() {
+  local list stamp
+  "$venv/bin/python" -m pip --version &>/dev/null ||
+    python3 -m venv --clear "$venv" >&2
+  for list; do
+    stamp=$venv/${list//\//-}
+    cmp -s "$root/$list" "$stamp" && continue
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+      -r "$root/$list" </dev/null >&2
+    cp "$root/$list" "$stamp"
+  done
+}
+
+cache_has() {
+  grep -qsxF "$1" "$build/CMakeCache.txt"
+}
+
+# configure [OPTION...]: turns the CMake options on. The build folder remembers
+# them, so the scripts can share it without rebuilding each other's work.
+configure() {
+  local option stale=0 flags=()
+  # CMake refuses a cache that was made before the checkout moved.
+  cache_has "CMAKE_HOME_DIRECTORY:INTERNAL=$root" ||
+    rm -f "$build/CMakeCache.txt" "$build/build.ninja"
+  [[ -f $build/build.ninja ]] || stale=1
+  for option; do
+    flags+=("-D$option=ON")
+    cache_has "$option:BOOL=ON" || stale=1
+  done
+  ((stale)) || return 0
+  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${flags[@]}" </dev/null >&2
+}
+
+# build_targets TARGET...: silent when they are up to date.
+build_targets() {
+  [[ $(ninja -C "$build" -n "$@" 2>&1) != *"no work to do"* ]] || return 0
+  flock "$build" ninja -C "$build" \
+    -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@" </dev/null >&2
+}
