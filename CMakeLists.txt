@@ -12,12 +12,21 @@ add_library(nnrt_internal STATIC)
 nnrt_configure(nnrt_internal)
 nnrt_precompile_headers(nnrt_internal)
 nnrt_add_sources(nnrt_internal graph ops device/hal device/reference)
+nnrt_add_sources(nnrt_internal frameworks/runtime frameworks/capi)
+nnrt_add_protos(nnrt_internal model_file)
+# A cache is kept apart from those of other releases.
+set_property(SOURCE frameworks/runtime/cache_directory.cc APPEND PROPERTY
+  COMPILE_DEFINITIONS NNRT_VERSION="${PROJECT_VERSION}")
+target_include_directories(nnrt_internal SYSTEM PRIVATE
+  ${NNRT_XXHASH_INCLUDE_DIR})
 target_include_directories(nnrt_internal PUBLIC
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/interfaces/kits/c)
 target_link_libraries(nnrt_internal PUBLIC
   absl::cleanup absl::flat_hash_map absl::inlined_vector absl::statusor
   absl::strings hwy::hwy protobuf::libprotobuf-lite Threads::Threads
   ${NNRT_CPUINFO_LIBRARY})
+
+include(cmake/libraries.cmake)
 
 if(NNRT_BUILD_TESTS)
   enable_testing()

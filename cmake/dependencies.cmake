@@ -3,6 +3,7 @@ find_package(absl REQUIRED)
 find_package(hwy REQUIRED)
 find_package(Protobuf REQUIRED)
 find_library(NNRT_CPUINFO_LIBRARY cpuinfo REQUIRED)
+find_path(NNRT_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # A parent project chooses its own launcher.
 find_program(NNRT_CCACHE ccache)

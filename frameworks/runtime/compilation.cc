@@ -1,0 +1,213 @@
+#include "frameworks/runtime/compilation.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "device/hal/log.h"
+#include "frameworks/runtime/cache_directory.h"
+#include "frameworks/runtime/devices.h"
+#include "frameworks/runtime/errors.h"
+#include "frameworks/runtime/input_shapes.h"
+
+namespace nnrt {
+
+namespace {
+
+// Apps pass these with or without the terminator. Others may be binary.
+constexpr absl::string_view kTextConfigs[] = {"fallback", kInputShapesConfig,
+                                              kModelNameConfig, "threads"};
+
+}  // namespace
+
+void Compilation::Request::AddConfig(const std::string& name,
+                                     absl::string_view value) {
+  if (std::count(std::begin(kTextConfigs), std::end(kTextConfigs), name) != 0) {
+    value = value.substr(0, value.find_last_not_of('\0') + 1);
+  }
+  const auto [entry, is_new] = configs.emplace(name, std::string(value));
+  if (!is_new) absl::StrAppend(&entry->second, "|", value);
+}
+
+absl::Status Compilation::CheckNotBuilt() const {
+  return state_ == State::kBuilt
+             ? ForbiddenError("the compilation is already built")
+             : absl::OkStatus();
+}
+
+absl::Status Compilation::Build() {
+  const int sources = (request_.model != nullptr ? 1 : 0) +
+                      (request_.path ? 1 : 0) +
+                      (request_.buffer.has_value() ? 1 : 0);
+  if (sources > 1)
+    return InvalidError(
+        "the compilation has both a model and an imported cache");
+  if (state_ != State::kConfiguring) {
+    return InvalidError(state_ == State::kBuilt
+                            ? "the compilation is already built"
+                            : "an earlier build of this compilation failed");
+  }
+  NNRT_ASSIGN_OR_RETURN(device_, Devices().FindById(request_.device_id));
+  NNRT_RETURN_IF_ERROR(OrReturnCode(OpenSource(), OH_NN_FAILED));
+
+  may_retry_ = false;
+  absl::Status status = ReadOptions();
+  if (status.ok() && request_.model != nullptr && !request_.model->finished()) {
+    status = InvalidError("the model is not finished");
+  }
+  if (status.ok())
+    status =
+        request_.cache_directory.empty() ? BuildFromSource() : BuildWithCache();
+  if (status.ok()) {
+    state_ = State::kBuilt;
+  } else if (!may_retry_ && !absl::IsResourceExhausted(status)) {
+    state_ = State::kFailed;
+  }
+  return status;
+}
+
+absl::Status Compilation::OpenSource() {
+  source_.reset();
+  compiled_ = nullptr;
+  if (request_.model != nullptr) {
+    source_.emplace(request_.model);
+  } else if (request_.path) {
+    NNRT_ASSIGN_OR_RETURN(Buffer bytes, MapFile(*request_.path));
+    source_.emplace(std::move(bytes), Quoted(*request_.path));
+  } else if (request_.buffer.has_value()) {
+    if (request_.buffer_is_cache &&
+        !device_->device->capabilities().cache_buffers) {
+      return UnsupportedError("the device has no cache buffers");
+    }
+    // Executors may outlive the app's buffer.
+    NNRT_ASSIGN_OR_RETURN(Buffer bytes, Buffer::CopyOf(request_.buffer.data(),
+                                                       request_.buffer.size()));
+    source_.emplace(std::move(bytes), "the buffer");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Compilation::ReadOptions() {
+  const Capabilities has = device_->device->capabilities();
+  const auto lacks = [&](const char* feature) {
+    return ForbiddenError("device ", Quoted(device_->info.short_name),
+                          " has no ", feature);
+  };
+  if (!request_.cache_directory.empty() && !has.cache_directory)
+    return lacks("cache");
+  if (request_.float16 && !has.float16) return lacks("float16 mode");
+  if (request_.performance_mode != OH_NN_PERFORMANCE_NONE &&
+      !has.performance_modes)
+    return lacks("performance modes");
+  NNRT_RETURN_IF_ERROR(CheckEnum("OH_NN_PerformanceMode",
+                                 request_.performance_mode,
+                                 OH_NN_PERFORMANCE_EXTREME));
+  if (request_.priority != OH_NN_PRIORITY_NONE && !has.priorities)
+    return lacks("priorities");
+  NNRT_RETURN_IF_ERROR(
+      CheckEnum("OH_NN_Priority", request_.priority, OH_NN_PRIORITY_HIGH));
+  options_ = {request_.float16,
+              static_cast<OH_NN_PerformanceMode>(request_.performance_mode),
+              static_cast<OH_NN_Priority>(request_.priority), request_.configs};
+  return absl::OkStatus();
+}
+
+absl::StatusOr<NnrtFile> Compilation::LoadSource() {
+  if (!source_)
+    return InvalidError("the compilation has no model and no cache");
+  absl::StatusOr<NnrtFile> file = source_->Load();
+  may_retry_ = !file.ok();
+  return OrReturnCode(std::move(file), OH_NN_FAILED);
+}
+
+absl::Status Compilation::BuildFromSource() {
+  NNRT_ASSIGN_OR_RETURN(NnrtFile file, LoadSource());
+  return Compile(std::move(file));
+}
+
+absl::Status Compilation::BuildWithCache() {
+  const CacheDirectory directory(request_.cache_directory, options_);
+  CacheStamp stamp = {.device = device_->info.name,
+                      .version = request_.cache_version,
+                      .options_digest = OptionsDigest(options_)};
+  if (source_) {
+    NNRT_ASSIGN_OR_RETURN(stamp.model_digest, source_->ContentDigest());
+  }
+  absl::StatusOr<CacheDirectory::Entry> entry = directory.Find(stamp);
+  if (!entry.ok() && !absl::IsNotFound(entry.status())) return entry.status();
+  if (!source_) {
+    if (!entry.ok())
+      return InvalidError("the compilation has no model, and ",
+                          entry.status().message());
+    source_ = entry->source;
+    return Compile(std::move(entry->file));
+  }
+
+  const absl::Status restored =
+      entry.ok() ? Restore(std::move(entry->file)) : entry.status();
+  if (restored.ok()) {
+    Log(NNRT_LOG_INFO, "restored the model from its cache");
+    return restored;
+  }
+  Log(NNRT_LOG_INFO, "compiling the model: ", restored.message());
+  NNRT_ASSIGN_OR_RETURN(const NnrtFile file, LoadSource());
+  NNRT_RETURN_IF_ERROR(Compile(file));
+  NNRT_ASSIGN_OR_RETURN(const NnrtFile cache,
+                        MakeCache(std::move(stamp), *file.graph));
+  return directory.Store(cache);
+}
+
+absl::Status Compilation::Restore(NnrtFile file) {
+  NNRT_ASSIGN_OR_RETURN(
+      compiled_, CompiledModel::Compile(*std::move(file.graph), device_->device,
+                                        options_, file.device_cache));
+  return absl::OkStatus();
+}
+
+absl::Status Compilation::Compile(NnrtFile file) {
+  if (file.stamp && file.stamp->device == device_->info.name &&
+      file.stamp->options_digest == OptionsDigest(options_)) {
+    absl::Status restored = Restore(file);
+    if (restored.ok()) return restored;
+    Log(NNRT_LOG_WARNING,
+        "compiling the cached graph again: ", restored.message());
+  }
+  return OrReturnCode(Restore({.graph = std::move(file.graph)}), OH_NN_FAILED);
+}
+
+absl::StatusOr<NnrtFile> Compilation::MakeCache(CacheStamp stamp,
+                                                Graph graph) const {
+  NNRT_RETURN_IF_ERROR(PinInputShapes(options_, graph));
+  NNRT_ASSIGN_OR_RETURN(Buffer device_cache,
+                        OrReturnCode(compiled_->prepared().ExportCache(),
+                                     OH_NN_SAVE_CACHE_EXCEPTION));
+  return NnrtFile{std::move(graph), std::move(stamp), std::move(device_cache)};
+}
+
+CompiledModel::Result Compilation::compiled() const {
+  if (compiled_ == nullptr)
+    return ForbiddenError("the compilation is not built");
+  return compiled_;
+}
+
+absl::StatusOr<Graph> Compilation::PortableGraph() const {
+  NNRT_RETURN_IF_ERROR(compiled().status());
+  NNRT_ASSIGN_OR_RETURN(NnrtFile file, source_->Load());
+  NNRT_RETURN_IF_ERROR(PinInputShapes(options_, *file.graph));
+  return *std::move(file.graph);
+}
+
+absl::StatusOr<FileImage> Compilation::ExportCache() const {
+  NNRT_RETURN_IF_ERROR(
+      OrReturnCode(compiled().status(), OH_NN_INVALID_PARAMETER));
+  if (!compiled_->device().capabilities().cache_buffers) {
+    return UnsupportedError("the device has no cache buffers");
+  }
+  NNRT_ASSIGN_OR_RETURN(NnrtFile file, source_->Load());
+  NNRT_ASSIGN_OR_RETURN(const NnrtFile cache,
+                        MakeCache({.device = device_->info.name,
+                                   .options_digest = OptionsDigest(options_)},
+                                  *std::move(file.graph)));
+  return Encode(cache);
+}
+
+}  // namespace nnrt

@@ -1,0 +1,203 @@
+#include "frameworks/runtime/compiled_model.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "device/reference/evaluate.h"
+#include "frameworks/runtime/errors.h"
+#include "frameworks/runtime/input_shapes.h"
+#include "ops/inference.h"
+
+namespace nnrt {
+
+namespace {
+
+absl::Status CheckSupport(const Device& device, const Graph& graph) {
+  NNRT_ASSIGN_OR_RETURN(
+      const std::vector<absl::Status> support,
+      OrReturnCode(SupportOf(device, graph), OH_NN_UNAVAILABLE_DEVICE));
+  std::string refusals;
+  for (size_t i = 0; i < support.size(); ++i) {
+    if (support[i].ok()) continue;
+    absl::StrAppend(&refusals, refusals.empty() ? "" : "; ",
+                    graph.nodes[i].Label(), ": ", support[i].message());
+  }
+  if (refusals.empty()) return absl::OkStatus();
+  return UnsupportedError("device ", Quoted(device.info().short_name),
+                          " cannot run ", refusals);
+}
+
+std::vector<Tensor> Describe(const Graph& graph,
+                             const std::vector<TensorId>& ids) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(ids.size());
+  for (const TensorId id : ids)
+    tensors.emplace_back(graph.tensors[id]).data = {};
+  return tensors;
+}
+
+std::string Label(const char* noun, size_t index, const Tensor& tensor) {
+  return absl::StrCat(noun, " ", index,
+                      tensor.name.empty() ? "" : " " + Quoted(tensor.name));
+}
+
+absl::Status CheckRange(const DimRange& range, const Shape& shape) {
+  const size_t rank =
+      std::min({range.min.size(), range.max.size(), shape.dims().size()});
+  for (size_t axis = 0; axis < rank; ++axis) {
+    const int64_t dim = shape.dims()[axis];
+    if (std::cmp_less(dim, range.min[axis]) ||
+        std::cmp_greater(dim, range.max[axis])) {
+      return InvalidError("the device takes ", range.min[axis], " to ",
+                          range.max[axis], " on axis ", axis, ", found ",
+                          shape.ToString());
+    }
+  }
+  return absl::OkStatus();
+}
+
+// OpenHarmony checks dimensions itself and leaves type and rank to the driver,
+// hence the two return codes.
+absl::Status CheckAgainst(const Tensor& declared, const TensorView& value) {
+  const auto mismatch = [&] {
+    return InvalidError("expected ", declared.View().ToString(), ", found ",
+                        value.ToString());
+  };
+  if (!value.shape.IsStatic()) {
+    return InvalidError("expected a shape with every dimension set, found ",
+                        value.shape.ToString());
+  }
+  const int rank = std::min(declared.shape.rank(), value.shape.rank());
+  for (int axis = 0; axis < rank; ++axis) {
+    if (!MayEqual(declared.shape[axis], value.shape[axis])) return mismatch();
+  }
+  if (declared.type != value.type ||
+      (declared.shape.has_rank() &&
+       declared.shape.rank() != value.shape.rank())) {
+    return WithReturnCode(mismatch(), OH_NN_UNAVAILABLE_DEVICE);
+  }
+  return CheckLimits(value.shape);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
+                                                    const Graph& graph) {
+  absl::StatusOr<std::vector<absl::Status>> support =
+      device.QuerySupport(graph);
+  if (!support.ok() || support->size() == graph.nodes.size()) return support;
+  return absl::InternalError(
+      absl::StrCat("the device answered for ", support->size(),
+                   " operations, and the model has ", graph.nodes.size()));
+}
+
+absl::Status PinInputShapes(const CompileOptions& options, Graph& graph) {
+  const auto config = options.configs.find(kInputShapesConfig);
+  if (config == options.configs.end()) return absl::OkStatus();
+  return OrReturnCode(PinInputShapes(config->second, graph),
+                      OH_NN_INVALID_PARAMETER);
+}
+
+CompiledModel::Result CompiledModel::Compile(
+    Graph graph, const std::shared_ptr<const Device>& device,
+    const CompileOptions& options, const Buffer& device_cache) {
+  NNRT_RETURN_IF_ERROR(PinInputShapes(options, graph));
+  NNRT_RETURN_IF_ERROR(CheckSupport(*device, graph));
+  auto model = std::make_shared<CompiledModel>();
+  model->device_ = device;
+  model->inputs_ = Describe(graph, graph.inputs);
+  model->outputs_ = Describe(graph, graph.outputs);
+
+  const Capabilities capabilities = device->capabilities();
+  if (!capabilities.validates_graphs) {
+    NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
+  }
+  // Apps read back the shapes they declared, unless they ask for pinned ones.
+  const bool pinned = options.configs.contains(kInputShapesConfig);
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const Tensor& inferred = graph.tensors[graph.outputs[i]];
+    Tensor& output = model->outputs_[i];
+    output.name = graph.OutputName(i);
+    output.type = inferred.type;
+    output.quantization = inferred.quantization;
+    if (pinned || !output.shape.has_rank()) output.shape = inferred.shape;
+  }
+
+  // The graph is valid here, and a device that accepts_rewrites may get
+  // another.
+  NNRT_ASSIGN_OR_RETURN(
+      model->prepared_,
+      device_cache.has_value()
+          ? device->Restore(std::move(graph), options, device_cache)
+          : device->Prepare(std::move(graph), options));
+  model->device_ranges_ = model->prepared_->InputRanges();
+  return model;
+}
+
+std::string CompiledModel::InputLabel(size_t index) const {
+  return Label("input", index, inputs_[index]);
+}
+
+std::string CompiledModel::OutputLabel(size_t index) const {
+  return Label("output", index, outputs_[index]);
+}
+
+absl::Status CompiledModel::CheckCounts(size_t inputs, size_t outputs) const {
+  if (inputs != inputs_.size()) {
+    return InvalidError("expected ", inputs_.size(), " input(s), found ",
+                        inputs);
+  }
+  if (outputs != outputs_.size()) {
+    return InvalidError("expected ", outputs_.size(), " output(s), found ",
+                        outputs);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CompiledModel::CheckInput(size_t index,
+                                       const TensorView& value) const {
+  absl::Status status;
+  if (device_ranges_.ok() && index < device_ranges_->size()) {
+    status = CheckRange((*device_ranges_)[index], value.shape);
+  }
+  if (status.ok()) status = CheckAgainst(inputs_[index], value);
+  return status.ok() ? status : InContext(InputLabel(index), status);
+}
+
+absl::StatusOr<Runner> Runner::Create(
+    std::shared_ptr<const CompiledModel> model) {
+  NNRT_ASSIGN_OR_RETURN(std::unique_ptr<Execution> execution,
+                        model->prepared().CreateExecution());
+  return Runner(std::move(model), std::move(execution));
+}
+
+absl::Status Runner::Run(absl::Span<const TensorView> inputs,
+                         absl::Span<OutputBuffer> outputs,
+                         const StopToken& stop) {
+  NNRT_RETURN_IF_ERROR(model_->CheckCounts(inputs.size(), outputs.size()));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    NNRT_RETURN_IF_ERROR(model_->CheckInput(i, inputs[i]));
+  }
+  return RunChecked(inputs, outputs, stop);
+}
+
+absl::Status Runner::RunChecked(absl::Span<const TensorView> inputs,
+                                absl::Span<OutputBuffer> outputs,
+                                const StopToken& stop) {
+  absl::Status status = execution_->Run(inputs, outputs, stop);
+  // A run that ends after its deadline counts as stopped, whatever the device.
+  NNRT_RETURN_IF_ERROR(stop.Check());
+  if (!status.ok())
+    return OrReturnCode(std::move(status), OH_NN_UNAVAILABLE_DEVICE);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].view().data == nullptr) {
+      return WithReturnCode(
+          absl::InternalError("the device gave no result for " +
+                              model_->OutputLabel(i)),
+          OH_NN_UNAVAILABLE_DEVICE);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt

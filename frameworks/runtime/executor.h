@@ -1,0 +1,89 @@
+#ifndef NNRT_FRAMEWORKS_RUNTIME_EXECUTOR_H_
+#define NNRT_FRAMEWORKS_RUNTIME_EXECUTOR_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "frameworks/runtime/legacy_bindings.h"
+#include "frameworks/runtime/legacy_memory.h"
+#include "frameworks/runtime/memory_runner.h"
+#include "frameworks/runtime/run_queue.h"
+#include "frameworks/runtime/shared_tensor.h"
+
+namespace nnrt {
+
+// An OH_NNExecutor. Any thread may call it; runs take turns.
+class Executor {
+ public:
+  using Tensors = absl::Span<SharedTensor* const>;
+
+  // What the app wants called after an asynchronous run.
+  struct Callbacks {
+    std::atomic<NN_OnRunDone> on_run_done = nullptr;
+    std::atomic<NN_OnServiceDied> on_service_died = nullptr;
+  };
+
+  explicit Executor(Runner runner);
+
+  const CompiledModel& model() const { return runner_.model(); }
+
+  absl::StatusOr<TensorDesc> InputDesc(size_t index) const;
+  // With the shape of the latest result.
+  absl::StatusOr<TensorDesc> OutputDesc(size_t index) const;
+  // These two stay valid as long as the executor.
+  absl::StatusOr<absl::Span<int32_t>> OutputShape(size_t index);
+  absl::StatusOr<DimRange*> InputRange(size_t index) const;
+
+  absl::Status Run(Tensors inputs, Tensors outputs, const StopToken& stop = {});
+
+  // Fails unless the device has asynchronous runs.
+  absl::StatusOr<Callbacks*> callbacks();
+  // If this succeeds, `done` gets the result on another thread. A `timeout_ms`
+  // below 1 is none.
+  absl::Status RunAsync(Tensors inputs, Tensors outputs, int32_t timeout_ms,
+                        std::function<void(const absl::Status&)> done);
+
+  // API level 9. `change` takes the LegacyBindings.
+  template <typename Change>
+  absl::Status ChangeBindings(const Change& change) {
+    const std::lock_guard lock(run_mutex_);
+    return change(bindings());
+  }
+  absl::Status RunBindings();
+  absl::StatusOr<OH_NN_Memory*> AllocateMemory(Direction direction,
+                                               size_t index, size_t size) const;
+  absl::Status DestroyMemory(Direction direction, size_t index,
+                             const OH_NN_Memory& memory) const;
+
+ private:
+  absl::Status CheckArrays(Tensors inputs, Tensors outputs) const;
+  absl::Status BindInput(size_t index, const SharedTensor& tensor);
+  absl::Status BindOutput(size_t index, const SharedTensor& tensor);
+  absl::Status RunBound(const StopToken& stop);
+  LegacyBindings& bindings();
+
+  const uint64_t id_;
+  Callbacks callbacks_;
+
+  std::mutex run_mutex_;
+  MemoryRunner runner_;
+  std::optional<LegacyBindings> bindings_;
+
+  // Apart from the run's, so that a query does not wait for a run.
+  mutable std::mutex query_mutex_;
+  std::vector<TensorDesc> output_descs_;
+  mutable std::vector<DimRange> input_ranges_;
+
+  // Last, so that its jobs end while the rest is alive.
+  RunQueue queue_;
+};
+
+}  // namespace nnrt
+
+#endif  // NNRT_FRAMEWORKS_RUNTIME_EXECUTOR_H_

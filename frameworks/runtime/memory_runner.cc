@@ -1,0 +1,122 @@
+#include "frameworks/runtime/memory_runner.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+namespace nnrt {
+
+namespace {
+
+bool IsAligned(const SharedMemory& memory, DataType type) {
+  const size_t alignment =
+      type == DataType::kUnknown ? sizeof(int64_t) : SizeOf(type);
+  return (memory.offset() & (alignment - 1)) == 0;
+}
+
+}  // namespace
+
+MemoryRunner::MemoryRunner(Runner runner)
+    : runner_(std::move(runner)),
+      inputs_(model().inputs().size()),
+      outputs_(model().outputs().size()),
+      values_(inputs_.size()),
+      results_(outputs_.size()) {}
+
+void MemoryRunner::BindInput(size_t index, TensorView value,
+                             const SharedMemory& memory) {
+  inputs_[index].memory = &memory;
+  inputs_[index].bytes = value.bytes();
+  values_[index] = std::move(value);
+}
+
+void MemoryRunner::BindOutput(size_t index, const SharedMemory& memory,
+                              size_t capacity) {
+  outputs_[index].memory = &memory;
+  outputs_[index].bytes = capacity;
+}
+
+// Tensors cut from one pool often all reach to its end, so an output is taken
+// to stop where the next one starts.
+absl::Status MemoryRunner::SeparateOutputs() {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) {
+      Slot* first = &outputs_[i];
+      Slot* second = &outputs_[j];
+      if (!first->memory->Overlaps(*second->memory)) continue;
+      if (first->memory->offset() > second->memory->offset())
+        std::swap(first, second);
+      const size_t gap = second->memory->offset() - first->memory->offset();
+      if (gap == 0) {
+        return InvalidError(model().OutputLabel(j), " and ",
+                            model().OutputLabel(i), " overlap");
+      }
+      first->bytes = std::min(first->bytes, gap);
+    }
+  }
+  return absl::OkStatus();
+}
+
+void MemoryRunner::OfferOutputs() {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    Slot& output = outputs_[i];
+    if (IsAligned(*output.memory, model().outputs()[i].type)) {
+      results_[i].Offer(output.memory->data(), output.bytes);
+    } else {
+      // The result lands in the OutputBuffer's own block, and Deliver copies
+      // it.
+      results_[i].Offer(nullptr, 0);
+    }
+  }
+}
+
+absl::Status MemoryRunner::PlaceInputs() {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    Slot& input = inputs_[i];
+    const SharedMemory& memory = *input.memory;
+    const auto overlaps = [&](const Slot& output) {
+      return memory.Overlaps(*output.memory) &&
+             memory.offset() < output.memory->offset() + output.bytes &&
+             output.memory->offset() < memory.offset() + input.bytes;
+    };
+    values_[i].data = memory.data();
+    if (!IsAligned(memory, values_[i].type) ||
+        std::any_of(outputs_.begin(), outputs_.end(), overlaps)) {
+      NNRT_RETURN_IF_ERROR(input.staging.Reserve(input.bytes));
+      values_[i].data =
+          std::memcpy(input.staging.data(), memory.data(), input.bytes);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status MemoryRunner::Compute(const StopToken& stop) {
+  NNRT_RETURN_IF_ERROR(SeparateOutputs());
+  OfferOutputs();
+  NNRT_RETURN_IF_ERROR(PlaceInputs());
+  return runner_.RunChecked(values_, absl::MakeSpan(results_), stop);
+}
+
+absl::Status MemoryRunner::Deliver() {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const Slot& output = outputs_[i];
+    const TensorView& value = result(i);
+    if (std::any_of(value.shape.dims().begin(), value.shape.dims().end(),
+                    [](int64_t dim) { return !std::in_range<int32_t>(dim); })) {
+      return InvalidError(model().OutputLabel(i), ": a dimension of ",
+                          value.ToString(), " does not fit in 32 bits");
+    }
+    if (results_[i].fits_offer()) continue;
+    if (value.bytes() > output.bytes) {
+      return InvalidError(model().OutputLabel(i),
+                          " is too small: ", value.ToString(), " needs ",
+                          value.bytes(), " bytes, and there is room for ",
+                          output.bytes);
+    }
+    std::memcpy(output.memory->data(), value.data, value.bytes());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt

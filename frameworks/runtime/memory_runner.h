@@ -1,0 +1,56 @@
+#ifndef NNRT_FRAMEWORKS_RUNTIME_MEMORY_RUNNER_H_
+#define NNRT_FRAMEWORKS_RUNTIME_MEMORY_RUNNER_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "frameworks/runtime/compiled_model.h"
+
+namespace nnrt {
+
+// Runs a model on an app's shared memory, which may be misaligned and may
+// overlap. Neither reaches the device. A repeated run allocates nothing.
+class MemoryRunner {
+ public:
+  explicit MemoryRunner(Runner runner);
+
+  const CompiledModel& model() const { return runner_.model(); }
+
+  // Every input and output is bound before each run, to memory that outlasts
+  // it. `value` has passed CheckInput; its `data` is ignored.
+  void BindInput(size_t index, TensorView value, const SharedMemory& memory);
+  void BindOutput(size_t index, const SharedMemory& memory, size_t capacity);
+
+  // Computes the results, whether or not they fit their memory.
+  absl::Status Compute(const StopToken& stop);
+  // After Compute: fails if a result is too large, and else leaves all in
+  // place.
+  absl::Status Deliver();
+
+  const TensorView& result(size_t index) const {
+    return results_[index].view();
+  }
+
+ private:
+  struct Slot {
+    const SharedMemory* memory = nullptr;
+    // How much of the memory the run may touch.
+    size_t bytes = 0;
+    // A copy of an input that the device cannot read in place.
+    Block staging;
+  };
+
+  absl::Status SeparateOutputs();
+  void OfferOutputs();
+  absl::Status PlaceInputs();
+
+  Runner runner_;
+  std::vector<Slot> inputs_;
+  std::vector<Slot> outputs_;
+  std::vector<TensorView> values_;
+  std::vector<OutputBuffer> results_;
+};
+
+}  // namespace nnrt
+
+#endif  // NNRT_FRAMEWORKS_RUNTIME_MEMORY_RUNNER_H_

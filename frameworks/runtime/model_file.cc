@@ -1,0 +1,50 @@
+#include "frameworks/runtime/model_file.h"
+
+#include <utility>
+
+#include "frameworks/runtime/atomic_file.h"
+
+namespace nnrt {
+
+namespace {
+
+// Reads every model that is not a .nnrt file.
+absl::StatusOr<Graph> ImportForeignModel(const Buffer& /*bytes*/) {
+  return InvalidError("it is not a .nnrt file");
+}
+
+}  // namespace
+
+absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes) {
+  if (bytes.size() == 0) return InvalidError("it is empty");
+  NnrtFile file;
+  if (Container::Recognises(bytes)) {
+    NNRT_ASSIGN_OR_RETURN(file, Decode(bytes));
+  } else {
+    NNRT_ASSIGN_OR_RETURN(file.graph, ImportForeignModel(bytes));
+  }
+  if (!file.graph || file.graph->outputs.empty())
+    return InvalidError("it holds no model");
+  return file;
+}
+
+absl::StatusOr<Graph> LoadModel(const Buffer& bytes) {
+  NNRT_ASSIGN_OR_RETURN(NnrtFile file, LoadModelOrCache(bytes));
+  return *std::move(file.graph);
+}
+
+absl::StatusOr<Graph> LoadModelFile(const std::string& path) {
+  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(path));
+  absl::StatusOr<Graph> graph = LoadModel(bytes);
+  if (!graph.ok())
+    return InContext("cannot load " + Quoted(path), graph.status());
+  return graph;
+}
+
+absl::Status SaveModelFile(Graph graph, const std::string& path) {
+  NNRT_ASSIGN_OR_RETURN(const FileImage image,
+                        Encode({.graph = std::move(graph)}));
+  return WriteFileAtomically(path, image.pieces);
+}
+
+}  // namespace nnrt

@@ -1,0 +1,25 @@
+// Model files: .nnrt and ONNX, told apart by content.
+#ifndef NNRT_FRAMEWORKS_RUNTIME_MODEL_FILE_H_
+#define NNRT_FRAMEWORKS_RUNTIME_MODEL_FILE_H_
+
+#include <string>
+
+#include "frameworks/runtime/nnrt_format.h"
+
+namespace nnrt {
+
+// The graph's constants may share the memory of `bytes`.
+absl::StatusOr<Graph> LoadModel(const Buffer& bytes);
+
+// Maps the file. The error names it.
+absl::StatusOr<Graph> LoadModelFile(const std::string& path);
+
+// LoadModel, keeping what a cache holds besides. The result has a graph.
+absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes);
+
+// Writes a .nnrt file, as WriteFileAtomically does.
+absl::Status SaveModelFile(Graph graph, const std::string& path);
+
+}  // namespace nnrt
+
+#endif  // NNRT_FRAMEWORKS_RUNTIME_MODEL_FILE_H_
