@@ -1,11 +1,11 @@
 // What holds for every operator, derived from its signature.
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "device/reference/evaluate.h"
 #include "ops/extension_types.h"
 #include "ops/registry.h"
 #include "test/unittest/ops/op_tester.h"
@@ -213,9 +213,29 @@ TEST_P(SignatureTest, EachParameterHasAFieldAndANameOfItsOwn) {
   }
 }
 
+TEST_P(SignatureTest, HasAReferenceKernel) {
+  EXPECT_NE(reference::FindKernel({CreateBuilder(signature_.type)}), nullptr);
+}
+
 INSTANTIATE_TEST_SUITE_P(All, SignatureTest,
                          ::testing::ValuesIn(AllSignatures()),
                          [](const auto& test) { return test.param->name; });
+
+TEST(RegistryTest, HasEachStandardOperatorOnceAndThenTheExtensions) {
+  const auto signatures = AllSignatures();
+  std::set<std::string> names;
+  for (int i = 0; i < std::ssize(signatures); ++i) {
+    EXPECT_TRUE(names.insert(signatures[i]->name).second)
+        << signatures[i]->name;
+    if (i < OH_NN_OPS_GATHER_ND) {
+      EXPECT_EQ(signatures[i]->type, i + 1);
+    } else {
+      EXPECT_GT(signatures[i]->type,
+                std::max(signatures[i - 1]->type, kFirstExtensionOp - 1));
+    }
+  }
+  EXPECT_GE(signatures.size(), 108);
+}
 
 TEST(RegistryTest, KnowsNoOtherTypes) {
   for (const OpType type :
