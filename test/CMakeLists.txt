@@ -10,3 +10,18 @@ nnrt_add_sources(nnrt_unittest
 target_compile_options(nnrt_unittest PRIVATE -O0)
 target_link_libraries(nnrt_unittest PRIVATE nnrt_internal GTest::gmock_main)
 add_test(NAME unittest COMMAND nnrt_unittest --gtest_brief=1)
+
+# docs/operators.md is generated: the target rewrites it, and the test fails
+# while it is stale.
+add_executable(nnrt_operator_docs docs/operator_docs.cc)
+nnrt_configure(nnrt_operator_docs)
+target_compile_options(nnrt_operator_docs PRIVATE -O0)
+target_link_libraries(nnrt_operator_docs PRIVATE nnrt_internal)
+set(operator_docs $<TARGET_FILE:nnrt_operator_docs>
+  interfaces/kits/c/neural_network_runtime/neural_network_runtime_type.h)
+add_custom_target(operator_docs
+  COMMAND ${operator_docs} > docs/operators.md
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME operator_docs
+  COMMAND sh -c "\"$0\" \"$1\" | diff -u docs/operators.md -" ${operator_docs}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
