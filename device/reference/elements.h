@@ -22,8 +22,9 @@ template <typename T, typename Result = T>
 absl::Status MapAs(const KernelContext& op, Callback<Result(T)> function) {
   const T* x = op.In<T>(0);
   Result* y = op.Out<Result>();
-  for (int64_t i = 0, size = op.output().size(); i < size; ++i)
+  for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
     y[i] = function(x[i]);
+  }
   return absl::OkStatus();
 }
 

@@ -3,8 +3,9 @@
 namespace nnrt {
 
 absl::Status ExpBuilder::Infer(const OpView& op) const {
-  if (attrs().base > 0 || attrs().base == Attrs::kNaturalBase)
+  if (attrs().base > 0 || attrs().base == Attrs::kNaturalBase) {
     return op.Yield(op.shape(0));
+  }
   return InvalidError("'base': expected -1 or a value above 0, found ",
                       attrs().base);
 }

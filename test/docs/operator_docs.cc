@@ -97,10 +97,12 @@ std::string OperandRow(const Signature& signature, absl::string_view side,
 std::string Values(const ParamSpec& param) {
   std::string text = Name(param.type);
   if (param.count == ParamSpec::kAny) absl::StrAppend(&text, ", any count");
-  if (param.count > 1)
+  if (param.count > 1) {
     absl::StrAppend(&text, ", ", int{param.count}, " elements");
-  if (param.rank != ParamSpec::kAny)
+  }
+  if (param.rank != ParamSpec::kAny) {
     absl::StrAppend(&text, ", rank ", int{param.rank});
+  }
   if (param.max_value != ParamSpec::kAny) {
     absl::StrAppend(&text, param.max_value == 0 ? ", only " : ", 0 to ",
                     int{param.max_value});
@@ -111,8 +113,9 @@ std::string Values(const ParamSpec& param) {
 std::string Default(const OpBuilder& builder, const ParamSpec& param) {
   const Attribute value = builder.GetAttribute(param);
   if (value.size() == 0) return "none";
-  if (param.type == DataType::kBool)
+  if (param.type == DataType::kBool) {
     return value.ints[0] != 0 ? "true" : "false";
+  }
   const std::string list =
       absl::StrJoin(value.ints, ", ") + absl::StrJoin(value.floats, ", ");
   return value.size() == 1 ? list : absl::StrCat("[", list, "]");
@@ -143,10 +146,12 @@ std::string Section(const Signature& signature, const Enumerators& ops,
       signature.Has(kElementwise) ? ", elementwise" : "", ": ",
       Markdown(signature.summary),
       "\n\n| Operand | Name | Type |\n|---|---|---|\n");
-  for (int i = 0; i < signature.inputs.size(); ++i)
+  for (int i = 0; i < signature.inputs.size(); ++i) {
     text += OperandRow(signature, "input", i, signature.inputs[i]);
-  for (int i = 0; i < signature.outputs.size(); ++i)
+  }
+  for (int i = 0; i < signature.outputs.size(); ++i) {
     text += OperandRow(signature, "output", i, signature.outputs[i]);
+  }
   return text + ParamTable(signature, roles);
 }
 
@@ -154,8 +159,9 @@ std::string Page(absl::string_view header) {
   const Enumerators ops = ReadEnum(header, "OH_NN_OperationType");
   const Enumerators roles = ReadEnum(header, "OH_NN_TensorType");
   std::map<std::string, const Signature*> by_anchor;
-  for (const Signature* signature : AllSignatures())
+  for (const Signature* signature : AllSignatures()) {
     by_anchor[absl::AsciiStrToLower(signature->name)] = signature;
+  }
   std::vector<std::string> standard;
   std::vector<std::string> extensions;
   std::string sections;

@@ -22,8 +22,9 @@ absl::Status Zip(const KernelContext& op, const Function& function) {
 template <typename T>
 void ActivateOutput(const KernelContext& op, Fuse fuse) {
   const StoredType stored(op);
-  for (T& y : absl::MakeSpan(op.Out<T>(), op.output().size()))
+  for (T& y : absl::MakeSpan(op.Out<T>(), op.output().size())) {
     y = Activate(fuse, stored.Wrap(y));
+  }
 }
 
 template <absl::Status (*kKernel)(const KernelContext&)>

@@ -24,11 +24,13 @@ absl::Status TransformGroups(
                         op.Scratch<double>(split.group_size()));
   return ForFloats(op.input(0).type, [&]<typename T>() {
     for (Walk<1> group = split.Groups(); group; ++group) {
-      for (Walk<1> at = split.Members(); at; ++at)
+      for (Walk<1> at = split.Members(); at; ++at) {
         values[at.position()] = op.In<T>(0)[group[0] + at[0]];
+      }
       transform(values, group.index());
-      for (Walk<1> at = split.Members(); at; ++at)
+      for (Walk<1> at = split.Members(); at; ++at) {
         op.Out<T>()[group[0] + at[0]] = static_cast<T>(values[at.position()]);
+      }
     }
     return absl::OkStatus();
   });
@@ -95,8 +97,9 @@ absl::Status LayerNorm(const KernelContext& op) {
   const uint32_t axes = AxesFrom(op, AxisOfX(op, attrs.axis));
   return TransformGroups(op, axes, [&](Values values, const Dims&) {
     Standardize(values, attrs.epsilon);
-    for (int64_t i = 0; i < std::ssize(values); ++i)
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
       values[i] = values[i] * Weight(op, 1, i) + Weight(op, 2, i);
+    }
   });
 }
 
@@ -118,8 +121,9 @@ absl::Status InstanceNorm(const KernelContext& op) {
   const uint32_t spatial = AxesFrom(op, 1) - (1U << axis);
   return TransformGroups(op, spatial, [&](Values values, const Dims& index) {
     Standardize(values, op.attrs<InstanceNormAttrs>().epsilon);
-    for (double& value : values)
+    for (double& value : values) {
       value = value * Weight(op, 1, index[axis]) + Weight(op, 2, index[axis]);
+    }
   });
 }
 
@@ -130,8 +134,9 @@ absl::Status L2Normalize(const KernelContext& op) {
       std::max(L2NormalizeAttrs::kDefaultEpsilon, attrs.epsilon);
   return TransformGroups(op, axes, [&](Values values, const Dims&) {
     const double length = std::sqrt(Larger(SumOfSquares(values), least));
-    for (double& value : values)
+    for (double& value : values) {
       value = Activate(attrs.activation, value / length);
+    }
   });
 }
 

@@ -18,8 +18,9 @@ template <typename T>
 struct Group {
   template <typename State, typename Step>
   State Fold(State state, const Step& step) const {
-    for (Walk<1> at = split.Members(); at; ++at)
+    for (Walk<1> at = split.Members(); at; ++at) {
       state = step(state, first[at[0]]);
+    }
     return state;
   }
 

@@ -54,8 +54,9 @@ TEST(SortNodesTest, MovesOnlyProducersThatComeLate) {
 TEST(SortNodesTest, HandlesAVeryDeepChain) {
   constexpr TensorId kDepth = 100'000;
   std::vector<Wiring> nodes;
-  for (TensorId id = 1; id <= kDepth; ++id)
+  for (TensorId id = 1; id <= kDepth; ++id) {
     nodes.push_back({{id == kDepth ? 0 : id + 1}, {id}});
+  }
   Graph graph = Wired(nodes);
   ASSERT_THAT(SortNodes(graph), IsOk());
   const std::vector<int> order = Order(graph);

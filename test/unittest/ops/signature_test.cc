@@ -27,8 +27,9 @@ struct Call {
       inputs.push_back(Add(
           MakeConstant(DataType::kInt32, Shape(Dims(tail ? 3 : 4, 1)), {1})));
     }
-    for (int i = 0; i < signature.outputs.size(); ++i)
+    for (int i = 0; i < signature.outputs.size(); ++i) {
       outputs.push_back(Add({}));
+    }
   }
 
   uint32_t Add(Tensor tensor) {
@@ -136,8 +137,9 @@ TEST_P(SignatureTest, RejectsIndicesOutOfRange) {
 
 TEST_P(SignatureTest, RejectsTheParametersOfOthers) {
   std::set<int> own;
-  for (const ParamSpec& param : params_)
+  for (const ParamSpec& param : params_) {
     own.insert(param.roles.begin(), param.roles.end());
+  }
   Tensor tensor = MakeConstant(DataType::kInt64, {}, {1});
   for (int role = OH_NN_TENSOR; role <= OH_NN_REDUCE_L2_COEFF; ++role) {
     if (own.contains(role)) continue;

@@ -67,12 +67,15 @@ class Generator {
   }
 
   DataType TypeIn(TypeSet types) {
-    if (types.Has(DataType::kFloat32) && Below(2) == 0)
+    if (types.Has(DataType::kFloat32) && Below(2) == 0) {
       return DataType::kFloat32;
+    }
     for (;;) {
       const auto type = static_cast<DataType>(Below(kDataTypeCount));
-      if (types.Has(type) || (types.has_quantized() && type == DataType::kInt8))
+      if (types.Has(type) ||
+          (types.has_quantized() && type == DataType::kInt8)) {
         return type;
+      }
     }
   }
 
