@@ -229,7 +229,8 @@ bool IsWorthFolding(const OpView& op) {
 
 absl::Status Fold(Graph& graph, const OpView& op, Evaluator evaluate) {
   const Node& node = op.node();
-  if (SignatureOf(node).Has(kReshapes) && op.input(0).quantization == nullptr) {
+  if (SignatureOf(node).Has(kReshapes) && op.input(0).quantization == nullptr &&
+      op.output().quantization == nullptr) {
     graph.tensors[node.outputs[0]].data = graph.tensors[node.inputs[0]].data;
     return absl::OkStatus();
   }

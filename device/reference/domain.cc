@@ -46,10 +46,17 @@ bool NeedsReals(Domain domain, const OpView& op) {
   return false;
 }
 
-DataType KernelType(Domain domain, bool reals, int operand, DataType type) {
-  if (reals && IsEightBit(type)) return DataType::kFloat32;
+DataType KernelType(Domain domain, bool reals, const OpView& op, int operand) {
+  const DataType type = Operand(op, operand).type;
+  const bool is_input = operand < op.num_inputs();
+  if (reals && IsEightBit(type)) {
+    const bool widens = domain != Domain::kBytes && is_input &&
+                        op.input(0).type == DataType::kFloat64;
+    return widens ? DataType::kFloat64 : DataType::kFloat32;
+  }
   if (domain == Domain::kBytes || type == DataType::kUnknown) return type;
-  if (domain == Domain::kWeighted && operand == 2 && type == DataType::kInt32) {
+  if (domain == Domain::kWeighted && is_input && operand == 2 &&
+      type == DataType::kInt32) {
     return DataType::kFloat32;
   }
   if (type == DataType::kFloat16) return DataType::kFloat32;
@@ -68,8 +75,10 @@ void ScaleBias(const OpView& op, float* to) {
 void ConvertInput(const OpView& op, int index, const TensorView& to) {
   const TensorView& from = op.input(index);
   if (from.quantization != nullptr) {
-    Dequantize(from, BuilderOf(op.node()).ChannelAxis(op, index),
-               to.As<float>());
+    const int axis = BuilderOf(op.node()).ChannelAxis(op, index);
+    if (to.type == DataType::kFloat64)
+      return Dequantize(from, axis, to.As<double>());
+    Dequantize(from, axis, to.As<float>());
   } else if (from.type == DataType::kInt32 && to.type == DataType::kFloat32) {
     ScaleBias(op, to.As<float>());
   } else {
@@ -125,8 +134,7 @@ absl::Status RunInDomain(const Kernel& kernel, const KernelContext& op) {
   const int inputs = op.num_inputs();
   const int operands = inputs + op.num_outputs();
   const auto kernel_type = [&](int i) {
-    return KernelType(kernel.domain, reals, i < inputs ? i : -1,
-                      Operand(op, i).type);
+    return KernelType(kernel.domain, reals, op, i);
   };
   bool converts = false;
   for (int i = 0; i < operands; ++i) {
