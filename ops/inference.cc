@@ -274,13 +274,6 @@ absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, int depth) {
                         kMaxSubgraphDepth);
   }
   NNRT_RETURN_IF_ERROR(SortNodes(graph));
-  for (const std::vector<TensorId>* ids : {&graph.inputs, &graph.outputs}) {
-    for (const TensorId id : *ids) {
-      if (absl::Status status = CheckTensor(graph.tensors[id]); !status.ok()) {
-        return InContext(graph.TensorLabel(id), status);
-      }
-    }
-  }
   for (const TensorId id : graph.inputs) {
     if (graph.tensors[id].type == DataType::kUnknown) {
       return InvalidError("the model's input, ", graph.TensorLabel(id),
@@ -293,6 +286,14 @@ absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, int depth) {
     NNRT_ASSIGN_OR_RETURN(const bool folded,
                           InferAndFoldAt(graph, node, evaluate, depth));
     if (folded) node.op = nullptr;
+  }
+  // Last, so that a fault in a node's operand names the node.
+  for (const std::vector<TensorId>* ids : {&graph.inputs, &graph.outputs}) {
+    for (const TensorId id : *ids) {
+      if (absl::Status status = CheckTensor(graph.tensors[id]); !status.ok()) {
+        return InContext(graph.TensorLabel(id), status);
+      }
+    }
   }
   std::erase_if(graph.nodes, [](const Node& node) { return !node.op; });
   Prune(graph);
