@@ -26,6 +26,7 @@ absl::Status Slide(const KernelContext& op, const Reduce& reduce) {
     const auto for_each_cell = [&](const auto& visit) {
       const Taps rows = window.y.TapsInside(index[1]);
       const Taps columns = window.x.TapsInside(index[2]);
+      if (columns.count() == 0) return;  // An empty image may be very tall.
       for (int64_t ky = rows.begin; ky < rows.end; ++ky) {
         for (int64_t kx = columns.begin; kx < columns.end; ++kx) {
           visit(plane[window.y.Position(index[1], ky) * strides[1] +

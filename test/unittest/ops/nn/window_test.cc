@@ -145,6 +145,14 @@ TEST(AvgPoolBuilderTest, NeedsAKernelUnlessGlobal) {
   EXPECT_THAT(op.Attr("global", {1}).Infer(), HasShape({2, 1, 1, 3}));
 }
 
+TEST(AvgPoolBuilderTest, GivesZeroForAnImageWithoutPixels) {
+  EXPECT_THAT(OpTester(OH_NN_OPS_AVG_POOL)
+                  .Constant({1, int64_t{1} << 36, 0, 1}, {})
+                  .Attr("global", {1})
+                  .Run(),
+              HasValues({0}));
+}
+
 TEST(MaxPoolBuilderTest, TakesAvgPoolsParameterTypes) {
   EXPECT_THAT(RowPool(OH_NN_OPS_MAX_POOL)
                   .Param(OH_NN_AVG_POOL_STRIDE, DataType::kInt64, {1, 2})
