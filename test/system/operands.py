@@ -15,12 +15,12 @@ ANY_KIND = [*NUMBERS, "bool"]
 SPECIAL_VALUES = [-np.inf, -1e4, -100, -1, -0.0, 0, 0.5, 1, 2, 100, 1e4, np.inf, np.nan]
 
 
-def stored(kind: str, values: ArrayLike) -> Operand:
-    """The values in that kind. Channels come last."""
+def stored(kind: str, values: ArrayLike, channel_axis: int = -1) -> Operand:
+    """The values in that kind."""
     if kind not in QUANTIZED:
         return Operand(np.asarray(values).astype(kind))
     per_channel = kind not in PER_TENSOR and np.ndim(values) > 0
-    return quantize(values, kind.split("-")[1], -1 if per_channel else None)
+    return quantize(values, kind.split("-")[1], channel_axis if per_channel else None)
 
 
 def draw(rng: np.random.Generator, kind: str, *shape: int, positive: bool = False) -> Operand:

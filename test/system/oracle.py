@@ -4,13 +4,13 @@ x = random(rng, np.float16, 2, 3)
 check_op(device, "TRANSPOSE", [x, const([1, 0], np.int32)], x.T)
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from ohnn import DTYPES, Array, Model, Quantization, Session
+from ohnn import DTYPES, Array, Error, Model, Quantization, Session
 
 ALL_TYPES = [dtype.name for dtype in DTYPES.values()]
 FLOAT_TYPES = ["float16", "float32", "float64"]
@@ -168,3 +168,48 @@ def check_op(
         with model, Session(model, device) as session:
             for actual, wanted in zip(session.run(*feeds), outputs, strict=True):
                 assert_close(actual, wanted, tolerance)
+
+
+def _wild_variants(value: Array) -> Iterator[Array]:
+    """An INT64 array with each element, and then all, replaced by a value at some edge."""
+    if value.dtype != np.int64:
+        return
+    for wild in (-(2**63), -(2**31), -1, 0, 2**24, 2**32 + 1, 2**62, 2**63 - 1):
+        for index in [*np.ndindex(value.shape), ...]:
+            variant = value.copy()
+            variant[index] = wild
+            yield variant
+
+
+def check_wild_values(
+    device: str,
+    op: str,
+    inputs: Sequence[OperandLike],
+    outputs: Sequence[Array],
+    **parameters: ArrayLike,
+) -> None:
+    """Spoils each INT64 input and parameter in turn.
+
+    The model then gives outputs of the declared shapes, or an error that names the node.
+    """
+    # An empty output would be declared as dynamic, and could grow to gigabytes.
+    outputs = [y if y.size else np.ones(np.maximum(y.shape, 1), y.dtype) for y in outputs]
+    trials = [
+        ([*inputs[:i], Operand(wild, constant), *inputs[i + 1 :]], parameters)
+        for i, operand in enumerate(inputs)
+        for wild in _wild_variants(as_operand(operand).value)
+        for constant in (False, True)
+    ] + [
+        (list(inputs), {**parameters, name: wild})
+        for name, value in parameters.items()
+        for wild in _wild_variants(np.asarray(value))
+    ]
+    for trial_inputs, trial_parameters in trials:
+        model, feeds = one_op_model(op, trial_inputs, outputs, False, **trial_parameters)
+        try:
+            results = Session(model, device).run(*feeds)
+        except Error as error:
+            assert "(node 0)" in error.text
+        else:
+            for result, declared in zip(results, outputs, strict=True):
+                assert result.shape == declared.shape
