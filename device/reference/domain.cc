@@ -76,8 +76,9 @@ void ConvertInput(const OpView& op, int index, const TensorView& to) {
   const TensorView& from = op.input(index);
   if (from.quantization != nullptr) {
     const int axis = BuilderOf(op.node()).ChannelAxis(op, index);
-    if (to.type == DataType::kFloat64)
+    if (to.type == DataType::kFloat64) {
       return Dequantize(from, axis, to.As<double>());
+    }
     Dequantize(from, axis, to.As<float>());
   } else if (from.type == DataType::kInt32 && to.type == DataType::kFloat32) {
     ScaleBias(op, to.As<float>());

@@ -13,8 +13,9 @@ absl::Status Spread(const WindowSpec& spec, int64_t output_pad,
   NNRT_RETURN_IF_ERROR(CheckInRange("output_pads", output_pad, 0,
                                     std::max(axis.stride, axis.dilation) - 1));
   axis.output = kDynamic;
-  if (axis.input == kDynamic || axis.kernel == kDynamic)
+  if (axis.input == kDynamic || axis.kernel == kDynamic) {
     return absl::OkStatus();
+  }
   const int64_t full = (axis.input - 1) * axis.stride + axis.extent();
   if (spec.pad_mode == PadMode::kSame) {
     const int64_t excess = full - (axis.input * axis.stride + output_pad);

@@ -42,8 +42,9 @@ absl::Status ResizeBilinearBuilder::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(
       CheckInRange("coordinates", static_cast<int>(attrs().coordinates), 0, 2));
   const Shape& x = op.shape(0);
-  if (x[1] == 0 || x[2] == 0)
+  if (x[1] == 0 || x[2] == 0) {
     return op.ShapeError(0, "an image that has pixels");
+  }
   Shape shape = x;
   NNRT_ASSIGN_OR_RETURN(shape[1],
                         TargetExtent(op, "height", attrs().height, 1));

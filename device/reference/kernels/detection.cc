@@ -102,8 +102,9 @@ class Detector {
     size_t pooled = 0;
     for (int64_t label = 0; label < attrs_.classes; ++label) {
       const Detections all = pool.subspan(pooled, boxes_.size());
-      for (int64_t box = 0; box < std::ssize(all); ++box)
+      for (int64_t box = 0; box < std::ssize(all); ++box) {
         all[box] = Scored(label, box);
+      }
       NNRT_ASSIGN_OR_RETURN(const Detections kept,
                             Suppress(all, attrs_.detections_per_class));
       pooled += kept.size();
@@ -136,8 +137,9 @@ class Detector {
         return IntersectionOverUnion(boxes_[all[i].box], boxes_[other.box]) >
                attrs_.iou_threshold;
       };
-      if (std::none_of(all.begin(), all.begin() + kept, overlaps))
+      if (std::none_of(all.begin(), all.begin() + kept, overlaps)) {
         all[kept++] = all[i];
+      }
     }
     return all.first(kept);
   }
@@ -165,8 +167,9 @@ absl::Status DetectionPostProcess(const KernelContext& op) {
     boxes[i] =
         Decode(op.In<float>(0) + 4 * i, op.In<float>(2) + 4 * i, attrs.scale);
   }
-  for (int i = 0; i < op.num_outputs(); ++i)
+  for (int i = 0; i < op.num_outputs(); ++i) {
     Filler(0, op.output(i)).Fill(op.output(i));
+  }
   Detector detector(op, boxes);
   return attrs.regular_nms ? detector.ByEachClass() : detector.ByBestClass();
 }

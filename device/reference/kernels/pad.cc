@@ -31,8 +31,9 @@ class Extender {
     to_ = Shape(Dims(rank - op.output().shape.rank(), 1))
               .Append(op.output().shape);
     last_grown_ = rank - 1;
-    while (last_grown_ >= 0 && from_[last_grown_] == to_[last_grown_])
+    while (last_grown_ >= 0 && from_[last_grown_] == to_[last_grown_]) {
       --last_grown_;
+    }
   }
 
   absl::Status Run() const {

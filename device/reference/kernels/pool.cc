@@ -81,8 +81,9 @@ absl::Status MaxPool(const KernelContext& op) {
                     [lowest](const auto& for_each_cell, int64_t /*padded*/) {
                       std::optional<T> best;
                       for_each_cell([&](T cell) {
-                        if (!best || cell > *best || std::isnan(cell))
+                        if (!best || cell > *best || std::isnan(cell)) {
                           best = cell;
+                        }
                       });
                       return best.value_or(lowest);
                     });
