@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "device/hal/profile.h"
 #include "device/hal/shared_memory.h"
 #include "device/hal/stop_token.h"
 #include "graph/graph.h"
@@ -63,6 +64,10 @@ class Execution {
   virtual absl::Status Run(absl::Span<const TensorView> inputs,
                            absl::Span<OutputBuffer> outputs,
                            const StopToken& stop) = 0;
+
+  // Later runs append to `profile`, until it is set to null. A device that
+  // cannot time its nodes appends nothing.
+  virtual void RecordInto(Profile* /*profile*/) {}
 };
 
 // A compiled graph. It does not change, and many threads may use it at once.

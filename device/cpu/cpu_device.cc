@@ -1,0 +1,122 @@
+#include "device/cpu/cpu_device.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "device/cpu/machine.h"
+#include "device/cpu/runner.h"
+#include "device/reference/evaluate.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+constexpr int kMaxThreads = 1024;
+constexpr std::chrono::milliseconds kExtremeSpin{20};
+
+absl::StatusOr<ThreadSettings> ChooseThreads(const CompileOptions& options) {
+  ThreadSettings threads = {.count = 0};
+  if (const auto config = options.configs.find("threads");
+      config != options.configs.end()) {
+    if (!absl::SimpleAtoi(config->second, &threads.count) ||
+        threads.count < 0 || threads.count > kMaxThreads) {
+      return WithReturnCode(
+          InvalidError("config \"threads\": expected a number from 1 to ",
+                       kMaxThreads, ", or 0 for the default, found ",
+                       Quoted(config->second)),
+          OH_NN_INVALID_PARAMETER);
+    }
+  }
+  const OH_NN_PerformanceMode mode = options.performance_mode;
+  if (threads.count == 0) {
+    threads.count =
+        mode == OH_NN_PERFORMANCE_LOW
+            ? 1
+            : CeilDiv(UsableCores(), mode == OH_NN_PERFORMANCE_MEDIUM ? 2 : 1);
+  }
+  if (mode == OH_NN_PERFORMANCE_LOW) threads.spin = {};
+  if (mode == OH_NN_PERFORMANCE_EXTREME) threads.spin = kExtremeSpin;
+  return threads;
+}
+
+class CpuExecution final : public Execution {
+ public:
+  explicit CpuExecution(const Program& program)
+      : target_(program.target()), runner_(program.target(), program.main()) {}
+
+  absl::Status Run(absl::Span<const TensorView> inputs,
+                   absl::Span<OutputBuffer> outputs,
+                   const StopToken& stop) override {
+    const PriorityScope priority(target_.priority);
+    Workers workers(target_.threads, stop);
+    return runner_.Run(inputs, outputs, {workers, stop, priority, profile_});
+  }
+
+  void RecordInto(Profile* profile) override { profile_ = profile; }
+
+ private:
+  const Target& target_;
+  Runner runner_;
+  Profile* profile_ = nullptr;
+};
+
+class CpuModel final : public PreparedModel {
+ public:
+  explicit CpuModel(std::unique_ptr<Program> program)
+      : program_(std::move(program)) {}
+
+  absl::StatusOr<std::unique_ptr<Execution>> CreateExecution() const override {
+    return std::make_unique<CpuExecution>(*program_);
+  }
+
+  absl::StatusOr<Buffer> ExportCache() const override {
+    return program_->packed_weights();
+  }
+
+ private:
+  std::unique_ptr<Program> program_;
+};
+
+class CpuDevice final : public Device {
+ public:
+  DeviceInfo info() const override {
+    return {"cpu", "cpu_nnrt_v1_0", OH_NN_CPU,
+            absl::StrCat(ProcessorName(), ", ", BestKernels().target,
+                         " kernels, ", UsableCores(), " thread(s)")};
+  }
+
+  Capabilities capabilities() const override {
+    return {.float16 = true,
+            .performance_modes = true,
+            .priorities = true,
+            .cache_directory = true,
+            .cache_buffers = true,
+            .async_runs = true,
+            .accepts_rewrites = true};
+  }
+
+  absl::StatusOr<std::vector<absl::Status>> QuerySupport(
+      const Graph& graph) const override {
+    return reference::SupportOfKernels(graph);
+  }
+
+  Prepared Prepare(Graph graph, const CompileOptions& options) const override {
+    return Restore(std::move(graph), options, {});
+  }
+
+  Prepared Restore(Graph graph, const CompileOptions& options,
+                   const Buffer& cache) const override {
+    NNRT_ASSIGN_OR_RETURN(const ThreadSettings threads, ChooseThreads(options));
+    const Target target = {&BestKernels(), L2CacheBytes(), threads,
+                           options.priority, options.float16};
+    NNRT_ASSIGN_OR_RETURN(auto program,
+                          Program::Compile(std::move(graph), target, cache));
+    return std::make_unique<CpuModel>(std::move(program));
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<Device> CreateDevice() { return std::make_shared<CpuDevice>(); }
+
+}  // namespace nnrt::cpu

@@ -1,0 +1,112 @@
+// Functions of one element, and of two with broadcasting.
+
+template <UnaryOp kOp>
+HWY_INLINE Vector Apply(Vector x, float alpha, float beta) {
+  const auto hard_sigmoid = [&]() NNRT_INLINE_LAMBDA {
+    return Limit(hn::Mul(hn::Add(x, Splat(3)), Splat(1.0F / 6)), {0, 1});
+  };
+  switch (kOp) {
+    case UnaryOp::kClamp:
+      return Limit(x, {alpha, beta});
+    case UnaryOp::kLeakyRelu:
+      return hn::IfThenElse(hn::Ge(x, Zeros()), x, hn::Mul(x, Splat(alpha)));
+    case UnaryOp::kSigmoid:
+      return TimesSigmoid(Splat(1), x);
+    case UnaryOp::kTanh:
+      return Tanh(x);
+    case UnaryOp::kSwish:
+      return TimesSigmoid(x, x);
+    case UnaryOp::kHardSigmoid:
+      return hard_sigmoid();
+    case UnaryOp::kHardSwish:
+      return hn::Mul(x, hard_sigmoid());
+    case UnaryOp::kErf:
+      return Erf(x);
+    case UnaryOp::kGelu: {
+      const Vector erf =
+          Erf(hn::Mul(x, Splat(1 / std::numbers::sqrt2_v<float>)));
+      return hn::Mul(x, hn::MulAdd(erf, Splat(0.5F), Splat(0.5F)));
+    }
+    case UnaryOp::kGeluTanh: {
+      // (1 + tanh(u)) / 2 is sigmoid(2u).
+      constexpr auto kSlope = static_cast<float>(2 * std::numbers::sqrt2 *
+                                                 std::numbers::inv_sqrtpi);
+      return TimesSigmoid(
+          x, hn::Mul(x, hn::MulAdd(hn::Mul(x, x), Splat(0.044715F * kSlope),
+                                   Splat(kSlope))));
+    }
+    case UnaryOp::kExp:
+      return Exp(hn::MulAdd(x, Splat(alpha), Splat(beta)));
+    case UnaryOp::kSqrt:
+      return hn::Sqrt(x);
+    case UnaryOp::kRsqrt:
+      return hn::Div(Splat(1), hn::Sqrt(x));
+    case UnaryOp::kReciprocal:
+      return hn::Div(Splat(1), x);
+    case UnaryOp::kSquare:
+      return hn::Mul(x, x);
+    case UnaryOp::kAbs:
+      return hn::Abs(x);
+    default:
+      return hn::Neg(x);
+  }
+}
+
+template <UnaryOp kOp>
+void Unary(const float* x, float* y, int64_t count, float alpha, float beta) {
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    io.Store(Apply<kOp>(io.Load(x + i), alpha, beta), y + i);
+  });
+}
+
+template <BinaryOp kOp>
+HWY_INLINE Vector Apply(Vector a, Vector b) {
+  switch (kOp) {
+    case BinaryOp::kAdd:
+      return hn::Add(a, b);
+    case BinaryOp::kSub:
+      return hn::Sub(a, b);
+    case BinaryOp::kMul:
+      return hn::Mul(a, b);
+    case BinaryOp::kDiv:
+      return hn::Div(a, b);
+    case BinaryOp::kMax:
+      return Larger(a, b);
+    case BinaryOp::kMin:
+      return Smaller(a, b);
+    case BinaryOp::kSquaredDifference:
+      return hn::Mul(hn::Sub(a, b), hn::Sub(a, b));
+    default:
+      return hn::IfThenElse(hn::Gt(a, Zeros()), a, hn::Mul(a, b));
+  }
+}
+
+template <BinaryOp kOp>
+void Binary(const Rows& a, const Rows& b, float* y, int64_t rows,
+            int64_t columns, Bounds bounds) {
+  // The branches on these are the same for every vector, and so cost little.
+  const bool a_varies = a.column_stride != 0;
+  const bool b_varies = b.column_stride != 0;
+  for (int64_t row = 0; row < rows; ++row, y += columns) {
+    const float* a_row = a.data + row * a.row_stride;
+    const float* b_row = b.data + row * b.row_stride;
+    const Vector a_first = Splat(*a_row);
+    const Vector b_first = Splat(*b_row);
+    ForEachVector(columns, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+      const Vector result = Apply<kOp>(a_varies ? io.Load(a_row + i) : a_first,
+                                       b_varies ? io.Load(b_row + i) : b_first);
+      io.Store(Limit(result, bounds), y + i);
+    });
+  }
+}
+
+void AddElementwiseKernels(Kernels& kernels) {
+  [&]<int... kOp>(std::integer_sequence<int, kOp...>) {
+    ((kernels.unary[kOp] = Unary<static_cast<UnaryOp>(kOp)>), ...);
+  }
+  (std::make_integer_sequence<int, static_cast<int>(UnaryOp::kCount)>());
+  [&]<int... kOp>(std::integer_sequence<int, kOp...>) {
+    ((kernels.binary[kOp] = Binary<static_cast<BinaryOp>(kOp)>), ...);
+  }
+  (std::make_integer_sequence<int, static_cast<int>(BinaryOp::kCount)>());
+}

@@ -1,0 +1,66 @@
+// Highway compiles this file, with the -inl.h files that it includes, once for
+// each instruction set.
+#include "device/cpu/kernels/kernels.h"
+
+#include <fp16.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <utility>
+
+// The kernels keep vectors in arrays, which SVE's sizeless types do not allow.
+// The other two would add build time and no speed.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "device/cpu/kernels/kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace nnrt::cpu::HWY_NAMESPACE {
+namespace {
+
+// clang-format off
+#include "device/cpu/kernels/vector-inl.h"
+#include "device/cpu/kernels/math-inl.h"
+#include "device/cpu/kernels/gemm-inl.h"
+#include "device/cpu/kernels/depthwise-inl.h"
+#include "device/cpu/kernels/winograd-inl.h"
+#include "device/cpu/kernels/elementwise-inl.h"
+#include "device/cpu/kernels/reduce-inl.h"
+#include "device/cpu/kernels/copy-inl.h"
+// clang-format on
+
+Kernels MakeKernels() {
+  Kernels kernels = {.target = hwy::TargetName(HWY_TARGET), .lanes = kLanes};
+  AddGemmKernels(kernels);
+  AddDepthwiseKernels(kernels);
+  AddWinogradKernels(kernels);
+  AddElementwiseKernels(kernels);
+  AddReduceKernels(kernels);
+  AddCopyKernels(kernels);
+  return kernels;
+}
+
+}  // namespace
+
+const Kernels* TargetKernels() {
+  static const Kernels kKernels = MakeKernels();
+  return &kKernels;
+}
+
+}  // namespace nnrt::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nnrt::cpu {
+
+HWY_EXPORT(TargetKernels);
+
+const Kernels& BestKernels() { return *HWY_DYNAMIC_DISPATCH(TargetKernels)(); }
+
+}  // namespace nnrt::cpu
+#endif

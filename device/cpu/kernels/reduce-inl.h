@@ -1,0 +1,140 @@
+// Kernels that combine many elements: pools, sums and normalisations.
+
+// Combines term(io, index) over `count` elements. Four chains hide the latency
+// of `combine`; `identity` fills the lanes past the end.
+template <typename Term, typename Combine>
+HWY_INLINE Vector Fold(int64_t count, Vector identity, const Term& term,
+                       const Combine& combine) {
+  Vector chains[4] = {identity, identity, identity, identity};
+  int64_t done = 0;
+  for (; done + 4 * kLanes <= count; done += 4 * kLanes) {
+    NNRT_UNROLL
+    for (int i = 0; i < 4; ++i)
+      chains[i] = combine(chains[i], term(WholeVector(), done + i * kLanes));
+  }
+  ForEachVector(count - done, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    chains[0] = combine(chains[0], io.Padded(term(io, done + i), identity));
+  });
+  return combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
+}
+
+// Blocks are added in double, so the error does not grow with the count.
+template <typename Term>
+HWY_INLINE double SumTerms(int64_t count, const Term& term) {
+  constexpr int64_t kBlock = 256 * kLanes;
+  double total = 0;
+  for (int64_t start = 0; start < count; start += kBlock) {
+    total += SumOf(Fold(
+        std::min(kBlock, count - start), Zeros(),
+        [&](auto io, int64_t i)
+            NNRT_INLINE_LAMBDA { return term(io, start + i); },
+        [](Vector a, Vector b) NNRT_INLINE_LAMBDA { return hn::Add(a, b); }));
+  }
+  return total;
+}
+
+double Sum(const float* x, int64_t count) {
+  return SumTerms(count, [&](auto io, int64_t i)
+                             NNRT_INLINE_LAMBDA { return io.Load(x + i); });
+}
+
+// Pools kCount vectors of channels at once.
+template <bool kMax, int kCount, typename Io>
+HWY_INLINE void PoolVectors(Io io, const PoolWindowCells& cells, int64_t c,
+                            float scale, float* y, Bounds bounds) {
+  const Vector identity = kMax ? Splat(Bounds().low) : Zeros();
+  const auto combine = [](Vector a, Vector b) NNRT_INLINE_LAMBDA {
+    return kMax ? Larger(a, b) : hn::Add(a, b);
+  };
+  Vector totals[kCount];
+  NNRT_UNROLL
+  for (Vector& total : totals) total = identity;
+  for (int64_t row = 0; row < cells.rows; ++row) {
+    // A sum per row keeps the rounding of large windows small.
+    Vector parts[kCount];
+    NNRT_UNROLL
+    for (int i = 0; i < kCount; ++i) parts[i] = kMax ? totals[i] : identity;
+    for (int64_t column = 0; column < cells.columns; ++column) {
+      const float* cell = cells.first + row * cells.row_stride +
+                          column * cells.column_stride + c;
+      NNRT_UNROLL
+      for (int i = 0; i < kCount; ++i)
+        parts[i] = combine(parts[i], io.Load(cell + i * kLanes));
+    }
+    NNRT_UNROLL
+    for (int i = 0; i < kCount; ++i)
+      totals[i] = kMax ? parts[i] : combine(totals[i], parts[i]);
+  }
+  NNRT_UNROLL
+  for (int i = 0; i < kCount; ++i) {
+    io.Store(Limit(hn::Mul(totals[i], Splat(scale)), bounds),
+             y + c + i * kLanes);
+  }
+}
+
+template <bool kMax>
+void Pool(const PoolWindowCells& cells, float scale, float* y, Bounds bounds) {
+  int64_t done = 0;
+  for (; done + 4 * kLanes <= cells.channels; done += 4 * kLanes) {
+    PoolVectors<kMax, 4>(WholeVector(), cells, done, scale, y, bounds);
+  }
+  ForEachVector(cells.channels - done,
+                [&](auto io, int64_t c) NNRT_INLINE_LAMBDA {
+                  PoolVectors<kMax, 1>(io, cells, done + c, scale, y, bounds);
+                });
+}
+
+void MaxPool(const PoolWindowCells& cells, float* y, Bounds bounds) {
+  Pool<true>(cells, 1, y, bounds);
+}
+
+void Softmax(const float* x, float scale, const float* mask, float* y,
+             int64_t count) {
+  const Vector largest = hn::MaxOfLanes(
+      kFloats,
+      Fold(
+          count, Splat(Bounds().low),
+          [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+            Vector v = hn::Mul(io.Load(x + i), Splat(scale));
+            if (mask != nullptr) v = hn::Add(v, io.Load(mask + i));
+            io.Store(v, y + i);
+            return v;
+          },
+          [](Vector a, Vector b) NNRT_INLINE_LAMBDA { return hn::Max(a, b); }));
+  const double total =
+      SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        const Vector power = Exp(hn::Sub(io.Load(y + i), largest));
+        io.Store(power, y + i);
+        return power;
+      });
+  const Vector factor = Splat(static_cast<float>(1 / total));
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    io.Store(hn::Mul(io.Load(y + i), factor), y + i);
+  });
+}
+
+void LayerNorm(const float* x, const float* gamma, const float* beta,
+               float epsilon, float* y, int64_t count) {
+  const auto size = static_cast<double>(count);
+  const Vector mean = Splat(static_cast<float>(Sum(x, count) / size));
+  // A second pass, since E[x^2] - mean^2 cancels when the mean is large.
+  const double squares =
+      SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        const Vector deviation = hn::Sub(io.Load(x + i), mean);
+        return hn::Mul(deviation, deviation);
+      });
+  const Vector scale =
+      Splat(static_cast<float>(1 / std::sqrt(squares / size + epsilon)));
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    const Vector normal = hn::Mul(hn::Sub(io.Load(x + i), mean), scale);
+    io.Store(hn::MulAdd(normal, io.Load(gamma + i), io.Load(beta + i)), y + i);
+  });
+}
+
+void AddReduceKernels(Kernels& kernels) {
+  kernels.max_pool = MaxPool;
+  kernels.sum_pool = Pool<false>;
+  kernels.sum = Sum;
+  kernels.softmax = Softmax;
+  kernels.layer_norm = LayerNorm;
+}

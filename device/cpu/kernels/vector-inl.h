@@ -1,0 +1,111 @@
+// The vector type, and loops that end exactly where their arrays do. Like each
+// -inl.h file here, this is a part of kernels.cc.
+
+#define NNRT_UNROLL _Pragma("GCC unroll 36")
+#define NNRT_INLINE_LAMBDA __attribute__((always_inline))
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<float> kFloats;
+using Vector = hn::Vec<decltype(kFloats)>;
+constexpr int64_t kLanes = hn::MaxLanes(kFloats);
+static_assert(kLanes <= kMaxLanes);
+
+HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
+HWY_INLINE Vector Zeros() { return hn::Zero(kFloats); }
+
+// Makes the compiler finish `v` here, in a register. Left alone, GCC reorders a
+// tile's multiply-adds until it has to spill their sums.
+HWY_INLINE void Pin([[maybe_unused]] Vector& v) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  asm volatile("" : "+v"(v.raw));
+#elif HWY_TARGET == HWY_NEON
+  asm volatile("" : "+w"(v.raw));
+#endif
+}
+
+HWY_INLINE float SumOf(Vector v) {
+  return hn::GetLane(hn::SumOfLanes(kFloats, v));
+}
+
+// These two give `v` where it is NaN.
+HWY_INLINE Vector AtLeast(Vector v, Vector low) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  return hn::Max(low, v);  // x86 gives the second operand for NaN.
+#else
+  return hn::IfThenElse(hn::Lt(v, low), low, v);
+#endif
+}
+HWY_INLINE Vector AtMost(Vector v, Vector high) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  return hn::Min(high, v);
+#else
+  return hn::IfThenElse(hn::Gt(v, high), high, v);
+#endif
+}
+
+HWY_INLINE Vector Limit(Vector v, Bounds bounds) {
+  return AtMost(AtLeast(v, Splat(bounds.low)), Splat(bounds.high));
+}
+
+// NaN if either is.
+HWY_INLINE Vector Larger(Vector a, Vector b) {
+  return hn::IfThenElse(hn::Eq(b, b), AtLeast(a, b), b);
+}
+HWY_INLINE Vector Smaller(Vector a, Vector b) {
+  return hn::IfThenElse(hn::Eq(b, b), AtMost(a, b), b);
+}
+
+struct WholeVector {
+  static HWY_INLINE Vector Load(const float* from) {
+    return hn::LoadU(kFloats, from);
+  }
+  static HWY_INLINE void Store(Vector v, float* to) {
+    hn::StoreU(v, kFloats, to);
+  }
+  static HWY_INLINE Vector Padded(Vector v, Vector /*padding*/) { return v; }
+};
+
+// The first `count` lanes; the others load as 0.
+struct PartVector {
+  HWY_NOINLINE Vector Load(const float* from) const {
+    float lanes[kLanes] = {};
+    std::copy_n(from, count, lanes);
+    return WholeVector::Load(lanes);
+  }
+  HWY_NOINLINE void Store(Vector v, float* to) const {
+    float lanes[kLanes];
+    WholeVector::Store(v, lanes);
+    std::copy_n(lanes, count, to);
+  }
+  HWY_INLINE Vector Padded(Vector v, Vector padding) const {
+    return hn::IfThenElse(hn::FirstN(kFloats, count), v, padding);
+  }
+
+  int64_t count;
+};
+
+// Calls body(io, index) for each vector of `count` elements, where `io` is a
+// WholeVector or, last, a PartVector.
+template <typename Body>
+HWY_INLINE void ForEachVector(int64_t count, const Body& body) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) body(WholeVector(), i);
+  if (kLanes > 1 && i < count) body(PartVector{count - i}, i);
+}
+
+template <typename Io>
+HWY_INLINE Vector LoadBias(Io io, const Finish& finish, int64_t column) {
+  return finish.bias != nullptr ? io.Load(finish.bias + column) : Zeros();
+}
+
+// The rest of Finish, for a sum that has its bias.
+template <typename Io>
+HWY_INLINE Vector Finished(Io io, Vector sum, const Finish& finish, int64_t row,
+                           int64_t column) {
+  if (finish.addend != nullptr) {
+    sum = hn::Add(sum,
+                  io.Load(finish.addend + row * finish.addend_stride + column));
+  }
+  return Limit(sum, finish.bounds);
+}

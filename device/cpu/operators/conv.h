@@ -1,0 +1,51 @@
+// What the three ways to convolve share.
+#ifndef NNRT_DEVICE_CPU_OPERATORS_CONV_H_
+#define NNRT_DEVICE_CPU_OPERATORS_CONV_H_
+
+#include "device/cpu/operators/epilogue.h"
+#include "ops/nn/conv.h"
+
+namespace nnrt::cpu {
+
+// Also the variant of the packed weights.
+enum class ConvMethod : int32_t {
+  kDirect,
+  kDirectHalf,
+  kDepthwise,
+  kWinograd2,
+  kWinograd4
+};
+
+// A convolution whose weights have been packed and whose epilogue is fused.
+struct Convolution {
+  TensorId input;
+  int64_t batch;
+  int64_t channels;
+  int64_t filters;
+  int64_t groups;
+  Window window;
+  ConvMethod method;
+  Ref weights;
+  Epilogue epilogue;
+
+  int64_t pixels() const { return batch * window.y.output * window.x.output; }
+};
+
+// `weights` is the shape [filters, height, width, channels / groups].
+Packing DirectPacking(const Target& target, const Shape& weights,
+                      int64_t groups, bool half);
+Packing DepthwisePacking(const Target& target, const Shape& weights);
+Packing WinogradPacking(const Target& target, const Shape& weights,
+                        ConvMethod method);
+
+// The fastest of kDirect and the two Winograd methods, for a 3 x 3 kernel that
+// steps by 1. `output` may have dynamic dimensions, or no rank.
+ConvMethod ChooseWinograd(const Shape& weights, const Shape& output);
+
+void LowerDirect(Planner& planner, const Convolution& conv);
+void LowerDepthwise(Planner& planner, const Convolution& conv);
+void LowerWinograd(Planner& planner, const Convolution& conv);
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_OPERATORS_CONV_H_

@@ -1,0 +1,331 @@
+// Winograd convolution: tiles of the input and the weights are transformed so
+// that each point of a tile needs one matrix product over the channels. F(4, 3)
+// multiplies a quarter as often as a direct convolution, and F(2, 3) 4/9 as
+// often, but their weights are 4 and 16/9 times as large.
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "device/cpu/operators/conv.h"
+#include "device/cpu/operators/gemm.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+constexpr int64_t kTaps = 9;
+// Tiles that pass through all three steps together.
+constexpr int64_t kTileBlock = int64_t{6} * kMaxTileRows;
+// Per point and channel, in multiply-adds.
+constexpr int64_t kTransformCost = 12;
+
+int64_t TileSide(ConvMethod method) {
+  return method == ConvMethod::kWinograd4 ? 4 : 2;
+}
+int64_t PointCount(ConvMethod method) {
+  return (TileSide(method) + 2) * (TileSide(method) + 2);
+}
+
+const WinogradKernels& TransformsOf(const Kernels& kernels, ConvMethod method) {
+  return method == ConvMethod::kWinograd4 ? kernels.winograd4
+                                          : kernels.winograd2;
+}
+
+// An odd number of cache lines, so that the points spread over the cache's
+// sets.
+int64_t PointStride(int64_t floats) {
+  return RoundUp(floats, 2 * kMaxLanes) + kMaxLanes;
+}
+
+// A tap as a weighted sum of two of a line's points.
+struct TapRecipe {
+  int64_t points[2];
+  float factors[2];
+};
+
+TapRecipe RecipeOf(ConvMethod method, int64_t tap) {
+  constexpr float kAA = kWinogradNear * kWinogradNear;
+  constexpr float kBB = kWinogradFar * kWinogradFar;
+  const bool large = method == ConvMethod::kWinograd4;
+  const float odd = large ? kWinogradNear * (kAA - kBB) : 1;
+  if (tap == 0) return {{0, 0}, {large ? kAA * kBB : 1, 0}};
+  if (tap == 1) return {{1, 2}, {odd, -odd}};
+  return {{TileSide(method) + 1, 0}, {1, 0}};
+}
+
+class WinogradTask {
+ public:
+  WinogradTask(Planner& planner, const Convolution& conv)
+      : target_(&planner.target()),
+        conv_(conv),
+        side_(TileSide(conv.method)),
+        points_(PointCount(conv.method)),
+        tiles_x_(CeilDiv(conv.window.x.output, side_)),
+        tiles_y_(CeilDiv(conv.window.y.output, side_)),
+        tiles_(conv.batch * tiles_y_ * tiles_x_),
+        gemm_(planner.target(),
+              {planner.kernels(), conv.channels,
+               RoundUp(conv.filters, planner.kernels().lanes)},
+              {conv.channels}),
+        input_(planner.ReadDense(conv.input)),
+        output_(planner.Write(conv.epilogue.output).ref),
+        zeros_(conv.channels) {
+    // With too few blocks to go round, the threads share each step instead.
+    const int64_t threads = target_->threads.count;
+    blocks_ = CeilDiv(tiles_, kTileBlock);
+    shared_ = tiles_ < kTileBlock * std::max<int64_t>(threads, 2);
+    blocks_ = shared_ ? 1 : RoundUp(blocks_, threads);
+    const int64_t block = CeilDiv(tiles_, blocks_);
+    in_stride_ = PointStride(block * conv.channels);
+    out_stride_ = PointStride(block * gemm_.b().columns());
+    const int64_t floats = points_ * (in_stride_ + out_stride_);
+    scratch_ = shared_ ? ThreadScratch{planner.Scratch(floats * sizeof(float))}
+                       : planner.ScratchPerThread(floats);
+  }
+
+  absl::Status operator()(const Frame& frame) const {
+    std::atomic<bool> finite = true;
+    const auto finish = [&](Range tiles, int64_t first, float* scratch) {
+      if (!TransformOutputs(frame, tiles, first, scratch)) finite = false;
+    };
+    if (shared_) {
+      float* const scratch = scratch_.Get(frame, 0);
+      frame.workers.ForRanges(
+          tiles_, points_ * conv_.channels * kTransformCost,
+          [&](Range tiles, int) { TransformInputs(frame, tiles, 0, scratch); });
+      frame.workers.ForRanges(
+          points_, tiles_ * gemm_.b().size(),
+          [&](Range points, int) { Multiply(frame, points, tiles_, scratch); });
+      frame.workers.ForRanges(
+          tiles_, points_ * conv_.filters * kTransformCost,
+          [&](Range tiles, int) { finish(tiles, 0, scratch); });
+    } else {
+      frame.workers.ForEach(blocks_, [&](int64_t block, int thread) {
+        const Range tiles = Part(tiles_, blocks_, block);
+        float* const scratch = scratch_.Get(frame, thread);
+        TransformInputs(frame, tiles, tiles.begin, scratch);
+        Multiply(frame, {0, points_}, tiles.size(), scratch);
+        finish(tiles, tiles.begin, scratch);
+      });
+    }
+    return finite ? absl::OkStatus() : ConvolveDirectly(frame);
+  }
+
+ private:
+  struct Corner {
+    int64_t image;
+    int64_t y;
+    int64_t x;
+  };
+
+  Corner CornerOf(int64_t tile) const {
+    return {tile / tiles_x_ / tiles_y_, tile / tiles_x_ % tiles_y_ * side_,
+            tile % tiles_x_ * side_};
+  }
+
+  // The input at a position in the padded image.
+  const float* Cell(const Frame& frame, int64_t image, int64_t y,
+                    int64_t x) const {
+    const Window& window = conv_.window;
+    y -= window.y.before;
+    x -= window.x.before;
+    if (!window.y.IsInside(y) || !window.x.IsInside(x)) return zeros_.data();
+    return frame.Get(input_) +
+           ((image * window.y.input + y) * window.x.input + x) * conv_.channels;
+  }
+
+  // `first` is the tile that stands first in `scratch`.
+  void TransformInputs(const Frame& frame, Range tiles, int64_t first,
+                       float* scratch) const {
+    const float* cells[kMaxWinogradPoints];
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      const Corner corner = CornerOf(tile);
+      for (int64_t y = 0; y < side_ + 2; ++y) {
+        for (int64_t x = 0; x < side_ + 2; ++x) {
+          cells[y * (side_ + 2) + x] =
+              Cell(frame, corner.image, corner.y + y, corner.x + x);
+        }
+      }
+      TransformsOf(*target_->kernels, conv_.method)
+          .input(cells, conv_.channels,
+                 scratch + (tile - first) * conv_.channels, in_stride_);
+    }
+  }
+
+  void Multiply(const Frame& frame, Range points, int64_t tiles,
+                float* scratch) const {
+    for (int64_t point = points.begin; point < points.end; ++point) {
+      gemm_.Multiply(
+          {scratch + point * in_stride_,
+           frame.Get(conv_.weights) + point * PointStride(gemm_.b().size()),
+           scratch + points_ * in_stride_ + point * out_stride_,
+           gemm_.b().columns()},
+          {0, tiles});
+    }
+  }
+
+  bool TransformOutputs(const Frame& frame, Range tiles, int64_t first,
+                        const float* scratch) const {
+    const int64_t height = conv_.window.y.output;
+    const int64_t width = conv_.window.x.output;
+    bool finite = true;
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      const Corner corner = CornerOf(tile);
+      const int64_t pixel =
+          (corner.image * height + corner.y) * width + corner.x;
+      const WinogradOutputTile out = {
+          .points = scratch + points_ * in_stride_ +
+                    (tile - first) * gemm_.b().columns(),
+          .point_stride = out_stride_,
+          .channels = conv_.filters,
+          .rows = std::min(side_, height - corner.y),
+          .columns = std::min(side_, width - corner.x),
+          .output = frame.Get(output_) + pixel * conv_.filters,
+          .output_width = width,
+          .finish = Shifted(conv_.epilogue.Bind(frame), pixel, 0)};
+      finite &= TransformsOf(*target_->kernels, conv_.method).output(out);
+      for (int64_t row = 0; row < out.rows; ++row) {
+        conv_.epilogue.activation.Apply(
+            out.output + row * width * conv_.filters,
+            out.columns * conv_.filters);
+      }
+    }
+    return finite;
+  }
+
+  // Undoes the transform of the weights for one tap, in their packed layout.
+  void RecoverTap(const Frame& frame, int64_t tap, float* to) const {
+    const int64_t size = gemm_.b().size();
+    const TapRecipe rows = RecipeOf(conv_.method, tap / 3);
+    const TapRecipe columns = RecipeOf(conv_.method, tap % 3);
+    std::fill_n(to, size, 0.0F);
+    for (int term = 0; term < 4; ++term) {
+      const float factor = rows.factors[term / 2] * columns.factors[term % 2];
+      const int64_t point =
+          rows.points[term / 2] * (side_ + 2) + columns.points[term % 2];
+      const float* from = frame.Get(conv_.weights) + point * PointStride(size);
+      for (int64_t i = 0; i < size && factor != 0; ++i)
+        to[i] += factor * from[i];
+    }
+  }
+
+  // The transforms spread a NaN or an infinity over its whole tile, and can
+  // overflow by themselves. Such a run is rare, and is done again tap by tap.
+  absl::Status ConvolveDirectly(const Frame& frame) const {
+    const int64_t height = conv_.window.y.output + 2;
+    const int64_t width = conv_.window.x.output + 2;
+    const int64_t channels = conv_.channels;
+    Block block;
+    NNRT_RETURN_IF_ERROR(block.Reserve(
+        (gemm_.b().size() + conv_.batch * height * width * channels) *
+        sizeof(float)));
+    auto* const weights = reinterpret_cast<float*>(block.data());
+    float* const padded = weights + gemm_.b().size();
+    for (int64_t i = 0; i < conv_.batch * height * width; ++i) {
+      std::copy_n(
+          Cell(frame, i / width / height, i / width % height, i % width),
+          channels, padded + i * channels);
+    }
+    const Gemm gemm(*target_, {*target_->kernels, channels, conv_.filters},
+                    {channels, width - 2, width * channels, height - 2,
+                     height * width * channels});
+    float* const output = frame.Get(output_);
+    for (int64_t tap = 0; tap < kTaps; ++tap) {
+      RecoverTap(frame, tap, weights);
+      const bool last = tap == kTaps - 1;
+      Finish finish = tap == 0 ? conv_.epilogue.Bind(frame)
+                               : Finish{nullptr, output, conv_.filters};
+      finish.bounds = last ? conv_.epilogue.bounds : Bounds();
+      gemm.MultiplyOnThreads({padded + (tap / 3 * width + tap % 3) * channels,
+                              weights, output, conv_.filters, finish,
+                              last ? conv_.epilogue.activation : Activation()},
+                             conv_.pixels(), frame, {});
+    }
+    return absl::OkStatus();
+  }
+
+  const Target* target_;
+  Convolution conv_;
+  int64_t side_;
+  int64_t points_;
+  int64_t tiles_x_;
+  int64_t tiles_y_;
+  int64_t tiles_;
+  Gemm gemm_;
+  Ref input_;
+  Ref output_;
+  std::vector<float> zeros_;
+  bool shared_;
+  int64_t blocks_;
+  int64_t in_stride_;
+  int64_t out_stride_;
+  ThreadScratch scratch_;
+};
+
+}  // namespace
+
+ConvMethod ChooseWinograd(const Shape& weights, const Shape& output) {
+  const auto filters = static_cast<double>(weights[0]);
+  const auto channels = static_cast<double>(weights[3]);
+  // For an unknown extent, guess what networks tend to pair with these
+  // channels.
+  const auto extent = [&](int axis) {
+    if (output.rank() == 4 && output[axis] != kDynamic) return output[axis];
+    return axis == 0 ? 1 : std::max<int64_t>(4096 / weights[3], 8);
+  };
+  // A weight takes as long to fetch from memory as to use for this many rows.
+  constexpr double kRowsPerFetch = 12;
+  const auto cost = [&](int64_t side, int64_t points, double transforms) {
+    const auto tiles = static_cast<double>(
+        extent(0) * CeilDiv(extent(1), side) * CeilDiv(extent(2), side));
+    return static_cast<double>(points) *
+           (std::max(tiles, kRowsPerFetch) * filters * channels +
+            tiles * transforms);
+  };
+  ConvMethod best = ConvMethod::kDirect;
+  // Larger weights must gain a tenth to be worth their memory.
+  constexpr double kMargin = 0.9;
+  double least = cost(1, kTaps, 0);
+  for (const ConvMethod method :
+       {ConvMethod::kWinograd2, ConvMethod::kWinograd4}) {
+    const double estimate = cost(TileSide(method), PointCount(method),
+                                 kTransformCost * (channels + filters));
+    if (estimate < kMargin * least) {
+      best = method;
+      least = estimate;
+    }
+  }
+  return best;
+}
+
+Packing WinogradPacking(const Target& target, const Shape& weights,
+                        ConvMethod method) {
+  const PackedMatrix packed(*target.kernels, weights[3], weights[0]);
+  const int64_t stride = PointStride(packed.size());
+  return {PointCount(method) * stride * sizeof(float),
+          static_cast<int32_t>(method), [=](const void* from, std::byte* to) {
+            // Packing only moves elements, so it can come before the transform.
+            Block block;
+            NNRT_RETURN_IF_ERROR(block.Reserve(kTaps * stride * sizeof(float)));
+            auto* const taps = reinterpret_cast<float*>(block.data());
+            for (int64_t tap = 0; tap < kTaps; ++tap) {
+              packed.Pack(
+                  static_cast<const float*>(from) + tap * packed.depth(), 1,
+                  kTaps * packed.depth(), taps + tap * stride);
+              std::fill(taps + tap * stride + packed.size(),
+                        taps + (tap + 1) * stride, 0.0F);
+            }
+            TransformsOf(packed.kernels(), method)
+                .weights(taps, stride, stride, reinterpret_cast<float*>(to),
+                         stride);
+            return absl::OkStatus();
+          }};
+}
+
+void LowerWinograd(Planner& planner, const Convolution& conv) {
+  planner.Emit(
+      conv.method == ConvMethod::kWinograd4 ? "winograd 4x4" : "winograd 2x2",
+      WinogradTask(planner, conv));
+}
+
+}  // namespace nnrt::cpu

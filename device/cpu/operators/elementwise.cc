@@ -1,0 +1,117 @@
+#include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/lowering.h"
+#include "ops/elementwise/binary.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+constexpr int64_t kUnaryCost = 16;
+
+bool LowerUnary(Planner& planner, const OpView& op) {
+  const std::optional<UnaryFunction> function = UnaryFunctionOf(op.node());
+  if (!IsFloat32(op.input(0)) || !function) return false;
+  const Ref x = planner.ReadDense(op.node().inputs[0]);
+  const Ref y = planner.Write(op.node().outputs[0]).ref;
+  planner.MayOverwrite(x, y);
+  planner.Emit("unary", [=, f = function->On(planner.kernels()),
+                         loop = MatrixLoop({1, op.output().size()})](
+                            const Frame& frame) {
+    loop.Run(frame.workers, kUnaryCost, [&](const MatrixLoop::Piece& piece) {
+      const Range range = piece.columns;
+      f.kernel(frame.Get(x) + range.begin, frame.Get(y) + range.begin,
+               range.size(), f.alpha, f.beta);
+    });
+    return absl::OkStatus();
+  });
+  return true;
+}
+
+// An operand as if it had the output's shape. Along the last axis that varies,
+// it steps by 0 or 1.
+Strided ReadOperand(Planner& planner, TensorId id, const Shape& output) {
+  Strided value = planner.Read(id);
+  Dims extents = output.dims();
+  Dims strides = value.StridesAs(output);
+  Coalesce(extents, {&strides}, 1);
+  if (strides.back() != 0 && strides.back() != 1) {
+    value = Strided::Dense(planner.ReadDense(id), value.type, value.shape);
+  }
+  return {value.ref, value.type, output, value.StridesAs(output)};
+}
+
+void EmitBinary(Planner& planner, const OpView& op, BinaryOp function,
+                Fuse fuse) {
+  const Shape& shape = op.output().shape;
+  Strided a = ReadOperand(planner, op.node().inputs[0], shape);
+  Strided b = ReadOperand(planner, op.node().inputs[1], shape);
+  Epilogue epilogue = {.output = op.node().outputs[0],
+                       .bounds = BoundsOf(fuse)};
+  Extend(planner, epilogue);
+  Strided y = Strided::Dense(planner.Write(epilogue.output).ref, a.type, shape);
+  for (const Strided* input : {&a, &b}) {
+    if (input->IsDense()) planner.MayOverwrite(input->ref, y.ref);
+  }
+  Dims extents = shape.dims();
+  Coalesce(extents, {&a.strides, &b.strides, &y.strides}, 2);
+  const BinaryKernel kernel =
+      planner.kernels().binary[static_cast<int>(function)];
+  planner.Emit("binary", [=, loop = MatrixLoop(extents)](const Frame& frame) {
+    loop.Run(frame.workers, kMoveCost, [&](const MatrixLoop::Piece& piece) {
+      const auto rows_of = [&](const Strided& value) -> Rows {
+        return {frame.Get(value.ref) + loop.Offset(piece, value.strides),
+                value.strides.end()[-2], value.strides.back()};
+      };
+      float* const out = frame.Get(y.ref) + loop.Offset(piece, y.strides);
+      kernel(rows_of(a), rows_of(b), out, piece.rows.size(),
+             piece.columns.size(), epilogue.bounds);
+      epilogue.activation.Apply(out, piece.rows.size() * piece.columns.size());
+    });
+    return absl::OkStatus();
+  });
+}
+
+template <BinaryOp kFunction, bool kFuses = false>
+bool LowerBinary(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0)) || !IsFloat32(op.input(1))) return false;
+  EmitBinary(
+      planner, op, kFunction,
+      kFuses ? AttrsOf<ArithmeticAttrs>(op.node()).activation : Fuse::kNone);
+  return true;
+}
+
+constexpr Lowering kLowerings[] = {
+    {OH_NN_OPS_ADD, LowerBinary<BinaryOp::kAdd, true>},
+    {OH_NN_OPS_SUB, LowerBinary<BinaryOp::kSub, true>},
+    {OH_NN_OPS_MUL, LowerBinary<BinaryOp::kMul, true>},
+    {OH_NN_OPS_DIV, LowerBinary<BinaryOp::kDiv, true>},
+    {OH_NN_OPS_BIAS_ADD, LowerBinary<BinaryOp::kAdd>},
+    {OH_NN_OPS_MAXIMUM, LowerBinary<BinaryOp::kMax>},
+    {OH_NN_OPS_MINIMUM, LowerBinary<BinaryOp::kMin>},
+    {OH_NN_OPS_SQUARED_DIFFERENCE, LowerBinary<BinaryOp::kSquaredDifference>},
+    {OH_NN_OPS_PRELU, LowerBinary<BinaryOp::kPRelu>},
+    {OH_NN_OPS_ABS, LowerUnary},
+    {OH_NN_OPS_CLIP, LowerUnary},
+    {OH_NN_OPS_ERF, LowerUnary},
+    {OH_NN_OPS_EXP, LowerUnary},
+    {OH_NN_OPS_GELU, LowerUnary},
+    {OH_NN_OPS_HARD_SIGMOID, LowerUnary},
+    {OH_NN_OPS_HSWISH, LowerUnary},
+    {OH_NN_OPS_LEAKY_RELU, LowerUnary},
+    {OH_NN_OPS_NEG, LowerUnary},
+    {OH_NN_OPS_RECIPROCAL, LowerUnary},
+    {OH_NN_OPS_RELU, LowerUnary},
+    {OH_NN_OPS_RELU6, LowerUnary},
+    {OH_NN_OPS_RSQRT, LowerUnary},
+    {OH_NN_OPS_SIGMOID, LowerUnary},
+    {OH_NN_OPS_SQRT, LowerUnary},
+    {OH_NN_OPS_SQUARE, LowerUnary},
+    {OH_NN_OPS_SWISH, LowerUnary},
+    {OH_NN_OPS_TANH, LowerUnary},
+};
+
+}  // namespace
+
+Lowerings ElementwiseLowerings() { return kLowerings; }
+
+}  // namespace nnrt::cpu

@@ -1,0 +1,294 @@
+#include "device/cpu/operators/gemm.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace nnrt::cpu {
+
+namespace {
+
+// A tile's six rows of this depth take 18 KiB, and so stay in the L1 cache
+// while B streams past them.
+constexpr int64_t kMaxBlockDepth = 768;
+// A block of B takes this share of the L2 cache, which also holds the next
+// block as it arrives, and the rows of A and C that pass through.
+constexpr int64_t kBlocksPerL2 = 4;
+constexpr int64_t kMaxPanel = int64_t{kMaxLanes} * kMaxTileVectors;
+constexpr size_t kCacheLine = 64;
+
+void PackPanel(const Kernels& kernels, const float* from, int64_t depth_stride,
+               int64_t column_stride, int64_t depth, int64_t columns,
+               float* to) {
+  const int64_t width = RoundUp(columns, kernels.lanes);
+  if (column_stride == 1)
+    return kernels.pack_rows(from, depth_stride, depth, columns, to, width);
+  if (columns < width) std::fill_n(to, depth * width, 0.0F);
+  if (depth_stride == 1)
+    return kernels.transpose(from, column_stride, columns, depth, to, width);
+  for (int64_t k = 0; k < depth; ++k) {
+    for (int64_t i = 0; i < columns; ++i)
+      to[k * width + i] = from[k * depth_stride + i * column_stride];
+  }
+}
+
+// Steps through the starts of the rows of A.
+class RowCursor {
+ public:
+  RowCursor(const RowWalk& walk, int64_t row) : walk_(walk), x_(row) {
+    if (row < walk.width) return;
+    const int64_t line = row / walk.width;
+    x_ = row % walk.width;
+    y_ = line % walk.height;
+    image_ = line / walk.height * walk.image_stride;
+  }
+
+  int64_t Next() {
+    const int64_t offset = image_ + y_ * walk_.line_stride + x_ * walk_.stride;
+    if (++x_ == walk_.width) {
+      x_ = 0;
+      if (++y_ == walk_.height) {
+        y_ = 0;
+        image_ += walk_.image_stride;
+      }
+    }
+    return offset;
+  }
+
+ private:
+  RowWalk walk_;
+  int64_t x_;
+  int64_t y_ = 0;
+  int64_t image_ = 0;
+};
+
+}  // namespace
+
+PackedMatrix::PackedMatrix(const Kernels& kernels, int64_t depth,
+                           int64_t columns, bool half)
+    : kernels_(&kernels),
+      depth_(depth),
+      columns_(columns),
+      block_depth_(std::min(
+          depth,
+          RoundUp(CeilDiv(depth, CeilDiv(depth, kMaxBlockDepth)), kMaxLanes))),
+      half_(half) {}
+
+void PackedMatrix::Pack(const float* from, int64_t depth_stride,
+                        int64_t column_stride, void* to, Range columns) const {
+  for (int64_t k = 0; k < depth_; k += block_depth_) {
+    const int64_t depth = std::min(block_depth_, depth_ - k);
+    for (int64_t column = columns.begin; column < columns.end;
+         column += panel()) {
+      const int64_t count = std::min(panel(), columns.end - column);
+      const float* source = from + k * depth_stride + column * column_stride;
+      if (!half_) {
+        PackPanel(*kernels_, source, depth_stride, column_stride, depth, count,
+                  static_cast<float*>(to) + Offset(k, column));
+        continue;
+      }
+      constexpr int64_t kSlab = 32;
+      float slab[kSlab * kMaxPanel];
+      const int64_t width = RoundUp(count, kernels_->lanes);
+      for (int64_t done = 0; done < depth; done += kSlab) {
+        const int64_t rows = std::min(kSlab, depth - done);
+        PackPanel(*kernels_, source + done * depth_stride, depth_stride,
+                  column_stride, rows, count, slab);
+        kernels_->narrow(
+            slab, static_cast<uint16_t*>(to) + Offset(k, column) + done * width,
+            rows * width);
+      }
+    }
+  }
+}
+
+bool StoresAsHalf(const Target& target, const TensorView& weights) {
+  if (!target.half_weights || weights.data == nullptr) return false;
+  float largest = 0;
+  for (const float weight :
+       absl::MakeSpan(weights.As<float>(), weights.size())) {
+    largest = std::max(largest, std::abs(weight));
+  }
+  // Smaller weights would lose most of their digits as subnormals.
+  return largest >= 0x1p-10F && largest <= 65504;
+}
+
+Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
+           absl::Span<const Run> runs)
+    : b_(b), rows_(rows) {
+  const int64_t panel_bytes =
+      b.block_depth() * b.panel() * int64_t{sizeof(float)};
+  const int64_t panels = CeilDiv(b.columns(), b.panel());
+  const int64_t most =
+      std::max<int64_t>(target.l2_bytes / kBlocksPerL2 / panel_bytes, 1);
+  block_columns_ = CeilDiv(panels, CeilDiv(panels, most)) * b.panel();
+
+  const Run whole = {0, b.depth()};
+  int64_t k = 0;
+  for (Run run : runs.empty() ? absl::MakeConstSpan(&whole, 1) : runs) {
+    while (run.length > 0) {
+      if (k % b.block_depth() == 0)
+        blocks_.push_back({{k, k}, {std::ssize(runs_), std::ssize(runs_)}});
+      DepthBlock& block = blocks_.back();
+      const int64_t length =
+          std::min(run.length, b.block_depth() - block.depth.size());
+      if (block.runs.size() > 0 &&
+          runs_.back().offset + runs_.back().length == run.offset) {
+        runs_.back().length += length;
+      } else {
+        runs_.push_back({run.offset, length});
+        ++block.runs.end;
+      }
+      block.depth.end = k += length;
+      run = {run.offset + length, run.length - length};
+    }
+  }
+}
+
+void Gemm::MultiplyLastPanel(GemmTile tile, int64_t rows,
+                             int64_t columns) const {
+  const Kernels& kernels = b_.kernels();
+  const int64_t width = RoundUp(columns, kernels.lanes);
+  const auto kernel = kernels.gemm[rows - 1][width / kernels.lanes - 1];
+  tile.panels = 1;
+  if (width == columns) return kernel(tile);
+  // The tile reads and writes whole vectors, so it works on padded copies.
+  float bias[kMaxPanel];
+  float sums[kMaxTileRows * kMaxPanel];
+  if (tile.finish.bias != nullptr) {
+    kernels.pack_rows(tile.finish.bias, 0, 1, columns, bias, width);
+    tile.finish.bias = bias;
+  }
+  if (tile.finish.addend != nullptr) {
+    kernels.pack_rows(tile.finish.addend, tile.finish.addend_stride, rows,
+                      columns, sums, width);
+    tile.finish.addend = sums;
+    tile.finish.addend_stride = width;
+  }
+  float* const c = std::exchange(tile.c, sums);
+  const int64_t c_stride = std::exchange(tile.c_stride, width);
+  kernel(tile);
+  for (int64_t row = 0; row < rows; ++row)
+    std::copy_n(sums + row * width, columns, c + row * c_stride);
+}
+
+void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
+                         const float* b, Range rows, Range columns,
+                         Prefetch next) const {
+  const Kernels& kernels = b_.kernels();
+  const bool last = block.depth.end == b_.depth();
+  // Later blocks add to what the earlier ones left in C.
+  Finish finish = block.depth.begin == 0
+                      ? operands.finish
+                      : Finish{nullptr, operands.c, operands.c_stride};
+  finish.bounds = last ? operands.finish.bounds : Bounds();
+  const int64_t panels = columns.size() / b_.panel();
+  const int64_t whole = panels * b_.panel();
+
+  // Tiles of even height: one of a row or two would leave the FMA units idle.
+  const int64_t tiles = CeilDiv(rows.size(), kMaxTileRows);
+  const int64_t least_height = rows.size() / tiles;
+  const int64_t taller_tiles = rows.size() % tiles;
+  // Each tile draws in its share of the next block, evenly over its own time.
+  const size_t share = CeilDiv(next.bytes, tiles);
+  const size_t prefetches =
+      std::max<int64_t>(panels * block.depth.size() /
+                            DepthPerPrefetch(static_cast<int>(least_height)),
+                        1);
+
+  GemmTile tile = {
+      .runs = runs_.data() + block.runs.begin,
+      .run_count = block.runs.size(),
+      .c_stride = operands.c_stride,
+      .prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine)};
+  RowCursor cursor(rows_, rows.begin);
+  for (int64_t index = 0, row = rows.begin; index < tiles; ++index) {
+    const int64_t height = least_height + (index < taller_tiles ? 1 : 0);
+    for (int64_t r = 0; r < height; ++r) tile.a[r] = operands.a + cursor.Next();
+    float* const c = operands.c + row * operands.c_stride + columns.begin;
+    const auto aim = [&](int64_t column) {
+      tile.b = b + column * block.depth.size();
+      tile.c = c + column;
+      tile.finish = Shifted(finish, row, columns.begin + column);
+    };
+    tile.prefetch = next.address + index * share;
+    if (panels > 0) {
+      aim(0);
+      tile.panels = panels;
+      kernels.gemm[height - 1][kernels.panel_vectors - 1](tile);
+    }
+    if (whole < columns.size()) {
+      aim(whole);
+      MultiplyLastPanel(tile, height, columns.size() - whole);
+    }
+    if (last && operands.activation.kernel != nullptr) {
+      const bool joined = columns.size() == operands.c_stride;
+      for (int64_t r = 0; r < (joined ? 1 : height); ++r) {
+        operands.activation.Apply(c + r * operands.c_stride,
+                                  columns.size() * (joined ? height : 1));
+      }
+    }
+    row += height;
+  }
+}
+
+void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
+                    float* scratch) const {
+  if (rows.size() == 0) return;
+  const auto address = [&](int64_t offset) {
+    return static_cast<const std::byte*>(operands.b) +
+           offset * b_.element_bytes();
+  };
+  for (const DepthBlock& block : blocks_) {
+    for (int64_t column = columns.begin; column < columns.end;
+         column += block_columns_) {
+      const int64_t end = std::min(column + block_columns_, columns.end);
+      const int64_t size =
+          block.depth.size() * RoundUp(end - column, b_.kernels().lanes);
+      // What this thread most likely reads next. Past the end of the matrix lie
+      // the weights of the next layer.
+      const int64_t next = end < columns.end ? b_.Offset(block.depth.begin, end)
+                           : block.depth.end < b_.depth()
+                               ? b_.Offset(block.depth.end, columns.begin)
+                           : end < b_.columns() ? b_.Offset(0, end)
+                                                : b_.size();
+      const auto* b = reinterpret_cast<const float*>(
+          address(b_.Offset(block.depth.begin, column)));
+      if (b_.half()) {
+        b_.kernels().widen(reinterpret_cast<const uint16_t*>(b), scratch, size);
+        b = scratch;
+      }
+      MultiplyBlock(operands, block, b, rows, {column, end},
+                    {reinterpret_cast<uintptr_t>(address(next)),
+                     size * b_.element_bytes()});
+    }
+  }
+}
+
+void Gemm::MultiplyOnThreads(const GemmOperands& operands, int64_t rows,
+                             const Frame& frame,
+                             const ThreadScratch& scratch) const {
+  // Fetching a weight from memory takes as long as about 8 rows do with it.
+  const auto effective_rows = static_cast<double>(std::max<int64_t>(rows, 8));
+  const int64_t parts =
+      frame.workers.PartsFor(effective_rows * static_cast<double>(b_.size()));
+  // Every part reads all of the operand that is not cut, so cut the larger.
+  const int64_t tiles = CeilDiv(rows, kMaxTileRows);
+  const int64_t panels = CeilDiv(b_.columns(), b_.panel());
+  int64_t row_parts = std::min(parts, tiles);
+  int64_t column_parts = std::min(parts / row_parts, panels);
+  if (rows < b_.columns()) {
+    column_parts = std::min(parts, panels);
+    row_parts = std::min(parts / column_parts, tiles);
+  }
+  frame.workers.ForEach(
+      row_parts * column_parts, [&](int64_t part, int thread) {
+        const Range cut = Part(panels, column_parts, part % column_parts);
+        Multiply(operands, Part(rows, row_parts, part / column_parts),
+                 {cut.begin * b_.panel(),
+                  std::min(cut.end * b_.panel(), b_.columns())},
+                 scratch.Get(frame, thread));
+      });
+}
+
+}  // namespace nnrt::cpu

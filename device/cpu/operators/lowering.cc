@@ -1,0 +1,46 @@
+#include "device/cpu/operators/lowering.h"
+
+#include "device/reference/evaluate.h"
+#include "ops/inference.h"
+
+namespace nnrt::cpu {
+
+const Lowering* FindLowering(const Node& node) {
+  static const auto& by_type = *[] {
+    auto* map = new absl::flat_hash_map<OpType, const Lowering*>;
+    for (const Lowerings family :
+         {ConvLowerings(), ElementwiseLowerings(), MatMulLowerings(),
+          MovementLowerings(), NormLowerings(), PoolLowerings()}) {
+      for (const Lowering& lowering : family)
+        map->emplace(lowering.type, &lowering);
+    }
+    return map;
+  }();
+  static constexpr Lowering kView = {0, LowerView};
+  if (const auto it = by_type.find(node.type()); it != by_type.end())
+    return it->second;
+  return SignatureOf(node).Has(kReshapes) || SignatureOf(node).Has(kSelects)
+             ? &kView
+             : nullptr;
+}
+
+void BorrowReferenceKernel(Planner& planner, const Node& node) {
+  std::vector<Ref> inputs;
+  std::vector<Ref> outputs;
+  for (const TensorId id : node.inputs)
+    inputs.push_back(id == kNoTensor ? Ref() : planner.ReadDense(id));
+  for (const TensorId id : node.outputs)
+    outputs.push_back(planner.Write(id).ref);
+  planner.Emit("reference", [=, bound = planner.stage().Bind(node)](
+                                const Frame& frame) mutable {
+    for (size_t i = 0; i < inputs.size(); ++i)
+      bound.input(i).data = frame.Get<void>(inputs[i]);
+    // Inference checks the values that it could not see while planning.
+    NNRT_RETURN_IF_ERROR(InferNode(bound.view()));
+    for (size_t i = 0; i < outputs.size(); ++i)
+      bound.output(i).data = frame.Get<void>(outputs[i]);
+    return reference::Compute(bound.view(), frame.environment);
+  });
+}
+
+}  // namespace nnrt::cpu

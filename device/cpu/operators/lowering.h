@@ -1,0 +1,45 @@
+// How each operator becomes tasks. Each file in this folder lowers one family.
+#ifndef NNRT_DEVICE_CPU_OPERATORS_LOWERING_H_
+#define NNRT_DEVICE_CPU_OPERATORS_LOWERING_H_
+
+#include <optional>
+
+#include "device/cpu/planner.h"
+
+namespace nnrt::cpu {
+
+struct Lowering {
+  OpType type;
+  // Emits the node's tasks. Returns false, having done nothing, to leave the
+  // node to the reference kernel. The outputs are not all empty.
+  bool (*lower)(Planner& planner, const OpView& op);
+  // At compilation, for a node with constant weights; other shapes may still be
+  // dynamic. If it gives a packing, `lower` must take the node.
+  std::optional<Packing> (*packing)(const Target& target,
+                                    const OpView& op) = nullptr;
+};
+
+using Lowerings = absl::Span<const Lowering>;
+
+Lowerings ConvLowerings();
+Lowerings ElementwiseLowerings();
+Lowerings MatMulLowerings();
+Lowerings MovementLowerings();
+Lowerings NormLowerings();
+Lowerings PoolLowerings();
+
+// For the operators with the traits kReshapes and kSelects.
+bool LowerView(Planner& planner, const OpView& op);
+
+// Null if the operator has none.
+const Lowering* FindLowering(const Node& node);
+
+void BorrowReferenceKernel(Planner& planner, const Node& node);
+
+inline bool IsFloat32(const TensorView& view) {
+  return view.type == DataType::kFloat32;
+}
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_OPERATORS_LOWERING_H_

@@ -1,0 +1,174 @@
+// Pools, and the sums and means that are pools over whole axes.
+#include "ops/nn/pool.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/lowering.h"
+#include "ops/reduce/reduce.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+constexpr int64_t kCellCost = 4;
+
+// y [outer, inner] = clamp(scale * the sum of x [outer, rows, columns, inner]).
+struct AxesSum {
+  int64_t outer = 1;
+  int64_t rows = 1;
+  int64_t columns = 1;
+  int64_t inner = 1;
+  float scale = 1;
+  Bounds bounds;
+};
+
+void EmitSum(Planner& planner, const Node& node, const AxesSum& sum) {
+  const Ref x = planner.ReadDense(node.inputs[0]);
+  const Ref y = planner.Write(node.outputs[0]).ref;
+  const int64_t cells = sum.rows * sum.columns;
+  planner.Emit("sum", [=, loop = MatrixLoop({sum.outer, sum.inner}),
+                       kernels = &planner.kernels()](const Frame& frame) {
+    loop.Run(
+        frame.workers, cells * kCellCost, [&](const MatrixLoop::Piece& piece) {
+          for (int64_t row = piece.rows.begin; row < piece.rows.end; ++row) {
+            const float* in =
+                frame.Get(x) + row * cells * sum.inner + piece.columns.begin;
+            float* out = frame.Get(y) + row * sum.inner + piece.columns.begin;
+            if (sum.inner == 1) {
+              *out = std::clamp(
+                  static_cast<float>(kernels->sum(in, cells) * sum.scale),
+                  sum.bounds.low, sum.bounds.high);
+            } else {
+              kernels->sum_pool({in, sum.rows, sum.columns * sum.inner,
+                                 sum.columns, sum.inner, piece.columns.size()},
+                                sum.scale, out, sum.bounds);
+            }
+          }
+        });
+    return absl::OkStatus();
+  });
+}
+
+// Takes the reductions whose axes are neighbours, but for axes of extent 1.
+bool LowerReduce(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0)) || op.input(1).data == nullptr ||
+      op.input(0).size() == 0)
+    return false;
+  const uint32_t reduced = *ReducedAxes(op);
+  AxesSum sum = {.scale = AttrsOf<ReduceAttrs>(op.node()).Factor()};
+  for (int axis = 0; axis < op.shape(0).rank(); ++axis) {
+    const int64_t extent = op.shape(0)[axis];
+    if (extent == 1) continue;
+    if (!HasAxis(reduced, axis)) {
+      (sum.columns == 1 ? sum.outer : sum.inner) *= extent;
+    } else if (sum.inner == 1) {
+      sum.rows *= std::exchange(sum.columns, extent);
+    } else {
+      return false;
+    }
+  }
+  // The kernel sums a row in float32, which a very long one would outgrow.
+  constexpr int64_t kLongestRow = 1 << 14;
+  if (sum.inner > 1 && std::max(sum.rows, sum.columns) > kLongestRow)
+    return false;
+  if (op.node().type() == OH_NN_OPS_REDUCE_MEAN)
+    sum.scale /= static_cast<float>(sum.rows * sum.columns);
+  EmitSum(planner, op.node(), sum);
+  return true;
+}
+
+struct PoolTask {
+  absl::Status operator()(const Frame& frame) const {
+    const int64_t cells = std::min(window.y.kernel, window.y.input) *
+                          std::min(window.x.kernel, window.x.input);
+    frame.workers.ForRanges(
+        batch * window.y.output, window.x.output * channels * cells * kCellCost,
+        [&](Range rows, int) {
+          for (int64_t row = rows.begin; row < rows.end; ++row)
+            PoolRow(frame, row);
+        });
+    return absl::OkStatus();
+  }
+
+  void PoolRow(const Frame& frame, int64_t row) const {
+    const int64_t y = row % window.y.output;
+    const Taps rows = window.y.TapsInside(y);
+    const int64_t line = window.x.input * channels;
+    const int64_t first_row = row / window.y.output * window.y.input +
+                              window.y.Position(y, rows.begin);
+    float* out = frame.Get(output) + row * window.x.output * channels;
+    for (int64_t x = 0; x < window.x.output; ++x, out += channels) {
+      const Taps columns = window.x.TapsInside(x);
+      const int64_t inside = rows.count() * columns.count();
+      if (inside == 0) {
+        std::fill_n(out, channels,
+                    std::max(is_max ? std::numeric_limits<float>::lowest() : 0,
+                             bounds.low));
+        continue;
+      }
+      const PoolWindowCells cells = {
+          frame.Get(input) + first_row * line +
+              window.x.Position(x, columns.begin) * channels,
+          rows.count(),
+          window.y.dilation * line,
+          columns.count(),
+          window.x.dilation * channels,
+          channels};
+      if (is_max) {
+        kernels->max_pool(cells, out, bounds);
+      } else {
+        const int64_t count =
+            count_pads ? window.y.PaddedTapCount(y) * window.x.PaddedTapCount(x)
+                       : inside;
+        kernels->sum_pool(cells, 1 / static_cast<float>(count), out, bounds);
+      }
+    }
+  }
+
+  const Kernels* kernels;
+  Ref input;
+  Ref output;
+  int64_t batch;
+  int64_t channels;
+  Window window;
+  Bounds bounds;
+  bool is_max;
+  bool count_pads;
+};
+
+bool LowerPool(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0)) || op.input(0).size() == 0) return false;
+  const Node& node = op.node();
+  const auto& attrs = AttrsOf<PoolAttrs>(node);
+  const Shape& x = op.shape(0);
+  const bool is_max = node.type() == OH_NN_OPS_MAX_POOL;
+  const Bounds bounds = BoundsOf(attrs.activation);
+  if (attrs.global && !is_max) {
+    EmitSum(
+        planner, node,
+        {x[0], x[1], x[2], x[3], 1 / static_cast<float>(x[1] * x[2]), bounds});
+    return true;
+  }
+  const Ref input = planner.ReadDense(node.inputs[0]);
+  planner.Emit("pool", PoolTask{&planner.kernels(), input,
+                                planner.Write(node.outputs[0]).ref, x[0], x[3],
+                                *PoolWindow(attrs, x), bounds, is_max,
+                                attrs.count_pads});
+  return true;
+}
+
+constexpr Lowering kLowerings[] = {
+    {OH_NN_OPS_AVG_POOL, LowerPool},
+    {OH_NN_OPS_MAX_POOL, LowerPool},
+    {OH_NN_OPS_REDUCE_MEAN, LowerReduce},
+    {OH_NN_OPS_REDUCE_SUM, LowerReduce},
+};
+
+}  // namespace
+
+Lowerings PoolLowerings() { return kLowerings; }
+
+}  // namespace nnrt::cpu

@@ -1,0 +1,150 @@
+#include "device/cpu/runner.h"
+
+#include <algorithm>
+
+#include "device/cpu/planner.h"
+#include "device/reference/evaluate.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+// Per stage. A plan holds no weights and no activations, so it is small.
+constexpr size_t kMaxCachedPlans = 16;
+
+}  // namespace
+
+Runner::Runner(const Target& target, const Routine& routine)
+    : target_(target), routine_(routine) {
+  live_.reserve(routine.graph->tensors.size());
+  for (const Tensor& tensor : routine.graph->tensors)
+    live_.push_back({tensor.View(), tensor.is_constant()});
+}
+
+absl::Status Runner::Run(absl::Span<const TensorView> inputs,
+                         absl::Span<OutputBuffer> outputs,
+                         const RunContext& context) {
+  const Graph& graph = *routine_.graph;
+  context_ = &context;
+  set_stop(context.stop);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    live_[graph.inputs[i]].view.shape = inputs[i].shape;
+    live_[graph.inputs[i]].view.data = inputs[i].data;
+  }
+  NNRT_ASSIGN_OR_RETURN(const CachedPlan* cached,
+                        FindPlan(0, 0, 0, graph.inputs));
+  for (size_t stage = 1;; ++stage) {
+    NNRT_RETURN_IF_ERROR(RunPlan(cached->plan, outputs));
+    if (cached->plan.end == graph.nodes.size()) break;
+    const Node& barrier = graph.nodes[cached->plan.end];
+    NNRT_RETURN_IF_ERROR(RunBarrier(barrier));
+    NNRT_ASSIGN_OR_RETURN(cached, FindPlan(stage, cached->plan.end + 1,
+                                           cached->serial, barrier.outputs));
+  }
+  for (int32_t i = 0; i < std::ssize(outputs); ++i) {
+    const TensorId id = graph.outputs[i];
+    if (live_[id].delivered && routine_.output[id] == i) continue;
+    NNRT_RETURN_IF_ERROR(outputs[i].CopyFrom(live_[id].view));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const Runner::CachedPlan*> Runner::FindPlan(
+    size_t stage, size_t begin, int64_t previous,
+    absl::Span<const TensorId> new_tensors) {
+  key_.assign(1, previous);
+  for (const TensorId id : new_tensors) {
+    const Shape& shape = live_[id].view.shape;
+    key_.push_back(shape.rank());
+    key_.insert(key_.end(), shape.dims().begin(), shape.dims().end());
+  }
+  if (stage == plans_.size()) plans_.emplace_back();
+  std::list<CachedPlan>& plans = plans_[stage];
+  const auto hit =
+      std::find_if(plans.begin(), plans.end(),
+                   [&](const CachedPlan& c) { return c.key == key_; });
+  if (hit != plans.end()) {
+    plans.splice(plans.begin(), plans, hit);
+  } else {
+    NNRT_ASSIGN_OR_RETURN(Plan plan,
+                          Planner::MakePlan(target_, routine_, live_, begin));
+    if (plans.size() == kMaxCachedPlans) plans.pop_back();
+    plans.push_front({key_, ++plans_made_, std::move(plan)});
+  }
+  return &plans.front();
+}
+
+absl::Status Runner::RunPlan(const Plan& plan,
+                             absl::Span<OutputBuffer> outputs) {
+  for (const auto& [id, view] : plan.exports) {
+    LiveValue& live = live_[id];
+    live.view = view;
+    live.known = view.data != nullptr;
+    live.delivered = !live.known && routine_.output[id] != Routine::kNone;
+    if (live.known) continue;
+    OutputBuffer& buffer =
+        live.delivered ? outputs[routine_.output[id]] : carried_[id];
+    NNRT_RETURN_IF_ERROR(buffer.Claim(view));
+    live.view.data = buffer.view().data;
+  }
+  NNRT_RETURN_IF_ERROR(arena_.Reserve(plan.arena_bytes));
+  bases_.clear();
+  for (const Storage& storage : plan.storages) {
+    const void* base = storage.kind == Storage::Kind::kArena
+                           ? arena_.data() + storage.offset
+                       : storage.kind == Storage::Kind::kConstant
+                           ? storage.constant
+                           : live_[storage.tensor].view.data;
+    bases_.push_back(static_cast<std::byte*>(const_cast<void*>(base)));
+  }
+  const Frame frame = {bases_.data(), context_->workers, *this};
+  for (const Step& step : plan.steps)
+    NNRT_RETURN_IF_ERROR(RunStep(step, frame));
+  return absl::OkStatus();
+}
+
+absl::Status Runner::RunStep(const Step& step, const Frame& frame) const {
+  context_->priority.GiveWay();
+  Profile* const profile = context_->profile;
+  if (profile != nullptr)
+    profile->emplace_back(step.label).start = StopToken::Clock::now();
+  for (const Task& task : step.tasks) {
+    NNRT_RETURN_IF_ERROR(task(frame));
+    // A stopped task returns early, with its work half done.
+    NNRT_RETURN_IF_ERROR(context_->stop.Check());
+  }
+  if (profile != nullptr) profile->back().end = StopToken::Clock::now();
+  return absl::OkStatus();
+}
+
+absl::Status Runner::RunBarrier(const Node& node) {
+  NNRT_RETURN_IF_ERROR(context_->stop.Check());
+  const size_t inputs = node.inputs.size();
+  operands_.resize(inputs + node.outputs.size());
+  for (size_t i = 0; i < inputs; ++i) {
+    operands_[i] =
+        node.inputs[i] == kNoTensor ? TensorView() : live_[node.inputs[i]].view;
+  }
+  std::vector<OutputBuffer>& results = barrier_results_[&node];
+  results.resize(node.outputs.size());
+  const auto all = absl::MakeSpan(operands_);
+  const OpView op(*routine_.graph, node, all.first(inputs),
+                  all.subspan(inputs));
+  NNRT_RETURN_IF_ERROR(
+      reference::InferAndCompute(op, absl::MakeSpan(results), *this));
+  for (int i = 0; i < op.num_outputs(); ++i)
+    live_[node.outputs[i]] = {op.output(i)};
+  return absl::OkStatus();
+}
+
+absl::Status Runner::RunSubgraph(const Node& node, int index,
+                                 absl::Span<const TensorView> inputs,
+                                 absl::Span<OutputBuffer> outputs) {
+  const Routine& subroutine =
+      routine_.subroutines[routine_.PositionOf(node)][index];
+  std::unique_ptr<Runner>& runner = subrunners_[&subroutine];
+  if (runner == nullptr) runner = std::make_unique<Runner>(target_, subroutine);
+  return runner->Run(inputs, outputs, *context_);
+}
+
+}  // namespace nnrt::cpu

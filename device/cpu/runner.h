@@ -1,0 +1,71 @@
+#ifndef NNRT_DEVICE_CPU_RUNNER_H_
+#define NNRT_DEVICE_CPU_RUNNER_H_
+
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
+#include "device/cpu/plan.h"
+#include "device/cpu/priority.h"
+#include "device/cpu/program.h"
+
+namespace nnrt::cpu {
+
+// What lasts for one run, subgraphs included.
+struct RunContext {
+  Workers& workers;
+  const StopToken& stop;
+  const PriorityScope& priority;
+  Profile* profile;
+};
+
+// Runs one routine for one executor, stage by stage, and keeps the plans and
+// the memory for the next run.
+class Runner final : private reference::Environment {
+ public:
+  Runner(const Target& target, const Routine& routine);
+
+  absl::Status Run(absl::Span<const TensorView> inputs,
+                   absl::Span<OutputBuffer> outputs, const RunContext& context);
+
+ private:
+  struct CachedPlan {
+    // The serial of the plan before it, and the shapes that are new since.
+    std::vector<int64_t> key;
+    int64_t serial;
+    Plan plan;
+  };
+
+  absl::Status RunSubgraph(const Node& node, int index,
+                           absl::Span<const TensorView> inputs,
+                           absl::Span<OutputBuffer> outputs) override;
+
+  absl::StatusOr<const CachedPlan*> FindPlan(
+      size_t stage, size_t begin, int64_t previous,
+      absl::Span<const TensorId> new_tensors);
+  absl::Status RunPlan(const Plan& plan, absl::Span<OutputBuffer> outputs);
+  absl::Status RunStep(const Step& step, const Frame& frame) const;
+  absl::Status RunBarrier(const Node& node);
+
+  const Target& target_;
+  const Routine& routine_;
+  const RunContext* context_ = nullptr;
+  std::vector<LiveValue> live_;
+  // By stage; the one used last comes first.
+  std::vector<std::list<CachedPlan>> plans_;
+  int64_t plans_made_ = 0;
+  Block arena_;
+  absl::node_hash_map<TensorId, OutputBuffer> carried_;
+  absl::flat_hash_map<const Node*, std::vector<OutputBuffer>> barrier_results_;
+  absl::flat_hash_map<const Routine*, std::unique_ptr<Runner>> subrunners_;
+  // Members only so that a repeated run allocates nothing.
+  std::vector<int64_t> key_;
+  std::vector<std::byte*> bases_;
+  std::vector<TensorView> operands_;
+};
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_RUNNER_H_

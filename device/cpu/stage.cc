@@ -1,0 +1,110 @@
+#include "device/cpu/stage.h"
+
+#include "device/reference/evaluate.h"
+#include "ops/inference.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+// Enough for any list of shapes, indices or positions. A larger result would
+// burden every cached plan, and the tuned kernels make it faster.
+constexpr int64_t kMaxFoldedElements = 4096;
+
+bool AllOutputs(const OpView& op, bool (*predicate)(const TensorView&)) {
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    if (!predicate(op.output(i))) return false;
+  }
+  return true;
+}
+
+// Gives the outputs their values, if that is possible and cheap.
+absl::StatusOr<bool> Fold(const OpView& op, Plan& plan) {
+  const bool empty =
+      AllOutputs(op, [](const TensorView& out) { return out.size() == 0; }) &&
+      !SignatureOf(op.node()).Has(kHasSideEffect);
+  const bool small = AllOutputs(op, [](const TensorView& out) {
+    return out.size() <= kMaxFoldedElements;
+  });
+  if (!empty && !(small && CanEvaluate(op))) return false;
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    Block& block = plan.constants.emplace_back();
+    NNRT_RETURN_IF_ERROR(block.Reserve(op.output(i).bytes()));
+    op.output(i).data = block.data();
+  }
+  if (!empty) NNRT_RETURN_IF_ERROR(reference::EvaluateConstant(op));
+  return true;
+}
+
+}  // namespace
+
+Stage::Value& Stage::Find(TensorId id) {
+  const auto [entry, added] = values_.try_emplace(id);
+  if (added) {
+    const LiveValue& live = live_[id];
+    entry->second.view = live.view;
+    if (!live.known) entry->second.view.data = nullptr;
+  }
+  return entry->second;
+}
+
+BoundNode Stage::BindInputs(const Node& node) {
+  BoundNode bound(*routine_.graph, node);
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i] != kNoTensor) bound.input(i) = View(node.inputs[i]);
+  }
+  return bound;
+}
+
+BoundNode Stage::Bind(const Node& node) {
+  BoundNode bound = BindInputs(node);
+  for (size_t i = 0; i < node.outputs.size(); ++i)
+    bound.output(i) = View(node.outputs[i]);
+  return bound;
+}
+
+void Stage::Record(const OpView& op, bool folded) {
+  const Node& node = op.node();
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    values_[node.outputs[i]] = {.view = op.output(i),
+                                .producer = folded ? nullptr : &node};
+  }
+  if (folded) return;
+  nodes_.push_back(&node);
+  for (const TensorId id : node.inputs) {
+    if (id == kNoTensor) continue;
+    Value& value = Find(id);
+    ++value.uses;
+    value.reader = &node;
+  }
+}
+
+absl::Status Stage::Infer(size_t begin, Plan& plan) {
+  const std::vector<Node>& nodes = routine_.graph->nodes;
+  for (plan.end = begin;
+       plan.end < nodes.size() && nodes[plan.end].subgraphs.empty();
+       ++plan.end) {
+    BoundNode bound = BindInputs(nodes[plan.end]);
+    const OpView op = bound.view();
+    NNRT_RETURN_IF_ERROR(InferNode(op));
+    if (!AllOutputs(op,
+                    [](const TensorView& out) { return out.shape.IsStatic(); }))
+      break;
+    NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, plan));
+    Record(op, folded);
+  }
+  for (size_t position = begin; position < plan.end; ++position) {
+    for (const TensorId id : nodes[position].outputs) {
+      if (routine_.output[id] == Routine::kNone &&
+          routine_.last_reader[id] < static_cast<int64_t>(plan.end))
+        continue;
+      Value& value = Find(id);
+      ++value.uses;
+      value.reader = nullptr;
+      plan.exports.push_back({id, value.view});
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt::cpu

@@ -1,0 +1,77 @@
+// The first half of planning: infers the nodes of a stage for the shapes at
+// hand, and folds the arithmetic on those shapes.
+#ifndef NNRT_DEVICE_CPU_STAGE_H_
+#define NNRT_DEVICE_CPU_STAGE_H_
+
+#include <vector>
+
+#include "absl/container/node_hash_map.h"
+#include "device/cpu/plan.h"
+#include "device/cpu/program.h"
+
+namespace nnrt::cpu {
+
+// A node with copies of its operands' views.
+class BoundNode {
+ public:
+  BoundNode(const Graph& graph, const Node& node)
+      : graph_(&graph),
+        node_(&node),
+        inputs_(node.inputs.size()),
+        outputs_(node.outputs.size()) {}
+
+  TensorView& input(size_t index) { return inputs_[index]; }
+  TensorView& output(size_t index) { return outputs_[index]; }
+  OpView view() { return {*graph_, *node_, inputs_, absl::MakeSpan(outputs_)}; }
+
+ private:
+  const Graph* graph_;
+  const Node* node_;
+  absl::InlinedVector<TensorView, 4> inputs_;
+  absl::InlinedVector<TensorView, 1> outputs_;
+};
+
+class Stage {
+ public:
+  // `live` is by tensor, and has the results of the nodes before `begin`.
+  Stage(const Routine& routine, absl::Span<const LiveValue> live)
+      : routine_(routine), live_(live) {}
+
+  // Goes from node `begin` to the next barrier, and sets the plan's end,
+  // exports and constants.
+  absl::Status Infer(size_t begin, Plan& plan);
+
+  // The nodes that are left to run.
+  const std::vector<const Node*>& nodes() const { return nodes_; }
+
+  // The shape is static. The data is set if the value is known.
+  const TensorView& View(TensorId id) { return Find(id).view; }
+  BoundNode Bind(const Node& node);
+  // Null unless one of nodes() gives it.
+  const Node* Producer(TensorId id) { return Find(id).producer; }
+  // The one use of a tensor, if it has no other here, later or as an output.
+  const Node* SoleReader(TensorId id) {
+    return Find(id).uses == 1 ? Find(id).reader : nullptr;
+  }
+
+ private:
+  struct Value {
+    TensorView view;
+    const Node* producer = nullptr;
+    int uses = 0;
+    const Node* reader = nullptr;
+  };
+
+  Value& Find(TensorId id);
+  BoundNode BindInputs(const Node& node);
+  void Record(const OpView& op, bool folded);
+
+  const Routine& routine_;
+  absl::Span<const LiveValue> live_;
+  absl::node_hash_map<TensorId, Value> values_;
+  std::vector<const Node*> nodes_;
+};
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_STAGE_H_

@@ -1,0 +1,29 @@
+#include "ops/cost.h"
+
+#include "ops/nn/matmul.h"
+
+namespace nnrt {
+
+double Flops(const OpView& op) {
+  const auto dot_products = [](const TensorView& results, int64_t depth) {
+    return 2 * static_cast<double>(results.size()) * static_cast<double>(depth);
+  };
+  switch (op.node().type()) {
+    case OH_NN_OPS_CONV2D:
+    case OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE:
+    case OH_NN_OPS_FULL_CONNECTION:
+      return dot_products(op.output(),
+                          op.shape(1).Product(1, op.shape(1).rank()));
+    case OH_NN_OPS_CONV2D_TRANSPOSE:
+      return dot_products(
+          op.input(0),
+          op.input(1).size() / std::max<int64_t>(op.shape(0).back(), 1));
+    case OH_NN_OPS_MATMUL:
+      return dot_products(
+          op.output(), MatMulOperand(op, 0, Dims(op.shape(0).rank())).columns);
+    default:
+      return 0;
+  }
+}
+
+}  // namespace nnrt
