@@ -1,0 +1,14 @@
+#ifndef NNRT_FRAMEWORKS_COMPILER_OPTIMIZE_H_
+#define NNRT_FRAMEWORKS_COMPILER_OPTIMIZE_H_
+
+#include "graph/graph.h"
+
+namespace nnrt {
+
+// Rewrites an inferred graph into a cheaper one with the same meaning, up to
+// rounding. It brings in standard operators only.
+absl::Status Optimize(Graph& graph);
+
+}  // namespace nnrt
+
+#endif  // NNRT_FRAMEWORKS_COMPILER_OPTIMIZE_H_

@@ -1,0 +1,280 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "frameworks/compiler/rules.h"
+#include "graph/limits.h"
+#include "ops/elementwise/binary.h"
+#include "ops/elementwise/unary.h"
+#include "ops/nn/matmul.h"
+#include "ops/nn/norm.h"
+#include "ops/reduce/reduce.h"
+
+namespace nnrt {
+
+namespace {
+
+// Reads arithmetic backwards from its result.
+class Reader {
+ public:
+  // coefficient * the product of the factors.
+  struct Product {
+    double coefficient = 1;
+    TensorIds factors;
+  };
+
+  explicit Reader(Rewriter& graph) : graph_(graph) {}
+
+  // Exporters write constants with anything from 6 to 9 digits; a constant that
+  // is further off is meant as another.
+  static bool Near(double value, double wanted) {
+    return std::abs(value - wanted) <= 2e-6 * std::abs(wanted);
+  }
+
+  static bool IsPlain(const Node* node, OpType type) {
+    return node != nullptr && node->type() == type &&
+           AttrsOf<ArithmeticAttrs>(*node).activation == Fuse::kNone;
+  }
+  const Node* Arithmetic(TensorId id, OpType type) const {
+    return IsPlain(graph_.Producer(id), type) ? graph_.Producer(id) : nullptr;
+  }
+
+  // The input of the unary operator that gives `id`.
+  TensorId Under(TensorId id, OpType type) const {
+    const Node* node = id == kNoTensor ? nullptr : graph_.ProducerOf(id, type);
+    return node != nullptr ? node->inputs[0] : kNoTensor;
+  }
+
+  // x, where id = x + a constant, which is stored.
+  TensorId LessConstant(TensorId id, double& constant) const {
+    const Node* add = id == kNoTensor ? nullptr : Arithmetic(id, OH_NN_OPS_ADD);
+    for (int i = 0; add != nullptr && i < 2; ++i) {
+      if (const std::optional<double> value =
+              graph_.KnownScalar(add->inputs[i])) {
+        constant = *value;
+        return add->inputs[1 - i];
+      }
+    }
+    return kNoTensor;
+  }
+  TensorId Less(TensorId id, double wanted) const {
+    double constant = 0;
+    const TensorId x = LessConstant(id, constant);
+    return constant == wanted ? x : kNoTensor;
+  }
+
+  // Opens products, but never `atom`.
+  Product Expand(TensorId id, TensorId atom) const {
+    Product product;
+    if (id != kNoTensor) Multiply(id, atom, kDepth, product);
+    return product;
+  }
+
+  // Whether id = coefficient * x^power.
+  bool IsMonomial(TensorId id, double coefficient, TensorId x,
+                  size_t power) const {
+    const Product product = Expand(id, x);
+    return product.factors == TensorIds(power, x) &&
+           Near(product.coefficient, coefficient);
+  }
+
+  // The ways to read a node as a product, each opened a little further.
+  std::vector<Product> Readings(const Node& node) const {
+    std::vector<Product> readings;
+    // One bit per input: whether it is opened one step.
+    for (int opened = 0; opened < 4; ++opened) {
+      Product product;
+      if (!Open(node, product, [&](TensorId id, int i) {
+            Multiply(id, kNoTensor, opened >> i & 1, product);
+          }))
+        break;
+      readings.push_back(product);
+    }
+    return readings;
+  }
+
+ private:
+  static constexpr int kDepth = 4;
+
+  template <typename Visit>
+  bool Open(const Node& node, Product& product, const Visit& visit) const {
+    if (IsPlain(&node, OH_NN_OPS_MUL)) {
+      visit(node.inputs[0], 0);
+      visit(node.inputs[1], 1);
+      return true;
+    }
+    int copies = node.type() == OH_NN_OPS_SQUARE ? 2 : 0;
+    const std::optional<double> right =
+        node.inputs.size() == 2 && node.inputs[1] != kNoTensor
+            ? graph_.KnownScalar(node.inputs[1])
+            : std::nullopt;
+    if (right && IsPlain(&node, OH_NN_OPS_DIV)) {
+      product.coefficient /= *right;
+      copies = 1;
+    }
+    if ((right == 2 || right == 3) && node.type() == OH_NN_OPS_POW &&
+        AttrsOf<PowAttrs>(node).scale == 1 &&
+        AttrsOf<PowAttrs>(node).shift == 0) {
+      copies = static_cast<int>(*right);
+    }
+    for (int i = 0; i < copies; ++i) visit(node.inputs[0], 0);
+    return copies > 0;
+  }
+
+  void Multiply(TensorId id, TensorId atom, int depth, Product& product) const {
+    if (const std::optional<double> value = graph_.KnownScalar(id)) {
+      product.coefficient *= *value;
+      return;
+    }
+    const Node* node = id == atom || depth == 0 ? nullptr : graph_.Producer(id);
+    if (node == nullptr || !Open(*node, product, [&](TensorId input, int) {
+          Multiply(input, atom, depth - 1, product);
+        })) {
+      product.factors.push_back(id);
+    }
+  }
+
+  Rewriter& graph_;
+};
+
+// Whether id = sqrt(2 / pi) * (x + 0.044715 * x^3), in either way to factor it.
+bool IsTanhGeluArgument(const Reader& reader, TensorId id, TensorId x) {
+  constexpr double kCubic = 0.044715;
+  Reader::Product product = reader.Expand(id, x);
+  if (!Reader::Near(product.coefficient, std::sqrt(2 / std::numbers::pi)))
+    return false;
+  TensorIds& factors = product.factors;
+  if (factors.size() == 2 && (factors[0] == x || factors[1] == x)) {
+    return reader.IsMonomial(reader.Less(factors[factors[0] == x ? 1 : 0], 1),
+                             kCubic, x, 2);
+  }
+  const Node* sum = factors.size() == 1
+                        ? reader.Arithmetic(factors[0], OH_NN_OPS_ADD)
+                        : nullptr;
+  return sum != nullptr && (sum->inputs[0] == x || sum->inputs[1] == x) &&
+         reader.IsMonomial(sum->inputs[sum->inputs[0] == x ? 1 : 0], kCubic, x,
+                           3);
+}
+
+// coefficient * x * gate as one operator.
+TensorId GatedActivation(Rewriter& graph, double coefficient, TensorId x,
+                         TensorId gate) {
+  const Reader reader(graph);
+  if (coefficient == 1 && reader.Under(gate, OH_NN_OPS_SIGMOID) == x)
+    return graph.Add<SwishBuilder>({x});
+  if ((coefficient == 1 && reader.Under(gate, OH_NN_OPS_HARD_SIGMOID) == x) ||
+      (Reader::Near(coefficient, 1.0 / 6) &&
+       reader.Less(reader.Under(gate, OH_NN_OPS_RELU6), 3) == x)) {
+    return graph.Add<HSwishBuilder>({x});
+  }
+  if (coefficient != 0.5) return kNoTensor;
+  const TensorId curve = reader.Less(gate, 1);
+  if (reader.IsMonomial(reader.Under(curve, OH_NN_OPS_ERF),
+                        1 / std::numbers::sqrt2, x, 1))
+    return graph.Add<GeluBuilder>({x});
+  if (IsTanhGeluArgument(reader, reader.Under(curve, OH_NN_OPS_TANH), x))
+    return graph.Add<GeluBuilder>({x}, {.approximate = true});
+  return kNoTensor;
+}
+
+// x, where id is the mean of x along its last axis, which is kept.
+TensorId UnderRowMean(Rewriter& graph, TensorId id) {
+  const Node* mean =
+      id == kNoTensor ? nullptr : graph.ProducerOf(id, OH_NN_OPS_REDUCE_MEAN);
+  if (mean == nullptr) return kNoTensor;
+  const auto& attrs = AttrsOf<ReduceAttrs>(*mean);
+  const std::optional<double> axis = graph.KnownScalar(mean->inputs[1]);
+  const bool last =
+      axis == -1 || axis == graph.shape(mean->inputs[0]).rank() - 1;
+  return last && attrs.keep_dims && attrs.Factor() == 1 ? mean->inputs[0]
+                                                        : kNoTensor;
+}
+
+// Narrower floats overflow elsewhere in other formulas, and float64 has more
+// digits than the constants are compared to.
+bool IsFloat32(Rewriter& graph, const Node& node) {
+  return graph.type(node.outputs[0]) == DataType::kFloat32;
+}
+
+}  // namespace
+
+TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
+  if (!IsFloat32(graph, node)) return kNoTensor;
+  const Reader reader(graph);
+  for (const auto& [coefficient, factors] : reader.Readings(node)) {
+    if (factors.size() == 1 && Reader::Near(coefficient, 1.0 / 6)) {
+      const TensorId x =
+          reader.Less(reader.Under(factors[0], OH_NN_OPS_RELU6), 3);
+      if (x != kNoTensor) return graph.Add<HardSigmoidBuilder>({x});
+    }
+    if (factors.size() != 2) continue;
+    if (node.type() == OH_NN_OPS_POW && coefficient == 1 &&
+        factors[0] == node.inputs[0])
+      return graph.Add<SquareBuilder>({factors[0]});
+    for (const int i : {0, 1}) {
+      const TensorId result =
+          GatedActivation(graph, coefficient, factors[i], factors[1 - i]);
+      if (result != kNoTensor) return result;
+    }
+  }
+  return kNoTensor;
+}
+
+TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
+  if (!IsFloat32(graph, node) || !Reader::IsPlain(&node, OH_NN_OPS_DIV))
+    return kNoTensor;
+  const Reader reader(graph);
+  const TensorId centred = node.inputs[0];
+  const Node* sub = reader.Arithmetic(centred, OH_NN_OPS_SUB);
+  if (sub == nullptr || UnderRowMean(graph, sub->inputs[1]) != sub->inputs[0])
+    return kNoTensor;
+  double epsilon = 0;
+  const TensorId variance = reader.LessConstant(
+      reader.Under(node.inputs[1], OH_NN_OPS_SQRT), epsilon);
+  const Shape shape = graph.shape(sub->inputs[0]);
+  if (!reader.IsMonomial(UnderRowMean(graph, variance), 1, centred, 2) ||
+      shape.rank() < 2 || shape.back() <= 0 || shape.back() > kMaxWindowValue) {
+    return kNoTensor;
+  }
+  // FoldAffine brings in the gamma and beta that follow.
+  const int64_t axis = shape.rank() - 1;
+  return graph.Add<LayerNormBuilder>(
+      {sub->inputs[0], graph.Filled(DataType::kFloat32, {shape.back()}, 1),
+       graph.Filled(DataType::kFloat32, {shape.back()}, 0)},
+      {axis, static_cast<float>(epsilon), axis});
+}
+
+TensorId HoistAttentionScale(Rewriter& graph, const Node& node) {
+  if (node.type() != OH_NN_OPS_SOFTMAX || !IsFloat32(graph, node) ||
+      !graph.HasOneUse(node.inputs[0]))
+    return kNoTensor;
+  const Node* mask = Reader(graph).Arithmetic(node.inputs[0], OH_NN_OPS_ADD);
+  const TensorId scores = mask != nullptr ? mask->inputs[0] : node.inputs[0];
+  const Node* product = graph.ProducerOf(scores, OH_NN_OPS_MATMUL);
+  if (product == nullptr || !graph.HasOneUse(scores) ||
+      AttrsOf<MatMulAttrs>(*product).activation != Fuse::kNone)
+    return kNoTensor;
+  TensorIds operands = product->inputs;
+  double scale = 1;
+  for (TensorId& id : operands) {
+    const Node* mul = Reader(graph).Arithmetic(id, OH_NN_OPS_MUL);
+    const std::optional<double> factor =
+        mul != nullptr ? graph.KnownScalar(mul->inputs[1]) : std::nullopt;
+    // A factor far from 1 may be what keeps the product in range.
+    if (!factor || !(*factor >= 0x1p-8 && *factor <= 0x1p8) ||
+        graph.shape(mul->inputs[0]) != graph.shape(id))
+      continue;
+    scale *= *factor;
+    id = mul->inputs[0];
+  }
+  if (operands == product->inputs) return kNoTensor;
+  const DataType types[] = {DataType::kFloat32};
+  TensorId result =
+      graph.Add<MulBuilder>({graph.Add(product->op, operands, types)[0],
+                             graph.Scalar(types[0], scale)});
+  if (mask != nullptr)
+    result = graph.Add<AddBuilder>({result, mask->inputs[1]});
+  return graph.Add(node.op, {result}, types)[0];
+}
+
+}  // namespace nnrt

@@ -1,0 +1,81 @@
+#include "frameworks/compiler/rewriter.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ops/inference.h"
+
+namespace nnrt {
+
+Rewriter::Rewriter(Graph& graph)
+    : GraphWriter(graph),
+      current_(graph.tensors.size()),
+      uses_(graph.tensors.size()) {
+  std::iota(current_.begin(), current_.end(), 0);
+  for (const TensorId id : graph.outputs) ++uses_[id];
+  for (const Node& node : graph.nodes) {
+    for (const TensorId id : node.inputs) {
+      if (id != kNoTensor) ++uses_[id];
+    }
+  }
+}
+
+const Node* Rewriter::ProducerOf(TensorId id, OpType type) const {
+  const Node* node = Producer(id);
+  return node != nullptr && node->type() == type ? node : nullptr;
+}
+
+bool Rewriter::CanOffer(const Node& node) {
+  const auto plain = [&](TensorId id) {
+    return id == kNoTensor ||
+           (tensor(id).shape.has_rank() && !tensor(id).is_quantized());
+  };
+  return std::all_of(node.inputs.begin(), node.inputs.end(), plain) &&
+         std::all_of(node.outputs.begin(), node.outputs.end(), plain);
+}
+
+bool Rewriter::Replace(const Node& node, const TensorIds& replacements) {
+  if (replacements.size() != node.outputs.size()) return false;
+  for (size_t i = 0; i < replacements.size(); ++i) {
+    // A constant of one element may have been what raised the rank.
+    if (!Merge(shape(replacements[i]), shape(node.outputs[i]))) return false;
+  }
+  for (size_t i = 0; i < replacements.size(); ++i) {
+    const TensorId from = node.outputs[i];
+    const TensorId to = replacements[i];
+    if (to >= std::ssize(uses_)) {
+      tensor(to).shape = *Merge(shape(to), shape(from));
+      tensor(to).name = tensor(from).name;
+      tensor(to).format = tensor(from).format;
+      uses_.resize(to + 1);
+    }
+    current_[from] = to;
+    uses_[to] += uses_[from];
+  }
+  return true;
+}
+
+absl::Status Rewriter::Sweep(Graph& graph, Rule rule) {
+  if (graph.output_names.empty()) {
+    for (const TensorId id : graph.outputs)
+      graph.output_names.push_back(graph.tensors[id].name);
+  }
+  Rewriter rewriter(graph);
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    for (Graph& subgraph : node.subgraphs)
+      NNRT_RETURN_IF_ERROR(Sweep(subgraph, rule));
+    for (TensorId& id : node.inputs) {
+      if (id != kNoTensor) id = rewriter.current_[id];
+    }
+    rewriter.SetOrigin(node.index, node.name);
+    if (!rewriter.CanOffer(node) ||
+        !rewriter.Replace(node, rule(rewriter, node)))
+      rewriter.Keep(std::move(node));
+  }
+  for (TensorId& id : graph.outputs) id = rewriter.current_[id];
+  NNRT_RETURN_IF_ERROR(rewriter.Finish());
+  Prune(graph);
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt

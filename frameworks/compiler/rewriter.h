@@ -1,0 +1,39 @@
+#ifndef NNRT_FRAMEWORKS_COMPILER_REWRITER_H_
+#define NNRT_FRAMEWORKS_COMPILER_REWRITER_H_
+
+#include <vector>
+
+#include "frameworks/compiler/graph_writer.h"
+
+namespace nnrt {
+
+// One sweep over an inferred graph that offers each node to a rule.
+class Rewriter : public GraphWriter {
+ public:
+  // Gives tensors to stand for the node's outputs, or none to keep the node.
+  // The node's inputs have ranks and are already rewritten, and none of its
+  // operands is quantised.
+  using Rule = TensorIds (*)(Rewriter& graph, const Node& node);
+
+  // Enters subgraphs too, and drops the nodes that the rewrites leave unused.
+  static absl::Status Sweep(Graph& graph, Rule rule);
+
+  // The producer of `id`, if it is of this type.
+  const Node* ProducerOf(TensorId id, OpType type) const;
+  bool HasOneUse(TensorId id) const {
+    return id < std::ssize(uses_) && uses_[id] == 1;
+  }
+
+ private:
+  explicit Rewriter(Graph& graph);
+
+  bool CanOffer(const Node& node);
+  bool Replace(const Node& node, const TensorIds& replacements);
+
+  std::vector<TensorId> current_;  // By original tensor.
+  std::vector<int> uses_;
+};
+
+}  // namespace nnrt
+
+#endif  // NNRT_FRAMEWORKS_COMPILER_REWRITER_H_
