@@ -11,9 +11,9 @@ include(cmake/targets.cmake)
 add_library(nnrt_internal STATIC)
 nnrt_configure(nnrt_internal)
 nnrt_precompile_headers(nnrt_internal)
-nnrt_add_sources(nnrt_internal graph ops device/hal device/reference)
-nnrt_add_sources(nnrt_internal frameworks/runtime frameworks/capi)
-nnrt_add_protos(nnrt_internal model_file)
+nnrt_add_sources(nnrt_internal graph ops device/hal device/reference device/cpu
+  frameworks/compiler frameworks/onnx frameworks/runtime frameworks/capi)
+nnrt_add_protos(nnrt_internal model_file onnx_model)
 # A cache is kept apart from those of other releases.
 set_property(SOURCE frameworks/runtime/cache_directory.cc APPEND PROPERTY
   COMPILE_DEFINITIONS NNRT_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "device/reference/evaluate.h"
+#include "frameworks/compiler/optimize.h"
 #include "frameworks/runtime/errors.h"
 #include "frameworks/runtime/input_shapes.h"
 #include "ops/inference.h"
@@ -123,8 +124,7 @@ CompiledModel::Result CompiledModel::Compile(
     if (pinned || !output.shape.has_rank()) output.shape = inferred.shape;
   }
 
-  // The graph is valid here, and a device that accepts_rewrites may get
-  // another.
+  if (capabilities.accepts_rewrites) NNRT_RETURN_IF_ERROR(Optimize(graph));
   NNRT_ASSIGN_OR_RETURN(
       model->prepared_,
       device_cache.has_value()

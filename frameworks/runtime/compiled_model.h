@@ -69,6 +69,7 @@ class Runner {
   Runner& operator=(Runner&&) = delete;
 
   const CompiledModel& model() const { return *model_; }
+  void RecordInto(Profile* profile) { execution_->RecordInto(profile); }
 
   // Checks the inputs against the model. Each result is then the view() of its
   // OutputBuffer, which needs no offer. No output may overlap another operand.

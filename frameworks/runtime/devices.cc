@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "device/cpu/cpu_device.h"
 #include "device/reference/reference_device.h"
 
 namespace nnrt {
@@ -13,7 +14,7 @@ std::atomic<const DeviceRegistry*> replacement = nullptr;
 
 // The first is the default.
 std::vector<std::shared_ptr<Device>> BuiltInDevices() {
-  return {reference::CreateDevice()};
+  return {cpu::CreateDevice(), reference::CreateDevice()};
 }
 
 }  // namespace

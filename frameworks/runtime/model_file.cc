@@ -2,18 +2,10 @@
 
 #include <utility>
 
+#include "frameworks/onnx/importer.h"
 #include "frameworks/runtime/atomic_file.h"
 
 namespace nnrt {
-
-namespace {
-
-// Reads every model that is not a .nnrt file.
-absl::StatusOr<Graph> ImportForeignModel(const Buffer& /*bytes*/) {
-  return InvalidError("it is not a .nnrt file");
-}
-
-}  // namespace
 
 absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes) {
   if (bytes.size() == 0) return InvalidError("it is empty");
@@ -21,7 +13,7 @@ absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes) {
   if (Container::Recognises(bytes)) {
     NNRT_ASSIGN_OR_RETURN(file, Decode(bytes));
   } else {
-    NNRT_ASSIGN_OR_RETURN(file.graph, ImportForeignModel(bytes));
+    NNRT_ASSIGN_OR_RETURN(file.graph, onnx::Import(bytes));
   }
   if (!file.graph || file.graph->outputs.empty())
     return InvalidError("it holds no model");

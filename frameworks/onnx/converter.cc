@@ -1,0 +1,166 @@
+#include "frameworks/onnx/converter.h"
+
+#include <algorithm>
+
+#include "interfaces/proto/onnx_model.pb.h"
+
+namespace nnrt::onnx {
+
+namespace {
+
+// AttributeProto.AttributeType.
+enum AttributeType {
+  kAnyAttribute,
+  kFloat,
+  kInt,
+  kString,
+  kTensor,
+  kGraph,
+  kFloatList,
+  kIntList
+};
+
+constexpr const char* kAttributeTypeNames[] = {
+    "",         "a float", "an integer",       "a string",
+    "a tensor", "a graph", "a list of floats", "a list of integers"};
+
+}  // namespace
+
+const Converter* FindConverter(const std::string& op_type) {
+  static const auto& by_name = *[] {
+    auto* map = new absl::flat_hash_map<absl::string_view, const Converter*>;
+    for (const Converters family :
+         {ControlConverters(), ConvConverters(), ElementwiseConverters(),
+          MatMulConverters(), NormConverters(), ReduceConverters(),
+          ShapeConverters()}) {
+      for (const Converter& converter : family)
+        map->emplace(converter.op_type, &converter);
+    }
+    return map;
+  }();
+  const auto it = by_name.find(op_type);
+  return it != by_name.end() ? it->second : nullptr;
+}
+
+NodeReader::NodeReader(const Scope& scope, wire::Node& source, TensorIds inputs)
+    : scope_(scope),
+      source_(source),
+      inputs_(std::move(inputs)),
+      inputs_read_(inputs_.size()),
+      attributes_read_(source.attribute_size()) {}
+
+int NodeReader::output_count() const { return source_.output_size(); }
+
+TensorId NodeReader::In(int input) {
+  if (!Has(input)) return Invalid("input ", input, " is missing");
+  inputs_read_[input] = true;
+  return inputs_[input];
+}
+
+TensorIds NodeReader::AllInputs() {
+  TensorIds inputs;
+  for (int i = 0; i < std::max(input_count(), 1); ++i) inputs.push_back(In(i));
+  return inputs;
+}
+
+int NodeReader::Rank(int input) {
+  const Shape shape = graph().shape(In(input));
+  if (!shape.has_rank()) Unsupported("an unknown rank for input ", input);
+  return shape.rank();
+}
+
+Dims NodeReader::ConstantInts(int input) {
+  std::optional<Dims> values = graph().KnownInts(In(input));
+  if (!values)
+    Unsupported("a value for input ", input, " that is known only at run time");
+  return values.value_or(Dims());
+}
+
+TensorId NodeReader::ListInput(const char* attribute, int input, int since) {
+  if (opset() >= since) return Optional(input);
+  return HasAttribute(attribute) ? graph().Ints(Ints(attribute)) : kNoTensor;
+}
+
+bool NodeReader::HasAttribute(absl::string_view name) const {
+  return std::any_of(source_.attribute().begin(), source_.attribute().end(),
+                     [&](const wire::Attribute& attribute) {
+                       return attribute.name() == name;
+                     });
+}
+
+wire::Attribute* NodeReader::Find(const char* name, int type, bool required) {
+  for (int i = 0; i < source_.attribute_size(); ++i) {
+    wire::Attribute* attribute = source_.mutable_attribute(i);
+    if (attribute->name() != name) continue;
+    attributes_read_[i] = true;
+    if (type == kAnyAttribute || attribute->type() == type) return attribute;
+    Invalid("attribute '", name, "' must be ", kAttributeTypeNames[type]);
+    return nullptr;
+  }
+  if (required) Invalid("attribute '", name, "' is missing");
+  return nullptr;
+}
+
+int64_t NodeReader::Int(const char* name, std::optional<int64_t> fallback) {
+  const wire::Attribute* attribute = Find(name, kInt, !fallback);
+  return attribute != nullptr ? attribute->i() : fallback.value_or(0);
+}
+
+float NodeReader::Float(const char* name, std::optional<float> fallback) {
+  const wire::Attribute* attribute = Find(name, kFloat, !fallback);
+  return attribute != nullptr ? attribute->f() : fallback.value_or(0);
+}
+
+std::string NodeReader::String(const char* name, const char* fallback) {
+  const wire::Attribute* attribute = Find(name, kString, false);
+  return attribute != nullptr ? attribute->s() : fallback;
+}
+
+std::vector<int64_t> NodeReader::Ints(const char* name) {
+  const wire::Attribute* attribute = Find(name, kIntList, false);
+  if (attribute == nullptr) return {};
+  return {attribute->ints().begin(), attribute->ints().end()};
+}
+
+std::vector<float> NodeReader::Floats(const char* name) {
+  const wire::Attribute* attribute = Find(name, kFloatList, false);
+  if (attribute == nullptr) return {};
+  return {attribute->floats().begin(), attribute->floats().end()};
+}
+
+TensorId NodeReader::TensorAttribute(const char* name) {
+  wire::Attribute* attribute = Find(name, kTensor, true);
+  if (attribute == nullptr) return graph().Fail(graph().status());
+  absl::StatusOr<Tensor> tensor = TakeTensor(*attribute->mutable_t());
+  if (tensor.ok()) return graph().AddTensor(*std::move(tensor));
+  return graph().Fail(
+      InContext(absl::StrCat("attribute '", name, "'"), tensor.status()));
+}
+
+wire::Graph* NodeReader::Subgraph(const char* name) {
+  wire::Attribute* attribute = Find(name, kGraph, true);
+  return attribute != nullptr ? attribute->mutable_g() : nullptr;
+}
+
+DataType NodeReader::Type(const char* name) {
+  const absl::StatusOr<DataType> type = ReadDataType(Int(name));
+  if (!type.ok()) graph().Fail(type.status());
+  return type.value_or(DataType::kUnknown);
+}
+
+void NodeReader::Ignore(const char* name) { Find(name, kAnyAttribute, false); }
+
+absl::Status NodeReader::CheckAllRead() const {
+  for (int i = 0; i < input_count(); ++i) {
+    if (Has(i) && !inputs_read_[i])
+      return UnsupportedError("its input ", i, " is not supported");
+  }
+  for (int i = 0; i < source_.attribute_size(); ++i) {
+    if (!attributes_read_[i])
+      return UnsupportedError("attribute ", Quoted(source_.attribute(i).name()),
+                              " is not supported");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt::onnx

@@ -1,0 +1,124 @@
+#include "frameworks/onnx/tensors.h"
+
+#include <bit>
+#include <iterator>
+
+#include "interfaces/proto/onnx_model.pb.h"
+
+namespace nnrt::onnx {
+
+namespace {
+
+static_assert(std::endian::native == std::endian::little,
+              "raw_data is little-endian");
+
+struct TypeCode {
+  const char* name;
+  DataType type = DataType::kUnknown;
+};
+
+// By TensorProto.DataType.
+constexpr TypeCode kTypeCodes[] = {{"undefined"},
+                                   {"float", DataType::kFloat32},
+                                   {"uint8", DataType::kUint8},
+                                   {"int8", DataType::kInt8},
+                                   {"uint16", DataType::kUint16},
+                                   {"int16", DataType::kInt16},
+                                   {"int32", DataType::kInt32},
+                                   {"int64", DataType::kInt64},
+                                   {"string"},
+                                   {"bool", DataType::kBool},
+                                   {"float16", DataType::kFloat16},
+                                   {"double", DataType::kFloat64},
+                                   {"uint32", DataType::kUint32},
+                                   {"uint64", DataType::kUint64},
+                                   {"complex64"},
+                                   {"complex128"},
+                                   {"bfloat16"}};
+
+template <typename T>
+absl::StatusOr<Buffer> FromList(const google::protobuf::RepeatedField<T>& list,
+                                const TensorView& like) {
+  if (list.size() != like.size()) {
+    return InvalidError("it has ", list.size(), " values, and ",
+                        like.ToString(), " needs ", like.size());
+  }
+  OutputBuffer buffer;
+  NNRT_RETURN_IF_ERROR(buffer.Claim(like));
+  // A float16 is listed as its bits.
+  const DataType stored =
+      like.type == DataType::kFloat16 ? DataType::kUint16 : like.type;
+  ConvertElements(DataTypeOf<T>(), list.data(), stored, buffer.view().data,
+                  list.size());
+  return buffer.Release();
+}
+
+absl::StatusOr<Buffer> TakeData(wire::Tensor& source, const TensorView& like) {
+  if (source.data_location() != 0)
+    return UnsupportedError(
+        "its data is in another file, which nnrt does not read");
+  if (source.has_raw_data()) {
+    if (source.raw_data().size() != like.bytes()) {
+      return InvalidError("it has ", source.raw_data().size(), " bytes, and ",
+                          like.ToString(), " needs ", like.bytes());
+    }
+    const std::shared_ptr<const std::string> bytes(source.release_raw_data());
+    if (reinterpret_cast<uintptr_t>(bytes->data()) % SizeOf(like.type) != 0)
+      return Buffer::CopyOf(bytes->data(), bytes->size());
+    return Buffer(bytes, bytes->data(), bytes->size());
+  }
+  switch (like.type) {
+    case DataType::kFloat32:
+      return FromList(source.float_data(), like);
+    case DataType::kFloat64:
+      return FromList(source.double_data(), like);
+    case DataType::kInt64:
+      return FromList(source.int64_data(), like);
+    case DataType::kUint32:
+    case DataType::kUint64:
+      return FromList(source.uint64_data(), like);
+    default:
+      return FromList(source.int32_data(), like);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<DataType> ReadDataType(int64_t code) {
+  if (code < 0 || code >= std::ssize(kTypeCodes))
+    return UnsupportedError("ONNX data type ", code, " is not supported");
+  if (kTypeCodes[code].type != DataType::kUnknown) return kTypeCodes[code].type;
+  return UnsupportedError("data type ", kTypeCodes[code].name,
+                          " is not supported");
+}
+
+absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source) {
+  Tensor tensor = {
+      .name = source.name(),
+      .shape = Shape(Dims(source.dims().begin(), source.dims().end()))};
+  NNRT_ASSIGN_OR_RETURN(tensor.type, ReadDataType(source.data_type()));
+  NNRT_RETURN_IF_ERROR(CheckLimits(tensor.shape));
+  if (!tensor.shape.IsStatic())
+    return InvalidError("it has a negative dimension");
+  NNRT_ASSIGN_OR_RETURN(tensor.data, TakeData(source, tensor.View()));
+  return tensor;
+}
+
+absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source) {
+  if (!source.type().has_tensor_type())
+    return UnsupportedError("it is not a tensor");
+  const wire::TensorType& type = source.type().tensor_type();
+  Tensor tensor = {.name = source.name()};
+  NNRT_ASSIGN_OR_RETURN(tensor.type, ReadDataType(type.elem_type()));
+  if (!type.has_shape()) return tensor;
+  tensor.shape = Shape();
+  for (const wire::Dimension& dim : type.shape().dim()) {
+    tensor.shape.dims().push_back(dim.has_dim_value() && dim.dim_value() >= 0
+                                      ? dim.dim_value()
+                                      : kDynamic);
+  }
+  NNRT_RETURN_IF_ERROR(CheckLimits(tensor.shape));
+  return tensor;
+}
+
+}  // namespace nnrt::onnx

@@ -1,0 +1,26 @@
+// ONNX's tensors and types, as the graph's.
+#ifndef NNRT_FRAMEWORKS_ONNX_TENSORS_H_
+#define NNRT_FRAMEWORKS_ONNX_TENSORS_H_
+
+#include "graph/tensor.h"
+
+namespace nnrt::onnx {
+
+namespace wire {
+class Attribute;
+class Graph;
+class Node;
+class Tensor;
+class ValueInfo;
+}  // namespace wire
+
+absl::StatusOr<DataType> ReadDataType(int64_t code);
+
+// Takes the data out of `source`, so that weights are not held twice.
+absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source);
+
+absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source);
+
+}  // namespace nnrt::onnx
+
+#endif  // NNRT_FRAMEWORKS_ONNX_TENSORS_H_
