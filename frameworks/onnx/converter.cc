@@ -17,12 +17,19 @@ enum AttributeType {
   kTensor,
   kGraph,
   kFloatList,
-  kIntList
+  kIntList,
+  kStringList
 };
 
-constexpr const char* kAttributeTypeNames[] = {
-    "",         "a float", "an integer",       "a string",
-    "a tensor", "a graph", "a list of floats", "a list of integers"};
+constexpr const char* kAttributeTypeNames[] = {"",
+                                               "a float",
+                                               "an integer",
+                                               "a string",
+                                               "a tensor",
+                                               "a graph",
+                                               "a list of floats",
+                                               "a list of integers",
+                                               "a list of strings"};
 
 }  // namespace
 
@@ -126,6 +133,12 @@ std::vector<float> NodeReader::Floats(const char* name) {
   const wire::Attribute* attribute = Find(name, kFloatList, false);
   if (attribute == nullptr) return {};
   return {attribute->floats().begin(), attribute->floats().end()};
+}
+
+std::vector<std::string> NodeReader::Strings(const char* name) {
+  const wire::Attribute* attribute = Find(name, kStringList, false);
+  if (attribute == nullptr) return {};
+  return {attribute->strings().begin(), attribute->strings().end()};
 }
 
 TensorId NodeReader::TensorAttribute(const char* name) {

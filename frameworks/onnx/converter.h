@@ -48,6 +48,7 @@ class NodeReader {
   std::string String(const char* name, const char* fallback);
   std::vector<int64_t> Ints(const char* name);
   std::vector<float> Floats(const char* name);
+  std::vector<std::string> Strings(const char* name);
   TensorId TensorAttribute(const char* name);
   wire::Graph* Subgraph(const char* name);
   DataType Type(const char* name);
