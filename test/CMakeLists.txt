@@ -25,3 +25,17 @@ add_custom_target(operator_docs
 add_test(NAME operator_docs
   COMMAND sh -c "\"$0\" \"$1\" | diff -u docs/operators.md -" ${operator_docs}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# A program of its own, because it replaces operator new and the device list.
+add_executable(nnrt_api_test)
+nnrt_configure(nnrt_api_test)
+nnrt_precompile_headers(nnrt_api_test <gmock/gmock.h> <gtest/gtest.h>)
+nnrt_add_sources(nnrt_api_test
+  test/unittest/frameworks/capi
+  test/unittest/frameworks/runtime)
+target_compile_options(nnrt_api_test PRIVATE -O0)
+target_compile_definitions(nnrt_api_test PRIVATE
+  NNRT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(nnrt_api_test PRIVATE
+  nnrt_forwarders nnrt_internal GTest::gmock_main)
+add_test(NAME api COMMAND nnrt_api_test --gtest_brief=1)
