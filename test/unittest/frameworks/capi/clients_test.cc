@@ -281,6 +281,24 @@ TEST_P(ClientTest, OneGraphPerCallLeavesNoDescriptorMappingOrThread) {
   EXPECT_LE(NamesIn("/proc/self/task").size(), threads);
 }
 
+TEST_P(ClientTest, TimeoutStopsALongRunBeforeItsResult) {
+  // 130 billion operations, which would turn every element to 0.
+  constexpr uint32_t kProducts = 4000;
+  const Model model =
+      ModelWithTensors(std::vector(kProducts + 1, Ints{256, 256}));
+  for (uint32_t i = 0; i < kProducts; ++i) {
+    EXPECT_OK(AddOperation(model, OH_NN_OPS_MATMUL, {i, i}, {i + 1}));
+  }
+  Finish(model, {0}, {kProducts});
+  const Tensor tensor = MakeTensor({256, 256}, {0, 1});
+  AsyncRun run{tensor};
+  const Executor executor = MakeExecutor(Compile(model));
+  EXPECT_OK(OH_NNExecutor_SetOnRunDone(executor, AsyncRun::OnDone));
+  EXPECT_OK(run.Start(executor, 10));
+  EXPECT_EQ(run.Wait(), OH_NN_TIMEOUT);
+  EXPECT_EQ(ValuesOf(tensor)[1], 1);
+}
+
 TEST_P(ClientTest, RunsAsynchronously) {
   const Tensor tensor = MakeTensor({2}, {1, 2});
   AsyncRun run{tensor};
