@@ -299,6 +299,30 @@ TEST_P(ClientTest, TimeoutStopsALongRunBeforeItsResult) {
   EXPECT_EQ(ValuesOf(tensor)[1], 1);
 }
 
+TEST_P(ClientTest, OnnxFileGivesTheSameFromItsCacheAndItsNnrtFile) {
+  constexpr char kModel[] = NNRT_TEST_DATA "/../../models/digits/digits.onnx";
+  const TempDirectory folder;
+  const std::string saved = folder / "saved";
+  const auto classify = [&](OH_NNCompilation* handle, const char* cache) {
+    const Compilation compilation(handle);
+    EXPECT_OK(OH_NNCompilation_SetDevice(compilation, GetParam()));
+    EXPECT_OK(OH_NNCompilation_SetCache(compilation, cache, 1));
+    const Executor executor = MakeExecutor(compilation);
+    EXPECT_OK(NNRT_SaveCompilation(compilation, saved.c_str()));
+    const Tensor scores = MakeTensor({10});
+    EXPECT_OK(RunSync(executor, {MakeTensor({1, 1, 8, 8}, Floats(30, 0.5))},
+                      {scores}));
+    return ValuesOf(scores);
+  };
+  const auto open = OH_NNCompilation_ConstructWithOfflineModelFile;
+  const Floats expected = classify(open(kModel), folder.path());
+  EXPECT_NE(expected, Floats(10));
+  EXPECT_EQ(classify(open(kModel), folder.path()), expected);
+  EXPECT_EQ(classify(OH_NNCompilation_ConstructForCache(), folder.path()),
+            expected);
+  EXPECT_EQ(classify(open(saved.c_str()), ""), expected);
+}
+
 TEST_P(ClientTest, RunsAsynchronously) {
   const Tensor tensor = MakeTensor({2}, {1, 2});
   AsyncRun run{tensor};

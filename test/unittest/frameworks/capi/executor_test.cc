@@ -245,9 +245,7 @@ class CopyModel final : public PreparedModel, public Execution {
   }
 };
 
-TEST_F(ExecutorTest, RepeatedRunAllocatesNothing) {
-  EXPECT_CALL(device(), Prepare)
-      .WillOnce(Return(std::make_unique<CopyModel>()));
+void ExpectRepeatedRunAllocatesNothing() {
   const Executor executor = MakeExecutor(PlusModel(0, {-1, 2, 1, 1}));
   const Tensor input = MakeTensor({1, 2, 1, 1});
   const Tensor other = Room(8);
@@ -260,6 +258,16 @@ TEST_F(ExecutorTest, RepeatedRunAllocatesNothing) {
     EXPECT_EQ(AllocationCount(), before);
     EXPECT_OK(code);
   }
+}
+
+TEST_F(ExecutorTest, RepeatedRunAllocatesNothing) {
+  EXPECT_CALL(device(), Prepare)
+      .WillOnce(Return(std::make_unique<CopyModel>()));
+  ExpectRepeatedRunAllocatesNothing();
+}
+
+TEST(DefaultDeviceTest, RepeatedRunAllocatesNothing) {
+  ExpectRepeatedRunAllocatesNothing();
 }
 
 class LegacyExecutorTest : public MockDeviceTest {
