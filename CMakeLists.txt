@@ -27,6 +27,10 @@ target_link_libraries(nnrt_internal PUBLIC
   ${NNRT_CPUINFO_LIBRARY})
 
 include(cmake/libraries.cmake)
+add_subdirectory(tools)
+
+# What ships, without the tests.
+add_custom_target(products DEPENDS nnrt neural_network_runtime)
 
 if(NNRT_BUILD_TESTS)
   enable_testing()

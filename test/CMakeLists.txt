@@ -9,6 +9,8 @@ nnrt_add_sources(nnrt_unittest
 # Unoptimised tests build several times faster; what they test is optimised.
 target_compile_options(nnrt_unittest PRIVATE -O0)
 target_link_libraries(nnrt_unittest PRIVATE nnrt_internal GTest::gmock_main)
+nnrt_add_sources(nnrt_unittest test/unittest/tools)
+target_link_libraries(nnrt_unittest PRIVATE nnrt_cli)
 add_test(NAME unittest COMMAND nnrt_unittest --gtest_brief=1)
 
 # docs/operators.md is generated: the target rewrites it, and the test fails

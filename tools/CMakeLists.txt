@@ -1,0 +1,51 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(NNRT_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+find_library(NNRT_STB_LIBRARY stb REQUIRED)
+
+# Adds the definition of `function`, which gives the files' names and bytes.
+function(nnrt_embed_files target function)
+  set(entries "")
+  foreach(path IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    cmake_path(GET path FILENAME name)
+    file(SIZE ${path} size)
+    file(READ ${path} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped ${hex})
+    string(APPEND entries "{\"${name}\", {\"${escaped}\", ${size}}},\n")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cc)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include "tools/nnrt/inputs/digits.h"
+namespace nnrt::cli {
+absl::Span<const EmbeddedFile> @function@() {
+  static constexpr EmbeddedFile kFiles[] = {@entries@};
+  return kFiles;
+}
+}
+]])
+  target_sources(${target} PRIVATE ${source})
+endfunction()
+
+# All of the command but its main function, so that tests can link it.
+add_library(nnrt_cli STATIC)
+nnrt_configure(nnrt_cli)
+nnrt_precompile_headers(nnrt_cli)
+nnrt_add_sources(nnrt_cli tools/nnrt)
+set(digits ${PROJECT_SOURCE_DIR}/models/digits)
+file(GLOB samples ${digits}/sample_*.png)
+nnrt_embed_files(nnrt_cli DigitModelFiles ${digits}/digits.onnx)
+nnrt_embed_files(nnrt_cli DigitSampleFiles ${samples})
+target_include_directories(nnrt_cli SYSTEM PRIVATE ${NNRT_STB_INCLUDE_DIR})
+target_link_libraries(nnrt_cli
+  PUBLIC nnrt_internal
+  PRIVATE absl::str_format nlohmann_json::nlohmann_json ${NNRT_STB_LIBRARY})
+
+add_executable(nnrt nnrt/main.cc)
+nnrt_configure(nnrt)
+target_compile_definitions(nnrt PRIVATE NNRT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(nnrt PRIVATE nnrt_cli CLI11::CLI11)
+
+# Optimising CLI11 and JSON takes long and gains nothing.
+set_source_files_properties(nnrt/main.cc nnrt/json.cc PROPERTIES
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,0 +1,25 @@
+#include "frameworks/runtime/devices.h"
+
+#include "absl/strings/str_format.h"
+#include "tools/nnrt/commands.h"
+#include "tools/nnrt/console.h"
+#include "tools/nnrt/json.h"
+
+namespace nnrt::cli {
+
+absl::Status DevicesCommand(const Options& options) {
+  NNRT_RETURN_IF_ERROR(Devices().FindById(0).status());
+  if (options.json) {
+    PrintLine(ToJson(Devices().listed()));
+    return absl::OkStatus();
+  }
+  for (const RegisteredDevice& device : Devices().listed()) {
+    const DeviceInfo& info = device.info;
+    PrintLine(Printable(absl::StrFormat("%-14s %-12s %s", info.short_name,
+                                        DeviceTypeName(info.type),
+                                        info.description)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt::cli

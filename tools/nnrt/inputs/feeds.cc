@@ -1,0 +1,203 @@
+#include "tools/nnrt/inputs/feeds.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "tools/nnrt/console.h"
+#include "tools/nnrt/inputs/digits.h"
+#include "tools/nnrt/inputs/image_input.h"
+#include "tools/nnrt/inputs/random_input.h"
+#include "tools/nnrt/io/array.h"
+#include "tools/nnrt/io/content.h"
+#include "tools/nnrt/io/npy.h"
+
+namespace nnrt::cli {
+
+namespace {
+
+struct Argument {
+  std::optional<size_t> input;
+  std::string path;
+};
+
+std::string ListInputs(const CompiledModel& model) {
+  if (model.inputs().empty()) return "the model has no inputs";
+  return "the model takes " +
+         absl::StrJoin(model.inputs(), ", ",
+                       [](std::string* text, const Tensor& input) {
+                         absl::StrAppend(text, Quoted(input.name), " (",
+                                         input.View().ToString(), ")");
+                       });
+}
+
+// Both names and paths may hold '=', so the model's names decide.
+absl::StatusOr<Argument> ParseArgument(const CompiledModel& model,
+                                       const std::string& text) {
+  Argument argument = {.path = text};
+  for (size_t i = 0; i < model.inputs().size(); ++i) {
+    const std::string prefix = model.inputs()[i].name + "=";
+    if (absl::StartsWith(text, prefix) &&
+        text.size() - prefix.size() < argument.path.size()) {
+      argument = {i, text.substr(prefix.size())};
+    }
+  }
+  const size_t equals = text.find('=');
+  if (!argument.input && equals != std::string::npos &&
+      access(text.c_str(), F_OK) != 0) {
+    return InvalidError("there is no file ", Quoted(text), " and no input ",
+                        Quoted(text.substr(0, equals)), "; ",
+                        ListInputs(model));
+  }
+  return argument;
+}
+
+// Named files go first, and the others fill the remaining inputs in order.
+absl::StatusOr<Feed> AssignFiles(const CompiledModel& model,
+                                 std::vector<Argument> arguments) {
+  std::stable_partition(
+      arguments.begin(), arguments.end(),
+      [](const Argument& argument) { return argument.input.has_value(); });
+  std::vector<std::optional<std::string>> paths(model.inputs().size());
+  const auto first_free = [&] {
+    return static_cast<size_t>(
+        std::find(paths.begin(), paths.end(), std::nullopt) - paths.begin());
+  };
+  for (Argument& argument : arguments) {
+    const size_t input = argument.input.value_or(first_free());
+    if (input == paths.size()) {
+      return InvalidError("no input is left for ", Quoted(argument.path), "; ",
+                          ListInputs(model));
+    }
+    if (paths[input])
+      return InvalidError(model.InputLabel(input), " is given twice");
+    paths[input] = std::move(argument.path);
+  }
+  if (const size_t missing = first_free(); missing < paths.size()) {
+    return InvalidError(model.InputLabel(missing), " has no file; ",
+                        ListInputs(model));
+  }
+  Feed feed;
+  for (std::optional<std::string>& path : paths)
+    feed.files.push_back({*std::move(path)});
+  return feed;
+}
+
+absl::StatusOr<Tensor> ArrayInput(const InputFile& file,
+                                  absl::string_view bytes,
+                                  const Tensor& input) {
+  NNRT_ASSIGN_OR_RETURN(Tensor array, DecodeNpy(bytes));
+  if (array.shape.rank() + 1 == input.shape.rank()) {
+    if (Shape batched = Shape{1}.Append(array.shape);
+        Merge(batched, input.shape)) {
+      Note(Quoted(file.path), ": added a batch axis to ",
+           array.shape.ToString());
+      array.shape = std::move(batched);
+    }
+  }
+  // The model's own check reports a wrong shape.
+  if (array.type == input.type || !Merge(array.shape, input.shape))
+    return array;
+  absl::StatusOr<Tensor> converted = ConvertArray(array, input.type);
+  if (converted.ok())
+    Note(Quoted(file.path), ": converted ", Name(array.type), " to ",
+         Name(input.type));
+  return converted;
+}
+
+bool AnyIsSet(const ImageOptions& options) {
+  return !options.mean.empty() || !options.deviation.empty() || options.crop ||
+         options.imagenet || options.bgr;
+}
+
+absl::StatusOr<Tensor> DecodeInput(const Session& session,
+                                   const InputFile& file, const Tensor& input,
+                                   const ImageOptions& options) {
+  const absl::string_view bytes = AsText(file.bytes);
+  if (bytes.empty()) return InvalidError("the file is empty");
+  if (IsNpy(bytes)) {
+    if (AnyIsSet(options))
+      Note(Quoted(file.path),
+           ": the image options do not apply to a .npy file");
+    return ArrayInput(file, bytes, input);
+  }
+  if (!IsPng(bytes) && !IsJpeg(bytes)) {
+    const char* kind = UnsupportedKind(bytes);
+    return InvalidError("expected a .npy, PNG or JPEG file, found ",
+                        kind != nullptr ? kind : "something else");
+  }
+  NNRT_ASSIGN_OR_RETURN(const Image image, Image::Decode(bytes));
+  return session.is_built_in() && !AnyIsSet(options)
+             ? DigitInput(image)
+             : ImageInput(image, input, options);
+}
+
+}  // namespace
+
+std::string Feed::Title(const InputOptions& options) const {
+  if (files.empty())
+    return absl::StrCat("random inputs (seed ", options.random.seed, ")");
+  return absl::StrJoin(files, ", ",
+                       [](std::string* text, const InputFile& file) {
+                         *text += Printable(file.path);
+                       });
+}
+
+absl::StatusOr<std::vector<Feed>> PlanFeeds(const Session& session) {
+  std::vector<Feed> feeds;
+  if (session.input_arguments.empty()) {
+    if (!session.is_built_in()) return std::vector<Feed>(1);
+    for (const auto& [name, bytes] : DigitSampleFiles()) {
+      feeds.emplace_back().files.push_back(
+          {name, Buffer(nullptr, bytes.data(), bytes.size())});
+    }
+    return feeds;
+  }
+  std::vector<Argument> arguments;
+  for (const std::string& text : session.input_arguments) {
+    NNRT_ASSIGN_OR_RETURN(arguments.emplace_back(),
+                          ParseArgument(*session.model, text));
+  }
+  if (session.model->inputs().size() == 1) {
+    for (Argument& argument : arguments)
+      feeds.emplace_back().files.push_back({std::move(argument.path)});
+  } else {
+    NNRT_ASSIGN_OR_RETURN(feeds.emplace_back(),
+                          AssignFiles(*session.model, std::move(arguments)));
+  }
+  return feeds;
+}
+
+absl::StatusOr<std::vector<Tensor>> ReadFeed(const Session& session,
+                                             const Feed& feed,
+                                             const InputOptions& options) {
+  const CompiledModel& model = *session.model;
+  if (feed.files.empty()) return RandomInputs(model.inputs(), options.random);
+  std::vector<Tensor> values;
+  for (InputFile file : feed.files) {
+    const size_t index = values.size();
+    if (!file.bytes.has_value()) {
+      NNRT_ASSIGN_OR_RETURN(file.bytes, MapFile(file.path));
+    }
+    absl::StatusOr<Tensor> value =
+        DecodeInput(session, file, model.inputs()[index], options.image);
+    NNRT_RETURN_IF_ERROR(InContext(
+        Quoted(file.path),
+        value.ok() ? model.CheckInput(index, value->View()) : value.status()));
+    values.push_back(*std::move(value));
+  }
+  return values;
+}
+
+std::vector<TensorView> ViewsOf(const std::vector<Tensor>& values) {
+  std::vector<TensorView> views;
+  views.reserve(values.size());
+  for (const Tensor& value : values) views.push_back(value.View());
+  return views;
+}
+
+}  // namespace nnrt::cli

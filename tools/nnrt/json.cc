@@ -1,0 +1,128 @@
+#include "tools/nnrt/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace nnrt::cli {
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// All in ASCII, so that no name can put a control character on a terminal.
+std::string Dump(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/true,
+                   Json::error_handler_t::replace);
+}
+
+template <typename T>
+Json OrNull(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename Items, typename Convert>
+Json ArrayOf(const Items& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+template <typename Report>
+Json TensorJson(const Report& report) {
+  return {{"name", report.name},
+          {"type", Name(report.type)},
+          {"shape", report.shape.dims()},
+          {"file", OrNull(report.file)}};
+}
+
+Json ValuesJson(const TensorView& view) {
+  Json values = Json::array();
+  for (int64_t i = 0; i < view.size(); ++i) {
+    values.push_back(IsFloat(view.type) ? Json(view.Real(i))
+                     : view.type == DataType::kUint64
+                         ? Json(view.As<uint64_t>()[i])
+                         : Json(view.Int(i)));
+  }
+  return values;
+}
+
+Json ClassJson(const ClassScore& entry) {
+  return {{"index", entry.index},
+          {"score", entry.score},
+          {"label", OrNull(entry.label)}};
+}
+
+Json OutputJson(const OutputReport& report) {
+  Json json = TensorJson(report);
+  json["first_values"] = ValuesJson(report.first_values.View());
+  json["min"] = report.min;
+  json["max"] = report.max;
+  json["mean"] = report.mean;
+  json["top"] = ArrayOf(
+      report.top, [](const auto& row) { return ArrayOf(row, ClassJson); });
+  return json;
+}
+
+Json RunJson(const RunReport& run) {
+  return {{"inputs", ArrayOf(run.inputs, TensorJson<InputReport>)},
+          {"outputs", ArrayOf(run.outputs, OutputJson)}};
+}
+
+Json DeviceJson(const RegisteredDevice& device) {
+  // As text, because many JSON readers round 64-bit integers.
+  return {{"name", device.info.short_name},
+          {"type", DeviceTypeName(device.info.type)},
+          {"description", device.info.description},
+          {"api_name", device.info.name},
+          {"api_id", absl::StrCat(device.id)}};
+}
+
+std::string DumpWithSession(const Session& session, const Json& rest) {
+  Json json = {{"model", session.is_built_in() ? Json() : Json(session.path)},
+               {"device", session.device->info.short_name}};
+  json.update(rest);
+  return Dump(json);
+}
+
+}  // namespace
+
+std::string ToJson(const Session& session, const std::vector<RunReport>& runs) {
+  return DumpWithSession(session, {{"runs", ArrayOf(runs, RunJson)}});
+}
+
+std::string ToJson(const Session& session, const BenchReport& report) {
+  return DumpWithSession(
+      session, {{"threads", OrNull(report.threads)},
+                {"inputs", ArrayOf(report.inputs, TensorJson<InputReport>)},
+                {"runs", report.runs},
+                {"load_ms", report.load_ms},
+                {"first_run_ms", report.first_run_ms},
+                {"min_ms", report.min_ms},
+                {"median_ms", report.median_ms},
+                {"p90_ms", report.p90_ms},
+                {"mean_ms", report.mean_ms},
+                {"peak_memory_bytes", report.peak_memory_bytes}});
+}
+
+std::string ToJson(const Session& session, const CompileReport& report) {
+  return DumpWithSession(session,
+                         {{"file", report.file}, {"bytes", report.bytes}});
+}
+
+std::string ToJson(absl::Span<const RegisteredDevice> devices) {
+  return Dump({{"devices", ArrayOf(devices, DeviceJson)}});
+}
+
+const char* DeviceTypeName(OH_NN_DeviceType type) {
+  switch (type) {
+    case OH_NN_CPU:
+      return "cpu";
+    case OH_NN_GPU:
+      return "gpu";
+    case OH_NN_ACCELERATOR:
+      return "accelerator";
+    default:
+      return "other";
+  }
+}
+
+}  // namespace nnrt::cli

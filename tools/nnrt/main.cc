@@ -1,0 +1,280 @@
+// The command line. CLI11 compiles slowly, so no other file includes it.
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdio>
+#include <new>
+
+#include "absl/strings/numbers.h"
+#include "tools/nnrt/commands.h"
+#include "tools/nnrt/console.h"
+
+namespace nnrt::cli {
+
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kUsageError = 2;
+
+// CLI::Range lets NaN through, and its messages print limits in full.
+CLI::Validator Number(const std::string& expected, bool (*accepts)(double)) {
+  return {[=](const std::string& text) {
+            double value = 0;
+            const bool valid = absl::SimpleAtod(text, &value) &&
+                               std::isfinite(value) && accepts(value);
+            return valid ? ""
+                         : absl::StrCat("expected ", expected, ", found ",
+                                        Quoted(text));
+          },
+          ""};
+}
+
+CLI::Validator Positive() {
+  return Number("a number above 0", [](double value) { return value > 0; });
+}
+
+CLI::Validator NotNegative() {
+  return Number("0 or more", [](double value) { return value >= 0; });
+}
+
+// CLI11 takes an empty value for no value.
+CLI::Validator NotEmpty() {
+  return {[](const std::string& text) {
+            return std::string(text.empty() ? "the value is empty" : "");
+          },
+          ""};
+}
+
+void AddModelOptions(CLI::App& command, ModelOptions& options) {
+  command
+      .add_option("-d,--device", options.device,
+                  "One of `nnrt devices` (default: the first)")
+      ->type_name("NAME")
+      ->check(NotEmpty());
+  command
+      .add_option("-t,--threads", options.threads,
+                  "Threads for the device (default: its choice)")
+      ->type_name("N")
+      ->check(Positive());
+  command
+      .add_option("--shape", options.shapes,
+                  "Fix dynamic dimensions, as in ids:1x128")
+      ->type_name("NAME:DIMS")
+      ->allow_extra_args(false);
+}
+
+void AddImageOptions(CLI::App& command, ImageOptions& options) {
+  const std::string group =
+      "Images (pixels are scaled to 0..1, then normalised)";
+  const auto per_channel = [&](const char* name, std::vector<double>& values,
+                               const char* help) {
+    return command.add_option(name, values, help)
+        ->type_name("R,G,B")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->group(group);
+  };
+  per_channel("--mean", options.mean,
+              "Subtract this: one value, or one per channel")
+      ->check(Number("a number from 0 to 1, the scale of the pixels",
+                     [](double value) { return value >= 0 && value <= 1; }));
+  per_channel("--std", options.deviation, "Then divide by this")
+      ->check(Positive());
+  command
+      .add_option("--crop", options.crop,
+                  "Keep this share of the centre, undistorted")
+      ->type_name("SHARE")
+      ->check(Number("a number above 0, up to 1",
+                     [](double value) { return value > 0 && value <= 1; }))
+      ->group(group);
+  command
+      .add_flag("--imagenet", options.imagenet,
+                "ImageNet's mean and std, and --crop 0.875")
+      ->group(group);
+  command.add_flag("--bgr", options.bgr, "Order the channels blue, green, red")
+      ->group(group);
+}
+
+// What `run` and `bench` share.
+void AddModelAndInputs(CLI::App& command, Options& options) {
+  command
+      .add_option("files", options.model.files,
+                  "[MODEL] [INPUT...]. The model is ONNX or .nnrt.\n"
+                  "An input is a .npy, PNG or JPEG file, given in\n"
+                  "the model's order or as NAME=FILE.")
+      ->type_name("");
+  AddModelOptions(command, options.model);
+  AddImageOptions(command, options.inputs.image);
+  const std::string group = "Random inputs (used when no input is given)";
+  RandomOptions& random = options.inputs.random;
+  command
+      .add_option("--seed", random.seed, "The same seed gives the same values")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(NotNegative())
+      ->group(group);
+  command
+      .add_option("--dynamic-size", random.dynamic_size,
+                  "For dynamic dimensions; a leading one is 1")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(NotNegative())
+      ->group(group);
+}
+
+void DeclareRun(CLI::App& command, Options& options) {
+  AddModelAndInputs(command, options);
+  const std::string group = "Results";
+  RunOptions& run = options.run;
+  command
+      .add_option("-k,--top", run.top,
+                  "Show the K best classes (5 with labels)")
+      ->type_name("K")
+      ->check(Positive())
+      ->group(group);
+  command.add_option("-l,--labels", run.labels, "Class names, one to a line")
+      ->type_name("FILE")
+      ->check(NotEmpty())
+      ->group(group);
+  command
+      .add_flag("--softmax", run.softmax,
+                "Show the classes' scores as probabilities")
+      ->group(group);
+  command
+      .add_option("-o,--output", run.output,
+                  "Save the outputs in a folder, or one as FILE.npy")
+      ->type_name("PATH")
+      ->check(NotEmpty())
+      ->group(group);
+  command.footer(
+      R"(With no model, the built-in digit classifier runs. A model with one input runs
+once for each file.
+
+Examples:
+  nnrt run                      Classify the sample digits
+  nnrt run seven.png            Classify a digit of your own
+  nnrt run resnet18.onnx cat.jpg dog.jpg --imagenet --labels labels.txt
+  nnrt run bert.onnx input_ids=ids.npy attention_mask=mask.npy -o results)");
+}
+
+void DeclareBench(CLI::App& command, Options& options) {
+  AddModelAndInputs(command, options);
+  const std::string group = "Timing";
+  BenchOptions& bench = options.bench;
+  CLI::Option* seconds = command
+                             .add_option("--seconds", bench.seconds,
+                                         "Time runs for about this long")
+                             ->type_name("S")
+                             ->capture_default_str()
+                             ->check(Positive())
+                             ->group(group);
+  command.add_option("--runs", bench.runs, "Time exactly N runs")
+      ->type_name("N")
+      ->check(Positive())
+      ->excludes(seconds)
+      ->group(group);
+  command.add_option("--warmup", bench.warmup, "Untimed runs after the first")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(NotNegative())
+      ->group(group);
+  command.footer(R"(Examples:
+  nnrt bench resnet50.onnx --threads 1
+  nnrt bench bert.onnx --dynamic-size 128 --runs 100 --json)");
+}
+
+void DeclareCompile(CLI::App& command, Options& options) {
+  command
+      .add_option_function<std::string>(
+          "model",
+          [&options](const std::string& path) { options.model.files = {path}; },
+          "An ONNX or .nnrt file")
+      ->type_name("")
+      ->required();
+  command
+      .add_option("-o,--output", options.compiled_path,
+                  "The .nnrt file to write")
+      ->type_name("FILE")
+      ->required()
+      ->check(NotEmpty());
+  AddModelOptions(command, options.model);
+  command.footer(
+      R"(The model must compile for the device, and the file then loads on any device.
+
+Examples:
+  nnrt compile resnet50.onnx -o resnet50.nnrt
+  nnrt compile detector.onnx --shape image:1x3x640x640 -o detector.nnrt)");
+}
+
+void DeclareDevices(CLI::App& command, Options& /*options*/) {
+  command.footer(
+      "NNRT_DEVICES=reference,cpu chooses which are listed, and their order.");
+}
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  void (*declare)(CLI::App&, Options&);
+  absl::Status (*execute)(const Options&);
+};
+
+constexpr Subcommand kSubcommands[] = {
+    {"run", "Run a model on files or random inputs", DeclareRun, RunCommand},
+    {"bench", "Time a model", DeclareBench, BenchCommand},
+    {"compile", "Check a model and save it as a .nnrt file", DeclareCompile,
+     CompileCommand},
+    {"devices", "List the devices; the first is the default", DeclareDevices,
+     DevicesCommand},
+};
+
+int Execute(const Subcommand& subcommand, const Options& options) {
+  absl::Status status;
+  try {
+    status = subcommand.execute(options);
+  } catch (const std::bad_alloc&) {
+    status = absl::ResourceExhaustedError("out of memory");
+  }
+  if (status.ok() && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
+    status = absl::DataLossError("cannot write to standard output");
+  }
+  if (status.ok()) return 0;
+  Note("error: ", status.message());
+  return kFailure;
+}
+
+int Main(int argc, char** argv) {
+  Options options;
+  CLI::App app("Runs neural networks from ONNX and .nnrt files.", "nnrt");
+  app.set_version_flag("--version", "nnrt " NNRT_VERSION);
+  app.require_subcommand(0, 1);
+  for (const Subcommand& subcommand : kSubcommands) {
+    CLI::App& command =
+        *app.add_subcommand(subcommand.name, subcommand.summary);
+    command.add_flag("--json", options.json, "Print the result as JSON");
+    subcommand.declare(command, options);
+  }
+  app.footer(R"(Examples:
+  nnrt run                      Classify the sample digits
+  nnrt run model.onnx           Run a model on random inputs
+  nnrt bench model.onnx         Time it
+  nnrt run --help               See all that a subcommand takes)");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    Note("error: ", error.what(), "; see --help");
+    return kUsageError;
+  }
+  for (const Subcommand& subcommand : kSubcommands) {
+    if (app.got_subcommand(subcommand.name))
+      return Execute(subcommand, options);
+  }
+  std::fputs(app.help().c_str(), stderr);
+  return kUsageError;
+}
+
+}  // namespace
+
+}  // namespace nnrt::cli
+
+int main(int argc, char** argv) { return nnrt::cli::Main(argc, argv); }

@@ -1,0 +1,62 @@
+// What the command line asks for. main.cc says what each option means.
+#ifndef NNRT_TOOLS_NNRT_OPTIONS_H_
+#define NNRT_TOOLS_NNRT_OPTIONS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace nnrt::cli {
+
+struct ModelOptions {
+  // The model, then the inputs.
+  std::vector<std::string> files;
+  std::optional<std::string> device;
+  std::optional<int> threads;
+  std::vector<std::string> shapes;
+};
+
+struct ImageOptions {
+  std::vector<double> mean;
+  std::vector<double> deviation;
+  std::optional<double> crop;
+  bool imagenet = false;
+  bool bgr = false;
+};
+
+struct RandomOptions {
+  uint32_t seed = 0;
+  int64_t dynamic_size = 32;
+};
+
+struct InputOptions {
+  ImageOptions image;
+  RandomOptions random;
+};
+
+struct RunOptions {
+  std::optional<int64_t> top;
+  std::optional<std::string> labels;
+  bool softmax = false;
+  std::optional<std::string> output;
+};
+
+struct BenchOptions {
+  int64_t warmup = 3;
+  std::optional<int64_t> runs;
+  double seconds = 2;
+};
+
+struct Options {
+  ModelOptions model;
+  InputOptions inputs;
+  RunOptions run;
+  BenchOptions bench;
+  std::string compiled_path;
+  bool json = false;
+};
+
+}  // namespace nnrt::cli
+
+#endif  // NNRT_TOOLS_NNRT_OPTIONS_H_

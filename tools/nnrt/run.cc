@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "tools/nnrt/commands.h"
+#include "tools/nnrt/console.h"
+#include "tools/nnrt/io/array.h"
+#include "tools/nnrt/io/content.h"
+#include "tools/nnrt/io/npy.h"
+#include "tools/nnrt/io/text.h"
+#include "tools/nnrt/json.h"
+#include "tools/nnrt/top_classes.h"
+
+namespace nnrt::cli {
+
+namespace {
+
+using Labels = std::vector<std::string>;
+
+absl::StatusOr<Labels> ReadLabels(const std::optional<std::string>& path) {
+  if (!path) return Labels();
+  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(*path));
+  absl::StatusOr<Labels> labels = DecodeLabels(AsText(bytes));
+  NNRT_RETURN_IF_ERROR(InContext(Quoted(*path), labels.status()));
+  return labels;
+}
+
+// With labels, only the outputs that they fit are ranked.
+absl::Status AddTopClasses(const RunOptions& options, const Labels& labels,
+                           const std::vector<OutputBuffer>& results,
+                           std::vector<OutputReport>& outputs) {
+  constexpr int64_t kDefaultTop = 5;
+  if (!options.top && !options.labels && !options.softmax)
+    return absl::OkStatus();
+  std::vector<std::string> misfits;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const int64_t classes = ClassCount(outputs[i].shape);
+    if (options.labels && classes != std::ssize(labels)) {
+      misfits.push_back(
+          absl::StrCat(Quoted(outputs[i].name), " has ", classes, " classes"));
+    } else {
+      outputs[i].top =
+          TopClasses(results[i].view(), options.top.value_or(kDefaultTop),
+                     options.softmax, labels);
+    }
+  }
+  if (misfits.size() < outputs.size()) return absl::OkStatus();
+  return InvalidError(Quoted(*options.labels), " has ", labels.size(),
+                      " labels, but output ",
+                      absl::StrJoin(misfits, ", and output "));
+}
+
+// The index keeps the files apart, and the name is only a reminder.
+std::string OutputFileName(size_t index, absl::string_view name) {
+  constexpr size_t kMaxNameLength = 64;
+  std::string reminder(name.substr(0, kMaxNameLength));
+  std::replace_if(
+      reminder.begin(), reminder.end(),
+      [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  return absl::StrCat("output", index, name.empty() ? "" : "_", reminder,
+                      ".npy");
+}
+
+// The paths for the outputs of one of `runs` runs. Makes their folder.
+absl::StatusOr<std::vector<std::string>> OutputPaths(
+    const std::string& target, const std::vector<Tensor>& outputs, size_t run,
+    size_t runs) {
+  if (absl::EndsWithIgnoreCase(target, ".npy")) {
+    if (runs * outputs.size() == 1) return std::vector{target};
+    return InvalidError(Quoted(target), " holds one array, and there are ",
+                        runs * outputs.size(), "; give --output a folder");
+  }
+  std::error_code error;
+  std::filesystem::create_directories(target, error);
+  if (error)
+    return InvalidError("cannot make the folder ", Quoted(target), ": ",
+                        error.message());
+  const std::string prefix = runs == 1 ? "" : absl::StrCat("run", run, "_");
+  std::vector<std::string> paths;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    paths.push_back(std::filesystem::path(target) /
+                    (prefix + OutputFileName(i, outputs[i].name)));
+  }
+  return paths;
+}
+
+void PrintOutput(const OutputReport& output) {
+  PrintLine("  ", Heading(output),
+            output.file ? ", saved as " + Printable(*output.file) : "");
+  for (size_t row = 0; row < output.top.size(); ++row) {
+    if (output.top.size() > 1) PrintLine("    row ", row);
+    for (const ClassScore& entry : output.top[row]) {
+      PrintLine(absl::StrFormat("  %10.4f %6d", entry.score, entry.index),
+                entry.label ? "  " + *entry.label : "");
+    }
+  }
+  const TensorView first = output.first_values.View();
+  if (!output.top.empty() || first.size() == 0) return;
+  std::string values;
+  for (int64_t i = 0; i < first.size(); ++i)
+    absl::StrAppend(&values, " ", ElementText(first, i));
+  const bool complete = first.size() == output.shape.NumElements();
+  PrintLine("   ", values, complete ? "" : " ...");
+  if (!complete)
+    PrintLine("    min ", output.min, ", max ", output.max, ", mean ",
+              output.mean);
+}
+
+void PrintRun(const std::string& title, const RunReport& run) {
+  const OutputReport& first = run.outputs.front();
+  if (run.outputs.size() == 1 && !first.file && first.top.size() == 1 &&
+      first.top[0].size() == 1) {
+    const ClassScore& best = first.top[0][0];
+    PrintLine(title, ": ", best.label.value_or(absl::StrCat(best.index)),
+              absl::StrFormat(" (%.4f)", best.score));
+    return;
+  }
+  PrintLine(title);
+  for (const InputReport& input : run.inputs) {
+    if (!input.file) PrintLine("  input ", Heading(input));
+  }
+  for (const OutputReport& output : run.outputs) PrintOutput(output);
+}
+
+}  // namespace
+
+absl::Status RunCommand(const Options& options) {
+  RunOptions wanted = options.run;
+  NNRT_ASSIGN_OR_RETURN(const Labels labels, ReadLabels(wanted.labels));
+  NNRT_ASSIGN_OR_RETURN(const Session session, OpenSession(options.model));
+  if (session.is_built_in()) {
+    Note(
+        "no model is named, so the built-in digit classifier runs; see nnrt "
+        "run --help");
+    wanted.top = wanted.top.value_or(1);
+  }
+  NNRT_ASSIGN_OR_RETURN(const std::vector<Feed> feeds, PlanFeeds(session));
+  NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(session.model));
+  const std::vector<Tensor>& outputs = session.model->outputs();
+  std::vector<OutputBuffer> results(outputs.size());
+  std::vector<RunReport> runs;
+  for (const Feed& feed : feeds) {
+    const std::string title = feed.Title(options.inputs);
+    NNRT_ASSIGN_OR_RETURN(const std::vector<Tensor> values,
+                          ReadFeed(session, feed, options.inputs));
+    NNRT_RETURN_IF_ERROR(
+        InContext("cannot run on " + title,
+                  runner.Run(ViewsOf(values), absl::MakeSpan(results))));
+    RunReport run = {DescribeInputs(session, feed, values)};
+    for (size_t i = 0; i < outputs.size(); ++i)
+      run.outputs.push_back(DescribeOutput(outputs[i].name, results[i].view()));
+    NNRT_RETURN_IF_ERROR(AddTopClasses(wanted, labels, results, run.outputs));
+    if (wanted.output) {
+      NNRT_ASSIGN_OR_RETURN(
+          const std::vector<std::string> paths,
+          OutputPaths(*wanted.output, outputs, runs.size(), feeds.size()));
+      for (size_t i = 0; i < paths.size(); ++i) {
+        NNRT_RETURN_IF_ERROR(WriteNpy(results[i].view(), paths[i]));
+        run.outputs[i].file = paths[i];
+      }
+    }
+    if (!options.json) PrintRun(title, run);
+    runs.push_back(std::move(run));
+  }
+  if (options.json) PrintLine(ToJson(session, runs));
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt::cli
