@@ -34,6 +34,7 @@ add_custom_target(products DEPENDS nnrt neural_network_runtime)
 
 if(NNRT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(test)
   add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()

@@ -1,0 +1,4 @@
+add_executable(example_xor xor.c)
+nnrt_configure(example_xor)
+target_link_libraries(example_xor PRIVATE neural_network_runtime)
+add_test(NAME example_xor COMMAND example_xor)
