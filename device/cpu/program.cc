@@ -8,6 +8,7 @@
 #include <string>
 
 #include "device/cpu/operators/lowering.h"
+#include "device/cpu/widen.h"
 
 namespace nnrt::cpu {
 
@@ -113,6 +114,7 @@ absl::StatusOr<std::unique_ptr<Program>> Program::Compile(Graph graph,
   auto program = std::make_unique<Program>();
   program->target_ = target;
   program->graph_ = std::move(graph);
+  NNRT_RETURN_IF_ERROR(WidenToFloat32(program->graph_));
   std::vector<Job> jobs;
   Survey(target, program->graph_, program->main_, jobs);
   if (jobs.empty()) return program;

@@ -9,6 +9,30 @@ namespace nnrt {
 
 namespace {
 
+double SourcePosition(Coordinates coordinates, double index, double in,
+                      double out) {
+  if (coordinates == Coordinates::kAsymmetric) return index * in / out;
+  if (coordinates == Coordinates::kAlignCorners) {
+    return out == 1 ? 0 : index * (in - 1) / (out - 1);
+  }
+  return std::max((index + 0.5) * in / out - 0.5, 0.0);
+}
+
+}  // namespace
+
+Neighbours::Neighbours(const OpView& op, int axis, int64_t index) {
+  const int64_t extent = op.shape(0)[axis];
+  const double position =
+      SourcePosition(AttrsOf<ResizeBilinearAttrs>(op.node()).coordinates,
+                     static_cast<double>(index), static_cast<double>(extent),
+                     static_cast<double>(op.output().shape[axis]));
+  low = std::min(static_cast<int64_t>(position), extent - 1);
+  high = std::min(low + 1, extent - 1);
+  fraction = position - static_cast<double>(low);
+}
+
+namespace {
+
 absl::StatusOr<int64_t> TargetExtent(const OpView& op, const char* name,
                                      int64_t given, int axis) {
   if (given != 0) {

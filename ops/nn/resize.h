@@ -46,6 +46,20 @@ class ResizeBilinearBuilder final
   absl::Status Infer(const OpView& op) const override;
 };
 
+// The two inputs that an output of an inferred ResizeBilinear lies between on
+// one axis.
+struct Neighbours {
+  Neighbours(const OpView& op, int axis, int64_t index);
+
+  double Blend(double at_low, double at_high) const {
+    return (1 - fraction) * at_low + fraction * at_high;
+  }
+
+  int64_t low;
+  int64_t high;
+  double fraction;
+};
+
 using ResizeOps = OpList<ResizeBilinearBuilder>;
 
 }  // namespace nnrt

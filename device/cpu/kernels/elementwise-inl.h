@@ -100,7 +100,37 @@ void Binary(const Rows& a, const Rows& b, float* y, int64_t rows,
   }
 }
 
+void BlendAll(const float* x, const Blend* blends, int64_t count, int64_t width,
+              float* y) {
+  for (const Blend* blend = blends; blend != blends + count;
+       ++blend, y += width) {
+    const Vector high_share = Splat(blend->fraction);
+    const Vector low_share = Splat(1 - blend->fraction);
+    const float* low = x + blend->low;
+    const float* high = x + blend->high;
+    ForEachVector(width, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+      io.Store(hn::MulAdd(io.Load(high + i), high_share,
+                          hn::Mul(io.Load(low + i), low_share)),
+               y + i);
+    });
+  }
+}
+
+void LstmCell(const float* gates, float* cell, float* hidden, int64_t units) {
+  ForEachVector(units, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    const auto gate = [&](int index) NNRT_INLINE_LAMBDA {
+      return io.Load(gates + index * units + i);
+    };
+    const Vector next = hn::Add(TimesSigmoid(io.Load(cell + i), gate(2)),
+                                TimesSigmoid(Tanh(gate(3)), gate(0)));
+    io.Store(next, cell + i);
+    io.Store(TimesSigmoid(Tanh(next), gate(1)), hidden + i);
+  });
+}
+
 void AddElementwiseKernels(Kernels& kernels) {
+  kernels.blend = BlendAll;
+  kernels.lstm_cell = LstmCell;
   [&]<int... kOp>(std::integer_sequence<int, kOp...>) {
     ((kernels.unary[kOp] = Unary<static_cast<UnaryOp>(kOp)>), ...);
   }

@@ -166,6 +166,13 @@ struct Rows {
 using BinaryKernel = void (*)(const Rows& a, const Rows& b, float* y,
                               int64_t rows, int64_t columns, Bounds bounds);
 
+// A point between two stretches of an array, given by their offsets.
+struct Blend {
+  int64_t low;
+  int64_t high;
+  float fraction;
+};
+
 struct Kernels {
   const char* target;
   int lanes;
@@ -183,9 +190,17 @@ struct Kernels {
   void (*sum_pool)(const PoolWindowCells& cells, float scale, float* y,
                    Bounds bounds);
   double (*sum)(const float* x, int64_t count);
+  float (*max)(const float* x, int64_t count);
 
   UnaryKernel unary[static_cast<int>(UnaryOp::kCount)];
   BinaryKernel binary[static_cast<int>(BinaryOp::kCount)];
+
+  // Writes `width` elements for each of `count` blends.
+  void (*blend)(const float* x, const Blend* blends, int64_t count,
+                int64_t width, float* y);
+  // One step, from the sums for the input, output, forget and cell gates.
+  void (*lstm_cell)(const float* gates, float* cell, float* hidden,
+                    int64_t units);
 
   // y = softmax(scale * x + mask); `mask` may be null.
   void (*softmax)(const float* x, float scale, const float* mask, float* y,

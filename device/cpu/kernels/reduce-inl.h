@@ -38,6 +38,16 @@ double Sum(const float* x, int64_t count) {
                              NNRT_INLINE_LAMBDA { return io.Load(x + i); });
 }
 
+float Max(const float* x, int64_t count) {
+  const Vector largest = Fold(
+      count, Splat(Bounds().low),
+      [&](auto io, int64_t i) NNRT_INLINE_LAMBDA { return io.Load(x + i); },
+      [](Vector a, Vector b) NNRT_INLINE_LAMBDA { return Larger(a, b); });
+  if (!hn::AllTrue(kFloats, hn::Eq(largest, largest)))
+    return std::numeric_limits<float>::quiet_NaN();
+  return hn::GetLane(hn::MaxOfLanes(kFloats, largest));
+}
+
 // Pools kCount vectors of channels at once.
 template <bool kMax, int kCount, typename Io>
 HWY_INLINE void PoolVectors(Io io, const PoolWindowCells& cells, int64_t c,
@@ -135,6 +145,7 @@ void AddReduceKernels(Kernels& kernels) {
   kernels.max_pool = MaxPool;
   kernels.sum_pool = Pool<false>;
   kernels.sum = Sum;
+  kernels.max = Max;
   kernels.softmax = Softmax;
   kernels.layer_norm = LayerNorm;
 }

@@ -4,6 +4,7 @@
 
 #include "device/cpu/operators/conv.h"
 #include "device/cpu/operators/gemm.h"
+#include "device/cpu/operators/padding.h"
 
 namespace nnrt::cpu {
 
@@ -14,38 +15,6 @@ int64_t Reach(const WindowAxis& axis) {
   return axis.before +
          std::max(axis.Position(axis.output - 1, axis.kernel - 1) + 1,
                   axis.input);
-}
-
-// The input with its padding as zeros, and with dense channels.
-Strided ReadPadded(Planner& planner, const Convolution& conv) {
-  const WindowAxis y = conv.window.y;
-  const WindowAxis x = conv.window.x;
-  const Shape shape = {conv.batch, Reach(y), Reach(x), conv.channels};
-  const Strided input = planner.Read(conv.input);
-  if (shape == input.shape)
-    return input.HasDenseRows() ? input : planner.Densify(input);
-
-  Strided padded = Strided::Dense(
-      planner.Scratch(shape.NumElements() * sizeof(float)), input.type, shape);
-  planner.Emit("pad", [=, ref = padded.ref](const Frame& frame) {
-    const int64_t line = shape[2] * shape[3];
-    for (int64_t row = 0; row < shape[0] * shape[1]; ++row) {
-      float* const start = frame.Get(ref) + row * line;
-      const bool inside = y.IsInside(row % shape[1] - y.before);
-      std::fill_n(start, inside ? x.before * shape[3] : line, 0.0F);
-      if (inside)
-        std::fill(start + (x.before + x.input) * shape[3], start + line, 0.0F);
-    }
-    return absl::OkStatus();
-  });
-  if (input.shape.NumElements() > 0) {
-    const Ref interior =
-        padded.At(y.before * padded.strides[1] + x.before * padded.strides[2]);
-    planner.Emit("pad",
-                 CopyTask(planner.target(), input,
-                          {interior, input.type, input.shape, padded.strides}));
-  }
-  return padded;
 }
 
 }  // namespace
@@ -68,9 +37,11 @@ Packing DirectPacking(const Target& target, const Shape& weights,
 }
 
 void LowerDirect(Planner& planner, const Convolution& conv) {
-  const Strided input = ReadPadded(planner, conv);
   const WindowAxis& y = conv.window.y;
   const WindowAxis& x = conv.window.x;
+  const Strided input =
+      ReadPadded(planner, conv.input, y.before, x.before,
+                 {conv.batch, Reach(y), Reach(x), conv.channels});
   const int64_t depth = conv.channels / conv.groups;
   std::vector<Run> runs;
   for (int64_t ky = 0; ky < y.kernel; ++ky) {

@@ -27,6 +27,32 @@ bool LowerUnary(Planner& planner, const OpView& op) {
   return true;
 }
 
+bool LowerCast(Planner& planner, const OpView& op) {
+  if (op.input(1).data == nullptr) return false;
+  const Strided x = Strided::Dense(planner.ReadDense(op.node().inputs[0]),
+                                   op.input(0).type, op.shape(0));
+  const Strided y = planner.Write(op.node().outputs[0]);
+  planner.Emit("cast", [=, kernels = &planner.kernels(),
+                        loop = MatrixLoop({1, op.output().size()})](
+                           const Frame& frame) {
+    loop.Run(frame.workers, kUnaryCost, [&](const MatrixLoop::Piece& piece) {
+      const Ref from = x.At(piece.columns.begin);
+      const Ref to = y.At(piece.columns.begin);
+      const int64_t count = piece.columns.size();
+      if (x.type == DataType::kFloat16 && y.type == DataType::kFloat32) {
+        kernels->widen(frame.Get<uint16_t>(from), frame.Get(to), count);
+      } else if (x.type == DataType::kFloat32 && y.type == DataType::kFloat16) {
+        kernels->narrow(frame.Get(from), frame.Get<uint16_t>(to), count);
+      } else {
+        ConvertElements(x.type, frame.Get<void>(from), y.type,
+                        frame.Get<void>(to), count);
+      }
+    });
+    return absl::OkStatus();
+  });
+  return true;
+}
+
 // An operand as if it had the output's shape. Along the last axis that varies,
 // it steps by 0 or 1.
 Strided ReadOperand(Planner& planner, TensorId id, const Shape& output) {
@@ -90,6 +116,7 @@ constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_MINIMUM, LowerBinary<BinaryOp::kMin>},
     {OH_NN_OPS_SQUARED_DIFFERENCE, LowerBinary<BinaryOp::kSquaredDifference>},
     {OH_NN_OPS_PRELU, LowerBinary<BinaryOp::kPRelu>},
+    {OH_NN_OPS_CAST, LowerCast},
     {OH_NN_OPS_ABS, LowerUnary},
     {OH_NN_OPS_CLIP, LowerUnary},
     {OH_NN_OPS_ERF, LowerUnary},

@@ -10,7 +10,8 @@ const Lowering* FindLowering(const Node& node) {
     auto* map = new absl::flat_hash_map<OpType, const Lowering*>;
     for (const Lowerings family :
          {ConvLowerings(), ElementwiseLowerings(), MatMulLowerings(),
-          MovementLowerings(), NormLowerings(), PoolLowerings()}) {
+          MovementLowerings(), NormLowerings(), PoolLowerings(),
+          RecurrentLowerings(), ResizeLowerings(), TransposedConvLowerings()}) {
       for (const Lowering& lowering : family)
         map->emplace(lowering.type, &lowering);
     }

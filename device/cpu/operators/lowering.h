@@ -27,6 +27,9 @@ Lowerings MatMulLowerings();
 Lowerings MovementLowerings();
 Lowerings NormLowerings();
 Lowerings PoolLowerings();
+Lowerings RecurrentLowerings();
+Lowerings ResizeLowerings();
+Lowerings TransposedConvLowerings();
 
 // For the operators with the traits kReshapes and kSelects.
 bool LowerView(Planner& planner, const OpView& op);

@@ -1,9 +1,12 @@
 // Operators that only move elements. Most become views, and cost nothing until
 // a reader needs them dense.
 #include <algorithm>
+#include <array>
 
 #include "device/cpu/operators/lowering.h"
+#include "device/cpu/operators/padding.h"
 #include "ops/shape/concat.h"
+#include "ops/shape/pad.h"
 
 namespace nnrt::cpu {
 
@@ -66,9 +69,74 @@ bool LowerConcat(Planner& planner, const OpView& op) {
   return true;
 }
 
+bool LowerPad(Planner& planner, const OpView& op) {
+  const auto& attrs = AttrsOf<PadAttrs>(op.node());
+  if (!IsFloat32(op.input(0)) || !KnowsAllButFirstInput(op) ||
+      attrs.mode != Border::kConstant ||
+      op.output().shape.rank() != op.shape(0).rank()) {
+    return false;
+  }
+  const Dims pads = op.input(1).Ints();
+  if (std::any_of(pads.begin(), pads.end(),
+                  [](int64_t pad) { return pad < 0; }))
+    return false;
+  Dims before;
+  for (size_t i = 0; i < pads.size(); i += 2) before.push_back(pads[i]);
+  const Strided input = planner.Read(op.node().inputs[0]);
+  EmitPadding(planner, input, before, attrs.value,
+              planner.Write(op.node().outputs[0]));
+  return true;
+}
+
+bool LowerWhere(Planner& planner, const OpView& op) {
+  const Shape& shape = op.output().shape;
+  const auto broadcasts = [&](const TensorView& input) {
+    return Broadcast(input.shape, shape) == shape;
+  };
+  if (SizeOf(op.output().type) != sizeof(uint32_t) ||
+      !std::all_of(op.inputs().begin(), op.inputs().end(), broadcasts))
+    return false;
+  std::array<Strided, 4> operands;
+  for (int i = 0; i < 3; ++i) {
+    operands[i] = planner.Read(op.node().inputs[i]);
+    operands[i].strides = operands[i].StridesAs(shape);
+  }
+  operands[3] = planner.Write(op.node().outputs[0]);
+  Dims extents = shape.dims();
+  Coalesce(extents,
+           {&operands[0].strides, &operands[1].strides, &operands[2].strides,
+            &operands[3].strides},
+           2);
+  planner.Emit("where", [=, loop = MatrixLoop(extents)](const Frame& frame) {
+    loop.Run(frame.workers, 4 * kMoveCost, [&](MatrixLoop::Piece piece) {
+      const auto at = [&](int i) {
+        return operands[i].At(loop.Offset(piece, operands[i].strides));
+      };
+      const int64_t steps[] = {operands[0].strides.back(),
+                               operands[1].strides.back(),
+                               operands[2].strides.back()};
+      for (; piece.rows.size() > 0; ++piece.rows.begin) {
+        const auto* condition = frame.Get<uint8_t>(at(0));
+        const auto* a = frame.Get<uint32_t>(at(1));
+        const auto* b = frame.Get<uint32_t>(at(2));
+        auto* y = frame.Get<uint32_t>(at(3));
+        for (int64_t i = 0, count = piece.columns.size(); i < count; ++i) {
+          // A mask, since a branch on the condition may be unpredictable.
+          const uint32_t chosen = condition[i * steps[0]] != 0 ? ~0U : 0U;
+          y[i] = (a[i * steps[1]] & chosen) | (b[i * steps[2]] & ~chosen);
+        }
+      }
+    });
+    return absl::OkStatus();
+  });
+  return true;
+}
+
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_CONCAT, LowerConcat},
     {OH_NN_OPS_GATHER, LowerGather},
+    {OH_NN_OPS_PAD, LowerPad},
+    {OH_NN_OPS_WHERE, LowerWhere},
 };
 
 }  // namespace

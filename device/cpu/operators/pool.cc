@@ -1,4 +1,4 @@
-// Pools, and the sums and means that are pools over whole axes.
+// Pools, and the reductions that are pools over whole axes.
 #include "ops/nn/pool.h"
 
 #include <algorithm>
@@ -15,36 +15,43 @@ namespace {
 
 constexpr int64_t kCellCost = 4;
 
-// y [outer, inner] = clamp(scale * the sum of x [outer, rows, columns, inner]).
-struct AxesSum {
+// y [outer, inner] = clamp(scale * the sum of x [outer, rows, columns, inner]),
+// or the largest element.
+struct AxesJob {
   int64_t outer = 1;
   int64_t rows = 1;
   int64_t columns = 1;
   int64_t inner = 1;
   float scale = 1;
   Bounds bounds;
+  bool is_max = false;
 };
 
-void EmitSum(Planner& planner, const Node& node, const AxesSum& sum) {
+void EmitReduction(Planner& planner, const Node& node, const AxesJob& job) {
   const Ref x = planner.ReadDense(node.inputs[0]);
   const Ref y = planner.Write(node.outputs[0]).ref;
-  const int64_t cells = sum.rows * sum.columns;
-  planner.Emit("sum", [=, loop = MatrixLoop({sum.outer, sum.inner}),
-                       kernels = &planner.kernels()](const Frame& frame) {
+  const int64_t cells = job.rows * job.columns;
+  planner.Emit("reduce", [=, loop = MatrixLoop({job.outer, job.inner}),
+                          kernels = &planner.kernels()](const Frame& frame) {
     loop.Run(
         frame.workers, cells * kCellCost, [&](const MatrixLoop::Piece& piece) {
           for (int64_t row = piece.rows.begin; row < piece.rows.end; ++row) {
             const float* in =
-                frame.Get(x) + row * cells * sum.inner + piece.columns.begin;
-            float* out = frame.Get(y) + row * sum.inner + piece.columns.begin;
-            if (sum.inner == 1) {
-              *out = std::clamp(
-                  static_cast<float>(kernels->sum(in, cells) * sum.scale),
-                  sum.bounds.low, sum.bounds.high);
+                frame.Get(x) + row * cells * job.inner + piece.columns.begin;
+            float* out = frame.Get(y) + row * job.inner + piece.columns.begin;
+            const PoolWindowCells window = {
+                in,          job.rows,  job.columns * job.inner,
+                job.columns, job.inner, piece.columns.size()};
+            if (job.inner == 1) {
+              const double result = job.is_max
+                                        ? kernels->max(in, cells)
+                                        : kernels->sum(in, cells) * job.scale;
+              *out = std::clamp(static_cast<float>(result), job.bounds.low,
+                                job.bounds.high);
+            } else if (job.is_max) {
+              kernels->max_pool(window, out, job.bounds);
             } else {
-              kernels->sum_pool({in, sum.rows, sum.columns * sum.inner,
-                                 sum.columns, sum.inner, piece.columns.size()},
-                                sum.scale, out, sum.bounds);
+              kernels->sum_pool(window, job.scale, out, job.bounds);
             }
           }
         });
@@ -58,25 +65,27 @@ bool LowerReduce(Planner& planner, const OpView& op) {
       op.input(0).size() == 0)
     return false;
   const uint32_t reduced = *ReducedAxes(op);
-  AxesSum sum = {.scale = AttrsOf<ReduceAttrs>(op.node()).Factor()};
+  AxesJob job = {.scale = AttrsOf<ReduceAttrs>(op.node()).Factor(),
+                 .is_max = op.node().type() == OH_NN_OPS_REDUCE_MAX};
+  if (job.is_max && job.scale != 1) return false;
   for (int axis = 0; axis < op.shape(0).rank(); ++axis) {
     const int64_t extent = op.shape(0)[axis];
     if (extent == 1) continue;
     if (!HasAxis(reduced, axis)) {
-      (sum.columns == 1 ? sum.outer : sum.inner) *= extent;
-    } else if (sum.inner == 1) {
-      sum.rows *= std::exchange(sum.columns, extent);
+      (job.columns == 1 ? job.outer : job.inner) *= extent;
+    } else if (job.inner == 1) {
+      job.rows *= std::exchange(job.columns, extent);
     } else {
       return false;
     }
   }
   // The kernel sums a row in float32, which a very long one would outgrow.
   constexpr int64_t kLongestRow = 1 << 14;
-  if (sum.inner > 1 && std::max(sum.rows, sum.columns) > kLongestRow)
+  if (job.inner > 1 && std::max(job.rows, job.columns) > kLongestRow)
     return false;
   if (op.node().type() == OH_NN_OPS_REDUCE_MEAN)
-    sum.scale /= static_cast<float>(sum.rows * sum.columns);
-  EmitSum(planner, op.node(), sum);
+    job.scale /= static_cast<float>(job.rows * job.columns);
+  EmitReduction(planner, op.node(), job);
   return true;
 }
 
@@ -146,10 +155,10 @@ bool LowerPool(Planner& planner, const OpView& op) {
   const Shape& x = op.shape(0);
   const bool is_max = node.type() == OH_NN_OPS_MAX_POOL;
   const Bounds bounds = BoundsOf(attrs.activation);
-  if (attrs.global && !is_max) {
-    EmitSum(
-        planner, node,
-        {x[0], x[1], x[2], x[3], 1 / static_cast<float>(x[1] * x[2]), bounds});
+  if (attrs.global) {
+    EmitReduction(planner, node,
+                  {x[0], x[1], x[2], x[3], 1 / static_cast<float>(x[1] * x[2]),
+                   bounds, is_max});
     return true;
   }
   const Ref input = planner.ReadDense(node.inputs[0]);
@@ -161,9 +170,8 @@ bool LowerPool(Planner& planner, const OpView& op) {
 }
 
 constexpr Lowering kLowerings[] = {
-    {OH_NN_OPS_AVG_POOL, LowerPool},
-    {OH_NN_OPS_MAX_POOL, LowerPool},
-    {OH_NN_OPS_REDUCE_MEAN, LowerReduce},
+    {OH_NN_OPS_AVG_POOL, LowerPool},     {OH_NN_OPS_MAX_POOL, LowerPool},
+    {OH_NN_OPS_REDUCE_MAX, LowerReduce}, {OH_NN_OPS_REDUCE_MEAN, LowerReduce},
     {OH_NN_OPS_REDUCE_SUM, LowerReduce},
 };
 

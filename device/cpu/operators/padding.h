@@ -1,0 +1,21 @@
+#ifndef NNRT_DEVICE_CPU_OPERATORS_PADDING_H_
+#define NNRT_DEVICE_CPU_OPERATORS_PADDING_H_
+
+#include <cstdint>
+
+#include "device/cpu/planner.h"
+
+namespace nnrt::cpu {
+
+// Writes `input` into the dense `padded`, starting at the index `before`, and
+// `fill` everywhere else. Elements are float32.
+void EmitPadding(Planner& planner, const Strided& input, const Dims& before,
+                 float fill, const Strided& padded);
+
+// An NHWC image with dense channels and zeros around it, as large as `shape`.
+Strided ReadPadded(Planner& planner, TensorId image, int64_t top, int64_t left,
+                   const Shape& shape);
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_OPERATORS_PADDING_H_
