@@ -5,3 +5,10 @@ add_executable(nnrt_api_overhead api_overhead.cc)
 nnrt_configure(nnrt_api_overhead)
 target_link_libraries(nnrt_api_overhead PRIVATE
   neural_network_runtime benchmark::benchmark_main)
+
+# Built on demand by the benchmark, for the machine that it measures.
+add_executable(machine_peaks machine_peaks.cc)
+nnrt_configure(machine_peaks)
+target_compile_options(machine_peaks PRIVATE
+  -O2 -march=native -ffp-contract=fast)
+target_link_libraries(machine_peaks PRIVATE Threads::Threads)

@@ -6,12 +6,14 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
 import torchvision
 import transformers
 from huggingface_hub import hf_hub_download
+from timm.data.imagenet_info import ImageNetInfo
 
 OPSET = 17
 IMAGE_SHAPE = (1, 3, 224, 224)
@@ -43,7 +45,7 @@ def calibrate_batch_norm(network: torch.nn.Module) -> None:
 
 def export_timm(name: str, path: Path) -> None:
     export(timm.create_model(name, pretrained=True), IMAGE_SHAPE, path)
-    labels = timm.data.ImageNetInfo().label_descriptions()
+    labels = ImageNetInfo().label_descriptions()
     path.with_name("imagenet_labels.txt").write_text("\n".join(labels) + "\n", encoding="utf-8")
 
 
@@ -82,7 +84,7 @@ class CachedDecoder(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         position_ids: torch.Tensor,
         *past: torch.Tensor,
     ) -> tuple[torch.Tensor, ...]:
-        cache = transformers.DynamicCache()
+        cache: Any = transformers.DynamicCache()
         for index, (keys, values) in enumerate(zip(past[::2], past[1::2], strict=True)):
             # Once a layer exists its tensors can be set, which leaves no copy in the graph.
             cache.update(keys, values, index)
