@@ -33,6 +33,15 @@ constexpr const char* kAttributeTypeNames[] = {"",
 
 }  // namespace
 
+bool IsDefaultDomain(const std::string& domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
+
+std::string OperatorName(const wire::Node& node) {
+  return IsDefaultDomain(node.domain()) ? node.op_type()
+                                        : node.domain() + "." + node.op_type();
+}
+
 const Converter* FindConverter(const std::string& op_type) {
   static const auto& by_name = *[] {
     auto* map = new absl::flat_hash_map<absl::string_view, const Converter*>;
@@ -162,6 +171,14 @@ DataType NodeReader::Type(const char* name) {
 }
 
 void NodeReader::Ignore(const char* name) { Find(name, kAnyAttribute, false); }
+
+TensorIds NodeReader::ConvertAs(const std::string& op_type, TensorIds inputs) {
+  NodeReader other(scope_, source_, std::move(inputs));
+  other.attributes_read_ = attributes_read_;
+  TensorIds outputs = FindConverter(op_type)->convert(other);
+  attributes_read_ = other.attributes_read_;
+  return outputs;
+}
 
 absl::Status NodeReader::CheckAllRead() const {
   for (int i = 0; i < input_count(); ++i) {

@@ -64,6 +64,10 @@ class NodeReader {
     return graph().Fail(InvalidError(parts...));
   }
 
+  // Converts the node, with its attributes, as another operator of these
+  // inputs.
+  TensorIds ConvertAs(const std::string& op_type, TensorIds inputs);
+
   absl::Status CheckAllRead() const;
 
  private:
@@ -102,6 +106,10 @@ Converters MatMulConverters();
 Converters NormConverters();
 Converters ReduceConverters();
 Converters ShapeConverters();
+
+bool IsDefaultDomain(const std::string& domain);
+// "Conv", or "com.microsoft.QGemm" outside the default domain.
+std::string OperatorName(const wire::Node& node);
 
 // Null if there is none.
 const Converter* FindConverter(const std::string& op_type);

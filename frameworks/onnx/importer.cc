@@ -20,10 +20,6 @@ namespace {
 constexpr int64_t kOldestOpset = 7;
 constexpr int64_t kNewestOpset = 27;
 
-bool IsDefaultDomain(const std::string& domain) {
-  return domain.empty() || domain == "ai.onnx";
-}
-
 absl::StatusOr<int> ReadOpset(const wire::Model& model) {
   for (const wire::OperatorSet& set : model.opset_import()) {
     if (!IsDefaultDomain(set.domain())) continue;
@@ -41,11 +37,8 @@ absl::StatusOr<int> ReadOpset(const wire::Model& model) {
 void CountUnsupported(const wire::Graph& graph,
                       std::map<std::string, int>& counts) {
   for (const wire::Node& node : graph.node()) {
-    if (!IsDefaultDomain(node.domain())) {
-      ++counts[node.domain() + "." + node.op_type()];
-    } else if (FindConverter(node.op_type()) == nullptr) {
-      ++counts[node.op_type()];
-    }
+    const std::string name = OperatorName(node);
+    if (FindConverter(name) == nullptr) ++counts[name];
     for (const wire::Attribute& attribute : node.attribute()) {
       if (attribute.has_g()) CountUnsupported(attribute.g(), counts);
     }

@@ -59,7 +59,7 @@ absl::Status Scope::AddNode(wire::Node& source) {
     }
   }
   NodeReader node(*this, source, std::move(inputs));
-  const TensorIds outputs = FindConverter(source.op_type())->convert(node);
+  const TensorIds outputs = FindConverter(OperatorName(source))->convert(node);
   NNRT_RETURN_IF_ERROR(writer_.status());
   NNRT_RETURN_IF_ERROR(node.CheckAllRead());
   for (int i = 0; i < source.output_size(); ++i) {
