@@ -87,8 +87,9 @@ absl::Status CheckCleared(const char* name, const void* value);
 template <typename T>
 absl::StatusOr<absl::Span<const T>> ReadArray(const char* name, const T* data,
                                               size_t count) {
-  if ((data == nullptr) == (count == 0))
+  if ((data == nullptr) == (count == 0)) {
     return absl::MakeConstSpan(data, count);
+  }
   return InvalidError("'", name, "' has ", count,
                       " elements and its pointer is ",
                       data == nullptr ? "NULL" : "not NULL");

@@ -14,8 +14,9 @@ namespace {
 absl::StatusOr<Executor::Tensors> ReadTensors(const char* name,
                                               NN_Tensor* const* tensors,
                                               size_t count) {
-  if (tensors == nullptr && count != 0)
+  if (tensors == nullptr && count != 0) {
     return InvalidError("'", name, "' is NULL");
+  }
   return Executor::Tensors(reinterpret_cast<SharedTensor* const*>(tensors),
                            count);
 }
@@ -49,8 +50,9 @@ struct Completion {
   void operator()(const absl::Status& status) {
     const OH_NN_ReturnCode code =
         status.ok() ? OH_NN_SUCCESS : Report("OH_NNExecutor_RunAsync", status);
-    if (absl::IsUnavailable(status) && on_service_died != nullptr)
+    if (absl::IsUnavailable(status) && on_service_died != nullptr) {
       on_service_died(user_data);
+    }
     on_run_done(user_data, code, outputs.data(),
                 static_cast<int32_t>(outputs.size()));
   }

@@ -32,8 +32,9 @@ std::FILE* OpenDraft(const std::string& path, std::string& draft) {
 bool Fill(std::FILE* file, absl::Span<const Buffer> pieces) {
   for (const Buffer& piece : pieces) {
     if (piece.size() != 0 &&
-        std::fwrite(piece.data(), piece.size(), 1, file) != 1)
+        std::fwrite(piece.data(), piece.size(), 1, file) != 1) {
       return false;
+    }
   }
   return std::fflush(file) == 0 && fsync(fileno(file)) == 0;
 }

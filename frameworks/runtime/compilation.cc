@@ -38,9 +38,10 @@ absl::Status Compilation::Build() {
   const int sources = (request_.model != nullptr ? 1 : 0) +
                       (request_.path ? 1 : 0) +
                       (request_.buffer.has_value() ? 1 : 0);
-  if (sources > 1)
+  if (sources > 1) {
     return InvalidError(
         "the compilation has both a model and an imported cache");
+  }
   if (state_ != State::kConfiguring) {
     return InvalidError(state_ == State::kBuilt
                             ? "the compilation is already built"
@@ -54,9 +55,10 @@ absl::Status Compilation::Build() {
   if (status.ok() && request_.model != nullptr && !request_.model->finished()) {
     status = InvalidError("the model is not finished");
   }
-  if (status.ok())
+  if (status.ok()) {
     status =
         request_.cache_directory.empty() ? BuildFromSource() : BuildWithCache();
+  }
   if (status.ok()) {
     state_ = State::kBuilt;
   } else if (!may_retry_ && !absl::IsResourceExhausted(status)) {
@@ -92,17 +94,20 @@ absl::Status Compilation::ReadOptions() {
     return ForbiddenError("device ", Quoted(device_->info.short_name),
                           " has no ", feature);
   };
-  if (!request_.cache_directory.empty() && !has.cache_directory)
+  if (!request_.cache_directory.empty() && !has.cache_directory) {
     return lacks("cache");
+  }
   if (request_.float16 && !has.float16) return lacks("float16 mode");
   if (request_.performance_mode != OH_NN_PERFORMANCE_NONE &&
-      !has.performance_modes)
+      !has.performance_modes) {
     return lacks("performance modes");
+  }
   NNRT_RETURN_IF_ERROR(CheckEnum("OH_NN_PerformanceMode",
                                  request_.performance_mode,
                                  OH_NN_PERFORMANCE_EXTREME));
-  if (request_.priority != OH_NN_PRIORITY_NONE && !has.priorities)
+  if (request_.priority != OH_NN_PRIORITY_NONE && !has.priorities) {
     return lacks("priorities");
+  }
   NNRT_RETURN_IF_ERROR(
       CheckEnum("OH_NN_Priority", request_.priority, OH_NN_PRIORITY_HIGH));
   options_ = {request_.float16,
@@ -112,8 +117,9 @@ absl::Status Compilation::ReadOptions() {
 }
 
 absl::StatusOr<NnrtFile> Compilation::LoadSource() {
-  if (!source_)
+  if (!source_) {
     return InvalidError("the compilation has no model and no cache");
+  }
   absl::StatusOr<NnrtFile> file = source_->Load();
   may_retry_ = !file.ok();
   return OrReturnCode(std::move(file), OH_NN_FAILED);
@@ -135,14 +141,15 @@ absl::Status Compilation::BuildWithCache() {
   absl::StatusOr<CacheDirectory::Entry> entry = directory.Find(stamp);
   if (!entry.ok() && !absl::IsNotFound(entry.status())) return entry.status();
   if (!source_) {
-    if (!entry.ok())
+    if (!entry.ok()) {
       return InvalidError("the compilation has no model, and ",
                           entry.status().message());
+    }
     source_ = entry->source;
     return Compile(std::move(entry->file));
   }
 
-  const absl::Status restored =
+  absl::Status restored =
       entry.ok() ? Restore(std::move(entry->file)) : entry.status();
   if (restored.ok()) {
     Log(NNRT_LOG_INFO, "restored the model from its cache");
@@ -184,8 +191,9 @@ absl::StatusOr<NnrtFile> Compilation::MakeCache(CacheStamp stamp,
 }
 
 CompiledModel::Result Compilation::compiled() const {
-  if (compiled_ == nullptr)
+  if (compiled_ == nullptr) {
     return ForbiddenError("the compilation is not built");
+  }
   return compiled_;
 }
 

@@ -32,8 +32,9 @@ std::vector<Tensor> Describe(const Graph& graph,
                              const std::vector<TensorId>& ids) {
   std::vector<Tensor> tensors;
   tensors.reserve(ids.size());
-  for (const TensorId id : ids)
+  for (const TensorId id : ids) {
     tensors.emplace_back(graph.tensors[id]).data = {};
+  }
   return tensors;
 }
 
@@ -187,8 +188,9 @@ absl::Status Runner::RunChecked(absl::Span<const TensorView> inputs,
   absl::Status status = execution_->Run(inputs, outputs, stop);
   // A run that ends after its deadline counts as stopped, whatever the device.
   NNRT_RETURN_IF_ERROR(stop.Check());
-  if (!status.ok())
+  if (!status.ok()) {
     return OrReturnCode(std::move(status), OH_NN_UNAVAILABLE_DEVICE);
+  }
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i].view().data == nullptr) {
       return WithReturnCode(

@@ -38,8 +38,9 @@ Buffer PaddingAfter(uint64_t size) {
 }
 
 absl::StatusOr<Header> ReadHeader(const Buffer& file) {
-  if (!Container::Recognises(file))
+  if (!Container::Recognises(file)) {
     return InvalidError("it is not a .nnrt file");
+  }
   if (file.size() < sizeof(Header) + kDigestSize) {
     return InvalidError("it is cut short, to ", file.size(), " bytes");
   }
@@ -67,8 +68,9 @@ size_t FileImage::size() const {
 
 void FileImage::CopyTo(void* destination) const {
   auto* next = static_cast<std::byte*>(destination);
-  for (const Buffer& piece : pieces)
+  for (const Buffer& piece : pieces) {
     next = std::copy_n(piece.data(), piece.size(), next);
+  }
 }
 
 uint64_t ContainerWriter::AddData(const Buffer& data) {

@@ -57,8 +57,9 @@ absl::StatusOr<DimRange*> Executor::InputRange(size_t index) const {
         std::vector<DimRange> ranges,
         OrReturnCode(model().device_ranges(), OH_NN_OPERATION_FORBIDDEN));
     if (ranges.empty()) {
-      for (const Tensor& input : model().inputs())
+      for (const Tensor& input : model().inputs()) {
         ranges.push_back(RangeOf(input.shape));
+      }
     }
     input_ranges_ = std::move(ranges);
   }
@@ -85,8 +86,9 @@ absl::Status Executor::CheckArrays(Tensors inputs, Tensors outputs) const {
         ranges.ok() ? OH_NN_NULL_PTR : OH_NN_INVALID_PARAMETER);
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i] == nullptr)
+    if (outputs[i] == nullptr) {
       return InvalidError(model().OutputLabel(i), " is NULL");
+    }
   }
   return absl::OkStatus();
 }
@@ -95,8 +97,9 @@ absl::Status Executor::BindInput(size_t index, const SharedTensor& tensor) {
   TensorView value = {tensor.desc.type, tensor.desc.shape()};
   // OH_NNTensorDesc_SetShape cannot describe a scalar, so [1] may stand for
   // one.
-  if (model().inputs()[index].shape == Shape() && value.shape == Shape{1})
+  if (model().inputs()[index].shape == Shape() && value.shape == Shape{1}) {
     value.shape = Shape();
+  }
   NNRT_RETURN_IF_ERROR(model().CheckInput(index, value));
   if (absl::Status status = tensor.CheckSize(); !status.ok()) {
     return WithReturnCode(InContext(model().InputLabel(index), status),
@@ -136,10 +139,12 @@ absl::Status Executor::Run(Tensors inputs, Tensors outputs,
                            const StopToken& stop) {
   NNRT_RETURN_IF_ERROR(CheckArrays(inputs, outputs));
   const std::lock_guard lock(run_mutex_);
-  for (size_t i = 0; i < inputs.size(); ++i)
+  for (size_t i = 0; i < inputs.size(); ++i) {
     NNRT_RETURN_IF_ERROR(BindInput(i, *inputs[i]));
-  for (size_t i = 0; i < outputs.size(); ++i)
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
     NNRT_RETURN_IF_ERROR(BindOutput(i, *outputs[i]));
+  }
   NNRT_RETURN_IF_ERROR(RunBound(stop));
   for (size_t i = 0; i < outputs.size(); ++i) {
     outputs[i]->desc.set_shape(runner_.result(i).shape);

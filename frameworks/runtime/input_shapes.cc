@@ -45,8 +45,9 @@ absl::StatusOr<std::vector<Pin>> ParsePins(absl::string_view text) {
           "expected NAME:SHAPE, such as image:1x3x224x224, found ",
           Quoted(piece));
     }
-    if (!piece.empty())
+    if (!piece.empty()) {
       NNRT_RETURN_IF_ERROR(AppendDims(piece, pins.back().shape));
+    }
   }
   return pins;
 }

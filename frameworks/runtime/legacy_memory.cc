@@ -56,8 +56,9 @@ std::weak_ptr<const SharedMemory> FindLegacyMemory(const OH_NN_Memory& memory) {
   const std::lock_guard lock(table.mutex);
   const auto found = table.by_data.find(memory.data);
   if (found == table.by_data.end() ||
-      memory.length > found->second.handle.length)
+      memory.length > found->second.handle.length) {
     return {};
+  }
   return found->second.memory;
 }
 

@@ -45,8 +45,9 @@ absl::Status MemoryRunner::SeparateOutputs() {
       Slot* first = &outputs_[i];
       Slot* second = &outputs_[j];
       if (!first->memory->Overlaps(*second->memory)) continue;
-      if (first->memory->offset() > second->memory->offset())
+      if (first->memory->offset() > second->memory->offset()) {
         std::swap(first, second);
+      }
       const size_t gap = second->memory->offset() - first->memory->offset();
       if (gap == 0) {
         return InvalidError(model().OutputLabel(j), " and ",

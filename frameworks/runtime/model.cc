@@ -138,13 +138,15 @@ absl::Status Model::AddOperation(OpType type, IndexList params,
   NNRT_RETURN_IF_ERROR(CheckOpen());
   const std::shared_ptr<OpBuilder> builder =
       type < kFirstExtensionOp ? CreateBuilder(type) : nullptr;
-  if (builder == nullptr)
+  if (builder == nullptr) {
     return InvalidError(type, " is not an OH_NN_OperationType");
+  }
   Node node = {.op = builder,
                .index = static_cast<int32_t>(graph_.nodes.size())};
   absl::Status status = CheckLists(inputs, outputs);
-  if (status.ok())
+  if (status.ok()) {
     status = builder->Build(params, inputs, outputs, graph_.tensors);
+  }
   if (!status.ok()) return InContext(node.Label(), status);
   node.inputs.assign(inputs.begin(), inputs.end());
   node.outputs.assign(outputs.begin(), outputs.end());
@@ -169,8 +171,9 @@ absl::Status Model::SpecifyInputsAndOutputs(IndexList inputs,
 
 absl::Status Model::Finish() {
   NNRT_RETURN_IF_ERROR(CheckOpen());
-  if (graph_.nodes.empty())
+  if (graph_.nodes.empty()) {
     return ForbiddenError("the model has no operations");
+  }
   if (graph_.outputs.empty()) {
     return ForbiddenError("the model's inputs and outputs are not specified");
   }

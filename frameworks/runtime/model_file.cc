@@ -15,8 +15,9 @@ absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes) {
   } else {
     NNRT_ASSIGN_OR_RETURN(file.graph, onnx::Import(bytes));
   }
-  if (!file.graph || file.graph->outputs.empty())
+  if (!file.graph || file.graph->outputs.empty()) {
     return InvalidError("it holds no model");
+  }
   return file;
 }
 
@@ -28,8 +29,9 @@ absl::StatusOr<Graph> LoadModel(const Buffer& bytes) {
 absl::StatusOr<Graph> LoadModelFile(const std::string& path) {
   NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(path));
   absl::StatusOr<Graph> graph = LoadModel(bytes);
-  if (!graph.ok())
+  if (!graph.ok()) {
     return InContext("cannot load " + Quoted(path), graph.status());
+  }
   return graph;
 }
 

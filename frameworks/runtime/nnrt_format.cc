@@ -35,8 +35,9 @@ void EncodeTensor(const Tensor& tensor, ContainerWriter& writer,
   out.set_unknown_rank(!tensor.shape.has_rank());
   Store(tensor.shape.dims(), out.mutable_dims());
   out.set_format(tensor.format);
-  if (tensor.is_constant())
+  if (tensor.is_constant()) {
     EncodeData(tensor.data, writer, *out.mutable_data());
+  }
   if (tensor.quantization != nullptr) {
     Store(tensor.quantization->scales, out.mutable_scales());
     Store(tensor.quantization->zero_points, out.mutable_zero_points());
@@ -56,8 +57,9 @@ void EncodeOperation(const OpBuilder& builder, format::Node& out) {
 
 void EncodeGraph(const Graph& graph, ContainerWriter& writer,
                  format::Graph& out) {
-  for (const Tensor& tensor : graph.tensors)
+  for (const Tensor& tensor : graph.tensors) {
     EncodeTensor(tensor, writer, *out.add_tensors());
+  }
   for (const Node& node : graph.nodes) {
     format::Node& stored = *out.add_nodes();
     EncodeOperation(BuilderOf(node), stored);
@@ -65,8 +67,9 @@ void EncodeGraph(const Graph& graph, ContainerWriter& writer,
     Store(node.outputs, stored.mutable_outputs());
     stored.set_index(node.index);
     stored.set_name(node.name);
-    for (const Graph& subgraph : node.subgraphs)
+    for (const Graph& subgraph : node.subgraphs) {
       EncodeGraph(subgraph, writer, *stored.add_subgraphs());
+    }
     stored.set_captures(node.captures);
   }
   Store(graph.inputs, out.mutable_inputs());
@@ -81,8 +84,9 @@ absl::StatusOr<Tensor> DecodeTensor(const format::Tensor& in,
   Tensor tensor = {.name = in.name(),
                    .type = static_cast<DataType>(in.type()),
                    .format = static_cast<OH_NN_Format>(in.format())};
-  if (!in.unknown_rank())
+  if (!in.unknown_rank()) {
     tensor.shape = Shape(Dims(in.dims().begin(), in.dims().end()));
+  }
   if (in.scales_size() != in.zero_points_size()) {
     return InvalidError("expected as many zero points as scales");
   }
@@ -105,8 +109,9 @@ absl::StatusOr<Tensor> DecodeTensor(const format::Tensor& in,
 absl::StatusOr<std::unique_ptr<OpBuilder>> DecodeOperation(
     const format::Node& in) {
   std::unique_ptr<OpBuilder> builder = CreateBuilder(in.type());
-  if (builder == nullptr)
+  if (builder == nullptr) {
     return UnsupportedError("this release has no operator ", in.type());
+  }
   const auto& params = builder->signature().params;
   for (const format::Attribute& attribute : in.attributes()) {
     const ParamSpec* param = std::find_if(
@@ -127,8 +132,9 @@ template <typename Ids>
 absl::Status DecodeIds(absl::Span<const int32_t> in, const Graph& graph,
                        TensorId least, Ids& out) {
   for (const int32_t id : in) {
-    if (id < least || id >= std::ssize(graph.tensors))
+    if (id < least || id >= std::ssize(graph.tensors)) {
       return InvalidError("there is no tensor ", id);
+    }
   }
   out.assign(in.begin(), in.end());
   return absl::OkStatus();
@@ -162,15 +168,17 @@ absl::StatusOr<Graph> DecodeGraph(const format::Graph& in,
   Graph graph;
   for (const format::Tensor& stored : in.tensors()) {
     absl::StatusOr<Tensor> tensor = DecodeTensor(stored, container);
-    if (!tensor.ok())
+    if (!tensor.ok()) {
       return InContext(absl::StrCat("tensor ", graph.tensors.size()),
                        tensor.status());
+    }
     graph.AddTensor(*std::move(tensor));
   }
   for (const format::Node& stored : in.nodes()) {
     absl::StatusOr<Node> node = DecodeNode(stored, graph, container, depth);
-    if (!node.ok())
+    if (!node.ok()) {
       return InContext(absl::StrCat("node ", stored.index()), node.status());
+    }
     graph.nodes.push_back(*std::move(node));
   }
   NNRT_RETURN_IF_ERROR(DecodeIds(in.inputs(), graph, 0, graph.inputs));

@@ -35,8 +35,9 @@ void TensorDesc::set_shape(const Shape& shape) {
 }
 
 absl::StatusOr<size_t> TensorDesc::ElementCount() const {
-  if (rank == Rank::kNeverSet)
+  if (rank == Rank::kNeverSet) {
     return InvalidError("the descriptor has no shape");
+  }
   size_t count = rank == Rank::kKnown ? 1 : 0;
   for (const int32_t dim : dims) {
     if (dim <= 0) return 0;
@@ -50,8 +51,9 @@ absl::StatusOr<size_t> TensorDesc::ByteSize() const {
   if (size != 0 && type == DataType::kUnknown) {
     return InvalidError("the descriptor has no data type");
   }
-  if (__builtin_mul_overflow(size, SizeOf(type), &size))
+  if (__builtin_mul_overflow(size, SizeOf(type), &size)) {
     return OverflowError(*this);
+  }
   return size;
 }
 

@@ -39,9 +39,8 @@ class Owned {
     EXPECT_EQ(handle_, nullptr);
   }
   T* get() const { return handle_; }
-  operator T*() const {
-    return handle_;
-  }  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  operator T*() const { return handle_; }
 
  private:
   T* handle_;

@@ -229,8 +229,9 @@ TEST_P(ClientTest, FeedsAConstantAndReadsAnOutputInALaterNode) {
 TEST_P(ClientTest, RunsAllInFloat16) {
   const Model model(OH_NNModel_Construct());
   const Desc desc = MakeDesc({1}, OH_NN_FLOAT16);
-  for (int i = 0; i < 2; ++i)
+  for (int i = 0; i < 2; ++i) {
     EXPECT_OK(OH_NNModel_AddTensorToModel(model, desc));
+  }
   EXPECT_OK(AddOperation(model, OH_NN_OPS_MUL, {0, 0}, {1}));
   Finish(model, {0}, {1});
   const Compilation compilation = Compile(model);
@@ -245,11 +246,13 @@ TEST_P(ClientTest, RunsAllInFloat16) {
 TEST_P(ClientTest, KeepsDozensOfGraphsAlive) {
   std::vector<Executor> executors;
   executors.reserve(60);
-  for (int i = 0; i < 60; ++i)
+  for (int i = 0; i < 60; ++i) {
     executors.push_back(
         MakeExecutor(Compile(PlusModel(static_cast<float>(i)))));
-  for (int i = 0; i < 60; ++i)
+  }
+  for (int i = 0; i < 60; ++i) {
     EXPECT_THAT(Apply(executors[i], {0, 1}), ElementsAre(i, i + 1));
+  }
 }
 
 TEST_P(ClientTest, WorksOnSeveralThreads) {

@@ -8,6 +8,7 @@ namespace nnrt::app {
 
 namespace {
 
+using std::string_literals::operator""s;
 using ::testing::_;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
@@ -67,19 +68,18 @@ TEST_F(CompilationTest, OptionsReachTheDevice) {
   EXPECT_OK(OH_NNCompilation_SetPerformanceMode(compilation,
                                                 OH_NN_PERFORMANCE_EXTREME));
   EXPECT_OK(OH_NNCompilation_SetPriority(compilation, OH_NN_PRIORITY_HIGH));
-  EXPECT_OK(AddConfig(compilation, "threads", {"2", 2}));
+  EXPECT_OK(AddConfig(compilation, "threads", "2\0"s));
   EXPECT_OK(AddConfig(compilation, "vendor", "a"));
-  EXPECT_OK(AddConfig(compilation, "vendor", {"b", 2}));
+  EXPECT_OK(AddConfig(compilation, "vendor", "b\0"s));
   EXPECT_CALL(
       device(),
-      Prepare(
-          _, AllOf(Field(&CompileOptions::float16, true),
-                   Field(&CompileOptions::performance_mode,
-                         OH_NN_PERFORMANCE_EXTREME),
-                   Field(&CompileOptions::priority, OH_NN_PRIORITY_HIGH),
-                   Field(&CompileOptions::configs,
-                         ElementsAre(Pair("threads", "2"),
-                                     Pair("vendor", std::string("a|b", 4)))))));
+      Prepare(_, AllOf(Field(&CompileOptions::float16, true),
+                       Field(&CompileOptions::performance_mode,
+                             OH_NN_PERFORMANCE_EXTREME),
+                       Field(&CompileOptions::priority, OH_NN_PRIORITY_HIGH),
+                       Field(&CompileOptions::configs,
+                             ElementsAre(Pair("threads", "2"),
+                                         Pair("vendor", "a|b\0"s))))));
   EXPECT_OK(OH_NNCompilation_Build(compilation));
 }
 
@@ -376,7 +376,7 @@ TEST_F(CacheTest, FailureToSaveLeavesAWorkingModel) {
 }
 
 TEST_F(CacheTest, ModelNameIsOnlyAPrefix) {
-  const std::string names[] = {{"a", 2}, "b/c", "b%2fc", std::string(300, 'n')};
+  const std::string names[] = {"a\0"s, "b/c", "b%2fc", std::string(300, 'n')};
   for (const bool restore : {false, true}) {
     float addend = 0;
     for (const std::string& name : names) {
