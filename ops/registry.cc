@@ -9,6 +9,7 @@
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
 #include "ops/elementwise/convert.h"
+#include "ops/elementwise/functions.h"
 #include "ops/elementwise/unary.h"
 #include "ops/extension_types.h"
 #include "ops/nn/conv.h"
@@ -20,12 +21,15 @@
 #include "ops/nn/resize.h"
 #include "ops/reduce/largest.h"
 #include "ops/reduce/reduce.h"
+#include "ops/reduce/series.h"
+#include "ops/shape/axes.h"
 #include "ops/shape/blocks.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
 #include "ops/shape/pad.h"
 #include "ops/shape/reshape.h"
+#include "ops/shape/scatter.h"
 #include "ops/shape/slice.h"
 #include "ops/shape/split.h"
 
@@ -46,6 +50,7 @@ constexpr auto Flatten() {
 // clang-format off
 constexpr auto kAllOps = Flatten<
     AffineOps,
+    AxesOps,
     BinaryOps,
     BlockOps,
     ChooseOps,
@@ -55,6 +60,7 @@ constexpr auto kAllOps = Flatten<
     ConvOps,
     ConvertOps,
     DetectionOps,
+    FunctionOps,
     GenerateOps,
     IndexOps,
     LargestOps,
@@ -66,6 +72,8 @@ constexpr auto kAllOps = Flatten<
     ReduceOps,
     ReshapeOps,
     ResizeOps,
+    ScatterOps,
+    SeriesOps,
     SliceOps,
     SplitOps,
     UnaryOps>();

@@ -46,9 +46,9 @@ const Converter* FindConverter(const std::string& op_type) {
   static const auto& by_name = *[] {
     auto* map = new absl::flat_hash_map<absl::string_view, const Converter*>;
     for (const Converters family :
-         {ControlConverters(), ConvConverters(), ElementwiseConverters(),
-          MatMulConverters(), NormConverters(), ReduceConverters(),
-          ShapeConverters()}) {
+         {ActivationConverters(), ControlConverters(), ConvConverters(),
+          ElementwiseConverters(), IndexConverters(), MatMulConverters(),
+          NormConverters(), ReduceConverters(), ShapeConverters()}) {
       for (const Converter& converter : family)
         map->emplace(converter.op_type, &converter);
     }
@@ -130,6 +130,22 @@ float NodeReader::Float(const char* name, std::optional<float> fallback) {
 std::string NodeReader::String(const char* name, const char* fallback) {
   const wire::Attribute* attribute = Find(name, kString, false);
   return attribute != nullptr ? attribute->s() : fallback;
+}
+
+int NodeReader::ChoiceIndex(const char* name,
+                            absl::Span<const char* const> choices) {
+  const std::string value = String(name, choices[0]);
+  const auto* found = std::find(choices.begin(), choices.end(), value);
+  if (found != choices.end()) return static_cast<int>(found - choices.begin());
+  Invalid("attribute '", name, "' cannot be ", Quoted(value));
+  return 0;
+}
+
+int NodeReader::Axis(const char* name, int64_t fallback, int rank) {
+  const absl::StatusOr<int> axis =
+      NormalizeAxis(name, Int(name, fallback), rank);
+  if (!axis.ok()) graph().Fail(axis.status());
+  return axis.value_or(0);
 }
 
 std::vector<int64_t> NodeReader::Ints(const char* name) {

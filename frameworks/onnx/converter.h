@@ -46,6 +46,13 @@ class NodeReader {
   }
   float Float(const char* name, std::optional<float> fallback = std::nullopt);
   std::string String(const char* name, const char* fallback);
+  // The position of a string among the choices, whose first is the default.
+  template <typename Enum>
+  Enum Choice(const char* name, absl::Span<const char* const> choices) {
+    return static_cast<Enum>(ChoiceIndex(name, choices));
+  }
+  // Checked against the rank, and not negative.
+  int Axis(const char* name, int64_t fallback, int rank);
   std::vector<int64_t> Ints(const char* name);
   std::vector<float> Floats(const char* name);
   std::vector<std::string> Strings(const char* name);
@@ -71,6 +78,7 @@ class NodeReader {
   absl::Status CheckAllRead() const;
 
  private:
+  int ChoiceIndex(const char* name, absl::Span<const char* const> choices);
   wire::Attribute* Find(const char* name, int type, bool required);
 
   const Scope& scope_;
@@ -99,9 +107,11 @@ TensorIds Same(NodeReader& node) {
   return {node.graph().Add<B>(node.AllInputs())};
 }
 
+Converters ActivationConverters();
 Converters ControlConverters();
 Converters ConvConverters();
 Converters ElementwiseConverters();
+Converters IndexConverters();
 Converters MatMulConverters();
 Converters NormConverters();
 Converters ReduceConverters();

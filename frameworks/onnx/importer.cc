@@ -15,9 +15,8 @@ namespace nnrt::onnx {
 
 namespace {
 
-// Before 7, broadcasting had other rules. A newer opset may change any
-// operator.
-constexpr int64_t kOldestOpset = 7;
+// A newer opset may change any operator.
+constexpr int64_t kOldestOpset = 1;
 constexpr int64_t kNewestOpset = 27;
 
 absl::StatusOr<int> ReadOpset(const wire::Model& model) {
@@ -97,9 +96,9 @@ absl::StatusOr<Graph> Translate(const Buffer& file) {
     return InvalidError(
         "it is not an ONNX or .nnrt model, or it is cut short or damaged");
   }
-  NNRT_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
   wire::Graph& source = *model.mutable_graph();
   NNRT_RETURN_IF_ERROR(CheckOperators(source));
+  NNRT_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
   if (source.output().empty()) return InvalidError("the model has no outputs");
 
   Graph graph;

@@ -59,6 +59,10 @@ absl::Status Scope::AddNode(wire::Node& source) {
     }
   }
   NodeReader node(*this, source, std::move(inputs));
+  // Until opset 7 these spelt out what operators have since done unasked.
+  for (const char* name : {"broadcast", "consumed_inputs", "is_test"}) {
+    if (opset_ < 7) node.Ignore(name);
+  }
   const TensorIds outputs = FindConverter(OperatorName(source))->convert(node);
   NNRT_RETURN_IF_ERROR(writer_.status());
   NNRT_RETURN_IF_ERROR(node.CheckAllRead());

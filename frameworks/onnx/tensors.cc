@@ -106,7 +106,7 @@ absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source) {
 
 absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source) {
   if (!source.type().has_tensor_type())
-    return UnsupportedError("it is not a tensor");
+    return UnsupportedError("a value that is not a tensor is not supported");
   const wire::TensorType& type = source.type().tensor_type();
   Tensor tensor = {.name = source.name()};
   NNRT_ASSIGN_OR_RETURN(tensor.type, ReadDataType(type.elem_type()));

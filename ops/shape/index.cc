@@ -5,9 +5,6 @@
 
 namespace nnrt {
 
-namespace {
-
-// The shape of all the slices of `whole` that an input's index tuples name.
 absl::StatusOr<Shape> SlicesShape(const OpView& op, int input,
                                   const Shape& whole) {
   NNRT_RETURN_IF_ERROR(op.CheckMinRank(input, 1));
@@ -22,8 +19,6 @@ absl::StatusOr<Shape> SlicesShape(const OpView& op, int input,
   return indices.Slice(0, indices.rank() - 1)
       .Append(whole.Slice(static_cast<int>(length), whole.rank()));
 }
-
-}  // namespace
 
 absl::Status GatherBuilder::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(op.CheckMinRank(0, 1));

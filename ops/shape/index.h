@@ -7,6 +7,10 @@
 
 namespace nnrt {
 
+// The shape of all the slices of `whole` that an input's index tuples name.
+absl::StatusOr<Shape> SlicesShape(const OpView& op, int input,
+                                  const Shape& whole);
+
 class GatherBuilder final : public Builder<GatherBuilder> {
  public:
   static constexpr Signature kSignature = {

@@ -8,6 +8,7 @@
 namespace nnrt::reference {
 
 Kernels AffineKernels();
+Kernels AxesKernels();
 Kernels BinaryKernels();
 Kernels BlockKernels();
 Kernels ChooseKernels();
@@ -17,6 +18,7 @@ Kernels ControlFlowKernels();
 Kernels ConvKernels();
 Kernels ConvertKernels();
 Kernels DetectionKernels();
+Kernels FunctionKernels();
 Kernels GenerateKernels();
 Kernels IndexKernels();
 Kernels LargestKernels();
@@ -27,11 +29,14 @@ Kernels PoolKernels();
 Kernels RecurrentKernels();
 Kernels ReduceKernels();
 Kernels ResizeKernels();
+Kernels ScatterKernels();
+Kernels SeriesKernels();
 Kernels UnaryKernels();
 
 // clang-format off
 inline constexpr Kernels (*kFamilies[])() = {
     AffineKernels,
+    AxesKernels,
     BinaryKernels,
     BlockKernels,
     ChooseKernels,
@@ -41,6 +46,7 @@ inline constexpr Kernels (*kFamilies[])() = {
     ConvKernels,
     ConvertKernels,
     DetectionKernels,
+    FunctionKernels,
     GenerateKernels,
     IndexKernels,
     LargestKernels,
@@ -51,6 +57,8 @@ inline constexpr Kernels (*kFamilies[])() = {
     RecurrentKernels,
     ReduceKernels,
     ResizeKernels,
+    ScatterKernels,
+    SeriesKernels,
     UnaryKernels,
 };
 // clang-format on

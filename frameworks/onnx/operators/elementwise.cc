@@ -2,10 +2,13 @@
 #include <limits>
 
 #include "frameworks/onnx/converter.h"
+#include "frameworks/onnx/idioms.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
+#include "ops/elementwise/functions.h"
 #include "ops/elementwise/unary.h"
+#include "ops/shape/reshape.h"
 
 namespace nnrt::onnx {
 
@@ -20,11 +23,47 @@ TensorId Chain(NodeReader& node) {
   return result;
 }
 
-TensorId Cast(NodeReader& node) {
+TensorId Mean(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId sum = Chain<AddBuilder>(node);
+  return graph.Add<DivBuilder>(
+      {sum, idiom::Like(graph, sum, node.input_count())});
+}
+
+// Input 1. Before opset 7 it may be aligned with an axis of input 0.
+TensorId Aligned(NodeReader& node) {
+  TensorId b = node.In(1);
+  if (node.opset() >= 7 || !node.HasAttribute("axis")) return b;
+  const int rank = node.Rank(0);
+  for (int end = node.Axis("axis", 0, rank) + node.Rank(1); end < rank; ++end)
+    b = node.graph().Add<UnsqueezeBuilder>({b}, {-1});
+  return b;
+}
+
+template <typename B>
+TensorId Pair(NodeReader& node) {
+  return node.graph().Add<B>({node.In(0), Aligned(node)});
+}
+
+TensorId CastTo(NodeReader& node, DataType type) {
   // Both concern only the 8-bit floats.
   node.Ignore("saturate");
   node.Ignore("round_mode");
-  return node.graph().Cast(node.In(0), node.Type("to"));
+  return node.graph().Cast(node.In(0), type);
+}
+
+TensorId Cast(NodeReader& node) { return CastTo(node, node.Type("to")); }
+
+TensorId CastLike(NodeReader& node) {
+  return CastTo(node, node.graph().type(node.In(1)));
+}
+
+TensorId BitCast(NodeReader& node) {
+  const DataType type = node.Type("to");
+  // A BOOL holds nothing but 0 and 1.
+  const DataType bits = type == DataType::kBool ? DataType::kUint8 : type;
+  return node.graph().Cast(
+      node.graph().Add<BitCastBuilder>({node.In(0)}, {}, bits), type);
 }
 
 TensorId Mod(NodeReader& node) {
@@ -39,100 +78,110 @@ TensorId Pow(NodeReader& node) {
                             ? DataType::kFloat64
                             : base;
   return graph.Cast(graph.Add<PowBuilder>({graph.Cast(node.In(0), type),
-                                           graph.Cast(node.In(1), type)}),
+                                           graph.Cast(Aligned(node), type)}),
                     base);
 }
 
-TensorId Clip(NodeReader& node) {
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+template <RealFunction kFunction>
+TensorId Function(NodeReader& node) {
+  return node.graph().Add<RealFunctionBuilder>({node.In(0)}, {kFunction});
+}
+
+template <BitFunction kFunction>
+TensorId Bitwise(NodeReader& node) {
+  return node.graph().Add<BitwiseBuilder>(node.AllInputs(), {kFunction});
+}
+
+TensorId BitwiseNot(NodeReader& node) {
   GraphWriter& graph = node.graph();
-  TensorId x = node.In(0);
-  const auto bound = [&](const char* attribute, int input,
-                         float fallback) -> std::optional<double> {
-    if (node.opset() < 11) return node.Float(attribute, fallback);
-    return node.Has(input) ? graph.KnownScalar(node.In(input)) : fallback;
-  };
-  const std::optional<double> low = bound("min", 1, -kInfinity);
-  const std::optional<double> high = bound("max", 2, kInfinity);
-  if (low == 0 && high == 6) return graph.Add<Relu6Builder>({x});
-  if (low && high &&
-      (node.opset() < 11 || graph.type(x) == DataType::kFloat32)) {
-    return graph.Add<ClipBuilder>(
-        {x},
-        {static_cast<float>(std::min(*low, *high)), static_cast<float>(*high)});
-  }
-  if (node.Has(1)) x = graph.Add<MaximumBuilder>({x, node.In(1)});
-  return node.Has(2) ? graph.Add<MinimumBuilder>({x, node.In(2)}) : x;
+  const TensorId ones =
+      graph.Cast(idiom::Int64(graph, -1), graph.type(node.In(0)));
+  return graph.Add<BitwiseBuilder>({node.In(0), ones}, {BitFunction::kXor});
 }
 
-TensorId LeakyRelu(NodeReader& node) {
-  return node.graph().Add<LeakyReluBuilder>({node.In(0)},
-                                            {node.Float("alpha", 0.01F)});
+TensorId BitShift(NodeReader& node) {
+  if (!node.HasAttribute("direction"))
+    return node.Invalid("attribute 'direction' is missing");
+  return node.Choice<bool>("direction", {"LEFT", "RIGHT"})
+             ? Bitwise<BitFunction::kShiftRight>(node)
+             : Bitwise<BitFunction::kShiftLeft>(node);
 }
 
-TensorId HardSigmoid(NodeReader& node) {
+TensorId IsNaN(NodeReader& node) {
+  return node.graph().Add<NotEqualBuilder>({node.In(0), node.In(0)});
+}
+
+TensorId IsInf(NodeReader& node) {
   GraphWriter& graph = node.graph();
-  const TensorId x = node.In(0);
-  const float alpha = node.Float("alpha", 0.2F);
-  const float beta = node.Float("beta", 0.5F);
-  // Exporters round 1/6 in more than one way.
-  if (std::abs(alpha - 1.0F / 6) < 1e-7F && beta == 0.5F)
-    return graph.Add<HardSigmoidBuilder>({x});
-  const TensorId scaled =
-      graph.Add<MulBuilder>({x, graph.Scalar(graph.type(x), alpha)});
-  return graph.Add<ClipBuilder>(
-      {graph.Add<AddBuilder>({scaled, graph.Scalar(graph.type(x), beta)})},
-      {0, 1});
-}
-
-TensorId Gelu(NodeReader& node) {
-  const std::string form = node.String("approximate", "none");
-  if (form != "none" && form != "tanh")
-    return node.Invalid("'approximate' cannot be ", Quoted(form));
-  return node.graph().Add<GeluBuilder>({node.In(0)}, {form == "tanh"});
+  const bool positive = node.Flag("detect_positive", true);
+  const bool negative = node.Flag("detect_negative", true);
+  const TensorId x =
+      positive && negative ? graph.Add<AbsBuilder>({node.In(0)}) : node.In(0);
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const double sign = positive ? 1 : -1;
+  // Nothing equals NaN.
+  return graph.Add<EqualBuilder>(
+      {x, idiom::Like(graph, x,
+                      positive || negative ? sign * kInfinity : std::nan(""))});
 }
 
 constexpr Converter kConverters[] = {
     {"Abs", Same<AbsBuilder>},
-    {"Add", Same<AddBuilder>},
-    {"And", Same<LogicalAndBuilder>},
+    {"Acos", One<Function<RealFunction::kAcos>>},
+    {"Acosh", One<Function<RealFunction::kAcosh>>},
+    {"Add", One<Pair<AddBuilder>>},
+    {"And", One<Pair<LogicalAndBuilder>>},
+    {"Asin", One<Function<RealFunction::kAsin>>},
+    {"Asinh", One<Function<RealFunction::kAsinh>>},
+    {"Atan", One<Function<RealFunction::kAtan>>},
+    {"Atanh", One<Function<RealFunction::kAtanh>>},
+    {"BitCast", One<BitCast>},
+    {"BitShift", One<BitShift>},
+    {"BitwiseAnd", One<Bitwise<BitFunction::kAnd>>},
+    {"BitwiseNot", One<BitwiseNot>},
+    {"BitwiseOr", One<Bitwise<BitFunction::kOr>>},
+    {"BitwiseXor", One<Bitwise<BitFunction::kXor>>},
     {"Cast", One<Cast>},
+    {"CastLike", One<CastLike>},
     {"Ceil", Same<CeilBuilder>},
-    {"Clip", One<Clip>},
     {"Cos", Same<CosBuilder>},
-    {"Div", Same<DivBuilder>},
-    {"Equal", Same<EqualBuilder>},
+    {"Cosh", One<Function<RealFunction::kCosh>>},
+    {"Div", One<Pair<DivBuilder>>},
+    {"Equal", One<Pair<EqualBuilder>>},
     {"Erf", Same<ErfBuilder>},
     {"Exp", Same<ExpBuilder>},
     {"Floor", Same<FloorBuilder>},
-    {"Gelu", One<Gelu>},
-    {"Greater", Same<GreaterBuilder>},
+    {"Greater", One<Pair<GreaterBuilder>>},
     {"GreaterOrEqual", Same<GreaterEqualBuilder>},
-    {"HardSigmoid", One<HardSigmoid>},
     {"HardSwish", Same<HSwishBuilder>},
-    {"LeakyRelu", One<LeakyRelu>},
-    {"Less", Same<LessBuilder>},
+    {"IsInf", One<IsInf>},
+    {"IsNaN", One<IsNaN>},
+    {"Less", One<Pair<LessBuilder>>},
     {"LessOrEqual", Same<LessEqualBuilder>},
     {"Log", Same<LogBuilder>},
     {"Max", One<Chain<MaximumBuilder>>},
+    {"Mean", One<Mean>},
     {"Min", One<Chain<MinimumBuilder>>},
     {"Mod", One<Mod>},
-    {"Mul", Same<MulBuilder>},
+    {"Mul", One<Pair<MulBuilder>>},
     {"Neg", Same<NegBuilder>},
     {"Not", Same<LogicalNotBuilder>},
-    {"Or", Same<LogicalOrBuilder>},
+    {"Or", One<Pair<LogicalOrBuilder>>},
     {"Pow", One<Pow>},
     {"Reciprocal", Same<ReciprocalBuilder>},
     {"Relu", Same<ReluBuilder>},
     {"Round", Same<RoundBuilder>},
     {"Sigmoid", Same<SigmoidBuilder>},
     {"Sin", Same<SinBuilder>},
+    {"Sinh", One<Function<RealFunction::kSinh>>},
+    {"Softplus", One<Function<RealFunction::kSoftplus>>},
     {"Sqrt", Same<SqrtBuilder>},
-    {"Sub", Same<SubBuilder>},
+    {"Sub", One<Pair<SubBuilder>>},
     {"Sum", One<Chain<AddBuilder>>},
+    {"Tan", One<Function<RealFunction::kTan>>},
     {"Tanh", Same<TanhBuilder>},
     {"Where", Same<WhereBuilder>},
-    {"Xor", Same<NotEqualBuilder>},
+    {"Xor", One<Pair<NotEqualBuilder>>},
 };
 
 }  // namespace

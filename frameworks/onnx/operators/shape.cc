@@ -1,10 +1,17 @@
 // Operators that read shapes or move elements.
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 
 #include "frameworks/onnx/converter.h"
+#include "frameworks/onnx/idioms.h"
 #include "graph/limits.h"
+#include "ops/elementwise/binary.h"
+#include "ops/reduce/reduce.h"
+#include "ops/reduce/series.h"
+#include "ops/shape/axes.h"
+#include "ops/shape/blocks.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
@@ -21,13 +28,18 @@ constexpr int64_t kToTheEnd = std::numeric_limits<int64_t>::max();
 
 TensorId ShapeOf(NodeReader& node) {
   GraphWriter& graph = node.graph();
-  const TensorId whole =
-      graph.Add<ShapeBuilder>({node.In(0)}, {}, DataType::kInt64);
+  const TensorId whole = idiom::ShapeOf(graph, node.In(0));
   const int64_t start = node.Int("start", 0);
   const int64_t end = node.Int("end", kToTheEnd);
   if (start == 0 && end == kToTheEnd) return whole;
   return graph.Add<StridedSliceBuilder>(
       {whole, graph.Ints({start}), graph.Ints({end}), graph.Ints({1})});
+}
+
+TensorId Size(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  return graph.Add<ReduceProdBuilder>(
+      {idiom::ShapeOf(graph, node.In(0)), graph.Ints({0})});
 }
 
 TensorId Reshape(NodeReader& node) {
@@ -44,14 +56,13 @@ TensorId Flatten(NodeReader& node) {
   return node.graph().Add<FlattenBuilder>({node.In(0)}, {node.Int("axis", 1)});
 }
 
-std::vector<int64_t> ConstantAxes(NodeReader& node) {
-  if (node.opset() < 13) return node.Ints("axes");
-  const Dims axes = node.Has(1) ? node.ConstantInts(1) : Dims();
-  return {axes.begin(), axes.end()};
-}
-
 TensorId Squeeze(NodeReader& node) {
-  SqueezeAttrs attrs = {ConstantAxes(node)};
+  GraphWriter& graph = node.graph();
+  const TensorId list = node.ListInput("axes", 1, 13);
+  const std::optional<Dims> axes =
+      list == kNoTensor ? Dims() : graph.KnownInts(list);
+  if (!axes) return graph.Add<SqueezeAxesBuilder>({node.In(0), list});
+  SqueezeAttrs attrs = {{axes->begin(), axes->end()}};
   const Shape shape = node.graph().shape(node.In(0));
   attrs.strict =
       std::any_of(attrs.axes.begin(), attrs.axes.end(), [&](int64_t listed) {
@@ -63,19 +74,23 @@ TensorId Squeeze(NodeReader& node) {
 }
 
 TensorId Unsqueeze(NodeReader& node) {
-  std::vector<int64_t> axes = ConstantAxes(node);
-  if (axes.size() > kMaxRank)
+  GraphWriter& graph = node.graph();
+  TensorId x = node.In(0);
+  const TensorId list = node.ListInput("axes", 1, 13);
+  if (list == kNoTensor) return node.Invalid("'axes' is missing");
+  std::optional<Dims> axes = graph.KnownInts(list);
+  if (!axes || (axes->size() > 1 && !graph.shape(x).has_rank()))
+    return graph.Add<UnsqueezeAxesBuilder>({x, list});
+  if (axes->size() > kMaxRank)
     return node.Invalid("'axes' has more than ", kMaxRank, " entries");
-  if (axes.size() > 1) {
-    const int rank = node.Rank(0) + static_cast<int>(axes.size());
-    for (int64_t& axis : axes) axis += axis < 0 && axis >= -rank ? rank : 0;
-    std::sort(axes.begin(), axes.end());
-    if (std::adjacent_find(axes.begin(), axes.end()) != axes.end())
+  if (axes->size() > 1) {
+    const int rank = node.Rank(0) + static_cast<int>(axes->size());
+    for (int64_t& axis : *axes) axis += axis < 0 && axis >= -rank ? rank : 0;
+    std::sort(axes->begin(), axes->end());
+    if (std::adjacent_find(axes->begin(), axes->end()) != axes->end())
       return node.Invalid("'axes' names an axis twice");
   }
-  TensorId x = node.In(0);
-  for (const int64_t axis : axes)
-    x = node.graph().Add<UnsqueezeBuilder>({x}, {axis});
+  for (const int64_t axis : *axes) x = graph.Add<UnsqueezeBuilder>({x}, {axis});
   return x;
 }
 
@@ -96,6 +111,21 @@ TensorId Concat(NodeReader& node) {
              : node.graph().Add<ConcatBuilder>(node.AllInputs(), {axis});
 }
 
+// For sizes that are known only at run time.
+TensorIds SplitIntoSlices(NodeReader& node, int64_t axis) {
+  GraphWriter& graph = node.graph();
+  const TensorId sizes = graph.Reshape(node.In(1), {node.output_count(), 1});
+  const TensorId starts =
+      graph.Add<CumulateBuilder>({sizes, graph.Ints({0})}, {.exclusive = true});
+  TensorIds pieces;
+  for (int i = 0; i < node.output_count(); ++i) {
+    pieces.push_back(graph.Add<SliceBuilder>(
+        {node.In(0), idiom::At(graph, starts, i), idiom::At(graph, sizes, i)},
+        {.axes = {axis}}));
+  }
+  return pieces;
+}
+
 TensorIds Split(NodeReader& node) {
   GraphWriter& graph = node.graph();
   const int count = node.output_count();
@@ -104,6 +134,7 @@ TensorIds Split(NodeReader& node) {
   if (node.opset() < 13) {
     attrs.sizes = node.Ints("split");
   } else if (node.Has(1)) {
+    if (!graph.IsConstant(node.In(1))) return SplitIntoSlices(node, attrs.axis);
     const Dims sizes = node.ConstantInts(1);
     attrs.sizes.assign(sizes.begin(), sizes.end());
   }
@@ -152,12 +183,6 @@ TensorId Slice(NodeReader& node) {
                                : node.graph().Add<SliceAxesBuilder>(inputs);
 }
 
-TensorId Gather(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  return graph.Add<GatherBuilder>(
-      {node.In(0), node.In(1), graph.Ints({node.Int("axis", 0)})});
-}
-
 TensorId ConstantOfShape(NodeReader& node) {
   GraphWriter& graph = node.graph();
   const TensorId value = node.HasAttribute("value")
@@ -166,38 +191,95 @@ TensorId ConstantOfShape(NodeReader& node) {
   return graph.Add<FillBuilder>({graph.Reshape(value, {}), node.In(0)});
 }
 
+// The standard operator, for the common paddings that it can do.
+TensorId AsStandardPad(GraphWriter& graph, const TensorIds& inputs,
+                       Outside mode) {
+  const Shape shape = graph.shape(inputs[0]);
+  const std::optional<Dims> pads = graph.KnownInts(inputs[1]);
+  const std::optional<double> value =
+      inputs[2] == kNoTensor ? 0 : graph.KnownScalar(inputs[2]);
+  const std::optional<Dims> axes =
+      inputs[3] == kNoTensor ? std::nullopt : graph.KnownInts(inputs[3]);
+  if (mode > Outside::kReflect || shape.rank() == 0 || !pads || !value ||
+      *value != static_cast<float>(*value) ||
+      (inputs[3] != kNoTensor && !axes)) {
+    return kNoTensor;
+  }
+  // A double may have rounded so large an integer.
+  if (!IsFloat(graph.type(inputs[0])) && std::abs(*value) >= 0x1p53)
+    return kNoTensor;
+  const absl::StatusOr<MarginList> margins =
+      ReadMargins(*pads, axes, shape.rank());
+  if (!margins.ok()) return graph.Fail(margins.status());
+  Dims pairs;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const bool bounded = mode == Outside::kReflect && shape[axis] != kDynamic;
+    for (const int64_t pad :
+         {(*margins)[axis].before, (*margins)[axis].after}) {
+      if (pad < 0 || (bounded && pad >= shape[axis])) return kNoTensor;
+      pairs.push_back(pad);
+    }
+  }
+  return graph.Add<PadBuilder>(
+      {inputs[0], graph.Reshape(graph.Ints(pairs), {shape.rank(), 2})},
+      {static_cast<float>(*value),
+       mode == Outside::kConstant ? Border::kConstant : Border::kReflect});
+}
+
 TensorId Pad(NodeReader& node) {
   GraphWriter& graph = node.graph();
-  const std::string mode = node.String("mode", "constant");
-  if (mode != "constant" && mode != "reflect")
-    return node.Unsupported("mode ", Quoted(mode));
-  const TensorId pads = node.ListInput("pads", 1, 11);
-  if (pads == kNoTensor) return node.Invalid("'pads' is missing");
-  const std::optional<double> value =
-      node.Has(2) ? graph.KnownScalar(node.In(2)) : node.Float("value", 0);
-  if (!value || (*value != static_cast<float>(*value) && !std::isnan(*value))) {
-    return node.Unsupported("a padding value that is not a constant float32");
-  }
-  // ONNX lists all the befores, then all the afters.
-  const TensorId pairs =
-      graph.Transpose(graph.Reshape(pads, {2, kDynamic}), {1, 0});
-  return graph.Add<PadBuilder>(
-      {node.In(0), pairs},
-      {static_cast<float>(*value),
-       mode == "constant" ? Border::kConstant : Border::kReflect});
+  const auto mode =
+      node.Choice<Outside>("mode", {"constant", "reflect", "edge", "wrap"});
+  TensorIds inputs = {node.In(0), node.ListInput("pads", 1, 11),
+                      node.Optional(2), node.Optional(3)};
+  if (inputs[1] == kNoTensor) return node.Invalid("'pads' is missing");
+  if (node.opset() < 11)
+    inputs[2] = idiom::Like(graph, inputs[0], node.Float("value", 0));
+  const TensorId standard = AsStandardPad(graph, inputs, mode);
+  return standard != kNoTensor ? standard
+                               : graph.Add<PadAxesBuilder>(inputs, {mode});
+}
+
+TensorId CenterCropPad(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId axes =
+      node.HasAttribute("axes") ? graph.Ints(node.Ints("axes")) : kNoTensor;
+  TensorId extents = idiom::ShapeOf(graph, node.In(0));
+  if (axes != kNoTensor)
+    extents = graph.Add<GatherBuilder>({extents, axes, graph.Ints({0})});
+  const TensorId growth = graph.Add<SubBuilder>(
+      {graph.Cast(node.In(1), DataType::kInt64), extents});
+  const TensorId before =
+      graph.Add<DivBuilder>({growth, idiom::Int64(graph, 2)});
+  const TensorId pads = graph.Add<ConcatBuilder>(
+      {before, graph.Add<SubBuilder>({growth, before})});
+  return graph.Add<PadAxesBuilder>({node.In(0), pads, kNoTensor, axes});
+}
+
+TensorId DepthToSpace(NodeReader& node) {
+  return node.graph().Add<DepthToSpaceBuilder>(
+      {node.In(0)},
+      {node.Int("blocksize"), node.Choice<DepthOrder>("mode", {"DCR", "CRD"})});
+}
+
+TensorId SpaceToDepth(NodeReader& node) {
+  return node.graph().Add<SpaceToDepthBuilder>({node.In(0)},
+                                               {node.Int("blocksize")});
 }
 
 constexpr Converter kConverters[] = {
+    {"CenterCropPad", One<CenterCropPad>},
     {"Concat", One<Concat>},
     {"ConstantOfShape", One<ConstantOfShape>},
+    {"DepthToSpace", One<DepthToSpace>},
     {"Expand", Same<ExpandBuilder>},
     {"Flatten", One<Flatten>},
-    {"Gather", One<Gather>},
-    {"NonZero", Same<NonZeroBuilder>},
     {"Pad", One<Pad>},
     {"Reshape", One<Reshape>},
     {"Shape", One<ShapeOf>},
+    {"Size", One<Size>},
     {"Slice", One<Slice>},
+    {"SpaceToDepth", One<SpaceToDepth>},
     {"Split", Split},
     {"Squeeze", One<Squeeze>},
     {"Tile", Same<TileBuilder>},

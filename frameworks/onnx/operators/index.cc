@@ -1,0 +1,212 @@
+// Operators that read or write at indices, or make patterns of them.
+#include "ops/shape/index.h"
+
+#include "frameworks/onnx/converter.h"
+#include "frameworks/onnx/idioms.h"
+#include "ops/elementwise/binary.h"
+#include "ops/elementwise/choose.h"
+#include "ops/elementwise/compare.h"
+#include "ops/reduce/series.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/reshape.h"
+#include "ops/shape/scatter.h"
+#include "ops/shape/slice.h"
+
+namespace nnrt::onnx {
+
+namespace {
+
+using idiom::Extent;
+using idiom::Int64;
+using idiom::ShapeOf;
+
+TensorId Indices(NodeReader& node, int input) {
+  const TensorId indices = node.In(input);
+  const DataType type = node.graph().type(indices);
+  if (!kIndices.Has(type))
+    return node.Invalid("input ", input, " must be INT32 or INT64, and is ",
+                        Name(type));
+  return node.graph().Cast(indices, DataType::kInt64);
+}
+
+TensorId Gather(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId indices = node.In(1);
+  const int64_t axis = node.Int("axis", 0);
+  // One extent is often known where the whole shape is not.
+  const Node* source = graph.Producer(node.In(0));
+  if (source != nullptr && source->type() == OH_NN_OPS_SHAPE && axis == 0 &&
+      graph.IsConstant(indices) && graph.shape(indices).NumElements() == 1) {
+    return graph.Reshape(
+        Extent(graph, source->inputs[0], graph.KnownInts(indices)->front()),
+        graph.shape(indices));
+  }
+  return graph.Add<GatherBuilder>({node.In(0), indices, graph.Ints({axis})});
+}
+
+TensorId GatherElements(NodeReader& node) {
+  return node.graph().Add<GatherElementsBuilder>({node.In(0), Indices(node, 1)},
+                                                 {node.Int("axis", 0)});
+}
+
+// Starts each tuple with its own position on the first `count` axes.
+TensorId WithBatchIndices(GraphWriter& graph, TensorId tuples, int count) {
+  const TensorId column_shape = graph.Add<ConcatBuilder>(
+      {graph.Add<SliceAxesBuilder>(
+           {ShapeOf(graph, tuples), graph.Ints({0}), graph.Ints({-1})}),
+       idiom::Int64List(graph, {1})});
+  TensorIds columns;
+  for (int axis = 0; axis < count; ++axis)
+    columns.push_back(graph.Add<ExpandBuilder>(
+        {idiom::Positions(graph, tuples, axis), column_shape}));
+  columns.push_back(tuples);
+  return graph.Add<ConcatBuilder>(columns, {-1});
+}
+
+TensorId GatherND(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  TensorId tuples = Indices(node, 1);
+  if (const int64_t batch = node.Int("batch_dims", 0); batch != 0) {
+    if (batch < 0 || batch >= node.Rank(1))
+      return node.Invalid("'batch_dims' cannot be ", batch);
+    tuples = WithBatchIndices(graph, tuples, static_cast<int>(batch));
+  }
+  const TensorId extents =
+      graph.Add<SliceBuilder>({ShapeOf(graph, node.In(0)), graph.Ints({0}),
+                               graph.Reshape(Extent(graph, tuples, -1), {1})});
+  return graph.Add<GatherNDBuilder>(
+      {node.In(0), idiom::FromStart(graph, tuples, extents)});
+}
+
+Update ReadUpdate(NodeReader& node) {
+  return node.Choice<Update>("reduction", {"none", "add", "mul", "max", "min"});
+}
+
+TensorId ScatterElements(NodeReader& node) {
+  return node.graph().Add<ScatterElementsBuilder>(
+      {node.In(0), Indices(node, 1), node.In(2)},
+      {ReadUpdate(node), node.Int("axis", 0)});
+}
+
+TensorId ScatterND(NodeReader& node) {
+  return node.graph().Add<ScatterSlicesBuilder>(
+      {node.In(0), Indices(node, 1), node.In(2)}, {ReadUpdate(node)});
+}
+
+TensorId TensorScatter(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId update = node.In(1);
+  const int rank = node.Rank(1);
+  const int axis = node.Axis("axis", -2, rank);
+  if (axis == 0) return node.Invalid("'axis' cannot be the batch axis");
+  TensorId rows = idiom::Positions(graph, update, axis);
+  if (node.Has(2))
+    rows = graph.Add<AddBuilder>(
+        {rows, idiom::Along(graph, Indices(node, 2), 0, rank)});
+  if (node.Choice<bool>("mode", {"linear", "circular"}))
+    rows = graph.Add<ModBuilder>({rows, Extent(graph, node.In(0), axis)},
+                                 {.floored = true});
+  return graph.Add<ScatterElementsBuilder>(
+      {node.In(0), graph.Add<ExpandBuilder>({rows, ShapeOf(graph, update)}),
+       update},
+      {.axis = axis});
+}
+
+TensorId ReverseSequence(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId x = node.In(0);
+  const int rank = node.Rank(0);
+  const int time_axis = node.Axis("time_axis", 0, rank);
+  const int batch_axis = node.Axis("batch_axis", 1, rank);
+  if (time_axis == batch_axis)
+    return node.Invalid("'time_axis' and 'batch_axis' must differ");
+  const TensorId time = idiom::Positions(graph, x, time_axis);
+  const TensorId last = graph.Add<SubBuilder>(
+      {idiom::Along(graph, Indices(node, 1), batch_axis, rank),
+       Int64(graph, 1)});
+  const TensorId source =
+      graph.Add<WhereBuilder>({graph.Add<LessEqualBuilder>({time, last}),
+                               graph.Add<SubBuilder>({last, time}), time});
+  return graph.Add<GatherElementsBuilder>(
+      {x, graph.Add<ExpandBuilder>({source, ShapeOf(graph, x)})}, {time_axis});
+}
+
+TensorId Compress(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId x = node.HasAttribute("axis")
+                         ? node.In(0)
+                         : graph.Reshape(node.In(0), {kDynamic});
+  const TensorId chosen = graph.Add<SqueezeBuilder>(
+      {graph.Add<NonZeroBuilder>({node.In(1)})}, {.axes = {0}, .strict = true});
+  return graph.Add<GatherBuilder>(
+      {x, chosen, graph.Ints({node.Int("axis", 0)})});
+}
+
+TensorId OneHot(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId depth =
+      graph.Reshape(graph.Cast(node.In(1), DataType::kInt64), {});
+  TensorId indices = graph.Cast(node.In(0), DataType::kInt64);
+  if (node.opset() >= 11) indices = idiom::FromStart(graph, indices, depth);
+  return graph.Add<OneHotBuilder>(
+      {indices, depth, idiom::At(graph, node.In(2), 1),
+       idiom::At(graph, node.In(2), 0)},
+      {node.Int("axis", -1)});
+}
+
+TensorId Range(NodeReader& node) {
+  node.Ignore("stash_type");  // Steps are never narrower than float32.
+  return node.graph().Add<ProgressionBuilder>(node.AllInputs());
+}
+
+// Compares the diagonal of each element in x's last two axes with the k-th.
+template <typename Comparison>
+TensorId Diagonals(GraphWriter& graph, TensorId x, TensorId k) {
+  const TensorId rows =
+      idiom::Along(graph, idiom::Iota(graph, Extent(graph, x, -2)), 0, 2);
+  const TensorId columns = idiom::Iota(graph, Extent(graph, x, -1));
+  return graph.Add<Comparison>({graph.Add<SubBuilder>({columns, rows}), k});
+}
+
+TensorId Trilu(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId x = node.In(0);
+  const TensorId k =
+      node.Has(1) ? graph.Reshape(Indices(node, 1), {}) : Int64(graph, 0);
+  const TensorId kept = node.Flag("upper", true)
+                            ? Diagonals<GreaterEqualBuilder>(graph, x, k)
+                            : Diagonals<LessEqualBuilder>(graph, x, k);
+  return graph.Add<WhereBuilder>({kept, x, idiom::Like(graph, x, 0)});
+}
+
+TensorId EyeLike(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const TensorId x = node.In(0);
+  if (node.Rank(0) != 2) return node.Invalid("its input must have rank 2");
+  return graph.Cast(
+      Diagonals<EqualBuilder>(graph, x, Int64(graph, node.Int("k", 0))),
+      node.HasAttribute("dtype") ? node.Type("dtype") : graph.type(x));
+}
+
+constexpr Converter kConverters[] = {
+    {"Compress", One<Compress>},
+    {"EyeLike", One<EyeLike>},
+    {"Gather", One<Gather>},
+    {"GatherElements", One<GatherElements>},
+    {"GatherND", One<GatherND>},
+    {"NonZero", Same<NonZeroBuilder>},
+    {"OneHot", One<OneHot>},
+    {"Range", One<Range>},
+    {"ReverseSequence", One<ReverseSequence>},
+    {"Scatter", One<ScatterElements>},
+    {"ScatterElements", One<ScatterElements>},
+    {"ScatterND", One<ScatterND>},
+    {"TensorScatter", One<TensorScatter>},
+    {"Trilu", One<Trilu>},
+};
+
+}  // namespace
+
+Converters IndexConverters() { return kConverters; }
+
+}  // namespace nnrt::onnx
