@@ -42,8 +42,9 @@ absl::Status Measure(const BenchOptions& options, Runner& runner,
     return MillisecondsSince(start);
   };
   NNRT_ASSIGN_OR_RETURN(report.first_run_ms, time_one_run());
-  for (int64_t i = 0; i < options.warmup; ++i)
+  for (int64_t i = 0; i < options.warmup; ++i) {
     NNRT_RETURN_IF_ERROR(time_one_run().status());
+  }
 
   std::vector<double> times;
   const Clock::time_point start = Clock::now();
@@ -71,8 +72,9 @@ void PrintBench(const Session& session, const BenchReport& report) {
             Printable(session.device->info.short_name), ", ",
             report.threads ? absl::StrCat(*report.threads, " thread(s), ") : "",
             report.runs, " runs");
-  for (const InputReport& input : report.inputs)
+  for (const InputReport& input : report.inputs) {
     PrintLine("  input ", Heading(input));
+  }
   const auto row = [](const char* name, double value, const char* unit = "ms") {
     PrintLine(absl::StrFormat("  %-12s%10.3f %s", name, value, unit));
   };

@@ -20,8 +20,9 @@ absl::Status CompileCommand(const Options& options) {
   Graph portable;
   NNRT_ASSIGN_OR_RETURN(const Session session,
                         OpenSession(options.model, &portable));
-  if (session.is_built_in())
+  if (session.is_built_in()) {
     return InvalidError(Quoted(source), " is an input, not a model");
+  }
   NNRT_RETURN_IF_ERROR(SaveModelFile(std::move(portable), target));
 
   const CompileReport report = {target,

@@ -266,8 +266,9 @@ int Main(int argc, char** argv) {
     return kUsageError;
   }
   for (const Subcommand& subcommand : kSubcommands) {
-    if (app.got_subcommand(subcommand.name))
+    if (app.got_subcommand(subcommand.name)) {
       return Execute(subcommand, options);
+    }
   }
   std::fputs(app.help().c_str(), stderr);
   return kUsageError;

@@ -34,8 +34,9 @@ absl::Status AddTopClasses(const RunOptions& options, const Labels& labels,
                            const std::vector<OutputBuffer>& results,
                            std::vector<OutputReport>& outputs) {
   constexpr int64_t kDefaultTop = 5;
-  if (!options.top && !options.labels && !options.softmax)
+  if (!options.top && !options.labels && !options.softmax) {
     return absl::OkStatus();
+  }
   std::vector<std::string> misfits;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const int64_t classes = ClassCount(outputs[i].shape);
@@ -76,9 +77,10 @@ absl::StatusOr<std::vector<std::string>> OutputPaths(
   }
   std::error_code error;
   std::filesystem::create_directories(target, error);
-  if (error)
+  if (error) {
     return InvalidError("cannot make the folder ", Quoted(target), ": ",
                         error.message());
+  }
   const std::string prefix = runs == 1 ? "" : absl::StrCat("run", run, "_");
   std::vector<std::string> paths;
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -101,13 +103,15 @@ void PrintOutput(const OutputReport& output) {
   const TensorView first = output.first_values.View();
   if (!output.top.empty() || first.size() == 0) return;
   std::string values;
-  for (int64_t i = 0; i < first.size(); ++i)
+  for (int64_t i = 0; i < first.size(); ++i) {
     absl::StrAppend(&values, " ", ElementText(first, i));
+  }
   const bool complete = first.size() == output.shape.NumElements();
   PrintLine("   ", values, complete ? "" : " ...");
-  if (!complete)
+  if (!complete) {
     PrintLine("    min ", output.min, ", max ", output.max, ", mean ",
               output.mean);
+  }
 }
 
 void PrintRun(const std::string& title, const RunReport& run) {
@@ -151,8 +155,9 @@ absl::Status RunCommand(const Options& options) {
         InContext("cannot run on " + title,
                   runner.Run(ViewsOf(values), absl::MakeSpan(results))));
     RunReport run = {DescribeInputs(session, feed, values)};
-    for (size_t i = 0; i < outputs.size(); ++i)
+    for (size_t i = 0; i < outputs.size(); ++i) {
       run.outputs.push_back(DescribeOutput(outputs[i].name, results[i].view()));
+    }
     NNRT_RETURN_IF_ERROR(AddTopClasses(wanted, labels, results, run.outputs));
     if (wanted.output) {
       NNRT_ASSIGN_OR_RETURN(

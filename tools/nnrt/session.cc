@@ -56,8 +56,9 @@ absl::StatusOr<Session> OpenSession(const ModelOptions& options,
   if (portable != nullptr) *portable = graph;
 
   CompileOptions compile_options;
-  if (options.threads)
+  if (options.threads) {
     compile_options.configs["threads"] = absl::StrCat(*options.threads);
+  }
   CompiledModel::Result model = CompiledModel::Compile(
       std::move(graph), session.device->device, compile_options);
   NNRT_RETURN_IF_ERROR(InContext(

@@ -20,8 +20,9 @@ bool RanksBefore(const ClassScore& a, const ClassScore& b) {
 void ApplySoftmax(std::vector<ClassScore>& row) {
   const double best = row.front().score;
   double total = 0;
-  for (ClassScore& entry : row)
+  for (ClassScore& entry : row) {
     total += entry.score = std::exp(entry.score - best);
+  }
   for (ClassScore& entry : row) entry.score /= total;
 }
 
@@ -41,8 +42,9 @@ std::vector<std::vector<ClassScore>> TopClasses(
   std::vector<ClassScore> row;
   for (int64_t start = 0; start < scores.size(); start += classes) {
     row.clear();
-    for (int64_t i = 0; i < classes; ++i)
+    for (int64_t i = 0; i < classes; ++i) {
       row.push_back({i, scores.Real(start + i)});
+    }
     const auto end = row.begin() + std::min(count, classes);
     std::partial_sort(row.begin(), end, row.end(), RanksBefore);
     if (softmax) ApplySoftmax(row);

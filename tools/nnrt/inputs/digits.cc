@@ -37,8 +37,9 @@ struct Overview {
       const int64_t x = std::ssize(grey) % width;
       const int64_t y = std::ssize(grey) / width;
       grey.push_back(Luma(pixel));
-      if (x == 0 || y == 0 || x == width - 1 || y == height - 1)
+      if (x == 0 || y == 0 || x == width - 1 || y == height - 1) {
         border.push_back(grey.back());
+      }
     }
     std::sort(border.begin(), border.end());
     paper = border[border.size() / 2];
@@ -96,8 +97,7 @@ Bitmap Trace(const Image& image, const Overview& overview) {
   }
   // Too few rounds to carry ink across the margins into the next row.
   for (int round = 0;
-       round < kBlock - 1 &&
-       bitmap.count() < kInkShare * bitmap.size();
+       round < kBlock - 1 && bitmap.count() < kInkShare * bitmap.size();
        ++round) {
     bitmap |= bitmap << 1 | bitmap >> 1 | bitmap << kBitmapSide |
               bitmap >> kBitmapSide;
@@ -110,8 +110,9 @@ Bitmap Trace(const Image& image, const Overview& overview) {
 absl::StatusOr<Tensor> DigitInput(const Image& image) {
   constexpr float kLeastContrast = 0.05F;
   const Overview overview(image);
-  if (std::abs(overview.ink - overview.paper) < kLeastContrast)
+  if (std::abs(overview.ink - overview.paper) < kLeastContrast) {
     return InvalidError("the image is blank");
+  }
   std::vector<float> ink(kSide * kSide);
   if (image.width() == kSide && image.height() == kSide) {
     for (size_t i = 0; i < ink.size(); ++i) {
@@ -121,9 +122,10 @@ absl::StatusOr<Tensor> DigitInput(const Image& image) {
   } else {
     const Bitmap bitmap = Trace(image, overview);
     for (size_t i = 0; i < bitmap.size(); ++i) {
-      if (bitmap[i])
+      if (bitmap[i]) {
         ink[i / kBitmapSide / kBlock * kSide + i % kBitmapSide / kBlock] +=
             1.0F / (kBlock * kBlock);
+      }
     }
   }
   return MakeArray(DataType::kFloat32, {1, 1, kSide, kSide},

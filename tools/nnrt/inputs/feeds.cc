@@ -73,8 +73,9 @@ absl::StatusOr<Feed> AssignFiles(const CompiledModel& model,
       return InvalidError("no input is left for ", Quoted(argument.path), "; ",
                           ListInputs(model));
     }
-    if (paths[input])
+    if (paths[input]) {
       return InvalidError(model.InputLabel(input), " is given twice");
+    }
     paths[input] = std::move(argument.path);
   }
   if (const size_t missing = first_free(); missing < paths.size()) {
@@ -82,8 +83,9 @@ absl::StatusOr<Feed> AssignFiles(const CompiledModel& model,
                         ListInputs(model));
   }
   Feed feed;
-  for (std::optional<std::string>& path : paths)
+  for (std::optional<std::string>& path : paths) {
     feed.files.push_back({*std::move(path)});
+  }
   return feed;
 }
 
@@ -100,12 +102,14 @@ absl::StatusOr<Tensor> ArrayInput(const InputFile& file,
     }
   }
   // The model's own check reports a wrong shape.
-  if (array.type == input.type || !Merge(array.shape, input.shape))
+  if (array.type == input.type || !Merge(array.shape, input.shape)) {
     return array;
+  }
   absl::StatusOr<Tensor> converted = ConvertArray(array, input.type);
-  if (converted.ok())
+  if (converted.ok()) {
     Note(Quoted(file.path), ": converted ", Name(array.type), " to ",
          Name(input.type));
+  }
   return converted;
 }
 
@@ -120,9 +124,10 @@ absl::StatusOr<Tensor> DecodeInput(const Session& session,
   const absl::string_view bytes = AsText(file.bytes);
   if (bytes.empty()) return InvalidError("the file is empty");
   if (IsNpy(bytes)) {
-    if (AnyIsSet(options))
+    if (AnyIsSet(options)) {
       Note(Quoted(file.path),
            ": the image options do not apply to a .npy file");
+    }
     return ArrayInput(file, bytes, input);
   }
   if (!IsPng(bytes) && !IsJpeg(bytes)) {
@@ -139,8 +144,9 @@ absl::StatusOr<Tensor> DecodeInput(const Session& session,
 }  // namespace
 
 std::string Feed::Title(const InputOptions& options) const {
-  if (files.empty())
+  if (files.empty()) {
     return absl::StrCat("random inputs (seed ", options.random.seed, ")");
+  }
   return absl::StrJoin(files, ", ",
                        [](std::string* text, const InputFile& file) {
                          *text += Printable(file.path);
@@ -163,8 +169,9 @@ absl::StatusOr<std::vector<Feed>> PlanFeeds(const Session& session) {
                           ParseArgument(*session.model, text));
   }
   if (session.model->inputs().size() == 1) {
-    for (Argument& argument : arguments)
+    for (Argument& argument : arguments) {
       feeds.emplace_back().files.push_back({std::move(argument.path)});
+    }
   } else {
     NNRT_ASSIGN_OR_RETURN(feeds.emplace_back(),
                           AssignFiles(*session.model, std::move(arguments)));

@@ -27,12 +27,14 @@ absl::StatusOr<Layout> ChooseLayout(const Image& image, const Tensor& input) {
   };
   Layout layout = {input.shape};
   Shape& shape = layout.shape;
-  if (shape.rank() != 3 && shape.rank() != 4)
+  if (shape.rank() != 3 && shape.rank() != 4) {
     return unfit("expected 3 or 4 axes");
+  }
   const int first = shape.rank() - 3;
   if (first == 1) {
-    if (!MayEqual(shape[0], 1))
+    if (!MayEqual(shape[0], 1)) {
       return unfit("expected a batch of 1; give a .npy file");
+    }
     shape[0] = 1;
   }
   const auto is_channels = [](int64_t dim) {
@@ -69,9 +71,10 @@ absl::Status Spread(const char* option, double absent, size_t channels,
 
 absl::Status Resolve(DataType type, int64_t channels, ImageOptions& options) {
   if (options.imagenet) {
-    if (channels != 3)
+    if (channels != 3) {
       return InvalidError("--imagenet needs 3 channels, and the input has ",
                           channels);
+    }
     if (!options.crop) options.crop = 224.0 / 256;
     if (options.mean.empty()) options.mean = {0.485, 0.456, 0.406};
     if (options.deviation.empty()) options.deviation = {0.229, 0.224, 0.225};

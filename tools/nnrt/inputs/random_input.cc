@@ -29,8 +29,9 @@ Range RangeFor(const Tensor& input) {
   if (input.type == DataType::kUint8) return {0, 256};
   if (input.type == DataType::kInt8) return {-128, 128};
   if (NameHas(input, "type") || NameHas(input, "segment")) return {0, 0};
-  if (NameHas(input, "ids") || NameHas(input, "token"))
+  if (NameHas(input, "ids") || NameHas(input, "token")) {
     return {0, kSmallVocabulary};
+  }
   return {0, 2};
 }
 
@@ -62,8 +63,9 @@ absl::StatusOr<std::vector<Tensor>> RandomInputs(
                           Quoted(input.name), "; set one with --shape");
     }
     for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (shape[axis] == kDynamic)
+      if (shape[axis] == kDynamic) {
         shape[axis] = axis == 0 ? 1 : options.dynamic_size;
+      }
     }
     NNRT_ASSIGN_OR_RETURN(
         values.emplace_back(),

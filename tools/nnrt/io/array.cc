@@ -17,8 +17,9 @@ long double ExactElement(const TensorView& view, int64_t index) {
 
 std::string ElementText(const TensorView& view, int64_t index) {
   if (IsFloat(view.type)) return absl::StrCat(view.Real(index));
-  if (view.type == DataType::kUint64)
+  if (view.type == DataType::kUint64) {
     return absl::StrCat(view.As<uint64_t>()[index]);
+  }
   return absl::StrCat(view.Int(index));
 }
 

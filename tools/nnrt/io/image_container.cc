@@ -34,14 +34,16 @@ uint32_t Crc32(absl::string_view bytes) {
     std::array<uint32_t, 256> table{};
     for (uint32_t i = 0; i < table.size(); ++i) {
       table[i] = i;
-      for (int bit = 0; bit < 8; ++bit)
+      for (int bit = 0; bit < 8; ++bit) {
         table[i] = (table[i] >> 1) ^ ((table[i] & 1) * 0xedb88320);
+      }
     }
     return table;
   }();
   uint32_t crc = ~0U;
-  for (const char byte : bytes)
+  for (const char byte : bytes) {
     crc = kTable[static_cast<uint8_t>(crc ^ byte)] ^ (crc >> 8);
+  }
   return ~crc;
 }
 
@@ -52,16 +54,18 @@ absl::StatusOr<int> ScanPng(absl::string_view bytes) {
   int orientation = kUpright;
   for (size_t at = kSignatureSize;;) {
     const size_t length = ReadNumber(bytes, at, 4, Endian::kBig);
-    if (bytes.size() < at + kFraming + length)
+    if (bytes.size() < at + kFraming + length) {
       return InvalidError("the PNG file is cut short");
+    }
     const absl::string_view chunk = bytes.substr(at + 4, 4 + length);
     if (Crc32(chunk) != ReadNumber(bytes, at + 8 + length, 4, Endian::kBig)) {
       return InvalidError("the PNG file is damaged: chunk ",
                           Quoted(chunk.substr(0, 4)), " fails its checksum");
     }
     if (absl::StartsWith(chunk, "IEND")) return orientation;
-    if (absl::StartsWith(chunk, "eXIf"))
+    if (absl::StartsWith(chunk, "eXIf")) {
       orientation = Orientation(chunk.substr(4));
+    }
     at += kFraming + length;
   }
 }

@@ -98,8 +98,9 @@ class HeaderParser {
   }
 
   absl::Status ReadType() {
-    if (Take("["))
+    if (Take("[")) {
       return UnsupportedError("the array holds records, not plain numbers");
+    }
     const auto descr = TakeString();
     if (!descr) return Expected("a type");
     absl::string_view code = *descr;
@@ -184,8 +185,9 @@ absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes) {
   const size_t start = kLengthOffset + length_size;
   const size_t length =
       ReadNumber(bytes, kLengthOffset, length_size, Endian::kLittle);
-  if (bytes.size() < start + length)
+  if (bytes.size() < start + length) {
     return InvalidError("the file is cut short in its .npy header");
+  }
   NNRT_ASSIGN_OR_RETURN(const Header header,
                         HeaderParser(bytes.substr(start, length)).Parse());
 
@@ -208,8 +210,9 @@ absl::Status WriteNpy(const TensorView& array, const std::string& path) {
   constexpr size_t kStart = kLengthOffset + 2;
   std::string text = absl::StrCat("{'descr': '<", TypeCode(array.type),
                                   "', 'fortran_order': False, 'shape': (");
-  for (const int64_t dim : array.shape.dims())
+  for (const int64_t dim : array.shape.dims()) {
     absl::StrAppend(&text, dim, ", ");
+  }
   text += ")}";
   text.resize(RoundUp(kStart + text.size() + 1, kAlignment) - kStart, ' ');
   text.back() = '\n';

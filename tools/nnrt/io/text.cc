@@ -37,8 +37,9 @@ absl::StatusOr<std::string> ToUtf8(std::string bytes, const char* encoding) {
   size_t from_left = bytes.size();
   size_t to_left = text.size();
   iconv(converter, &from, &from_left, &to, &to_left);
-  if (from_left != 0)
+  if (from_left != 0) {
     return InvalidError("its ", encoding, " text is damaged or cut short");
+  }
   text.resize(text.size() - to_left);
   return text;
 }
