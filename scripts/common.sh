@@ -74,12 +74,12 @@ configure() {
     rm -f "$build/CMakeCache.txt" "$build/build.ninja"
   [[ -f $build/build.ninja ]] || stale=1
   for option; do
-    flags+=("-D$option=ON")
+    flags+=("-D$option:BOOL=ON")
     cache_has "$option:BOOL=ON" || stale=1
   done
   ((stale)) || return 0
   cmake -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${flags[@]}" </dev/null >&2
+    -DCMAKE_EXPORT_COMPILE_COMMANDS:BOOL=ON "${flags[@]}" </dev/null >&2
 }
 
 # build_targets TARGET...: silent when they are up to date.
