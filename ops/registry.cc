@@ -12,13 +12,18 @@
 #include "ops/elementwise/functions.h"
 #include "ops/elementwise/unary.h"
 #include "ops/extension_types.h"
+#include "ops/nn/algebra.h"
 #include "ops/nn/conv.h"
 #include "ops/nn/detection.h"
 #include "ops/nn/matmul.h"
 #include "ops/nn/norm.h"
+#include "ops/nn/patches.h"
 #include "ops/nn/pool.h"
 #include "ops/nn/recurrent.h"
+#include "ops/nn/resample.h"
 #include "ops/nn/resize.h"
+#include "ops/nn/sequence.h"
+#include "ops/nn/suppression.h"
 #include "ops/reduce/largest.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/series.h"
@@ -50,6 +55,7 @@ constexpr auto Flatten() {
 // clang-format off
 constexpr auto kAllOps = Flatten<
     AffineOps,
+    AlgebraOps,
     AxesOps,
     BinaryOps,
     BlockOps,
@@ -67,15 +73,19 @@ constexpr auto kAllOps = Flatten<
     MatMulOps,
     NormOps,
     PadOps,
+    PatchOps,
     PoolOps,
     RecurrentOps,
     ReduceOps,
+    ResampleOps,
     ReshapeOps,
     ResizeOps,
     ScatterOps,
+    SequenceOps,
     SeriesOps,
     SliceOps,
     SplitOps,
+    SuppressionOps,
     UnaryOps>();
 // clang-format on
 

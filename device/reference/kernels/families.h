@@ -8,6 +8,7 @@
 namespace nnrt::reference {
 
 Kernels AffineKernels();
+Kernels AlgebraKernels();
 Kernels AxesKernels();
 Kernels BinaryKernels();
 Kernels BlockKernels();
@@ -25,17 +26,23 @@ Kernels LargestKernels();
 Kernels MatMulKernels();
 Kernels NormKernels();
 Kernels PadKernels();
+Kernels PatchKernels();
 Kernels PoolKernels();
 Kernels RecurrentKernels();
 Kernels ReduceKernels();
+Kernels ResampleKernels();
 Kernels ResizeKernels();
+Kernels SampleKernels();
 Kernels ScatterKernels();
+Kernels SequenceKernels();
 Kernels SeriesKernels();
+Kernels SuppressionKernels();
 Kernels UnaryKernels();
 
 // clang-format off
 inline constexpr Kernels (*kFamilies[])() = {
     AffineKernels,
+    AlgebraKernels,
     AxesKernels,
     BinaryKernels,
     BlockKernels,
@@ -53,12 +60,17 @@ inline constexpr Kernels (*kFamilies[])() = {
     MatMulKernels,
     NormKernels,
     PadKernels,
+    PatchKernels,
     PoolKernels,
     RecurrentKernels,
     ReduceKernels,
+    ResampleKernels,
     ResizeKernels,
+    SampleKernels,
     ScatterKernels,
+    SequenceKernels,
     SeriesKernels,
+    SuppressionKernels,
     UnaryKernels,
 };
 // clang-format on
