@@ -46,9 +46,12 @@ const Converter* FindConverter(const std::string& op_type) {
   static const auto& by_name = *[] {
     auto* map = new absl::flat_hash_map<absl::string_view, const Converter*>;
     for (const Converters family :
-         {ActivationConverters(), ControlConverters(), ConvConverters(),
-          ElementwiseConverters(), IndexConverters(), MatMulConverters(),
-          NormConverters(), ReduceConverters(), ShapeConverters()}) {
+         {ActivationConverters(), AttentionConverters(), ControlConverters(),
+          ConvConverters(), EinsumConverters(), ElementwiseConverters(),
+          ImageConverters(), IndexConverters(), LossConverters(),
+          MatMulConverters(), NormConverters(), PoolConverters(),
+          RecurrentConverters(), ReduceConverters(), ShapeConverters(),
+          SignalConverters()}) {
       for (const Converter& converter : family)
         map->emplace(converter.op_type, &converter);
     }

@@ -108,14 +108,21 @@ TensorIds Same(NodeReader& node) {
 }
 
 Converters ActivationConverters();
+Converters AttentionConverters();
 Converters ControlConverters();
 Converters ConvConverters();
+Converters EinsumConverters();
 Converters ElementwiseConverters();
+Converters ImageConverters();
 Converters IndexConverters();
+Converters LossConverters();
 Converters MatMulConverters();
 Converters NormConverters();
+Converters PoolConverters();
+Converters RecurrentConverters();
 Converters ReduceConverters();
 Converters ShapeConverters();
+Converters SignalConverters();
 
 bool IsDefaultDomain(const std::string& domain);
 // "Conv", or "com.microsoft.QGemm" outside the default domain.

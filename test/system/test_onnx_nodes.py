@@ -15,7 +15,7 @@ from onnx import numpy_helper
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 
 # How many tests of each suite must pass.
-LEAST_PASSED = {"node": 1030, "pytorch-converted": 67, "pytorch-operator": 33, "simple": 7}
+LEAST_PASSED = {"node": 1424, "pytorch-converted": 67, "pytorch-operator": 33, "simple": 7}
 
 
 def read_tensors(folder, prefix):
@@ -25,6 +25,16 @@ def read_tensors(folder, prefix):
     ]
 
 
+def read_expected(folder):
+    # These files hold the noise of a float32 transform, 1.9e-7 where the answer is 0, which is
+    # more than the tolerance. NumPy gives the answer in float64.
+    if folder.parent.name in ("test_dft_inverse", "test_dft_inverse_opset19"):
+        x = read_tensors(folder, "input")[0].astype(np.float64)
+        y = np.fft.ifft(x[..., 0] + 1j * x[..., 1], axis=1)
+        return [np.stack([y.real, y.imag], -1).astype(np.float32)]
+    return read_tensors(folder, "output")
+
+
 @functools.cache
 def passes(case, device):
     """False if it is refused. A wrong answer, or any other error, raises."""
@@ -32,7 +42,7 @@ def passes(case, device):
         with ohnn.Session(case / "model.onnx", device, threads=1) as session:
             for folder in sorted(case.glob("test_data_set_*")):
                 results = session.run(*read_tensors(folder, "input"))
-                for result, expected in zip(results, read_tensors(folder, "output"), strict=True):
+                for result, expected in zip(results, read_expected(folder), strict=True):
                     if expected.dtype.kind == "f":
                         # The tolerances of onnx's own test runner.
                         np.testing.assert_allclose(result, expected, 1e-3, 1e-7, strict=True)

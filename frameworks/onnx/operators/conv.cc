@@ -1,146 +1,277 @@
-// Convolutions and pools, in one and two dimensions. Each runs in NHWC between
-// two transposes, which the layout pass then cancels.
+// Convolutions in one to three dimensions, all on the standard operators.
 #include "ops/nn/conv.h"
 
-#include "frameworks/onnx/converter.h"
-#include "ops/nn/pool.h"
-#include "ops/reduce/reduce.h"
-#include "ops/shape/reshape.h"
+#include <algorithm>
+
+#include "frameworks/onnx/windows.h"
+#include "ops/elementwise/unary.h"
+#include "ops/nn/resample.h"
 
 namespace nnrt::onnx {
 
 namespace {
 
-// Between ONNX's layout and NHWC. One dimension is an image of height 1.
-class ImageLayout {
- public:
-  ImageLayout(NodeReader& node, int rank)
-      : node_(node), graph_(node.graph()), flat_(rank == 3) {
-    if (rank != 3 && rank != 4)
-      node.Unsupported("a window of ", rank - 2, " dimensions");
-  }
+// Each tap along the depth of a 3-D kernel takes a node.
+constexpr int64_t kMostDepthTaps = 256;
 
-  TensorId ToImage(TensorId x) const {
-    x = graph_.Transpose(x, ChannelsLast(flat_ ? 3 : 4));
-    return flat_ ? graph_.Add<UnsqueezeBuilder>({x}, {1}) : x;
+// How many axes the weights in input 1 slide over.
+int ReadKernelAxes(NodeReader& node) {
+  const std::vector<int64_t> kernel = node.Ints("kernel_shape");
+  const Shape shape = node.graph().shape(node.In(1));
+  const int axes = shape.has_rank() || kernel.empty()
+                       ? node.Rank(1) - 2
+                       : static_cast<int>(kernel.size());
+  if (axes < 1 || axes > 3) {
+    node.Unsupported("a window of ", axes, " dimensions");
+    return 1;
   }
-  TensorId FromImage(TensorId y) const {
-    return graph_.Transpose(flat_ ? graph_.Add<SqueezeBuilder>({y}, {{1}}) : y,
-                            ChannelsFirst(flat_ ? 3 : 4));
+  if (shape.has_rank() && !kernel.empty() &&
+      !Merge(Shape(absl::MakeConstSpan(kernel)), shape.Slice(2, axes + 2))) {
+    node.Invalid("'kernel_shape' does not fit the weights ", shape.ToString());
   }
+  return axes;
+}
 
-  // One value per axis; empty if the attribute is absent.
-  std::vector<int64_t> List(const char* name) const {
-    std::vector<int64_t> list = node_.Ints(name);
-    if (flat_ && !list.empty()) list.insert(list.begin(), 1);
-    return list;
-  }
+Term ReadBias(NodeReader& node, int input, const Term& weight) {
+  return node.Has(input) ? Term(node, input)
+                         : weight.Filled({weight.Extent(0)}, 0);
+}
 
-  template <typename Attrs>
-  void ReadWindow(Attrs& attrs) const {
-    attrs.strides = List("strides");
-    attrs.dilations = List("dilations");
-    const std::vector<int64_t> pads = node_.Ints("pads");
-    const std::string mode = node_.String("auto_pad", "NOTSET");
-    if (mode == "SAME_UPPER" || mode == "SAME_LOWER") {
-      attrs.pad_mode = PadMode::kSame;
-      attrs.same_lower = mode == "SAME_LOWER";
-    } else if (mode != "VALID" && mode != "NOTSET" && !mode.empty()) {
-      node_.Invalid("'auto_pad' cannot be ", Quoted(mode));
-    } else if (mode == "VALID" || pads.empty()) {
-      attrs.pads = {0, 0, 0, 0};
-    } else if (pads.size() != (flat_ ? 2 : 4)) {
-      node_.Invalid("'pads': expected two values per axis, found ",
-                    ToString(pads));
-    } else {
-      attrs.pads =
-          flat_ ? std::vector<int64_t>{0, 0, pads[0], pads[1]}
-                : std::vector<int64_t>{pads[0], pads[2], pads[1], pads[3]};
-    }
-  }
+Term Convolve(const Term& x, const Term& weight, const Term& bias,
+              const ConvAttrs& attrs) {
+  return attrs.groups > 1 && attrs.groups == x.dim(3)
+             ? x.Apply<DepthwiseConv2DNativeBuilder>({weight, bias}, attrs)
+             : x.Apply<Conv2DBuilder>({weight, bias}, attrs);
+}
 
- private:
-  NodeReader& node_;
-  GraphWriter& graph_;
-  bool flat_;
-};
+Term Spread(const Term& x, const Term& weight, const Term& bias,
+            const ConvAttrs& attrs) {
+  return x.Apply<Conv2DTransposeBuilder>({weight, bias}, attrs);
+}
+
+// A volume [N, D, H, W, C] that is padded along D, as a sum over the kernel's
+// depth of 2-D operations on batches of slices.
+Term SumOverDepth(NodeReader& node, const Term& x, const Term& weight,
+                  const Term& bias, const WindowAxis& depth,
+                  const ConvAttrs& attrs, bool transposed) {
+  if (depth.kernel < 1 || depth.kernel > kMostDepthTaps) {
+    return {node.graph(),
+            node.Unsupported("a kernel whose depth is not a fixed 1 to ",
+                             kMostDepthTaps)};
+  }
+  if (x.dim(1) != kDynamic && x.dim(1) < depth.extent()) {
+    return {node.graph(),
+            node.Invalid("the window is deeper than the padded input")};
+  }
+  const Term zeros = bias.Filled(bias.Extents(), 0);
+  Term slices = x;
+  Term sum = x;
+  for (int64_t tap = 0; tap < depth.kernel; ++tap) {
+    const int64_t later = depth.kernel - 1 - tap;
+    slices = x.Slice(1, tap * depth.dilation,
+                     later == 0 ? Term::kEnd : -later * depth.dilation,
+                     depth.stride);
+    const Term part = (transposed ? Spread : Convolve)(
+        slices.Merge(0, 2), weight.At(1, transposed ? later : tap),
+        tap == 0 ? bias : zeros, attrs);
+    sum = tap == 0 ? part : sum + part;
+  }
+  return sum.Reshape({x.Extent(0), slices.Extent(1), sum.Extent(1),
+                      sum.Extent(2), sum.Extent(3)});
+}
+
+// The padding of SAME, as two extents.
+std::pair<Term, Term> SamePads(const Term& extent, const WindowAxis& axis,
+                               bool lower) {
+  const Term stride = extent.Int(axis.stride);
+  const Term last_start = (extent - 1.0) / stride * stride;
+  const Term excess = last_start + extent.Int(axis.extent()) - extent;
+  const Term total =
+      Where(IsLess(excess, extent.Int(0)), extent.Int(0), excess);
+  const Term before = (total + (lower ? 1.0 : 0.0)) / 2.0;
+  return {before, total - before};
+}
+
+WindowAxis FirstAxis(const PatchAttrs& patch, const Term& weight) {
+  return {.kernel = std::min(weight.dim(1), kMostDepthTaps + 1),
+          .stride = patch.strides[0],
+          .dilation = patch.dilations[0],
+          .before = patch.pads[0],
+          .after = patch.pads[patch.strides.size()]};
+}
 
 TensorId Conv(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  const ImageLayout layout(node, node.Rank(1));
-  ConvAttrs attrs = {.groups = node.Int("group", 1)};
-  layout.ReadWindow(attrs);
-  const TensorId x = layout.ToImage(node.In(0));
-  const TensorId weight = layout.ToImage(node.In(1));
-  const std::vector<int64_t> kernel = layout.List("kernel_shape");
-  if (!graph.status().ok()) return x;
-  const Shape shape = graph.shape(weight);
-  if (!kernel.empty() &&
-      !Merge(Shape(absl::MakeConstSpan(kernel)), shape.Slice(1, 3))) {
-    return node.Invalid("'kernel_shape' does not fit the weights ",
-                        graph.shape(node.In(1)).ToString());
-  }
-  const TensorIds inputs = {
-      x, weight,
-      node.Has(2) ? node.In(2) : graph.Filled(graph.type(x), {shape[0]}, 0)};
-  const bool depthwise = attrs.groups > 1 && graph.shape(x).rank() == 4 &&
-                         attrs.groups == graph.shape(x).back();
-  return layout.FromImage(
-      depthwise ? graph.Add<DepthwiseConv2DNativeBuilder>(inputs, attrs)
-                : graph.Add<Conv2DBuilder>(inputs, attrs));
+  const int axes = ReadKernelAxes(node);
+  const PatchAttrs patch = ReadPatch(node, axes);
+  ConvAttrs attrs = {.groups = ReadCount(node, "group", 1)};
+  SetPlane(patch, attrs);
+  const Term x = ToChannelsLast(Term(node, 0, axes + 2), axes);
+  const Term weight = ToChannelsLast(Term(node, 1, axes + 2), axes);
+  const Term bias = ReadBias(node, 2, weight);
+  if (axes < 3) return ToChannelsFirst(Convolve(x, weight, bias, attrs), axes);
+  const WindowAxis depth = FirstAxis(patch, weight);
+  const auto [before, after] =
+      patch.pad_mode ? SamePads(x.Extent(1), depth, patch.same_lower)
+                     : std::pair(x.Int(depth.before), x.Int(depth.after));
+  const Term y =
+      SumOverDepth(node, x.Widened().Pad(1, before, after), weight.Widened(),
+                   bias.Widened(), depth, attrs, false);
+  return ToChannelsFirst(y.Cast(x.type()), axes);
 }
 
-template <typename B>
-TensorId Pool(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  const ImageLayout layout(
-      node, static_cast<int>(node.Ints("kernel_shape").size()) + 2);
-  PoolAttrs attrs = {.kernel = layout.List("kernel_shape")};
-  layout.ReadWindow(attrs);
-  node.Ignore("storage_order");  // It concerns only the indices.
-  const TensorId x = layout.ToImage(node.In(0));
-  // The extensions are set only where they make a difference, so that the node
-  // stays a standard one.
-  if (attrs.dilations == std::vector<int64_t>{1, 1}) attrs.dilations.clear();
-  attrs.count_pads = node.Flag("count_include_pad") &&
-                     attrs.pads != std::vector<int64_t>(4, 0);
-  if (node.Flag("ceil_mode") && graph.status().ok()) {
-    attrs.round_mode = RoundMode::kCeil;
-    const Shape shape = graph.shape(x);
-    const absl::StatusOr<Window> window =
-        PoolWindow(attrs, shape.rank() == 4 ? shape : Shape::Dynamic(4));
-    const auto ends_outside = [](const WindowAxis& axis) {
-      return axis.output == kDynamic
-                 ? axis.after + axis.stride > axis.extent()
-                 : axis.Position(axis.output - 1, 0) >= axis.input;
-    };
-    attrs.starts_inside =
-        window.ok() && (ends_outside(window->y) || ends_outside(window->x));
+// Turns `output_shape` or SAME into pads, and gives the output's padding.
+std::vector<int64_t> SettlePads(NodeReader& node, const Term& x,
+                                const Term& weight, PatchAttrs& patch) {
+  const int axes = static_cast<int>(patch.strides.size());
+  std::vector<int64_t> extra = node.Ints("output_padding");
+  std::vector<int64_t> wanted = node.Ints("output_shape");
+  if (std::ssize(wanted) == axes + 2)
+    wanted.erase(wanted.begin(), wanted.begin() + 2);
+  absl::Status status = CheckWindowList("output_padding", extra, axes, 0);
+  status.Update(CheckWindowList("output_shape", wanted, axes, 1));
+  if (!status.ok()) node.graph().Fail(status);
+  extra.resize(axes);
+  if (!status.ok() || (wanted.empty() && !patch.pad_mode)) return extra;
+  for (int i = 0; i < axes; ++i) {
+    // With SAME, the input's extent cancels out.
+    const int64_t input = wanted.empty() ? 1 : x.dim(2 + i);
+    const int64_t kernel = weight.dim(2 + i);
+    if (input == kDynamic || kernel == kDynamic) {
+      node.Unsupported("padding that depends on a dynamic extent");
+      break;
+    }
+    const int64_t total = (input - 1) * patch.strides[i] +
+                          (kernel - 1) * patch.dilations[i] + 1 + extra[i] -
+                          (wanted.empty() ? patch.strides[i] : wanted[i]);
+    const int64_t trimmed = std::max<int64_t>(total, 0);
+    const bool upper = patch.pad_mode && !patch.same_lower;
+    patch.pads[i] = (trimmed + (upper ? 0 : 1)) / 2;
+    patch.pads[axes + i] = trimmed - patch.pads[i];
+    extra[i] += trimmed - total;
   }
-  return layout.FromImage(graph.Add<B>({x}, attrs));
+  patch.pad_mode.reset();
+  patch.same_lower = false;
+  return extra;
 }
 
-template <typename PoolOp, typename ReduceOp>
-TensorId GlobalPool(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  const int rank = node.Rank(0);
-  if (rank == 4) {
-    const ImageLayout layout(node, rank);
-    return layout.FromImage(
-        graph.Add<PoolOp>({layout.ToImage(node.In(0))}, {.global = true}));
-  }
-  Dims axes;
-  for (int axis = 2; axis < rank; ++axis) axes.push_back(axis);
-  return graph.Add<ReduceOp>({node.In(0), graph.Ints(axes)},
-                             {.keep_dims = true});
+TensorId ConvTranspose(NodeReader& node) {
+  const int axes = ReadKernelAxes(node);
+  PatchAttrs patch = ReadPatch(node, axes);
+  const Term input(node, 0, axes + 2);
+  const Term kernel(node, 1, axes + 2);
+  const std::vector<int64_t> extra = SettlePads(node, input, kernel, patch);
+  ConvAttrs attrs = {.groups = ReadCount(node, "group", 1),
+                     .output_pads = InPlane(extra, 0)};
+  SetPlane(patch, attrs);
+  if (!node.graph().status().ok()) return input;
+  // From [groups * in, out, ..] to [groups * out, in, ..].
+  Dims swapped = AxisRange(0, axes + 3);
+  std::swap(swapped[1], swapped[2]);
+  const Term weight = ToChannelsLast(
+      kernel.Split(0, kernel.Int(attrs.groups)).Transpose(swapped).Merge(0, 2),
+      axes);
+  const Term x = ToChannelsLast(input, axes);
+  const Term bias = ReadBias(node, 2, weight);
+  if (axes < 3) return ToChannelsFirst(Spread(x, weight, bias, attrs), axes);
+  // Along the depth it is a convolution, with a flipped kernel, over the slices
+  // with zeros between them.
+  WindowAxis depth = FirstAxis(patch, weight);
+  const int64_t gap = std::exchange(depth.stride, 1) - 1;
+  const int64_t reach = std::max<int64_t>(depth.extent() - 1, 0);
+  const Term spaced =
+      x.Widened()
+          .Unsqueeze(2)
+          .Pad(2, x.Int(0), x.Int(gap))
+          .Merge(1, 3)
+          .Pad(1, x.Int(reach), x.Int(reach + extra[0]))
+          .Slice(1, depth.before,
+                 depth.after + gap == 0 ? Term::kEnd : -depth.after - gap);
+  const Term y = SumOverDepth(node, spaced, weight.Widened(), bias.Widened(),
+                              depth, attrs, true);
+  return ToChannelsFirst(y.Cast(x.type()), axes);
+}
+
+TensorIds CausalConvWithState(NodeReader& node) {
+  const Term x(node, 0, 3);
+  const Term weight = Term(node, 1, 3).Widened();
+  if (weight.dim(1) != 1)
+    return {node.Invalid("expected weights [channels, 1, taps], found ",
+                         weight.shape().ToString())};
+  const Term kept = weight.Extent(2) - 1.0;
+  const Term whole =
+      node.Has(3)
+          ? Concat(
+                {Term(node, 3, 3).Reshape({x.Extent(0), x.Extent(1), kept}), x},
+                2)
+          : x.Pad(2, kept, x.Int(0));
+  Term y =
+      ToChannelsLast(whole.Widened(), 1)
+          .Apply<DepthwiseConv2DNativeBuilder>(
+              {ToChannelsLast(weight, 1), ReadBias(node, 2, weight).Widened()},
+              {.pad_mode = PadMode::kValid});
+  if (node.Choice<int>("activation", {"none", "silu", "swish"}) > 0)
+    y = y.Apply<SwishBuilder>();
+  return {ToChannelsFirst(y.Cast(x.type()), 1),
+          whole.Slice(2, x.Extent(2), x.Int(Term::kEnd), x.Int(1))};
+}
+
+// Samples each tap into channels of its own, and then convolves 1x1.
+TensorId DeformConv(NodeReader& node) {
+  if (ReadKernelAxes(node) != 2)
+    return node.Unsupported("a window that is not 2-D");
+  const PatchAttrs patch = ReadPatch(node, 2);
+  const Term input(node, 0, 4);
+  const Term x = input.Widened();
+  const Term weight = Term(node, 1, 4).Widened();
+  const Term offset = Term(node, 2, 4).Widened();
+  const Term sets = x.Int(ReadCount(node, "offset_group", 1));
+  const Term taps = weight.Extent(2) * weight.Extent(3);
+  const Term height = offset.Extent(2);
+  const Term width = offset.Extent(3);
+  const Term shifts =
+      offset.Reshape({x.Extent(0) * sets, taps, x.Int(2), height, width});
+  const Term row = taps.Iota() / weight.Extent(3);
+  const auto positions = [&](int axis, const Term& tap) {
+    const Term start =
+        offset.Extent(2 + axis).Iota() * x.Int(patch.strides[axis]) -
+        x.Int(patch.pads[axis]);
+    const Term regular =
+        (tap * x.Int(patch.dilations[axis])).Unsqueeze(1) + start;
+    return shifts.At(2, axis) + regular.Unsqueeze(2 - axis).Cast(x.type());
+  };
+  const Term grid = Stack(
+      {positions(1, taps.Iota() - row * weight.Extent(3)), positions(0, row)},
+      4);
+  const Term images = ToChannelsLast(x.Split(1, sets).Merge(0, 2), 2);
+  Terms extents = {x.Extent(0), sets, taps, height, width, images.Extent(3)};
+  Term samples = images
+                     .Apply<GridSampleBuilder>({grid.Merge(1, 3)},
+                                               {.units = GridUnits::kPixels})
+                     .Reshape(extents);
+  extents.back() = x.Int(1);
+  if (node.Has(4))
+    samples = samples * Term(node, 4, 4).Widened().Reshape(extents);
+  const Term y = Convolve(
+      samples.Transpose({0, 3, 4, 1, 5, 2}).Merge(3, 6),
+      weight.Merge(1, 4).Unsqueeze(1).Unsqueeze(1),
+      ReadBias(node, 3, weight).Widened(),
+      {.pad_mode = PadMode::kValid, .groups = ReadCount(node, "group", 1)});
+  return ToChannelsFirst(y.Cast(input.type()), 2);
+}
+
+TensorId Col2Im(NodeReader& node) {
+  return Term(node, 0).Apply<Col2ImBuilder>(
+      {node.In(1), node.In(2)}, {.strides = node.Ints("strides"),
+                                 .dilations = node.Ints("dilations"),
+                                 .pads = node.Ints("pads")});
 }
 
 constexpr Converter kConverters[] = {
-    {"AveragePool", One<Pool<AvgPoolBuilder>>},
+    {"CausalConvWithState", CausalConvWithState},
+    {"Col2Im", One<Col2Im>},
     {"Conv", One<Conv>},
-    {"GlobalAveragePool", One<GlobalPool<AvgPoolBuilder, ReduceMeanBuilder>>},
-    {"GlobalMaxPool", One<GlobalPool<MaxPoolBuilder, ReduceMaxBuilder>>},
-    {"MaxPool", One<Pool<MaxPoolBuilder>>},
+    {"ConvTranspose", One<ConvTranspose>},
+    {"DeformConv", One<DeformConv>},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "frameworks/onnx/converter.h"
 #include "ops/elementwise/binary.h"
+#include "ops/nn/algebra.h"
 
 namespace nnrt::onnx {
 
@@ -50,6 +51,7 @@ TensorId Gemm(NodeReader& node) {
 }
 
 constexpr Converter kConverters[] = {
+    {"Det", Same<DeterminantBuilder>},
     {"Gemm", One<Gemm>},
     {"MatMul", One<MatMul>},
 };

@@ -1,86 +1,208 @@
 #include "ops/nn/norm.h"
 
-#include "frameworks/onnx/converter.h"
+#include "frameworks/onnx/term.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
-#include "ops/shape/generate.h"
-#include "ops/shape/reshape.h"
-#include "ops/shape/slice.h"
+#include "ops/nn/pool.h"
+#include "ops/reduce/reduce.h"
 
 namespace nnrt::onnx {
 
 namespace {
 
-template <typename B>
-TensorId Softmax(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  const TensorId x = node.In(0);
-  const int64_t axis = node.Int("axis", node.opset() >= 13 ? -1 : 1);
-  const Shape shape = graph.shape(x);
-  if (node.opset() >= 13 || axis == -1 ||
-      (shape.has_rank() && axis == shape.rank() - 1))
-    return graph.Add<B>({x}, {axis});
-  // Before opset 13, the axes from `axis` on count as one.
-  const TensorId rows =
-      graph.Add<B>({graph.Add<FlattenBuilder>({x}, {axis})}, {1});
-  return graph.Add<ReshapeBuilder>(
-      {rows, graph.Add<ShapeBuilder>({x}, {}, DataType::kInt64)},
-      {.allow_zero = !shape.IsStatic()});
+float Epsilon(NodeReader& node) {
+  node.Ignore("stash_type");  // Sums are never narrower than float32.
+  return node.Float("epsilon", 1e-5F);
 }
 
-TensorId LayerNormalization(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  node.Ignore("stash_type");  // Sums are never narrower than float32.
-  const TensorId x = node.In(0);
-  const int rank = node.Rank(0);
-  const absl::StatusOr<int> axis =
-      NormalizeAxis("axis", node.Int("axis", -1), rank);
-  if (!axis.ok()) return graph.Fail(axis.status());
-  Shape tail = graph.shape(x).Slice(*axis, rank);
-  if (!tail.IsStatic()) tail = graph.shape(node.In(1));
-  const auto fitted = [&](TensorId id) {
-    return graph.shape(id) == tail
-               ? id
-               : graph.Add<ExpandBuilder>({id, graph.Ints(tail.dims())});
-  };
-  const TensorId beta =
-      node.Has(2) ? fitted(node.In(2)) : graph.Filled(graph.type(x), tail, 0);
-  return graph.Add<LayerNormBuilder>(
-      {x, fitted(node.In(1)), beta},
-      {*axis, node.Float("epsilon", 1e-5F), *axis});
+// A list as [C, 1, ..], to broadcast with channels-first data like `x`.
+Term PerChannel(NodeReader& node, int input, const Term& x) {
+  Terms extents(std::max(x.rank() - 1, 1), x.Int(1));
+  const Term list(node, input, 1);
+  extents[0] = x.dim(1) != kDynamic ? x.Extent(1) : list.Extent(0);
+  return list.Cast(x.type()).Reshape(extents);
+}
+
+// To a mean of 0 and a variance of 1 over the axes from `axis` on.
+Term Standardize(const Term& x, int axis, float epsilon) {
+  const Terms tail = x.Extents(axis, x.rank());
+  return x.Apply<LayerNormBuilder>({x.Filled(tail, 1), x.Filled(tail, 0)},
+                                   {axis, epsilon, axis});
+}
+
+Term Variance(const Term& centered, const Dims& axes) {
+  return (centered * centered).Mean(axes);
+}
+
+template <typename B>
+TensorId Softmax(NodeReader& node) {
+  const Term x(node, 0);
+  const int64_t axis = node.Int("axis", node.opset() >= 13 ? -1 : 1);
+  if (node.opset() >= 13 || axis == -1) return x.Apply<B>({axis});
+  // Before opset 13, the axes from `axis` on count as one.
+  const int first = node.Axis("axis", 1, node.Rank(0));
+  if (first == x.rank() - 1) return x.Apply<B>({first});
+  return x.Merge(first, x.rank())
+      .template Apply<B>({first})
+      .Reshape(x.Extents());
+}
+
+// Whether the weights have the shape of x's last axes, without broadcasting.
+bool FillsTail(const Term& weights, const Term& x, int axis) {
+  if (!weights.shape().IsStatic() || weights.rank() != x.rank() - axis)
+    return false;
+  for (int i = 0; i < weights.rank(); ++i) {
+    const int64_t extent = x.dim(axis + i);
+    if (extent == kDynamic ? weights.dim(i) == 1 : weights.dim(i) != extent)
+      return false;
+  }
+  return true;
+}
+
+TensorIds LayerNormalization(NodeReader& node) {
+  const int axis = node.Axis("axis", -1, node.Rank(0));
+  const float epsilon = Epsilon(node);
+  const Term x(node, 0);
+  const Term gamma(node, 1);
+  const Term beta = node.Has(2) ? Term(node, 2) : x.Filled(gamma.Extents(), 0);
+  const Term wide = x.Widened();
+  const Term y =
+      FillsTail(gamma, x, axis) && FillsTail(beta, x, axis)
+          ? x.Apply<LayerNormBuilder>({gamma, beta}, {axis, epsilon, axis})
+          : (Standardize(wide, axis, epsilon) * gamma.Widened() +
+             beta.Widened())
+                .Cast(x.type());
+  if (node.output_count() == 1) return {y};
+  const Dims axes = AxisRange(axis, x.rank());
+  const Term mean = wide.Mean(axes);
+  const Term inverse =
+      (Variance(wide - mean, axes) + double{epsilon}).Apply<RsqrtBuilder>();
+  const DataType stash = node.HasAttribute("stash_type")
+                             ? node.Type("stash_type")
+                             : DataType::kFloat32;
+  return {y, mean.Cast(stash), inverse.Cast(stash)};
+}
+
+TensorId RmsNormalization(NodeReader& node) {
+  const Term x = Term(node, 0).Widened();
+  const Term scale(node, 1);
+  const Term square =
+      Variance(x, AxisRange(node.Axis("axis", -1, node.Rank(0)), x.rank()));
+  const Term inverse = (square + double{Epsilon(node)}).Apply<RsqrtBuilder>();
+  return (x * inverse * scale.Cast(x.type())).Cast(scale.type());
+}
+
+TensorId InstanceNormalization(NodeReader& node) {
+  if (node.Rank(0) < 3)
+    return node.Invalid("expected an input of rank 3 or more");
+  const Term input(node, 0);
+  const Term x = input.Widened();
+  return (Standardize(x, 2, Epsilon(node)) * PerChannel(node, 1, x) +
+          PerChannel(node, 2, x))
+      .Cast(input.type());
+}
+
+TensorId GroupNormalization(NodeReader& node) {
+  if (node.Rank(0) < 2)
+    return node.Invalid("expected an input of rank 2 or more");
+  const Term input(node, 0);
+  const Term x = input.Widened();
+  const Term groups = x.Split(1, x.Int(ReadCount(node, "num_groups")));
+  Term y = Standardize(groups, 2, Epsilon(node));
+  // Before opset 21, the scale and the bias have one entry per group.
+  if (node.opset() >= 21) y = y.Reshape(x.Extents());
+  y = y * PerChannel(node, 1, y) + PerChannel(node, 2, y);
+  return (node.opset() >= 21 ? y : y.Reshape(x.Extents())).Cast(input.type());
 }
 
 // A multiplication and an addition, which a convolution before it absorbs.
-TensorId BatchNormalization(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  node.Ignore("momentum");
-  if (node.Flag("training_mode")) return node.Unsupported("training mode");
-  if (!node.Flag("spatial", true)) return node.Unsupported("'spatial' = 0");
-  const TensorId x = node.In(0);
-  const DataType type = graph.type(x) == DataType::kFloat64
-                            ? DataType::kFloat64
-                            : DataType::kFloat32;
-  Shape per_channel(Dims(std::max(node.Rank(0) - 1, 1), 1));
-  per_channel[0] = kDynamic;
-  const auto operand = [&](int input) {
-    return graph.Reshape(graph.Cast(node.In(input), type), per_channel);
+TensorIds BatchNormalization(NodeReader& node) {
+  if (!node.Flag("spatial", true)) return {node.Unsupported("'spatial' = 0")};
+  const double momentum = node.Float("momentum", 0.9F);
+  const bool training = node.Flag("training_mode");
+  Dims others = AxisRange(0, node.Rank(0));
+  if (others.size() > 1) others.erase(others.begin() + 1);
+  const Term input(node, 0);
+  const Term x = input.Widened();
+  const Term mean = training ? x.Mean(others) : PerChannel(node, 3, x);
+  const Term variance =
+      training ? Variance(x - mean, others) : PerChannel(node, 4, x);
+  const Term factor = PerChannel(node, 1, x) /
+                      (variance + double{Epsilon(node)}).Apply<SqrtBuilder>();
+  const Term y = (x * factor + (PerChannel(node, 2, x) - mean * factor))
+                     .Cast(input.type());
+  if (!training) return {y};
+  const auto running = [&](int index, const Term& current) {
+    const Term old(node, index, 1);
+    return (old.Cast(x.type()) * momentum +
+            current.Reshape(old.Extents()) * (1 - momentum))
+        .Cast(old.type());
   };
-  const TensorId variance = graph.Add<AddBuilder>(
-      {operand(4), graph.Scalar(type, node.Float("epsilon", 1e-5F))});
-  const TensorId factor =
-      graph.Add<DivBuilder>({operand(1), graph.Add<SqrtBuilder>({variance})});
-  const TensorId shift = graph.Add<SubBuilder>(
-      {operand(2), graph.Add<MulBuilder>({operand(3), factor})});
-  return graph.Cast(
-      graph.Add<AddBuilder>(
-          {graph.Add<MulBuilder>({graph.Cast(x, type), factor}), shift}),
-      graph.type(x));
+  return {y, running(3, mean), running(4, variance)};
+}
+
+TensorId MeanVarianceNormalization(NodeReader& node) {
+  const std::vector<int64_t> listed = node.Ints("axes");
+  const Dims axes =
+      listed.empty() ? Dims{0, 2, 3} : Dims(listed.begin(), listed.end());
+  const Term x(node, 0);
+  const Term centered = x.Widened() - x.Widened().Mean(axes);
+  return (centered / (Variance(centered, axes).Apply<SqrtBuilder>() + 1e-9))
+      .Cast(x.type());
+}
+
+TensorId LpNormalization(NodeReader& node) {
+  const int64_t power = node.Int("p", 2);
+  if (power != 1 && power != 2) return node.Invalid("'p' must be 1 or 2");
+  const Dims axes = {node.Int("axis", -1)};
+  const Term input(node, 0);
+  const Term x = input.Widened();
+  const Term norm = power == 1
+                        ? x.Apply<AbsBuilder>().Sum(axes, true)
+                        : x.Apply<ReduceL2Builder>({node.graph().Ints(axes)},
+                                                   {.keep_dims = true});
+  return (x / Where(IsEqual(norm, x.Like(0)), x.Like(1), norm))
+      .Cast(input.type());
+}
+
+TensorId Lrn(NodeReader& node) {
+  const int rank = node.Rank(0);
+  if (rank < 2) return node.Invalid("expected an input of rank 2 or more");
+  const int64_t size = ReadCount(node, "size");
+  const float alpha = node.Float("alpha", 1e-4F);
+  const float beta = node.Float("beta", 0.75F);
+  const float bias = node.Float("bias", 1);
+  const Term input(node, 0);
+  if (size % 2 == 1) {
+    return input.Transpose(ChannelsLast(rank))
+        .Apply<LrnBuilder>(
+            LrnAttrs{size / 2, bias, alpha / static_cast<float>(size), beta})
+        .Transpose(ChannelsFirst(rank));
+  }
+  // An even window is off centre. It slides down an image whose rows are the
+  // channels.
+  const Term x = input.Widened();
+  const PoolAttrs window = {.kernel = {size, 1},
+                            .pads = {size / 2 - 1, size / 2, 0, 0},
+                            .count_pads = true};
+  const Term mean =
+      (x * x).Merge(2, rank).Unsqueeze(2).Apply<AvgPoolBuilder>(window).Reshape(
+          x.Extents());
+  return (x /
+          (mean * double{alpha} + double{bias}).With<PowBuilder>(x.Like(beta)))
+      .Cast(input.type());
 }
 
 constexpr Converter kConverters[] = {
-    {"BatchNormalization", One<BatchNormalization>},
-    {"LayerNormalization", One<LayerNormalization>},
+    {"BatchNormalization", BatchNormalization},
+    {"GroupNormalization", One<GroupNormalization>},
+    {"InstanceNormalization", One<InstanceNormalization>},
+    {"LRN", One<Lrn>},
+    {"LayerNormalization", LayerNormalization},
     {"LogSoftmax", One<Softmax<LogSoftmaxBuilder>>},
+    {"LpNormalization", One<LpNormalization>},
+    {"MeanVarianceNormalization", One<MeanVarianceNormalization>},
+    {"RMSNormalization", One<RmsNormalization>},
     {"Softmax", One<Softmax<SoftmaxBuilder>>},
 };
 

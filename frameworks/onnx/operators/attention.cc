@@ -1,0 +1,214 @@
+#include <limits>
+
+#include "frameworks/onnx/term.h"
+#include "ops/elementwise/binary.h"
+#include "ops/elementwise/unary.h"
+#include "ops/nn/matmul.h"
+#include "ops/nn/norm.h"
+#include "ops/nn/sequence.h"
+
+namespace nnrt::onnx {
+
+namespace {
+
+constexpr float kNever = -std::numeric_limits<float>::infinity();
+
+enum Input : uint8_t {
+  kQuery,
+  kKey,
+  kValue,
+  kMask,
+  kPastKey,
+  kPastValue,
+  kLengths
+};
+
+// From [B, T, heads * size] to [B, T, heads, size].
+Term SplitHeads(NodeReader& node, int input, const char* heads) {
+  const Term x(node, input, 3);
+  return x.Split(2, x.Int(ReadCount(node, heads)));
+}
+
+// As [B, heads, T, size].
+Term ReadHeads(NodeReader& node, int input, const char* heads) {
+  if (node.Rank(0) == 3)
+    return SplitHeads(node, input, heads).Transpose({0, 2, 1, 3});
+  const Term x(node, input, 4);
+  const int64_t count = node.Int(heads, 0);
+  if (count != 0 && !MayEqual(count, x.dim(1))) {
+    node.Invalid("'", heads, "' does not fit ", x.shape().ToString());
+  }
+  return x;
+}
+
+Term DefaultScale(const Term& query) {
+  return query.Extent(3).Cast(query.type()).Apply<RsqrtBuilder>();
+}
+
+// The sum of all the masks, with rank 4. `query` has the type to compute in.
+std::optional<Term> ReadMask(NodeReader& node, const Term& query,
+                             const Term& keys) {
+  std::optional<Term> sum;
+  const auto add = [&](const Term& mask) { sum = sum ? *sum + mask : mask; };
+  const auto only = [&](const Term& allowed) {
+    return Where(allowed, query.Like(0), query.Like(kNever));
+  };
+  if (node.Has(kMask)) {
+    if (node.Rank(kMask) > 4) node.Invalid("the mask has more than 4 axes");
+    Term mask(node.graph(), node.graph().WithRank(node.In(kMask), 4));
+    mask =
+        mask.type() == DataType::kBool ? only(mask) : mask.Cast(query.type());
+    add(node.opset() < 24
+            ? mask
+            : mask.Pad(3, keys.Int(0), keys - mask.Extent(3), kNever));
+  }
+  if (node.Flag("is_causal")) {
+    const Term past =
+        node.Has(kPastKey) ? Term(node, kPastKey, 4).Extent(2) : keys.Int(0);
+    const Term ends = query.Extent(2).Iota() + (past + 1.0);
+    add(only(IsLess(keys.Iota(), ends.Unsqueeze(1))).Unsqueeze(0).Unsqueeze(0));
+  }
+  if (node.Has(kLengths)) {
+    add(only(IsLess(keys.Iota(), Term(node, kLengths, 1).Unsqueeze(1)))
+            .Unsqueeze(1)
+            .Unsqueeze(1));
+  }
+  return sum;
+}
+
+// MatMul, Mul, Add, Softmax and MatMul: the chain that a device can fuse.
+TensorIds Attention(NodeReader& node) {
+  const Term input = ReadHeads(node, kQuery, "q_num_heads");
+  const auto present = [&](Input now, Input past) {
+    const Term x = ReadHeads(node, now, "kv_num_heads");
+    return node.Has(past) ? Concat({Term(node, past, 4), x}, 2) : x;
+  };
+  const Term key = present(kKey, kPastKey);
+  const Term value = present(kValue, kPastValue);
+  const bool precise =
+      node.HasAttribute("softmax_precision") &&
+      ReadDataType(node.Int("softmax_precision"))
+              .value_or(DataType::kFloat32) == DataType::kFloat64;
+  const Term query = precise ? input.Cast(DataType::kFloat64) : input.Widened();
+  std::optional<Term> mask = ReadMask(node, query, key.Extent(2));
+
+  // Queries that share a key get an axis of their own, over which it
+  // broadcasts.
+  const bool grouped = query.dim(1) == kDynamic || query.dim(1) != key.dim(1);
+  const auto shared = [&](const Term& x) {
+    return (grouped ? x.Unsqueeze(2) : x).Cast(query.type());
+  };
+  const auto result = [&](const Term& x) {
+    return (grouped ? x.Merge(1, 3) : x).Cast(input.type());
+  };
+  if (grouped && mask)
+    mask = mask->Split(1, mask->Extent(1).With<MinimumBuilder>(key.Extent(1)));
+
+  Terms stages;
+  const Term product =
+      (grouped ? query.Split(1, key.Extent(1)) : query)
+          .Apply<MatMulBuilder>({shared(key)}, {.transpose_b = true});
+  stages.push_back(product * (node.HasAttribute("scale")
+                                  ? query.Like(node.Float("scale"))
+                                  : DefaultScale(query)));
+  const double cap = node.Float("softcap", 0);
+  stages.push_back(cap > 0 ? (stages[0] / cap).Apply<TanhBuilder>() * cap
+                           : stages[0]);
+  stages.push_back(mask ? stages[1] + *mask : stages[1]);
+  stages.push_back(stages[2].Apply<SoftmaxBuilder>());
+  const Term y = result(stages[3].With<MatMulBuilder>(shared(value)));
+
+  const int64_t shown = node.Int("qk_matmul_output_mode", 0);
+  if (shown < 0 || shown >= std::ssize(stages))
+    return {node.Invalid("'qk_matmul_output_mode' cannot be ", shown)};
+  return {node.Rank(0) == 3 ? y.Transpose({0, 2, 1, 3}).Merge(2, 4) : y, key,
+          value, result(stages[shown])};
+}
+
+TensorId RotaryEmbedding(NodeReader& node) {
+  const bool packed = node.Rank(0) == 3;
+  node.Ignore("num_heads");
+  const Term input =
+      packed ? SplitHeads(node, 0, "num_heads") : Term(node, 0, 4);
+  const Term x = input.Widened();
+  const int64_t listed = node.Int("rotary_embedding_dim", 0);
+  if (listed < 0 || listed % 2 != 0 ||
+      (x.dim(3) != kDynamic &&
+       (listed == 0 ? x.dim(3) % 2 != 0 : listed > x.dim(3)))) {
+    return node.Invalid(
+        "expected an even number of elements to rotate, within a head of ",
+        x.shape().ToString());
+  }
+  const Term width = listed == 0 ? x.Extent(3) : x.Int(listed);
+  const Term half = width / 2.0;
+  const auto table = [&](int index) {
+    const Term rows = node.Has(3)
+                          ? Term(node, index, 2).Take(0, Term(node, 3, 2))
+                          : Term(node, index, 3);
+    return rows.Widened()
+        .Reshape({rows.Extent(0), rows.Extent(1), half})
+        .Unsqueeze(packed ? 2 : 1);
+  };
+  const Term cos = table(1);
+  const Term sin = table(2);
+  const bool interleaved = node.Flag("interleaved");
+  const Term step = x.Int(interleaved ? 2 : 1);
+  const Term a = x.Slice(3, x.Int(0), interleaved ? width : half, step);
+  const Term b = x.Slice(3, interleaved ? x.Int(1) : half, width, step);
+  Terms parts = {a * cos - b * sin, a * sin + b * cos};
+  if (interleaved) parts = {Stack(parts, 4).Merge(3, 5)};
+  if (listed != 0 && listed != x.dim(3))
+    parts.push_back(x.Slice(3, listed, Term::kEnd));
+  const Term y = Concat(parts, 3).Cast(input.type());
+  return packed ? y.Merge(2, 4) : y;
+}
+
+TensorIds LinearAttention(NodeReader& node) {
+  enum : uint8_t { kState = 3, kDecay, kRate };
+  node.Ignore("chunk_size");
+  enum Rule : uint8_t { kGatedDelta, kGated, kDelta, kLinear };
+  const auto rule = node.Choice<Rule>(
+      "update_rule", {"gated_delta", "gated", "delta", "linear"});
+  const Term input = SplitHeads(node, kQuery, "q_num_heads");
+  const Term query = input.Widened();
+  const Term key = SplitHeads(node, kKey, "kv_num_heads").Widened();
+  const Term value = SplitHeads(node, kValue, "kv_num_heads").Widened();
+  const Term state = node.Has(kState)
+                         ? Term(node, kState, 4)
+                         : input.Filled({key.Extent(0), key.Extent(2),
+                                         key.Extent(3), value.Extent(3)},
+                                        0);
+  const float scale = node.Float("scale", 0);
+  TensorIds inputs = {
+      (query * (scale != 0 ? query.Like(scale) : DefaultScale(query)))
+          .Split(2, key.Extent(2)),
+      key,
+      value,
+      state.Cast(key.type()),
+      kNoTensor,
+      kNoTensor};
+  if (rule == kGatedDelta || rule == kGated) {
+    inputs[kDecay] = SplitHeads(node, kDecay, "kv_num_heads")
+                         .Widened()
+                         .Apply<ExpBuilder>()
+                         .Expand(key.Extents());
+  }
+  if (rule == kGatedDelta || rule == kDelta)
+    inputs[kRate] = Term(node, kRate, 3).Widened().Expand(key.Extents(0, 3));
+  const TensorIds outputs = node.graph().Add(LinearAttentionBuilder::Make(),
+                                             inputs, std::vector<DataType>(2));
+  return {Term(node.graph(), outputs[0]).Merge(2, 5).Cast(input.type()),
+          node.graph().Cast(outputs[1], state.type())};
+}
+
+constexpr Converter kConverters[] = {
+    {"Attention", Attention},
+    {"LinearAttention", LinearAttention},
+    {"RotaryEmbedding", One<RotaryEmbedding>},
+};
+
+}  // namespace
+
+Converters AttentionConverters() { return kConverters; }
+
+}  // namespace nnrt::onnx

@@ -1,0 +1,233 @@
+#include "frameworks/onnx/term.h"
+
+#include <algorithm>
+
+#include "frameworks/onnx/idioms.h"
+#include "graph/limits.h"
+#include "ops/elementwise/binary.h"
+#include "ops/elementwise/choose.h"
+#include "ops/elementwise/compare.h"
+#include "ops/reduce/reduce.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/generate.h"
+#include "ops/shape/index.h"
+#include "ops/shape/pad.h"
+#include "ops/shape/reshape.h"
+#include "ops/shape/slice.h"
+
+namespace nnrt::onnx {
+
+namespace {
+
+Shape KnownShape(const Terms& extents) {
+  Shape shape;
+  for (const Term& extent : extents) {
+    const std::optional<Dims> known = extent.graph().KnownInts(extent);
+    shape.Append({known && known->size() == 1 && known->front() >= 0
+                      ? known->front()
+                      : kDynamic});
+  }
+  return shape;
+}
+
+TensorId ListOf(GraphWriter& graph, const Terms& extents) {
+  const Shape known = KnownShape(extents);
+  return known.IsStatic() ? graph.Ints(known.dims())
+                          : TensorId{Stack(extents, 0)};
+}
+
+// Inference knows no extent of a shape that is computed, even in part.
+Term Knowing(const Term& result, const Shape& shape) {
+  if (std::optional<Shape> merged = Merge(result.shape(), shape)) {
+    result.graph().tensor(result).shape = *std::move(merged);
+  }
+  return result;
+}
+
+template <typename B>
+Term Join(const Terms& parts, int axis) {
+  return parts[0].Apply<B>(TensorIds(parts.begin() + 1, parts.end()), {axis});
+}
+
+}  // namespace
+
+Term::Term(NodeReader& node, int input, int rank) : Term(node, input) {
+  if (!shape().has_rank()) {
+    *this = Apply<ReshapeBuilder>({graph_->Ints(Dims(rank, 0))}, {});
+  } else if (this->rank() != rank) {
+    id_ = node.Invalid("input ", input, ": expected rank ", rank, ", found ",
+                       shape().ToString());
+  }
+}
+
+int64_t Term::dim(int axis) const {
+  return axis >= 0 && axis < rank() ? shape()[axis] : kDynamic;
+}
+
+Term Term::Extent(int axis) const {
+  return {*graph_, idiom::Extent(*graph_, id_, axis)};
+}
+
+Terms Term::Extents(int begin, int end) const {
+  Terms extents;
+  for (int axis = begin; axis < end; ++axis) extents.push_back(Extent(axis));
+  return extents;
+}
+
+Term Term::Int(int64_t value) const {
+  return {*graph_, idiom::Int64(*graph_, value)};
+}
+
+Term Term::Like(double value) const {
+  return {*graph_, idiom::Like(*graph_, id_, value)};
+}
+
+Term Term::Filled(const Terms& extents, double value) const {
+  return Knowing(Like(value).Apply<FillBuilder>({ListOf(*graph_, extents)}, {}),
+                 KnownShape(extents));
+}
+
+Term Term::Sum(const Dims& axes, bool keep_dims) const {
+  if (axes.empty()) return *this;
+  return Apply<ReduceSumBuilder>({graph_->Ints(axes)}, {keep_dims});
+}
+
+Term Term::Mean(const Dims& axes) const {
+  return Apply<ReduceMeanBuilder>({graph_->Ints(axes)}, {.keep_dims = true});
+}
+
+Term Term::Unsqueeze(int axis) const { return Apply<UnsqueezeBuilder>({axis}); }
+
+Term Term::Squeeze(int axis) const {
+  return Apply<SqueezeBuilder>(SqueezeAttrs{{axis}, dim(axis) != 1});
+}
+
+Term Term::Reshape(const Terms& extents) const {
+  const Shape known = KnownShape(extents);
+  const auto count = [&](int64_t extent) {
+    return std::count(known.dims().begin(), known.dims().end(), extent);
+  };
+  if (count(kDynamic) <= (count(0) == 0 ? 1 : 0)) {
+    return {*graph_, graph_->Reshape(id_, known)};
+  }
+  return Knowing(
+      Apply<ReshapeBuilder>({ListOf(*graph_, extents)}, {.allow_zero = true}),
+      known);
+}
+
+Term Term::Merge(int begin, int end) const {
+  if (end == begin + 1) return *this;
+  if (end == begin) return Unsqueeze(begin);
+  Terms extents = Extents(0, begin + 1);
+  for (int axis = begin + 1; axis < end; ++axis)
+    extents.back() = extents.back() * Extent(axis);
+  for (int axis = end; axis < rank(); ++axis) extents.push_back(Extent(axis));
+  return Reshape(extents);
+}
+
+Term Term::Split(int axis, const Term& outer) const {
+  const int64_t parts = KnownShape({outer})[0];
+  if (parts == 0 || (parts > 0 && dim(axis) > 0 && dim(axis) % parts != 0)) {
+    return {*graph_,
+            graph_->Fail(InvalidError("axis ", axis, " of ", shape().ToString(),
+                                      " does not divide by ", parts))};
+  }
+  Terms extents = Extents(0, axis);
+  extents.insert(extents.end(), {outer, Extent(axis) / outer});
+  for (int next = axis + 1; next < rank(); ++next)
+    extents.push_back(Extent(next));
+  return Reshape(extents);
+}
+
+Term Term::Expand(const Terms& extents) const {
+  if (shape().IsStatic() && shape() == KnownShape(extents)) return *this;
+  return Apply<ExpandBuilder>({ListOf(*graph_, extents)}, {});
+}
+
+Term Term::Slice(int axis, int64_t begin, int64_t end, int64_t step) const {
+  if (begin == 0 && step == 1 &&
+      (end == kEnd || (end >= 0 && end == dim(axis))))
+    return *this;
+  const auto list = [&](int64_t value, int64_t others) {
+    Dims values(std::max(rank(), axis + 1), others);
+    values[axis] = value;
+    return graph_->Ints(values);
+  };
+  return Apply<StridedSliceBuilder>(
+      {list(begin, 0), list(end, kEnd), list(step, 1)}, {});
+}
+
+Term Term::Slice(int axis, const Term& begin, const Term& end,
+                 const Term& step) const {
+  if (const Shape known = KnownShape({begin, end, step});
+      graph_->IsConstant(begin) && graph_->IsConstant(end) &&
+      known.IsStatic()) {
+    return Slice(axis, known[0], known[1], known[2]);
+  }
+  Shape known = shape();
+  if (axis < rank()) known[axis] = kDynamic;
+  return Knowing(
+      Apply<SliceAxesBuilder>({begin.Unsqueeze(0), end.Unsqueeze(0),
+                               graph_->Ints({axis}), step.Unsqueeze(0)},
+                              {}),
+      known);
+}
+
+Term Term::Take(int axis, const Term& indices) const {
+  return Apply<GatherBuilder>({indices, graph_->Ints({axis})}, {});
+}
+
+Term Term::Pad(int axis, const Term& before, const Term& after,
+               float value) const {
+  if (axis >= rank() || KnownShape({before, after}) == Shape{0, 0})
+    return *this;
+  Terms pads(2 * static_cast<size_t>(rank()), Int(0));
+  pads[2 * axis] = before;
+  pads[2 * axis + 1] = after;
+  Shape known = shape();
+  known[axis] = kDynamic;
+  return Knowing(
+      Apply<PadBuilder>({graph_->Reshape(ListOf(*graph_, pads), {rank(), 2})},
+                        {value}),
+      known);
+}
+
+Term Term::Iota() const { return {*graph_, idiom::Iota(*graph_, id_)}; }
+
+Term operator+(const Term& a, const Term& b) { return a.With<AddBuilder>(b); }
+Term operator-(const Term& a, const Term& b) { return a.With<SubBuilder>(b); }
+Term operator*(const Term& a, const Term& b) { return a.With<MulBuilder>(b); }
+Term operator/(const Term& a, const Term& b) { return a.With<DivBuilder>(b); }
+
+Term IsEqual(const Term& a, const Term& b) { return a.With<EqualBuilder>(b); }
+Term IsLess(const Term& a, const Term& b) { return a.With<LessBuilder>(b); }
+
+Term Where(const Term& condition, const Term& a, const Term& b) {
+  return condition.Apply<WhereBuilder>({a, b}, {});
+}
+
+Term Concat(const Terms& parts, int axis) {
+  return parts.size() == 1 ? parts[0] : Join<ConcatBuilder>(parts, axis);
+}
+
+Term Stack(const Terms& parts, int axis) {
+  return parts.size() == 1 ? parts[0].Unsqueeze(axis)
+                           : Join<StackBuilder>(parts, axis);
+}
+
+Dims AxisRange(int begin, int end) {
+  Dims axes;
+  for (int axis = begin; axis < end; ++axis) axes.push_back(axis);
+  return axes;
+}
+
+int64_t ReadCount(NodeReader& node, const char* attribute,
+                  std::optional<int64_t> fallback) {
+  const int64_t count = node.Int(attribute, fallback);
+  const absl::Status status =
+      CheckInRange(attribute, count, 1, kMaxWindowValue);
+  if (!status.ok()) node.graph().Fail(status);
+  return status.ok() ? count : 1;
+}
+
+}  // namespace nnrt::onnx
