@@ -1,5 +1,6 @@
 #include "ops/cost.h"
 
+#include "ops/elementwise/quantize.h"
 #include "ops/nn/matmul.h"
 
 namespace nnrt {
@@ -21,6 +22,8 @@ double Flops(const OpView& op) {
     case OH_NN_OPS_MATMUL:
       return dot_products(
           op.output(), MatMulOperand(op, 0, Dims(op.shape(0).rank())).columns);
+    case kOpMatMulInteger:
+      return dot_products(op.output(), op.shape(1)[0]);
     default:
       return 0;
   }

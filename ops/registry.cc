@@ -10,6 +10,7 @@
 #include "ops/elementwise/compare.h"
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/functions.h"
+#include "ops/elementwise/quantize.h"
 #include "ops/elementwise/unary.h"
 #include "ops/extension_types.h"
 #include "ops/nn/algebra.h"
@@ -75,6 +76,7 @@ constexpr auto kAllOps = Flatten<
     PadOps,
     PatchOps,
     PoolOps,
+    QuantizeOps,
     RecurrentOps,
     ReduceOps,
     ResampleOps,

@@ -1,5 +1,6 @@
 #include "frameworks/compiler/optimize.h"
 
+#include "frameworks/compiler/quantization.h"
 #include "frameworks/compiler/rules.h"
 
 namespace nnrt {
@@ -20,6 +21,7 @@ TensorIds Simplify(Rewriter& graph, const Node& node) {
 
 absl::Status Optimize(Graph& graph) {
   NNRT_RETURN_IF_ERROR(Rewriter::Sweep(graph, SinkTransposes));
+  NNRT_RETURN_IF_ERROR(FoldQuantization(graph));
   return Rewriter::Sweep(graph, Simplify);
 }
 

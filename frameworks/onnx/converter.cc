@@ -50,8 +50,8 @@ const Converter* FindConverter(const std::string& op_type) {
           ConvConverters(), EinsumConverters(), ElementwiseConverters(),
           ImageConverters(), IndexConverters(), LossConverters(),
           MatMulConverters(), NormConverters(), PoolConverters(),
-          RecurrentConverters(), ReduceConverters(), ShapeConverters(),
-          SignalConverters()}) {
+          QuantizeConverters(), RecurrentConverters(), ReduceConverters(),
+          ShapeConverters(), SignalConverters()}) {
       for (const Converter& converter : family)
         map->emplace(converter.op_type, &converter);
     }

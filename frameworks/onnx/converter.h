@@ -119,6 +119,7 @@ Converters LossConverters();
 Converters MatMulConverters();
 Converters NormConverters();
 Converters PoolConverters();
+Converters QuantizeConverters();
 Converters RecurrentConverters();
 Converters ReduceConverters();
 Converters ShapeConverters();

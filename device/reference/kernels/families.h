@@ -28,6 +28,7 @@ Kernels NormKernels();
 Kernels PadKernels();
 Kernels PatchKernels();
 Kernels PoolKernels();
+Kernels QuantizeKernels();
 Kernels RecurrentKernels();
 Kernels ReduceKernels();
 Kernels ResampleKernels();
@@ -62,6 +63,7 @@ inline constexpr Kernels (*kFamilies[])() = {
     PadKernels,
     PatchKernels,
     PoolKernels,
+    QuantizeKernels,
     RecurrentKernels,
     ReduceKernels,
     ResampleKernels,

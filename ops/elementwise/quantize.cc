@@ -1,0 +1,44 @@
+#include "ops/elementwise/quantize.h"
+
+#include <cmath>
+
+namespace nnrt {
+
+absl::Status LinearBuilderBase::Infer(const OpView& op) const {
+  const Shape& x = op.shape(0);
+  for (const int input : {1, 2}) {
+    const std::optional<Shape> wider = Broadcast(x, op.shape(input));
+    if (!wider || !Merge(*wider, x)) {
+      return op.ShapeError(input, "a shape that broadcasts to " + x.ToString());
+    }
+  }
+  return op.Yield(x);
+}
+
+DynamicQuantizeLinearBuilder::Steps DynamicQuantizeLinearBuilder::Spanning(
+    float low, float high) {
+  // ONNX's reference gives zeros a range of 1.
+  const float scale = (high == low ? 1 : high - low) / 255;
+  // fmax drops the NaN that an infinite range gives.
+  const float zero_point = std::fmin(std::fmax(-low / scale, 0.0F), 255.0F);
+  return {scale, static_cast<uint8_t>(std::nearbyint(zero_point))};
+}
+
+absl::Status DynamicQuantizeLinearBuilder::Infer(const OpView& op) const {
+  op.output(1).shape = op.output(2).shape = Shape();
+  return op.Yield(op.shape(0));
+}
+
+absl::Status MatMulIntegerBuilder::Infer(const OpView& op) const {
+  NNRT_RETURN_IF_ERROR(op.CheckMinRank(0, 1));
+  NNRT_RETURN_IF_ERROR(op.CheckShape(1, {op.shape(0).back(), kDynamic}));
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(2));
+  const int64_t columns = op.shape(1).back();
+  if (!op.CheckOneElement(3).ok()) {
+    NNRT_RETURN_IF_ERROR(op.CheckShape(3, {columns}));
+  }
+  return op.Yield(
+      op.shape(0).Slice(0, op.shape(0).rank() - 1).Append({columns}));
+}
+
+}  // namespace nnrt

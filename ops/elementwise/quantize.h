@@ -1,0 +1,118 @@
+// ONNX's quantisation, where scales and zero points are operands and the
+// integers are plain ones.
+#ifndef NNRT_OPS_ELEMENTWISE_QUANTIZE_H_
+#define NNRT_OPS_ELEMENTWISE_QUANTIZE_H_
+
+#include "ops/extension_types.h"
+#include "ops/op_builder.h"
+
+namespace nnrt {
+
+// Model files store these numbers, so they never change.
+enum QuantizeOp : OpType {
+  kOpQuantizeLinear = kFirstExtensionOp + 110,
+  kOpDequantizeLinear,
+  kOpDynamicQuantizeLinear,
+  kOpReinterpret,
+  kOpMatMulInteger,
+};
+
+inline constexpr TypeSet kEightBits = {DataType::kInt8, DataType::kUint8};
+inline constexpr TypeSet kSteps =
+    kEightBits | TypeSet{DataType::kInt16, DataType::kUint16};
+
+class LinearBuilderBase : public OpBuilder {
+ public:
+  absl::Status Infer(const OpView& op) const override;
+};
+
+class QuantizeLinearBuilder final
+    : public Builder<QuantizeLinearBuilder, NoAttrs, LinearBuilderBase> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpQuantizeLinear,
+      .name = "QuantizeLinear",
+      .summary =
+          "round(x / scale) + zero_point, saturated. Halves round to even, and "
+          "NaN gives the zero point. The last two inputs broadcast to x.",
+      .inputs = {In("x", {DataType::kFloat32}),
+                 In("scale", {DataType::kFloat32}), In("zero_point", kSteps)},
+      .outputs = {Out("y").TypeOf(2)},
+      .traits = kElementwise};
+};
+
+class DequantizeLinearBuilder final
+    : public Builder<DequantizeLinearBuilder, NoAttrs, LinearBuilderBase> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpDequantizeLinear,
+      .name = "DequantizeLinear",
+      .summary =
+          "(x - zero_point) * scale. The last two inputs broadcast to x.",
+      .inputs = {In("x", kSteps | TypeSet{DataType::kInt32}),
+                 In("scale", {DataType::kFloat32}), In("zero_point").TypeOf(0)},
+      .outputs = {Out("y").TypeOf(1)},
+      .traits = kElementwise};
+};
+
+class DynamicQuantizeLinearBuilder final
+    : public Builder<DynamicQuantizeLinearBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpDynamicQuantizeLinear,
+      .name = "DynamicQuantizeLinear",
+      .summary =
+          "QuantizeLinear with the scale and the zero point that span x and 0.",
+      .inputs = {In("x", {DataType::kFloat32})},
+      .outputs = {Out("y").Type(DataType::kUint8), Out("scale"),
+                  Out("zero_point").Type(DataType::kUint8)}};
+
+  struct Steps {
+    float scale;
+    uint8_t zero_point;
+  };
+  // For low <= 0 <= high.
+  static Steps Spanning(float low, float high);
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+class ReinterpretBuilder final : public Builder<ReinterpretBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpReinterpret,
+      .name = "Reinterpret",
+      .summary =
+          "The bytes of x, with the output's type and its quantisation "
+          "entries, if it has any.",
+      .inputs = {In("x", kEightBits)},
+      .outputs = {Out("y").Declared(kEightBits)}};
+};
+
+class MatMulIntegerBuilder final : public Builder<MatMulIntegerBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpMatMulInteger,
+      .name = "MatMulInteger",
+      .summary =
+          "(a [.., K] - a_zero) times (b [K, N] - b_zero). b_zero has one "
+          "element, or one per column.",
+      .inputs = {In("a", kEightBits), In("b", kEightBits),
+                 In("a_zero").TypeOf(0), In("b_zero").TypeOf(1)},
+      .outputs = {Out("y").Type(DataType::kInt32)}};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using QuantizeOps = OpList<QuantizeLinearBuilder, DequantizeLinearBuilder,
+                           DynamicQuantizeLinearBuilder, ReinterpretBuilder,
+                           MatMulIntegerBuilder>;
+
+// The least value of INT8 or UINT8.
+constexpr int32_t LowestByte(DataType type) {
+  return type == DataType::kInt8 ? -128 : 0;
+}
+
+}  // namespace nnrt
+
+#endif  // NNRT_OPS_ELEMENTWISE_QUANTIZE_H_
