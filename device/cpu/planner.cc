@@ -37,7 +37,7 @@ void Planner::Lower(const Node& node) {
     label.flops += plan_.steps[deferred.mapped().step].label.flops;
     return deferred.mapped().lower();
   }
-  const Lowering* lowering = FindLowering(node);
+  const Lowering* lowering = FindLowering(*routine_.graph, node);
   if (lowering == nullptr || !lowering->lower(*this, bound.view()))
     BorrowReferenceKernel(*this, node);
 }

@@ -26,7 +26,7 @@ struct Job {
 
 std::optional<Packing> PackingOf(const Target& target, const Graph& graph,
                                  const Node& node) {
-  const Lowering* lowering = FindLowering(node);
+  const Lowering* lowering = FindLowering(graph, node);
   if (lowering == nullptr || lowering->packing == nullptr ||
       !graph.tensors[node.inputs[1]].is_constant()) {
     return std::nullopt;

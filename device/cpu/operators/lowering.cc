@@ -1,5 +1,6 @@
 #include "device/cpu/operators/lowering.h"
 
+#include "device/cpu/integer/lowering.h"
 #include "device/reference/evaluate.h"
 #include "ops/inference.h"
 
@@ -23,6 +24,11 @@ const Lowering* FindLowering(const Node& node) {
   return SignatureOf(node).Has(kReshapes) || SignatureOf(node).Has(kSelects)
              ? &kView
              : nullptr;
+}
+
+const Lowering* FindLowering(const Graph& graph, const Node& node) {
+  const Lowering* integer = FindIntegerLowering(graph, node);
+  return integer != nullptr ? integer : FindLowering(node);
 }
 
 void BorrowReferenceKernel(Planner& planner, const Node& node) {

@@ -36,6 +36,8 @@ bool LowerView(Planner& planner, const OpView& op);
 
 // Null if the operator has none.
 const Lowering* FindLowering(const Node& node);
+// The same, but the integer kernels come first for 8-bit operands.
+const Lowering* FindLowering(const Graph& graph, const Node& node);
 
 void BorrowReferenceKernel(Planner& planner, const Node& node);
 

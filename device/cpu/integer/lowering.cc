@@ -1,0 +1,53 @@
+#include "device/cpu/integer/lowering.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace nnrt::cpu {
+
+const Lowering* FindIntegerLowering(const Graph& graph, const Node& node) {
+  const auto starts_with_bytes = [&](const TensorIds& ids) {
+    return !ids.empty() && ids[0] != kNoTensor &&
+           kEightBits.Has(graph.tensors[ids[0]].type);
+  };
+  if (!starts_with_bytes(node.inputs) && !starts_with_bytes(node.outputs))
+    return nullptr;
+  for (const Lowerings family :
+       {IntegerConversionLowerings(), IntegerElementwiseLowerings(),
+        IntegerPoolLowerings(), IntegerWeightedLowerings()}) {
+    for (const Lowering& lowering : family) {
+      if (lowering.type == node.type()) return &lowering;
+    }
+  }
+  return nullptr;
+}
+
+Rounding RoundingOf(DataType type, int32_t zero_point) {
+  const auto low = static_cast<float>(LowestByte(type));
+  return {static_cast<float>(zero_point), low, low + 255};
+}
+
+bool HasByteEntries(const TensorView& view) {
+  const int32_t low = LowestByte(view.type);
+  return view.quantization != nullptr &&
+         std::ranges::all_of(
+             view.quantization->zero_points,
+             [low](int32_t zero) { return zero >= low && zero <= low + 255; });
+}
+
+Rounding RoundingOf(const TensorView& view, Fuse fuse) {
+  Rounding rounding = RoundingOf(view.type, view.quantization->zero_points[0]);
+  if (fuse != Fuse::kNone) rounding.low = rounding.zero_point;
+  if (fuse == Fuse::kRelu6) {
+    rounding.high = std::min(
+        rounding.high, std::round(StepsPer(6, view) + rounding.zero_point));
+  }
+  return rounding;
+}
+
+float StepsPer(double unit, const TensorView& view) {
+  constexpr double kSaturates = 1e20;
+  return static_cast<float>(std::min(unit / ScaleOf(view), kSaturates));
+}
+
+}  // namespace nnrt::cpu

@@ -1,0 +1,242 @@
+// The register tile of integer matrix products, and the staging of its rows.
+
+template <typename Io>
+HWY_INLINE Vector LoadIntegerBias(Io io, const SumsOutput& output,
+                                  int64_t column) {
+  if (output.bias == nullptr) return Zeros();
+  return ToFloats(hn::BitCast(
+      kInts, io.Load(reinterpret_cast<const float*>(output.bias + column))));
+}
+
+// Any output, from sums in memory.
+HWY_NOINLINE void StoreSums(const IntegerTile& tile, const int32_t* sums,
+                            int64_t rows, int64_t width, int64_t first) {
+  const SumsOutput output = *tile.output;
+  const Rounder round(output.rounding);
+  const int64_t top = tile.row;
+  ForEachVector(
+      std::min(width, tile.column_end - first),
+      [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        const int64_t column = first + i;
+        const auto for_rows = [&](const auto& store) NNRT_INLINE_LAMBDA {
+          for (int64_t r = 0; r < rows; ++r) {
+            store(LoadInts(sums + r * width + i), top + r,
+                  (top + r) * output.stride + column);
+          }
+        };
+        auto* const floats = static_cast<float*>(output.data);
+        if (output.type == SumsOutput::Type::kSums) {
+          return for_rows(
+              [&](Ints sum, int64_t, int64_t at) NNRT_INLINE_LAMBDA {
+                io.Store(hn::BitCast(kFloats, sum), floats + at);
+              });
+        }
+        const Vector scale = output.scale_stride == 0
+                                 ? Splat(*output.scales)
+                                 : io.Load(output.scales + column);
+        if (output.type == SumsOutput::Type::kFloats) {
+          const Vector bias = LoadBias(io, output.finish, column);
+          return for_rows(
+              [&](Ints sum, int64_t row, int64_t at) NNRT_INLINE_LAMBDA {
+                io.Store(Finished(io, hn::MulAdd(ToFloats(sum), scale, bias),
+                                  output.finish, row, column),
+                         floats + at);
+              });
+        }
+        const Vector bias = LoadIntegerBias(io, output, column);
+        for_rows([&](Ints sum, int64_t, int64_t at) NNRT_INLINE_LAMBDA {
+          StoreBytes(io, round(hn::Add(ToFloats(sum), bias), scale),
+                     static_cast<uint8_t*>(output.data) + at);
+        });
+      });
+}
+
+template <Words kWords, int kRows, int kVectors>
+struct IntegerSums {
+  static constexpr int64_t kWidth = kVectors * kLanes;
+
+  // Gives the start of the panel's weights.
+  HWY_INLINE const int32_t* Start(const int32_t* panel, int32_t a_zero) {
+    NNRT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      Ints start = hn::Zero(kInts);
+      if constexpr (kWords != Words::kPairs) {
+        start = hn::Mul(LoadInts(panel + v * kLanes), SplatInt(-a_zero));
+      }
+      NNRT_UNROLL
+      for (int r = 0; r < kRows; ++r) sums[r][v] = start;
+    }
+    return kWords == Words::kPairs ? panel : panel + kWidth;
+  }
+
+  HWY_INLINE void Step(const int32_t* a, int64_t a_stride, const int32_t* b) {
+    Ints weights[kVectors];
+    NNRT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      weights[v] = LoadInts(b + v * kLanes);
+      Pin(weights[v]);
+    }
+    NNRT_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const Ints x = SplatWord(a + r * a_stride);
+      if constexpr (kWords == Words::kPairs) {
+        // Zen spreads the four over its pipes better if the products are first.
+        Ints products[kVectors];
+        NNRT_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          products[v] = DotPairs(hn::Zero(kInts), x, weights[v]);
+          Pin(products[v]);
+        }
+        NNRT_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          sums[r][v] = hn::Add(sums[r][v], products[v]);
+          Pin(sums[r][v]);
+        }
+      } else {
+        NNRT_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          sums[r][v] = Dot<kWords>(sums[r][v], x, weights[v]);
+          Pin(sums[r][v]);
+        }
+      }
+    }
+  }
+
+  HWY_INLINE void AddRests(const IntegerTile& tile, int64_t panel) {
+    const Rests& rests = tile.rests;
+    const int32_t* const starts = rests.starts + panel * kVectors;
+    const int64_t a_stride = tile.a_stride;
+    NNRT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      for (int64_t i = starts[v], end = starts[v + 1]; i < end; ++i) {
+        const int32_t* const a = tile.a + rests.words[i];
+        const Ints weights = LoadInts(rests.weights + i * kLanes);
+        NNRT_UNROLL
+        for (int r = 0; r < kRows; ++r) {
+          sums[r][v] =
+              Dot<kWords>(sums[r][v], SplatWord(a + r * a_stride), weights);
+          Pin(sums[r][v]);
+        }
+      }
+    }
+  }
+
+  HWY_INLINE void Store(const IntegerTile& tile, int64_t column) {
+    const SumsOutput& output = *tile.output;
+    if (output.type != SumsOutput::Type::kBytes ||
+        column + kWidth > tile.column_end) {
+      int32_t spilled[kRows * kWidth];
+      NNRT_UNROLL
+      for (int i = 0; i < kRows * kVectors; ++i) {
+        hn::StoreU(sums[i / kVectors][i % kVectors], kInts,
+                   spilled + i * kLanes);
+      }
+      return StoreSums(tile, spilled, kRows, kWidth, column);
+    }
+    const Rounder round(output.rounding);
+    const int64_t stride = output.stride;
+    uint8_t* const to =
+        static_cast<uint8_t*>(output.data) + tile.row * stride + column;
+    NNRT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const Vector scale =
+          WholeVector::Load(output.scales + column + v * kLanes);
+      const Vector bias =
+          LoadIntegerBias(WholeVector(), output, column + v * kLanes);
+      NNRT_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        StoreBytes(WholeVector(),
+                   round(hn::Add(ToFloats(sums[r][v]), bias), scale),
+                   to + r * stride + v * kLanes);
+      }
+    }
+  }
+
+  Ints sums[kRows][kVectors];
+};
+
+template <Words kWords, int kRows, int kVectors>
+void Product(const IntegerTile& tile) {
+  using Sums = IntegerSums<kWords, kRows, kVectors>;
+  constexpr int kUnroll = 4;
+  const int64_t a_stride = tile.a_stride;
+  const int64_t words = tile.words;
+  const size_t prefetch_step = tile.prefetch_step;
+  uintptr_t prefetch = tile.prefetch;
+  const int32_t* b = tile.b;
+  for (int64_t panel = 0; panel < tile.panels; ++panel) {
+    Sums sums;
+    b = sums.Start(b, tile.a_zero);
+    const int32_t* a = tile.a;
+    int64_t left = words;
+    for (; left >= kUnroll; left -= kUnroll) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
+      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+      prefetch += prefetch_step;
+      NNRT_UNROLL
+      for (int i = 0; i < kUnroll; ++i, b += Sums::kWidth)
+        sums.Step(a++, a_stride, b);
+    }
+    for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
+    if constexpr (kWords == Words::kSplitQuads) sums.AddRests(tile, panel);
+    sums.Store(tile, tile.column + panel * Sums::kWidth);
+  }
+}
+
+// A run that is not whole vectors ends in one that overlaps the one before.
+template <typename Tag>
+HWY_INLINE void StageVectors(Tag tag, const ByteRuns runs, ByteCode code) {
+  using Element = hn::TFromD<Tag>;
+  constexpr int64_t kCount = hn::MaxLanes(tag);
+  const auto flip = hn::Set(tag, static_cast<Element>(code.flip));
+  const auto zero = hn::Set(tag, static_cast<Element>(code.zero));
+  for (int64_t row = 0; row < runs.rows; ++row) {
+    const uint8_t* const from = runs.from + row * runs.from_stride;
+    auto* const to = reinterpret_cast<Element*>(runs.to + row * runs.to_stride);
+    const auto stage = [&](int64_t i) NNRT_INLINE_LAMBDA {
+      const auto bytes = hn::LoadU(hn::Rebind<uint8_t, Tag>(), from + i);
+      if constexpr (sizeof(Element) == 1) {
+        hn::StoreU(hn::Sub(hn::Xor(bytes, flip), zero), tag, to + i);
+      } else {
+        hn::StoreU(hn::Sub(hn::Xor(hn::PromoteTo(tag, bytes), flip), zero), tag,
+                   to + i);
+      }
+    };
+    for (int64_t i = 0; i < runs.count - kCount; i += kCount) stage(i);
+    stage(runs.count - kCount);
+  }
+}
+
+template <typename Element>
+void Stage(const ByteRuns& runs, ByteCode code) {
+  constexpr hn::ScalableTag<Element> kWhole;
+  if (runs.count >= static_cast<int64_t>(hn::MaxLanes(kWhole))) {
+    StageVectors(kWhole, runs, code);
+  } else if (runs.count >= 8) {
+    StageVectors(hn::CappedTag<Element, 8>(), runs, code);
+  } else {
+    StageVectors(hn::CappedTag<Element, 1>(), runs, code);
+  }
+}
+
+template <Words kWords, int... kIndex>
+void AddTiles(IntegerKernels& kernels,
+              std::integer_sequence<int, kIndex...> /*tiles*/) {
+  constexpr int kVectors = kIntegerPanelVectors;
+  ProductKernels& product = kernels.products[static_cast<int>(kWords)];
+  ((product.tile[kIndex / kVectors][kIndex % kVectors] =
+        Product<kWords, kIndex / kVectors + 1, kIndex % kVectors + 1>),
+   ...);
+  product.stage =
+      Stage<std::conditional_t<kWords == Words::kPairs, int16_t, uint8_t>>;
+  product.origin = kQuadOrigin;
+}
+
+void AddProductKernels(IntegerKernels& kernels) {
+  constexpr auto kTiles =
+      std::make_integer_sequence<int,
+                                 kIntegerTileRows * kIntegerPanelVectors>();
+  AddTiles<Words::kPairs>(kernels, kTiles);
+  if constexpr (NNRT_X86_VECTORS) AddTiles<Words::kSplitQuads>(kernels, kTiles);
+  if (HasQuads()) AddTiles<Words::kQuads>(kernels, kTiles);
+}

@@ -1,0 +1,313 @@
+// Convolutions and matrix products on bytes.
+#include <algorithm>
+
+#include "device/cpu/integer/product.h"
+#include "ops/elementwise/binary.h"
+#include "ops/nn/conv.h"
+#include "ops/nn/matmul.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+bool IsMatMul(const OpView& op) { return op.node().type() == OH_NN_OPS_MATMUL; }
+
+bool IsConv(const OpView& op) {
+  return !IsMatMul(op) && op.node().type() != OH_NN_OPS_FULL_CONNECTION;
+}
+
+bool HasSafeDepth(const ByteMatrix& weights) {
+  return weights.columns > 0 && weights.depth > 0 &&
+         weights.depth <= kMaxIntegerDepth;
+}
+
+// The weights of a standard operator, if the integer kernels take it. The
+// answer is the same at compilation and later.
+std::optional<ByteMatrix> WeightsOf(const OpView& op) {
+  const TensorView& weights = op.input(1);
+  const Shape& shape = weights.shape;
+  if (!HasOneEntry(op.input(0)) || !HasByteEntries(weights) ||
+      !HasOneEntry(op.output()) || shape.rank() != (IsConv(op) ? 4 : 2)) {
+    return std::nullopt;
+  }
+  const int64_t depth = shape.Product(1, shape.rank());
+  ByteMatrix matrix = {weights.type, depth,
+                       shape[0],     1,
+                       depth,        weights.quantization->zero_points};
+  if (IsMatMul(op)) {
+    const auto& attrs = AttrsOf<MatMulAttrs>(op.node());
+    if (attrs.transpose_a) return std::nullopt;
+    if (!attrs.transpose_b) {
+      std::swap(matrix.depth, matrix.columns);
+      std::swap(matrix.depth_stride, matrix.column_stride);
+    }
+  }
+  return HasSafeDepth(matrix) ? std::optional(matrix) : std::nullopt;
+}
+
+int64_t GroupsOf(const OpView& op) { return IsConv(op) ? ConvGroups(op) : 1; }
+
+bool IsDepthwise(const OpView& op) {
+  return IsConv(op) && op.shape(1).back() == 1 &&
+         op.shape(1)[0] == ConvGroups(op) &&
+         op.shape(1)[0] >= BestIntegerKernels().lanes;
+}
+
+// As IntegerDepthwiseRow has it.
+Packing DepthwisePacking(const ByteMatrix& weights, int64_t width) {
+  constexpr int32_t kVariant = 3;  // After those of Words.
+  const int64_t channels = weights.columns;
+  const int64_t words = CeilDiv(weights.depth / width, 2) * width * channels;
+  return {(words + channels) * sizeof(int32_t), kVariant,
+          [=](const void* from, std::byte* to) {
+            auto* const packed = reinterpret_cast<int32_t*>(to);
+            std::fill_n(packed, words + channels, 0);
+            for (int64_t tap = 0; tap < weights.depth; ++tap) {
+              const int64_t y = tap / width;
+              int32_t* const pairs =
+                  packed + (y / 2 * width + tap % width) * channels;
+              for (int64_t c = 0; c < channels; ++c) {
+                const int32_t weight = weights.At(from, tap, c);
+                reinterpret_cast<int16_t*>(pairs + c)[y % 2] =
+                    static_cast<int16_t>(weight);
+                packed[words + c] += weight;
+              }
+            }
+            return absl::OkStatus();
+          }};
+}
+
+// The form that the weights were packed in, or will be at each run.
+Words FormOf(const Planner& planner, const OpView& op,
+             const ByteMatrix& weights) {
+  const PackedWeights* prepacked = planner.Prepacked(op.node());
+  return prepacked != nullptr ? static_cast<Words>(prepacked->variant)
+                              : ChooseWords(weights, nullptr);
+}
+
+std::optional<Packing> PackWeights(const Target& /*target*/, const OpView& op) {
+  const std::optional<ByteMatrix> weights = WeightsOf(op);
+  // Until inference has seen the channels, the groups may not fit the weights.
+  if (!weights ||
+      (IsConv(op) && (op.shape(0).rank() != 4 || ConvGroups(op) == kDynamic))) {
+    return std::nullopt;
+  }
+  return IsDepthwise(op) ? DepthwisePacking(*weights, op.shape(1)[2])
+                         : PackedWords(*weights, GroupsOf(op),
+                                       ChooseWords(*weights, op.input(1).data))
+                               .packing();
+}
+
+// The operands of a standard operator.
+class QuantizedLayer {
+ public:
+  QuantizedLayer(Planner& planner, const OpView& op, int64_t columns,
+                 Packing packing)
+      : weights_(planner.ReadPacked(op.node(), std::move(packing))),
+        input_(planner.ReadDense(op.node().inputs[0])),
+        output_(planner.Write(op.node().outputs[0]).ref),
+        code_(CodeOf(op.input(0))),
+        rounding_(RoundingOf(op.output(), FuseOf(op))) {
+    if (IsConv(op) || (!IsMatMul(op) && FullConnectionBuilder::AddsBias(op))) {
+      bias_ = planner.ReadDense(op.node().inputs[2]);
+    }
+    const std::vector<double>& units = op.input(1).quantization->scales;
+    for (int64_t column = 0; column < columns; ++column) {
+      scales_.push_back(StepsPer(
+          ScaleOf(op.input(0)) * units[column % units.size()], op.output()));
+    }
+  }
+
+  IntegerOperands Bind(const Frame& frame) const {
+    return {frame.Get<uint8_t>(input_),
+            code_,
+            frame.Get<int32_t>(weights_),
+            {.type = SumsOutput::Type::kBytes,
+             .data = frame.Get<void>(output_),
+             .stride = std::ssize(scales_),
+             .scales = scales_.data(),
+             .bias = frame.Get<int32_t>(bias_),
+             .rounding = rounding_}};
+  }
+
+ private:
+  static Fuse FuseOf(const OpView& op) {
+    if (IsConv(op)) return AttrsOf<ConvAttrs>(op.node()).activation;
+    return IsMatMul(op) ? AttrsOf<MatMulAttrs>(op.node()).activation
+                        : AttrsOf<FullConnectionAttrs>(op.node()).activation;
+  }
+
+  Ref weights_;
+  Ref input_;
+  Ref output_;
+  Ref bias_;
+  ByteCode code_;
+  Rounding rounding_;
+  std::vector<float> scales_;
+};
+
+void EmitDepthwise(Planner& planner, const OpView& op,
+                   const ByteMatrix& weights) {
+  const QuantizedLayer layer(planner, op, weights.columns,
+                             DepthwisePacking(weights, op.shape(1)[2]));
+  const Window window = *ConvWindow(op);
+  const int64_t channels = op.shape(0).back();
+  const int64_t line = window.x.input * channels;
+  const Ref padding = planner.Scratch(line);
+  planner.Emit("integer depthwise conv", [=, batch = op.shape(0)[0],
+                                          kernels = &BestIntegerKernels()](
+                                             const Frame& frame) {
+    const WindowAxis& y = window.y;
+    const WindowAxis& x = window.x;
+    const IntegerOperands operands = layer.Bind(frame);
+    std::fill_n(frame.Get<uint8_t>(padding), line,
+                operands.code.zero ^ operands.code.flip);
+    const int64_t output_line = x.output * channels;
+    frame.workers.ForRanges(
+        batch * y.output, output_line * (2 * y.kernel * x.kernel + kMoveCost),
+        [&](Range lines, int /*thread*/) {
+          absl::InlinedVector<const uint8_t*, 12> rows(
+              RoundUp(y.kernel, 2), frame.Get<uint8_t>(padding));
+          IntegerDepthwiseRow row = {
+              rows.data(), y.kernel,   x.kernel,      operands.b,
+              x.stride,    x.dilation, x.before,      x.input,
+              x.output,    channels,   operands.code, operands.output};
+          for (int64_t index = lines.begin; index < lines.end; ++index) {
+            for (int64_t tap = 0; tap < y.kernel; ++tap) {
+              const int64_t position = y.Position(index % y.output, tap);
+              rows[tap] =
+                  y.IsInside(position)
+                      ? operands.a +
+                            (index / y.output * y.input + position) * line
+                      : frame.Get<uint8_t>(padding);
+            }
+            row.output.data = static_cast<uint8_t*>(operands.output.data) +
+                              index * output_line;
+            kernels->depthwise(row);
+          }
+        });
+    return absl::OkStatus();
+  });
+}
+
+bool LowerWeighted(Planner& planner, const OpView& op) {
+  const std::optional<ByteMatrix> weights = WeightsOf(op);
+  if (!weights) return false;
+
+  if (IsDepthwise(op)) {
+    EmitDepthwise(planner, op, *weights);
+    return true;
+  }
+  const PackedWords b(*weights, GroupsOf(op), FormOf(planner, op, *weights));
+  const QuantizedLayer layer(planner, op, weights->columns, b.packing());
+  const int64_t rows = op.output().size() / weights->columns;
+  const IntegerProduct product =
+      IsConv(op) ? IntegerProduct(planner, b, *ConvWindow(op), rows)
+                 : IntegerProduct(planner, b, rows);
+  planner.Emit(IsConv(op) ? "integer conv" : "integer gemm",
+               [=](const Frame& frame) {
+                 product.Run(frame, layer.Bind(frame));
+                 return absl::OkStatus();
+               });
+  return true;
+}
+
+// Those of MatMulInteger.
+std::optional<ByteMatrix> PlainWeightsOf(const OpView& op) {
+  const Shape& shape = op.shape(1);
+  if (shape.rank() != 2 || op.input(3).data == nullptr) return std::nullopt;
+  const Dims zeros = op.input(3).Ints();
+  const ByteMatrix matrix = {
+      op.input(1).type, shape[0], shape[1],
+      shape[1],         1,        {zeros.begin(), zeros.end()}};
+  if (!HasSafeDepth(matrix) ||
+      (zeros.size() != 1 && std::ssize(zeros) != shape[1]))
+    return std::nullopt;
+  return matrix;
+}
+
+std::optional<Packing> PackPlainWeights(const Target& /*target*/,
+                                        const OpView& op) {
+  const std::optional<ByteMatrix> weights = PlainWeightsOf(op);
+  if (!weights) return std::nullopt;
+  return PackedWords(*weights, 1, ChooseWords(*weights, op.input(1).data))
+      .packing();
+}
+
+// A dynamically quantised model casts the sums to floats and scales them. If
+// that is all that happens to them, this absorbs both nodes, moves the output
+// on, and gives the scales.
+TensorId AbsorbScaling(Planner& planner, Epilogue& epilogue) {
+  Stage& stage = planner.stage();
+  const Node* cast = stage.SoleReader(epilogue.output);
+  if (cast == nullptr || cast->type() != OH_NN_OPS_CAST ||
+      cast->inputs[0] != epilogue.output ||
+      !IsFloat32(stage.View(cast->outputs[0]))) {
+    return kNoTensor;
+  }
+  const Node* mul = stage.SoleReader(cast->outputs[0]);
+  if (mul == nullptr || mul->type() != OH_NN_OPS_MUL) return kNoTensor;
+  const TensorId scales =
+      mul->inputs[mul->inputs[0] == cast->outputs[0] ? 1 : 0];
+  const Shape& shape = stage.View(scales).shape;
+  const bool fits =
+      shape.NumElements() == 1 || (shape.NumElements() == epilogue.columns &&
+                                   shape.back() == epilogue.columns);
+  if (!fits || !planner.IsReady(scales)) return kNoTensor;
+  planner.Absorb(*cast);
+  planner.Absorb(*mul);
+  epilogue.output = mul->outputs[0];
+  epilogue.bounds = BoundsOf(AttrsOf<ArithmeticAttrs>(*mul).activation);
+  Extend(planner, epilogue);
+  return scales;
+}
+
+bool LowerMatMulInteger(Planner& planner, const OpView& op) {
+  const std::optional<ByteMatrix> weights = PlainWeightsOf(op);
+  if (!weights) return false;
+  const PackedWords packed(*weights, 1, FormOf(planner, op, *weights));
+  const Node& node = op.node();
+  const Ref b = planner.ReadPacked(node, packed.packing());
+  const Ref a = planner.ReadDense(node.inputs[0]);
+  const Ref a_zero = planner.ReadDense(node.inputs[2]);
+  Epilogue epilogue = {.output = node.outputs[0], .columns = packed.columns()};
+  SumsOutput output;
+  Ref scales;
+  if (const TensorId id = AbsorbScaling(planner, epilogue); id != kNoTensor) {
+    output.type = SumsOutput::Type::kFloats;
+    output.scale_stride = planner.stage().View(id).size() == 1 ? 0 : 1;
+    scales = planner.ReadDense(id);
+  }
+  const OutputRows c = WriteRows(planner, epilogue);
+  output.stride = c.stride;
+  const IntegerProduct product(planner, packed,
+                               op.output().size() / packed.columns());
+  planner.Emit("integer gemm", [=, flip = CodeOf(op.input(0).type, 0).flip](
+                                   const Frame& frame) {
+    IntegerOperands operands = {frame.Get<uint8_t>(a),
+                                {flip, *frame.Get<uint8_t>(a_zero) ^ flip},
+                                frame.Get<int32_t>(b),
+                                output,
+                                epilogue.activation};
+    operands.output.data = frame.Get<void>(c.ref);
+    operands.output.scales = frame.Get(scales);
+    operands.output.finish = epilogue.Bind(frame);
+    product.Run(frame, operands);
+    return absl::OkStatus();
+  });
+  return true;
+}
+
+constexpr Lowering kLowerings[] = {
+    {OH_NN_OPS_CONV2D, LowerWeighted, PackWeights},
+    {OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE, LowerWeighted, PackWeights},
+    {OH_NN_OPS_FULL_CONNECTION, LowerWeighted, PackWeights},
+    {OH_NN_OPS_MATMUL, LowerWeighted, PackWeights},
+    {kOpMatMulInteger, LowerMatMulInteger, PackPlainWeights},
+};
+
+}  // namespace
+
+Lowerings IntegerWeightedLowerings() { return kLowerings; }
+
+}  // namespace nnrt::cpu

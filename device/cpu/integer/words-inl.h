@@ -1,0 +1,183 @@
+// Vectors of 32-bit words, and the instructions on them that differ between
+// targets. Like each -inl.h file here, this is a part of kernels.cc.
+
+#undef NNRT_X86_VECTORS
+#define NNRT_X86_VECTORS (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4)
+#undef NNRT_A64_VECTORS
+#define NNRT_A64_VECTORS (HWY_ARCH_ARM_A64 && HWY_TARGET == HWY_NEON)
+
+constexpr hn::RebindToSigned<decltype(kFloats)> kInts;
+constexpr hn::Rebind<uint8_t, decltype(kFloats)> kBytes;
+using Ints = hn::Vec<decltype(kInts)>;
+
+HWY_INLINE Ints SplatInt(int32_t value) { return hn::Set(kInts, value); }
+HWY_INLINE Ints LoadInts(const int32_t* from) { return hn::LoadU(kInts, from); }
+HWY_INLINE Vector ToFloats(Ints v) { return hn::ConvertTo(kFloats, v); }
+
+// As a float, since that broadcast takes no vector pipe on Zen.
+HWY_INLINE Ints SplatWord(const int32_t* word) {
+  float bits = 0;
+  std::memcpy(&bits, word, sizeof bits);
+  return hn::BitCast(kInts, Splat(bits));
+}
+
+HWY_INLINE void Pin([[maybe_unused]] Ints& v) {
+#if NNRT_X86_VECTORS
+  asm volatile("" : "+v"(v.raw));
+#elif NNRT_A64_VECTORS
+  asm volatile("" : "+w"(v.raw));
+#endif
+}
+
+// Field `kIndex` of each word.
+template <int kBits, int kIndex>
+HWY_INLINE Ints SignedField(Ints v) {
+  return hn::ShiftRight<32 - kBits>(hn::ShiftLeft<32 - kBits*(kIndex + 1)>(v));
+}
+
+// sum + the dot product of each pair of 16-bit elements.
+HWY_INLINE Ints DotPairs(Ints sum, Ints a, Ints b) {
+#if HWY_TARGET == HWY_AVX3
+  return hn::Add(sum, Ints{_mm512_madd_epi16(a.raw, b.raw)});
+#elif HWY_TARGET == HWY_AVX2
+  return hn::Add(sum, Ints{_mm256_madd_epi16(a.raw, b.raw)});
+#elif HWY_TARGET == HWY_SSE4
+  return hn::Add(sum, Ints{_mm_madd_epi16(a.raw, b.raw)});
+#elif NNRT_A64_VECTORS
+  const int16x8_t x = vreinterpretq_s16_s32(a.raw);
+  const int16x8_t y = vreinterpretq_s16_s32(b.raw);
+  return hn::Add(sum,
+                 Ints(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)),
+                                 vmull_high_s16(x, y))));
+#else
+  return hn::Add(
+      sum, hn::Add(hn::Mul(SignedField<16, 0>(a), SignedField<16, 0>(b)),
+                   hn::Mul(SignedField<16, 1>(a), SignedField<16, 1>(b))));
+#endif
+}
+
+#if NNRT_X86_VECTORS
+// The same for unsigned and signed bytes, where no two products overflow 16
+// bits.
+HWY_INLINE Ints DotSplitQuads(Ints sum, Ints a, Ints b) {
+#if HWY_TARGET == HWY_AVX3
+  const Ints pairs = {_mm512_maddubs_epi16(a.raw, b.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  const Ints pairs = {_mm256_maddubs_epi16(a.raw, b.raw)};
+#else
+  const Ints pairs = {_mm_maddubs_epi16(a.raw, b.raw)};
+#endif
+  return DotPairs(sum, pairs, SplatInt(0x10001));
+}
+#endif
+
+// DotQuads is the same for four bytes, where HasQuads. Those of `b` are signed,
+// and those of `a` count from kQuadOrigin. Highway's targets do not promise
+// these instructions, hence the assembly.
+#if HWY_TARGET == HWY_AVX3
+constexpr int32_t kQuadOrigin = 0;
+bool HasQuads() { return cpuinfo_initialize() && cpuinfo_has_x86_avx512vnni(); }
+HWY_INLINE Ints DotQuads(Ints sum, Ints a, Ints b) {
+  asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  return sum;
+}
+#elif HWY_TARGET == HWY_AVX2
+constexpr int32_t kQuadOrigin = 0;
+// AVX-VNNI, which Debian's cpuinfo does not report.
+bool HasQuads() {
+  uint32_t eax = 7;
+  uint32_t ecx = 1;
+  asm("cpuid" : "+a"(eax), "+c"(ecx) : : "ebx", "edx");
+  return (eax & 1U << 4) != 0;
+}
+HWY_INLINE Ints DotQuads(Ints sum, Ints a, Ints b) {
+  asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
+  return sum;
+}
+#elif NNRT_A64_VECTORS
+constexpr int32_t kQuadOrigin = 128;
+bool HasQuads() { return cpuinfo_initialize() && cpuinfo_has_arm_neon_dot(); }
+HWY_INLINE Ints DotQuads(Ints sum, Ints a, Ints b) {
+  asm(".arch armv8.2-a+crypto+dotprod\n sdot %0.4s, %1.16b, %2.16b"
+      : "+w"(sum.raw)
+      : "w"(a.raw), "w"(b.raw));
+  return sum;
+}
+#else
+constexpr int32_t kQuadOrigin = NNRT_X86_VECTORS ? 0 : 128;
+// Without vectors, quads are as fast as pairs and half the size.
+bool HasQuads() { return !NNRT_X86_VECTORS; }
+HWY_INLINE Ints DotQuads(Ints sum, Ints a, Ints b) {
+  sum = hn::Add(sum, hn::Mul(SignedField<8, 0>(a), SignedField<8, 0>(b)));
+  sum = hn::Add(sum, hn::Mul(SignedField<8, 1>(a), SignedField<8, 1>(b)));
+  sum = hn::Add(sum, hn::Mul(SignedField<8, 2>(a), SignedField<8, 2>(b)));
+  return hn::Add(sum, hn::Mul(SignedField<8, 3>(a), SignedField<8, 3>(b)));
+}
+#endif
+
+template <Words kWords>
+HWY_INLINE Ints Dot(Ints sum, Ints a, Ints b) {
+#if NNRT_X86_VECTORS
+  if constexpr (kWords == Words::kSplitQuads) return DotSplitQuads(sum, a, b);
+#endif
+  return kWords == Words::kPairs ? DotPairs(sum, a, b) : DotQuads(sum, a, b);
+}
+
+// One byte to a word.
+HWY_INLINE Ints LoadBytes(WholeVector /*io*/, const uint8_t* from) {
+  return hn::PromoteTo(kInts, hn::LoadU(kBytes, from));
+}
+HWY_NOINLINE Ints LoadBytes(PartVector io, const uint8_t* from) {
+  uint8_t lanes[kLanes] = {};
+  std::copy_n(from, io.count, lanes);
+  return LoadBytes(WholeVector(), lanes);
+}
+
+// The low byte of each word.
+HWY_INLINE void StoreBytes(WholeVector /*io*/, Ints v, uint8_t* to) {
+#if HWY_TARGET == HWY_AVX2
+  const __m256i halves =
+      _mm256_shuffle_epi8(v.raw, _mm256_set1_epi32(0x0c080400));
+  _mm_storeu_si64(to, _mm_unpacklo_epi32(_mm256_castsi256_si128(halves),
+                                         _mm256_extracti128_si256(halves, 1)));
+#else
+  hn::StoreU(
+      hn::TruncateTo(kBytes,
+                     hn::BitCast(hn::RebindToUnsigned<decltype(kInts)>(), v)),
+      kBytes, to);
+#endif
+}
+HWY_NOINLINE void StoreBytes(PartVector io, Ints v, uint8_t* to) {
+  uint8_t lanes[kLanes];
+  StoreBytes(WholeVector(), v, lanes);
+  std::copy_n(lanes, io.count, to);
+}
+
+// The bytes as numbers less their zero.
+template <typename Io>
+HWY_INLINE Ints LoadCentred(Io io, const uint8_t* from, ByteCode code) {
+  return hn::Sub(hn::Xor(LoadBytes(io, from), SplatInt(code.flip)),
+                 SplatInt(code.zero));
+}
+
+// Adding this rounds a float to a whole number, which its low bits then hold.
+constexpr float kRoundingShift = 0x1.8p23F;
+
+class Rounder {
+ public:
+  HWY_INLINE explicit Rounder(Rounding rounding)
+      : shift_(Splat(kRoundingShift + rounding.zero_point)),
+        low_(Splat(kRoundingShift + rounding.low)),
+        high_(Splat(kRoundingShift + rounding.high)) {}
+
+  // Words whose low bytes stand for value * scale, which is not NaN.
+  HWY_INLINE Ints operator()(Vector value, Vector scale) const {
+    return hn::BitCast(
+        kInts, hn::Min(hn::Max(hn::MulAdd(value, scale, shift_), low_), high_));
+  }
+
+ private:
+  Vector shift_;
+  Vector low_;
+  Vector high_;
+};
