@@ -183,6 +183,12 @@ void Planner::Emit(const char* kernel, Task task) {
   plan_.steps.back().tasks.push_back(std::move(task));
 }
 
+void Planner::Absorb(const Node& node) {
+  absorbed_.insert(&node);
+  BoundNode bound = stage_.Bind(node);
+  plan_.steps.back().label.flops += Flops(bound.view());
+}
+
 void Planner::Export(TensorId id) {
   plan_.steps.push_back(
       {{.node = stage_.Producer(id), .output = stage_.View(id).shape}});

@@ -5,10 +5,10 @@
 
 #include <functional>
 #include <optional>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "device/cpu/arena.h"
 #include "device/cpu/stage.h"
 #include "device/cpu/strided.h"
@@ -70,7 +70,7 @@ class Planner {
   // Adds a task to the step. The last name given labels the step.
   void Emit(const char* kernel, Task task);
   // The current step does this later node's work too.
-  void Absorb(const Node& node) { absorbed_.insert(&node); }
+  void Absorb(const Node& node);
   bool IsAbsorbed(const Node& node) const { return absorbed_.contains(&node); }
   // `lower` takes the place of this later node's own lowering.
   void Defer(const Node& node, std::function<void()> lower) {
@@ -110,11 +110,11 @@ class Planner {
   const Routine& routine_;
   Stage stage_;
   Plan plan_;
-  absl::flat_hash_map<TensorId, Strided> places_;
+  std::unordered_map<TensorId, Strided> places_;
   // Outputs that got their memory before their node's turn.
-  absl::flat_hash_map<TensorId, Strided> reserved_;
-  absl::flat_hash_set<const Node*> absorbed_;
-  absl::flat_hash_map<const Node*, Deferred> deferred_;
+  std::unordered_map<TensorId, Strided> reserved_;
+  std::unordered_set<const Node*> absorbed_;
+  std::unordered_map<const Node*, Deferred> deferred_;
   std::vector<Usage> usages_;  // By storage.
 
   std::vector<Overwrite> overwrites_;

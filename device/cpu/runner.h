@@ -3,10 +3,10 @@
 
 #include <list>
 #include <memory>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/node_hash_map.h"
 #include "device/cpu/plan.h"
 #include "device/cpu/priority.h"
 #include "device/cpu/program.h"
@@ -57,9 +57,9 @@ class Runner final : private reference::Environment {
   std::vector<std::list<CachedPlan>> plans_;
   int64_t plans_made_ = 0;
   Block arena_;
-  absl::node_hash_map<TensorId, OutputBuffer> carried_;
-  absl::flat_hash_map<const Node*, std::vector<OutputBuffer>> barrier_results_;
-  absl::flat_hash_map<const Routine*, std::unique_ptr<Runner>> subrunners_;
+  std::unordered_map<TensorId, OutputBuffer> carried_;
+  std::unordered_map<const Node*, std::vector<OutputBuffer>> barrier_results_;
+  std::unordered_map<const Routine*, std::unique_ptr<Runner>> subrunners_;
   // Members only so that a repeated run allocates nothing.
   std::vector<int64_t> key_;
   std::vector<std::byte*> bases_;

@@ -3,9 +3,10 @@
 #ifndef NNRT_DEVICE_CPU_STAGE_H_
 #define NNRT_DEVICE_CPU_STAGE_H_
 
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
-#include "absl/container/node_hash_map.h"
 #include "device/cpu/plan.h"
 #include "device/cpu/program.h"
 
@@ -68,7 +69,7 @@ class Stage {
 
   const Routine& routine_;
   absl::Span<const LiveValue> live_;
-  absl::node_hash_map<TensorId, Value> values_;
+  std::unordered_map<TensorId, Value> values_;
   std::vector<const Node*> nodes_;
 };
 

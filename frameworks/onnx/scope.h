@@ -2,9 +2,10 @@
 #define NNRT_FRAMEWORKS_ONNX_SCOPE_H_
 
 #include <string>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "frameworks/compiler/graph_writer.h"
 #include "frameworks/onnx/tensors.h"
 
@@ -40,7 +41,7 @@ class Scope {
   GraphWriter& writer_;
   int opset_;
   const Scope* parent_;
-  absl::flat_hash_map<std::string, TensorId> names_;
+  std::unordered_map<std::string, TensorId> names_;
 };
 
 }  // namespace nnrt::onnx

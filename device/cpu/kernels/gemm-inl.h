@@ -3,13 +3,15 @@
 constexpr int kPanelVectors =
     HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) ? 4 : 2;
 
-template <int kRows, int kVectors>
+// The sums of kRows rows and kStreams panels of kVectors vectors.
+template <int kRows, int kVectors, int kStreams>
 struct TileSums {
-  static constexpr int64_t kWidth = kVectors * kLanes;
+  static constexpr int64_t kPanel = kVectors * kLanes;
+  static constexpr int64_t kWidth = kStreams * kPanel;
 
   HWY_INLINE void Start(const Finish& finish, int64_t column) {
     NNRT_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
+    for (int v = 0; v < kStreams * kVectors; ++v) {
       const Vector bias = LoadBias(WholeVector(), finish, column + v * kLanes);
       NNRT_UNROLL
       for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
@@ -17,80 +19,91 @@ struct TileSums {
   }
 
   HWY_INLINE void Step(const float* const (&a)[kRows], int64_t k,
-                       const float* b) {
-    Vector weights[kVectors];
+                       const float* b, int64_t panel_stride) {
     NNRT_UNROLL
-    for (int v = 0; v < kVectors; ++v)
-      weights[v] = WholeVector::Load(b + v * kLanes);
-    NNRT_UNROLL
-    for (int r = 0; r < kRows; ++r) {
-      const Vector x = Splat(a[r][k]);
+    for (int stream = 0; stream < kStreams; ++stream, b += panel_stride) {
+      Vector weights[kVectors];
       NNRT_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        sums[r][v] = hn::MulAdd(x, weights[v], sums[r][v]);
-        Pin(sums[r][v]);
+      for (int v = 0; v < kVectors; ++v)
+        weights[v] = WholeVector::Load(b + v * kLanes);
+      NNRT_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        const Vector x = Splat(a[r][k]);
+        NNRT_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          Vector& sum = sums[r][stream * kVectors + v];
+          sum = hn::MulAdd(x, weights[v], sum);
+          Pin(sum);
+        }
       }
     }
   }
 
-  template <typename Body>
-  HWY_INLINE void ForEach(const Body& body) {
+  // Calls body(sum, address) for the sums and a matrix that they lie over.
+  template <typename T, typename Body>
+  HWY_INLINE void Over(T* matrix, int64_t stride, const Body& body) {
     NNRT_UNROLL
-    for (int r = 0; r < kRows; ++r) {
+    for (int r = 0; r < kRows; ++r, matrix += stride) {
       NNRT_UNROLL
-      for (int v = 0; v < kVectors; ++v) body(sums[r][v], r, v * kLanes);
+      for (int v = 0; v < kStreams * kVectors; ++v)
+        body(sums[r][v], matrix + v * kLanes);
     }
   }
 
-  HWY_INLINE void Store(const GemmTile& tile, int64_t column) {
-    if (const float* addend = tile.finish.addend; addend != nullptr) {
-      const int64_t stride = tile.finish.addend_stride;
-      ForEach([&](Vector& sum, int r, int64_t i) NNRT_INLINE_LAMBDA {
-        sum = hn::Add(sum, WholeVector::Load(addend + column + r * stride + i));
-      });
+  HWY_INLINE void Store(const GemmTile& tile, int64_t row, int64_t column) {
+    const Finish& finish = tile.finish;
+    if (finish.addend != nullptr) {
+      Over(finish.addend + row * finish.addend_stride + column,
+           finish.addend_stride,
+           [](Vector& sum, const float* at) NNRT_INLINE_LAMBDA {
+             sum = hn::Add(sum, WholeVector::Load(at));
+           });
     }
-    const Bounds bounds = tile.finish.bounds;
-    float* const c = tile.c + column;
-    const int64_t stride = tile.c_stride;
-    ForEach([&](Vector& sum, int r, int64_t i) NNRT_INLINE_LAMBDA {
-      WholeVector::Store(Limit(sum, bounds), c + r * stride + i);
-    });
+    const Bounds bounds = finish.bounds;
+    Over(tile.c + row * tile.c_stride + column, tile.c_stride,
+         [bounds](Vector& sum, float* at) NNRT_INLINE_LAMBDA {
+           WholeVector::Store(Limit(sum, bounds), at);
+         });
   }
 
-  Vector sums[kRows][kVectors];
+  Vector sums[kRows][kStreams * kVectors];
 };
 
-template <int kRows, int kVectors>
+template <int kRows, int kVectors, int kStreams = 1>
 void Gemm(const GemmTile& tile) {
-  using Sums = TileSums<kRows, kVectors>;
-  constexpr int kUnroll = 4;
+  using Sums = TileSums<kRows, kVectors, kStreams>;
+  constexpr int kUnroll = kStreams == 1 ? 4 : 1;
   const float* a[kRows];
   NNRT_UNROLL
   for (int r = 0; r < kRows; ++r) a[r] = tile.a[r];
-  const float* b = tile.b;
   uintptr_t prefetch = tile.prefetch;
   const size_t prefetch_step = tile.prefetch_step;
-  for (int64_t column = 0; column < tile.panels * Sums::kWidth;
-       column += Sums::kWidth) {
-    Sums sums;
-    sums.Start(tile.finish, column);
-    for (const Run* run = tile.runs; run != tile.runs + tile.run_count; ++run) {
-      int64_t k = run->offset;
-      const int64_t end = k + run->length;
-      for (; k + kUnroll <= end; k += kUnroll, b += kUnroll * Sums::kWidth) {
-        NNRT_UNROLL
-        for (int i = 0; i < kUnroll; ++i) {
-          if (i % DepthPerPrefetch(kRows) == 0) {
-            // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
-            __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-            prefetch += prefetch_step;
+  for (int64_t index = 0; index < tile.tiles; ++index) {
+    for (int64_t panel = 0; panel < tile.panels; panel += kStreams) {
+      const float* b = tile.b + panel * tile.panel_stride;
+      Sums sums;
+      sums.Start(tile.finish, panel * Sums::kPanel);
+      for (const Run* run = tile.runs; run != tile.runs + tile.run_count;
+           ++run) {
+        int64_t k = run->offset + index * tile.a_step;
+        const int64_t end = k + run->length;
+        for (; k + kUnroll <= end; k += kUnroll) {
+          NNRT_UNROLL
+          for (int i = 0; i < kUnroll; ++i, b += Sums::kPanel) {
+            if (kStreams == 1 && i % DepthPerPrefetch(kRows) == 0) {
+              // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point
+              // nowhere.
+              __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+              prefetch += prefetch_step;
+            }
+            sums.Step(a, k + i, b, tile.panel_stride);
           }
-          sums.Step(a, k + i, b + i * Sums::kWidth);
         }
+        for (; k < end; ++k, b += Sums::kPanel)
+          sums.Step(a, k, b, tile.panel_stride);
       }
-      for (; k < end; ++k, b += Sums::kWidth) sums.Step(a, k, b);
+      sums.Store(tile, index * kRows, panel * Sums::kPanel);
     }
-    sums.Store(tile, column);
   }
 }
 
@@ -102,4 +115,10 @@ void AddGemmKernels(Kernels& kernels) {
      ...);
   }
   (std::make_integer_sequence<int, kMaxTileRows * kPanelVectors>());
+  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+    ((kernels.thin_gemm[kIndex] =
+          Gemm<kIndex + 1, kPanelVectors, StreamsOfThinTile(kIndex + 1)>),
+     ...);
+  }
+  (std::make_integer_sequence<int, kMaxThinRows>());
 }

@@ -41,13 +41,17 @@ struct Run {
   int64_t length = 0;
 };
 
-// C = finish(A * B) for one tile of rows and `panels` packed panels of B.
+// C = finish(A * B) for `tiles` tiles of rows and `panels` packed panels of B.
 struct GemmTile {
+  // The rows of the first tile. Each later tile's are `a_step` further on.
   std::array<const float*, kMaxTileRows> a;
+  int64_t a_step;
+  int64_t tiles;
   const Run* runs;
   int64_t run_count;
   const float* b;
   int64_t panels;
+  int64_t panel_stride;
   float* c;
   int64_t c_stride;
   Finish finish;
@@ -59,6 +63,11 @@ struct GemmTile {
 
 // How many steps of the depth pass between two prefetches.
 constexpr int DepthPerPrefetch(int tile_rows) { return tile_rows > 4 ? 2 : 1; }
+
+// A product of very few rows waits for memory, which delivers half as much
+// again to several streams as to one. So it reads this many panels at once.
+inline constexpr int kMaxThinRows = 3;
+constexpr int StreamsOfThinTile(int64_t rows) { return rows == 1 ? 4 : 2; }
 
 // One output row of a depthwise convolution.
 struct DepthwiseRow {
@@ -181,6 +190,8 @@ struct Kernels {
 
   // By [rows - 1][vectors - 1].
   void (*gemm[kMaxTileRows][kMaxTileVectors])(const GemmTile& tile);
+  // By [rows - 1], for a multiple of StreamsOfThinTile(rows) whole panels.
+  void (*thin_gemm[kMaxThinRows])(const GemmTile& tile);
   void (*depthwise)(const DepthwiseRow& row);
   WinogradKernels winograd2;
   WinogradKernels winograd4;

@@ -1,8 +1,8 @@
 #include "device/cpu/operators/conv.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "device/cpu/operators/gemm.h"
 #include "device/cpu/operators/lowering.h"
 
 namespace nnrt::cpu {
@@ -54,8 +54,7 @@ std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   return PackingFor(target, op, method);
 }
 
-bool LowerConv(Planner& planner, const OpView& op) {
-  if (!IsTuned(op)) return false;
+Convolution ReadConvolution(Planner& planner, const OpView& op) {
   const Node& node = op.node();
   const PackedWeights* prepacked = planner.Prepacked(node);
   const ConvMethod method = prepacked != nullptr
@@ -77,11 +76,44 @@ bool LowerConv(Planner& planner, const OpView& op) {
                    .bias = planner.ReadDense(node.inputs[2]),
                    .bounds = BoundsOf(AttrsOf<ConvAttrs>(node).activation)}};
   Extend(planner, conv.epilogue);
+  return conv;
+}
+
+// The depthwise convolution that alone reads this one's result, if that result
+// would not fit the cache.
+const Node* DepthwiseToFuse(Planner& planner, const Convolution& conv) {
+  const TensorView& result = planner.stage().View(conv.epilogue.output);
+  const Node* reader = planner.stage().SoleReader(conv.epilogue.output);
+  if (reader == nullptr || conv.groups != 1 ||
+      !conv.epilogue.addend.is_null() ||
+      std::cmp_less(result.bytes(), planner.target().l2_bytes) ||
+      result.shape != Shape{conv.batch, conv.window.y.output,
+                            conv.window.x.output, conv.filters} ||
+      (reader->type() != OH_NN_OPS_CONV2D &&
+       reader->type() != OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE)) {
+    return nullptr;
+  }
+  const PackedWeights* weights = planner.Prepacked(*reader);
+  const bool depthwise =
+      weights != nullptr &&
+      static_cast<ConvMethod>(weights->variant) == ConvMethod::kDepthwise;
+  return depthwise && planner.IsReady(reader->inputs[2]) ? reader : nullptr;
+}
+
+bool LowerConv(Planner& planner, const OpView& op) {
+  if (!IsTuned(op)) return false;
+  const Convolution conv = ReadConvolution(planner, op);
+  const ConvMethod method = conv.method;
   if (method == ConvMethod::kDepthwise) {
     LowerDepthwise(planner, conv);
   } else if (method == ConvMethod::kWinograd2 ||
              method == ConvMethod::kWinograd4) {
     LowerWinograd(planner, conv);
+  } else if (const Node* depthwise = DepthwiseToFuse(planner, conv)) {
+    planner.Absorb(*depthwise);
+    LowerDirectAndDepthwise(
+        planner, conv,
+        ReadConvolution(planner, planner.stage().Bind(*depthwise).view()));
   } else {
     LowerDirect(planner, conv);
   }

@@ -2,7 +2,7 @@
 #ifndef NNRT_DEVICE_CPU_OPERATORS_CONV_H_
 #define NNRT_DEVICE_CPU_OPERATORS_CONV_H_
 
-#include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/gemm.h"
 #include "ops/nn/conv.h"
 
 namespace nnrt::cpu {
@@ -42,8 +42,19 @@ Packing WinogradPacking(const Target& target, const Shape& weights,
 // steps by 1. `output` may have dynamic dimensions, or no rank.
 ConvMethod ChooseWinograd(const Shape& weights, const Shape& output);
 
+// A direct convolution as a product, per group, with a row for each pixel.
+struct DirectProduct {
+  Strided input;
+  Gemm gemm;
+};
+DirectProduct ReadDirect(Planner& planner, const Convolution& conv);
+
 void LowerDirect(Planner& planner, const Convolution& conv);
 void LowerDepthwise(Planner& planner, const Convolution& conv);
+// Both at once, a few lines at a time, so that what passes from the first to
+// the second stays in the cache. The first has one group and no addend.
+void LowerDirectAndDepthwise(Planner& planner, const Convolution& first,
+                             const Convolution& second);
 void LowerWinograd(Planner& planner, const Convolution& conv);
 
 }  // namespace nnrt::cpu

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device/cpu/operators/conv.h"
-#include "device/cpu/operators/gemm.h"
+
 #include "device/cpu/operators/padding.h"
 
 namespace nnrt::cpu {
@@ -36,7 +36,7 @@ Packing DirectPacking(const Target& target, const Shape& weights,
           }};
 }
 
-void LowerDirect(Planner& planner, const Convolution& conv) {
+DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {
   const WindowAxis& y = conv.window.y;
   const WindowAxis& x = conv.window.x;
   const Strided input =
@@ -57,37 +57,45 @@ void LowerDirect(Planner& planner, const Convolution& conv) {
   const RowWalk pixels = {x.stride * input.strides[2], x.output,
                           y.stride * input.strides[1], y.output,
                           input.strides[0]};
-  const Gemm gemm(planner.target(), packed, pixels, runs);
+  return {input, Gemm(planner.target(), packed, pixels, runs)};
+}
+
+void LowerDirect(Planner& planner, const Convolution& conv) {
+  const DirectProduct product = ReadDirect(planner, conv);
+  const Gemm gemm = product.gemm;
+  const PackedMatrix packed = gemm.b();
+  const int64_t depth = conv.channels / conv.groups;
   const ThreadScratch scratch = planner.ScratchPerThread(gemm.scratch_floats());
   const OutputRows output = WriteRows(planner, conv.epilogue);
-  planner.Emit("direct conv", [=, input = input.ref](const Frame& frame) {
-    const auto operands = [&](int64_t group) -> GemmOperands {
-      const int64_t column = group * packed.columns();
-      return {frame.Get(input) + group * depth,
-              frame.Get<std::byte>(conv.weights) + group * packed.bytes(),
-              frame.Get(output.ref) + column,
-              output.stride,
-              Shifted(conv.epilogue.Bind(frame), 0, column),
-              conv.epilogue.activation};
-    };
-    if (conv.groups == 1) {
-      gemm.MultiplyOnThreads(operands(0), conv.pixels(), frame, scratch);
-      return absl::OkStatus();
-    }
-    // All groups of a few pixels in turn, since they share cache lines.
-    constexpr int64_t kPixelBlock = int64_t{16} * kMaxTileRows;
-    const int64_t blocks = CeilDiv(conv.pixels(), kPixelBlock);
-    frame.workers.ForRanges(
-        blocks * conv.groups, conv.pixels() / blocks * packed.size(),
-        [&](Range items, int thread) {
-          for (int64_t item = items.begin; item < items.end; ++item) {
-            gemm.Multiply(operands(item % conv.groups),
-                          Part(conv.pixels(), blocks, item / conv.groups),
-                          scratch.Get(frame, thread));
-          }
-        });
-    return absl::OkStatus();
-  });
+  planner.Emit(
+      "direct conv", [=, input = product.input.ref](const Frame& frame) {
+        const auto operands = [&](int64_t group) -> GemmOperands {
+          const int64_t column = group * packed.columns();
+          return {frame.Get(input) + group * depth,
+                  frame.Get<std::byte>(conv.weights) + group * packed.bytes(),
+                  frame.Get(output.ref) + column,
+                  output.stride,
+                  Shifted(conv.epilogue.Bind(frame), 0, column),
+                  conv.epilogue.activation};
+        };
+        if (conv.groups == 1) {
+          gemm.MultiplyOnThreads(operands(0), conv.pixels(), frame, scratch);
+          return absl::OkStatus();
+        }
+        // All groups of a few pixels in turn, since they share cache lines.
+        constexpr int64_t kPixelBlock = int64_t{16} * kMaxTileRows;
+        const int64_t blocks = CeilDiv(conv.pixels(), kPixelBlock);
+        frame.workers.ForRanges(
+            blocks * conv.groups, conv.pixels() / blocks * packed.size(),
+            [&](Range items, int thread) {
+              for (int64_t item = items.begin; item < items.end; ++item) {
+                gemm.Multiply(operands(item % conv.groups),
+                              Part(conv.pixels(), blocks, item / conv.groups),
+                              scratch.Get(frame, thread));
+              }
+            });
+        return absl::OkStatus();
+      });
 }
 
 }  // namespace nnrt::cpu

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "device/cpu/operators/conv.h"
-#include "device/cpu/operators/gemm.h"
 
 namespace nnrt::cpu {
 

@@ -18,6 +18,13 @@ struct Activation {
   void Apply(float* values, int64_t count) const {
     if (kernel != nullptr) kernel(values, values, count, alpha, beta);
   }
+  void Apply(float* values, int64_t rows, int64_t columns,
+             int64_t stride) const {
+    if (kernel == nullptr || stride == columns)
+      return Apply(values, rows * columns);
+    for (int64_t row = 0; row < rows; ++row)
+      Apply(values + row * stride, columns);
+  }
 };
 
 struct UnaryFunction {

@@ -14,6 +14,7 @@ constexpr int64_t kMaxBlockDepth = 768;
 // A block of B takes this share of the L2 cache, which also holds the next
 // block as it arrives, and the rows of A and C that pass through.
 constexpr int64_t kBlocksPerL2 = 4;
+constexpr int64_t kFloatsPerCall = 4096;
 constexpr int64_t kMaxPanel = int64_t{kMaxLanes} * kMaxTileVectors;
 constexpr size_t kCacheLine = 64;
 
@@ -43,16 +44,20 @@ class RowCursor {
     image_ = line / walk.height * walk.image_stride;
   }
 
-  int64_t Next() {
-    const int64_t offset = image_ + y_ * walk_.line_stride + x_ * walk_.stride;
-    if (++x_ == walk_.width) {
-      x_ = 0;
-      if (++y_ == walk_.height) {
-        y_ = 0;
-        image_ += walk_.image_stride;
-      }
-    }
-    return offset;
+  int64_t offset() const {
+    return image_ + y_ * walk_.line_stride + x_ * walk_.stride;
+  }
+  // How many rows from here on are evenly spaced.
+  int64_t rows_in_line() const { return walk_.width - x_; }
+
+  // By at most rows_in_line().
+  void Advance(int64_t rows) {
+    x_ += rows;
+    if (x_ < walk_.width) return;
+    x_ = 0;
+    if (++y_ < walk_.height) return;
+    y_ = 0;
+    image_ += walk_.image_stride;
   }
 
  private:
@@ -115,13 +120,19 @@ bool StoresAsHalf(const Target& target, const TensorView& weights) {
 
 Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
            absl::Span<const Run> runs)
-    : b_(b), rows_(rows) {
+    : b_(b), rows_(rows), threads_(target.threads.count) {
   const int64_t panel_bytes =
       b.block_depth() * b.panel() * int64_t{sizeof(float)};
   const int64_t panels = CeilDiv(b.columns(), b.panel());
   const int64_t most =
       std::max<int64_t>(target.l2_bytes / kBlocksPerL2 / panel_bytes, 1);
   block_columns_ = CeilDiv(panels, CeilDiv(panels, most)) * b.panel();
+
+  // Lines that follow each other without a gap are one long line.
+  if (rows.line_stride != 0 && rows.line_stride == rows.width * rows.stride &&
+      rows.image_stride == rows.height * rows.line_stride) {
+    rows_ = {rows.stride};
+  }
 
   const Run whole = {0, b.depth()};
   int64_t k = 0;
@@ -145,7 +156,7 @@ Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
   }
 }
 
-void Gemm::MultiplyLastPanel(GemmTile tile, int64_t rows,
+void Gemm::MultiplyLastPanel(GemmTile& tile, int64_t rows,
                              int64_t columns) const {
   const Kernels& kernels = b_.kernels();
   const int64_t width = RoundUp(columns, kernels.lanes);
@@ -165,70 +176,98 @@ void Gemm::MultiplyLastPanel(GemmTile tile, int64_t rows,
     tile.finish.addend = sums;
     tile.finish.addend_stride = width;
   }
-  float* const c = std::exchange(tile.c, sums);
-  const int64_t c_stride = std::exchange(tile.c_stride, width);
-  kernel(tile);
+  GemmTile padded = tile;
+  padded.c = sums;
+  padded.c_stride = width;
+  kernel(padded);
   for (int64_t row = 0; row < rows; ++row)
-    std::copy_n(sums + row * width, columns, c + row * c_stride);
+    std::copy_n(sums + row * width, columns, tile.c + row * tile.c_stride);
+}
+
+void Gemm::MultiplyTiles(GemmTile& tile, int64_t height,
+                         int64_t columns) const {
+  const Kernels& kernels = b_.kernels();
+  const auto multiply = [&](auto kernel, int64_t panels) {
+    if (panels == 0) return;
+    tile.panels = panels;
+    kernel(tile);
+    const int64_t done = panels * b_.panel();
+    columns -= done;
+    if (columns <= 0) return;
+    tile.b += panels * tile.panel_stride;
+    tile.c += done;
+    tile.finish = Shifted(tile.finish, 0, done);
+    tile.prefetch_step = 0;
+  };
+  if (height <= kMaxThinRows) {
+    const int64_t streams = StreamsOfThinTile(height);
+    multiply(kernels.thin_gemm[height - 1],
+             columns / b_.panel() / streams * streams);
+  }
+  multiply(kernels.gemm[height - 1][kernels.panel_vectors - 1],
+           columns / b_.panel());
+  if (columns > 0) MultiplyLastPanel(tile, height, columns);
 }
 
 void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
                          const float* b, Range rows, Range columns,
                          Prefetch next) const {
-  const Kernels& kernels = b_.kernels();
   const bool last = block.depth.end == b_.depth();
   // Later blocks add to what the earlier ones left in C.
   Finish finish = block.depth.begin == 0
                       ? operands.finish
                       : Finish{nullptr, operands.c, operands.c_stride};
   finish.bounds = last ? operands.finish.bounds : Bounds();
-  const int64_t panels = columns.size() / b_.panel();
-  const int64_t whole = panels * b_.panel();
 
   // Tiles of even height: one of a row or two would leave the FMA units idle.
   const int64_t tiles = CeilDiv(rows.size(), kMaxTileRows);
   const int64_t least_height = rows.size() / tiles;
   const int64_t taller_tiles = rows.size() % tiles;
+  // Small tiles share a call, while what they read and write fits the L1 cache.
+  const bool whole_vectors = columns.size() % b_.kernels().lanes == 0;
+  const int64_t most_per_call =
+      whole_vectors
+          ? std::max<int64_t>(kFloatsPerCall / kMaxTileRows /
+                                  (block.depth.size() + columns.size()),
+                              1)
+          : 1;
   // Each tile draws in its share of the next block, evenly over its own time.
   const size_t share = CeilDiv(next.bytes, tiles);
   const size_t prefetches =
-      std::max<int64_t>(panels * block.depth.size() /
+      std::max<int64_t>(columns.size() / b_.panel() * block.depth.size() /
                             DepthPerPrefetch(static_cast<int>(least_height)),
                         1);
+  const size_t prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine);
 
-  GemmTile tile = {
-      .runs = runs_.data() + block.runs.begin,
-      .run_count = block.runs.size(),
-      .c_stride = operands.c_stride,
-      .prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine)};
+  GemmTile tile = {.runs = runs_.data() + block.runs.begin,
+                   .run_count = block.runs.size(),
+                   .panel_stride = block.depth.size() * b_.panel(),
+                   .c_stride = operands.c_stride};
   RowCursor cursor(rows_, rows.begin);
-  for (int64_t index = 0, row = rows.begin; index < tiles; ++index) {
+  for (int64_t index = 0, row = rows.begin; index < tiles;
+       index += tile.tiles) {
     const int64_t height = least_height + (index < taller_tiles ? 1 : 0);
-    for (int64_t r = 0; r < height; ++r) tile.a[r] = operands.a + cursor.Next();
+    tile.tiles = std::min(
+        most_per_call, (index < taller_tiles ? taller_tiles : tiles) - index);
+    if (tile.tiles * height > cursor.rows_in_line())
+      tile.tiles = std::max<int64_t>(cursor.rows_in_line() / height, 1);
+    for (int64_t r = 0; r < height; ++r) {
+      tile.a[r] = operands.a + cursor.offset();
+      cursor.Advance(1);
+    }
+    cursor.Advance((tile.tiles - 1) * height);
     float* const c = operands.c + row * operands.c_stride + columns.begin;
-    const auto aim = [&](int64_t column) {
-      tile.b = b + column * block.depth.size();
-      tile.c = c + column;
-      tile.finish = Shifted(finish, row, columns.begin + column);
-    };
+    tile.a_step = height * rows_.stride;
+    tile.b = b;
+    tile.c = c;
+    tile.finish = Shifted(finish, row, columns.begin);
     tile.prefetch = next.address + index * share;
-    if (panels > 0) {
-      aim(0);
-      tile.panels = panels;
-      kernels.gemm[height - 1][kernels.panel_vectors - 1](tile);
-    }
-    if (whole < columns.size()) {
-      aim(whole);
-      MultiplyLastPanel(tile, height, columns.size() - whole);
-    }
-    if (last && operands.activation.kernel != nullptr) {
-      const bool joined = columns.size() == operands.c_stride;
-      for (int64_t r = 0; r < (joined ? 1 : height); ++r) {
-        operands.activation.Apply(c + r * operands.c_stride,
-                                  columns.size() * (joined ? height : 1));
-      }
-    }
-    row += height;
+    tile.prefetch_step = prefetch_step;
+    MultiplyTiles(tile, height, columns.size());
+    if (last)
+      operands.activation.Apply(c, tile.tiles * height, columns.size(),
+                                operands.c_stride);
+    row += tile.tiles * height;
   }
 }
 
@@ -239,10 +278,14 @@ void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
     return static_cast<const std::byte*>(operands.b) +
            offset * b_.element_bytes();
   };
+  // One tile reads B only once, so it gains nothing from blocks of columns.
+  const int64_t width = rows.size() <= kMaxThinRows && !b_.half()
+                            ? columns.size()
+                            : block_columns_;
   for (const DepthBlock& block : blocks_) {
     for (int64_t column = columns.begin; column < columns.end;
-         column += block_columns_) {
-      const int64_t end = std::min(column + block_columns_, columns.end);
+         column += width) {
+      const int64_t end = std::min(column + width, columns.end);
       const int64_t size =
           block.depth.size() * RoundUp(end - column, b_.kernels().lanes);
       // What this thread most likely reads next. Past the end of the matrix lie
@@ -277,7 +320,14 @@ void Gemm::MultiplyOnThreads(const GemmOperands& operands, int64_t rows,
   const int64_t panels = CeilDiv(b_.columns(), b_.panel());
   int64_t row_parts = std::min(parts, tiles);
   int64_t column_parts = std::min(parts / row_parts, panels);
-  if (rows < b_.columns()) {
+  // But rows are worth some rereading of weights that the L3 cache can hold:
+  // the next operator then finds its rows on the core that made them.
+  constexpr int64_t kLeastRows = 32;
+  constexpr size_t kMostRereadBytes = size_t{12} << 20;
+  if (rows >= kLeastRows * threads_ && b_.bytes() <= kMostRereadBytes) {
+    row_parts = std::min(parts, rows / kLeastRows / threads_ * threads_);
+    column_parts = 1;
+  } else if (rows < b_.columns()) {
     column_parts = std::min(parts, panels);
     row_parts = std::min(parts / column_parts, tiles);
   }

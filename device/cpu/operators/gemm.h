@@ -115,10 +115,13 @@ class Gemm {
   void MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
                      const float* b, Range rows, Range columns,
                      Prefetch next) const;
-  void MultiplyLastPanel(GemmTile tile, int64_t rows, int64_t columns) const;
+  // Both use up `tile`.
+  void MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns) const;
+  void MultiplyLastPanel(GemmTile& tile, int64_t rows, int64_t columns) const;
 
   PackedMatrix b_;
   RowWalk rows_;
+  int64_t threads_;
   int64_t block_columns_;
   absl::InlinedVector<Run, 4> runs_;
   absl::InlinedVector<DepthBlock, 2> blocks_;

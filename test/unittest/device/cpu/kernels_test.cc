@@ -34,7 +34,7 @@ constexpr int64_t kWidths[] = {1,  3,  4,  7,  8,  9,  16, 17,
 NNRT_TEST_ON_EACH_SIMD_TARGET(CpuKernelTest);
 
 TEST_P(CpuKernelTest, GemmAcrossRowAndColumnEdges) {
-  for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 13}) {
+  for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 13, 64}) {
     GraphTester t;
     TensorIds outputs;
     const TensorId x = t.Input({rows, 7});
@@ -52,10 +52,12 @@ TEST_P(CpuKernelTest, GemmAcrossDepthAndCacheBlocks) {
   for (const int64_t depth : {1, 3, 4, 767, 768, 769, 1700}) {
     for (const bool half : {false, true}) {
       GraphTester t;
-      const TensorId y = t->Add<MatMulBuilder>(
-          {t.Input({2, 7, depth}), t.Constant({depth, 211}, 0.1F)});
+      const Shape rows = depth % 2 == 0 ? Shape{2, 7} : Shape{1};
+      const TensorId y =
+          t->Add<MatMulBuilder>({t.Input(Shape(rows).Append({depth})),
+                                 t.Constant({depth, 211}, 0.1F)});
       const TensorId sum = t->Add<AddBuilder>(
-          {t->Add<AddBuilder>({t.Constant({211}), y}), t.Input({2, 7, 211})});
+          {t->Add<AddBuilder>({t.Constant({211}), y}), t.Input(t->shape(y))});
       EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({t->Add<GeluBuilder>({sum})}),
                                     half ? 3e-3 : 1e-5, half),
                   ElementsAre("gemm"));
@@ -155,6 +157,24 @@ TEST_P(CpuKernelTest, DepthwiseConv) {
         RandomWindow(t, 1 + seed % 3 / 2));
     EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({WithResidual(t, y)})),
                 ElementsAre("depthwise conv"))
+        << seed;
+  }
+}
+
+TEST_P(CpuKernelTest, DirectConvFusedWithDepthwise) {
+  for (int seed = 0; seed < 5; ++seed) {
+    GraphTester t(seed);
+    // Larger than any L2 cache that the device reckons with.
+    const TensorId x = t.Input({2, 70 + seed, 100, 2});
+    const TensorId wide = t->Add<Conv2DBuilder>(
+        {x, t.Constant({43, 1 + seed % 2, 1, 2}), t.Constant({43})},
+        {.activation = Fuse::kRelu});
+    const TensorId y = t->Add<DepthwiseConv2DNativeBuilder>(
+        {t->Add<TanhBuilder>({wide}), t.Constant({43, 1 + seed, 3, 1}),
+         t.Constant({43})},
+        RandomWindow(t, 2));
+    EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({WithResidual(t, y)})),
+                ElementsAre("direct and depthwise conv"))
         << seed;
   }
 }

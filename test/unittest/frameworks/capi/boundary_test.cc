@@ -199,7 +199,7 @@ void ExpectSurvivesLackOfMemory(const std::function<OH_NN_ReturnCode()>& call) {
   EXPECT_GT(spared, 1);
 }
 
-TEST(OutOfMemoryTest, LeavesObjectsUsableOnTheReferenceDevice) {
+TEST(OutOfMemoryTest, LeavesObjectsUsable) {
   const Model model = ModelWithTensors({{2}, {2}, {2}});
   const float addend[] = {1, 2};
   uint32_t indices[] = {0, 1, 2};
@@ -217,8 +217,7 @@ TEST(OutOfMemoryTest, LeavesObjectsUsableOnTheReferenceDevice) {
       [&] { return OH_NNModel_SpecifyInputsAndOutputs(model, &first, &last); });
   EXPECT_OK(OH_NNModel_Finish(model));
   const Compilation compilation(OH_NNCompilation_Construct(model));
-  EXPECT_OK(OH_NNCompilation_SetDevice(
-      compilation, (*Devices().FindByName("reference"))->id));
+
   ExpectSurvivesLackOfMemory(
       [&] { return OH_NNCompilation_Build(compilation); });
   const Executor executor(OH_NNExecutor_Construct(compilation));
