@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/str_format.h"
+#include "frameworks/runtime/atomic_file.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/json.h"
@@ -67,6 +68,22 @@ absl::Status Measure(const BenchOptions& options, Runner& runner,
   return absl::OkStatus();
 }
 
+// In runs of its own, so that recording is in none of the other figures.
+absl::Status MeasureNodes(const BenchOptions& options, Runner& runner,
+                          const std::vector<TensorView>& inputs,
+                          BenchReport& report) {
+  constexpr size_t kMaxRuns = 20;
+  NNRT_ASSIGN_OR_RETURN(
+      const std::vector<RecordedRun> runs,
+      RecordRuns(runner, inputs, std::min(report.runs, kMaxRuns)));
+  if (runs.front().entries.empty()) Note("the device timed no nodes");
+  if (options.profile) report.profile = Summarize(runs);
+  if (!options.trace) return absl::OkStatus();
+  const std::string trace = ToChromeTrace(runs);
+  return WriteFileAtomically(*options.trace,
+                             {Buffer(nullptr, trace.data(), trace.size())});
+}
+
 void PrintBench(const Session& session, const BenchReport& report) {
   PrintLine(Printable(session.model_name()), " on ",
             Printable(session.device->info.short_name), ", ",
@@ -86,6 +103,7 @@ void PrintBench(const Session& session, const BenchReport& report) {
   row("first run", report.first_run_ms);
   row("peak memory", static_cast<double>(report.peak_memory_bytes) / (1 << 20),
       "MiB");
+  if (report.profile) PrintProfile(*report.profile);
 }
 
 }  // namespace
@@ -108,6 +126,10 @@ absl::Status BenchCommand(const Options& options) {
   NNRT_RETURN_IF_ERROR(
       InContext("cannot run on " + feeds.front().Title(options.inputs),
                 Measure(options.bench, runner, ViewsOf(values), report)));
+  if (options.bench.profile || options.bench.trace) {
+    NNRT_RETURN_IF_ERROR(
+        MeasureNodes(options.bench, runner, ViewsOf(values), report));
+  }
   if (options.json) {
     PrintLine(ToJson(session, report));
   } else {

@@ -76,6 +76,32 @@ Json DeviceJson(const RegisteredDevice& device) {
           {"api_id", absl::StrCat(device.id)}};
 }
 
+Json EntryJson(const ProfileEntry& entry) {
+  const Node* node = entry.node;
+  return {{"index", node == nullptr ? Json() : Json(node->index)},
+          {"name", node == nullptr ? "" : node->name},
+          {"operator", OperatorName(entry)},
+          {"kernel", entry.kernel},
+          {"shape", entry.output.dims()},
+          {"flops", entry.flops}};
+}
+
+Json ProfileJson(const ProfileReport& report) {
+  const auto row_json = [&](const ProfileRow& row) {
+    Json json = EntryJson(row.first);
+    json.update({{"flops", row.flops},
+                 {"calls", row.calls},
+                 {"ms", row.ms},
+                 {"share", row.ms / report.run_ms},
+                 {"gflops", row.gflops()}});
+    return json;
+  };
+  return {{"runs", report.runs},
+          {"run_ms", report.run_ms},
+          {"other_ms", report.other_ms},
+          {"nodes", ArrayOf(report.rows, row_json)}};
+}
+
 std::string DumpWithSession(const Session& session, const Json& rest) {
   Json json = {{"model", session.is_built_in() ? Json() : Json(session.path)},
                {"device", session.device->info.short_name}};
@@ -91,16 +117,18 @@ std::string ToJson(const Session& session, const std::vector<RunReport>& runs) {
 
 std::string ToJson(const Session& session, const BenchReport& report) {
   return DumpWithSession(
-      session, {{"threads", OrNull(report.threads)},
-                {"inputs", ArrayOf(report.inputs, TensorJson<InputReport>)},
-                {"runs", report.runs},
-                {"load_ms", report.load_ms},
-                {"first_run_ms", report.first_run_ms},
-                {"min_ms", report.min_ms},
-                {"median_ms", report.median_ms},
-                {"p90_ms", report.p90_ms},
-                {"mean_ms", report.mean_ms},
-                {"peak_memory_bytes", report.peak_memory_bytes}});
+      session,
+      {{"threads", OrNull(report.threads)},
+       {"inputs", ArrayOf(report.inputs, TensorJson<InputReport>)},
+       {"runs", report.runs},
+       {"load_ms", report.load_ms},
+       {"first_run_ms", report.first_run_ms},
+       {"min_ms", report.min_ms},
+       {"median_ms", report.median_ms},
+       {"p90_ms", report.p90_ms},
+       {"mean_ms", report.mean_ms},
+       {"peak_memory_bytes", report.peak_memory_bytes},
+       {"profile", report.profile ? ProfileJson(*report.profile) : Json()}});
 }
 
 std::string ToJson(const Session& session, const CompileReport& report) {
@@ -110,6 +138,32 @@ std::string ToJson(const Session& session, const CompileReport& report) {
 
 std::string ToJson(absl::Span<const RegisteredDevice> devices) {
   return Dump({{"devices", ArrayOf(devices, DeviceJson)}});
+}
+
+std::string ToChromeTrace(const std::vector<RecordedRun>& runs) {
+  using Microseconds = std::chrono::duration<double, std::micro>;
+  Json events = Json::array();
+  const auto add = [&](const std::string& name, const char* category,
+                       const auto& interval, const Json& details) {
+    events.push_back(
+        {{"name", name},
+         {"cat", category},
+         {"ph", "X"},
+         {"pid", 1},
+         {"tid", 1},
+         {"ts", Microseconds(interval.start - runs.front().start).count()},
+         {"dur", Microseconds(interval.end - interval.start).count()},
+         {"args", details}});
+  };
+  for (const RecordedRun& run : runs) {
+    add("run", "run", run, Json::object());
+    for (const ProfileEntry& entry : run.entries) {
+      const bool named = entry.node != nullptr && !entry.node->name.empty();
+      add(named ? entry.node->name : OperatorName(entry), "node", entry,
+          EntryJson(entry));
+    }
+  }
+  return Dump({{"traceEvents", events}}) + "\n";
 }
 
 const char* DeviceTypeName(OH_NN_DeviceType type) {

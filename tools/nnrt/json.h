@@ -14,6 +14,9 @@ std::string ToJson(const Session& session, const BenchReport& report);
 std::string ToJson(const Session& session, const CompileReport& report);
 std::string ToJson(absl::Span<const RegisteredDevice> devices);
 
+// The Trace Event Format, which Perfetto and chrome://tracing open.
+std::string ToChromeTrace(const std::vector<RecordedRun>& runs);
+
 // "cpu", "gpu", "accelerator" or "other".
 const char* DeviceTypeName(OH_NN_DeviceType type);
 

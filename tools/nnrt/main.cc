@@ -177,8 +177,17 @@ void DeclareBench(CLI::App& command, Options& options) {
       ->capture_default_str()
       ->check(NotNegative())
       ->group(group);
+  command.add_flag("--profile", bench.profile, "Show the time of each node")
+      ->group(group);
+  command
+      .add_option("--trace", bench.trace,
+                  "Save the nodes' times as a Chrome trace")
+      ->type_name("FILE")
+      ->check(NotEmpty())
+      ->group(group);
   command.footer(R"(Examples:
   nnrt bench resnet50.onnx --threads 1
+  nnrt bench resnet50.onnx --profile --trace trace.json
   nnrt bench bert.onnx --dynamic-size 128 --runs 100 --json)");
 }
 

@@ -46,6 +46,8 @@ struct BenchOptions {
   int64_t warmup = 3;
   std::optional<int64_t> runs;
   double seconds = 2;
+  bool profile = false;
+  std::optional<std::string> trace;
 };
 
 struct Options {

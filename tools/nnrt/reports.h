@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/nnrt/inputs/feeds.h"
+#include "tools/nnrt/profile.h"
 #include "tools/nnrt/session.h"
 
 namespace nnrt::cli {
@@ -54,6 +55,7 @@ struct BenchReport {
   double p90_ms = 0;
   double mean_ms = 0;
   int64_t peak_memory_bytes = 0;
+  std::optional<ProfileReport> profile;
 };
 
 struct CompileReport {
