@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import onnx
-from matplotlib import cbook
 from PIL import Image
 
 from bench.job import Array, Job
@@ -41,6 +40,8 @@ PAST, PRESENT = "past_key_values.", "present."
 
 def photograph(height: int, width: int) -> Array:
     """A real picture, since a quantised model is calibrated for those and not for noise."""
+    from matplotlib import cbook  # Here, so that the tests need no Matplotlib.
+
     with Image.open(str(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))) as image:
         pixels = np.asarray(image.resize((width, height))) / 255
     normalised: Array = (pixels - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)

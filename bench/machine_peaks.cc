@@ -65,8 +65,9 @@ void Read(const Vector* data, size_t count) {
   const size_t length = count / kStreams - 34;
   for (size_t i = 0; i + 1 < length; i += 2) {
 #pragma GCC unroll 32
-    for (size_t j = 0; j < sums.size(); ++j)
+    for (size_t j = 0; j < sums.size(); ++j) {
       sums[j] += data[j / 2 * length + i + j % 2];
+    }
   }
   Consume(sums);
 }
@@ -79,8 +80,9 @@ double BestSeconds(int threads, int tries, const Body& body) {
   for (int i = 0; i < tries; ++i) {
     const Clock::time_point start = Clock::now();
     std::vector<std::jthread> others;
-    for (int thread = 1; thread < threads; ++thread)
+    for (int thread = 1; thread < threads; ++thread) {
       others.emplace_back(body, thread);
+    }
     body(0);
     others.clear();
     best = std::min(best, Clock::now() - start);
@@ -93,8 +95,9 @@ double BestSeconds(int threads, int tries, const Body& body) {
 int main(int argc, char** argv) {
   constexpr int kMaxThreads = 1024;
   int threads = 0;
-  if (argc == 2)
+  if (argc == 2) {
     std::from_chars(argv[1], argv[1] + std::strlen(argv[1]), threads);
+  }
   if (threads < 1 || threads > kMaxThreads) {
     std::fputs("usage: machine_peaks THREADS\n", stderr);
     return 2;
