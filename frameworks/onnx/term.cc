@@ -119,8 +119,9 @@ Term Term::Merge(int begin, int end) const {
   if (end == begin + 1) return *this;
   if (end == begin) return Unsqueeze(begin);
   Terms extents = Extents(0, begin + 1);
-  for (int axis = begin + 1; axis < end; ++axis)
+  for (int axis = begin + 1; axis < end; ++axis) {
     extents.back() = extents.back() * Extent(axis);
+  }
   for (int axis = end; axis < rank(); ++axis) extents.push_back(Extent(axis));
   return Reshape(extents);
 }
@@ -134,8 +135,9 @@ Term Term::Split(int axis, const Term& outer) const {
   }
   Terms extents = Extents(0, axis);
   extents.insert(extents.end(), {outer, Extent(axis) / outer});
-  for (int next = axis + 1; next < rank(); ++next)
+  for (int next = axis + 1; next < rank(); ++next) {
     extents.push_back(Extent(next));
+  }
   return Reshape(extents);
 }
 
@@ -146,8 +148,9 @@ Term Term::Expand(const Terms& extents) const {
 
 Term Term::Slice(int axis, int64_t begin, int64_t end, int64_t step) const {
   if (begin == 0 && step == 1 &&
-      (end == kEnd || (end >= 0 && end == dim(axis))))
+      (end == kEnd || (end >= 0 && end == dim(axis)))) {
     return *this;
+  }
   const auto list = [&](int64_t value, int64_t others) {
     Dims values(std::max(rank(), axis + 1), others);
     values[axis] = value;
@@ -179,8 +182,9 @@ Term Term::Take(int axis, const Term& indices) const {
 
 Term Term::Pad(int axis, const Term& before, const Term& after,
                float value) const {
-  if (axis >= rank() || KnownShape({before, after}) == Shape{0, 0})
+  if (axis >= rank() || KnownShape({before, after}) == Shape{0, 0}) {
     return *this;
+  }
   Terms pads(2 * static_cast<size_t>(rank()), Int(0));
   pads[2 * axis] = before;
   pads[2 * axis + 1] = after;

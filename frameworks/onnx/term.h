@@ -24,9 +24,8 @@ class Term {
   // An input that must have this rank.
   Term(NodeReader& node, int input, int rank);
 
-  operator TensorId() const {
-    return id_;
-  }  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  operator TensorId() const { return id_; }
 
   GraphWriter& graph() const { return *graph_; }
   DataType type() const { return graph_->type(id_); }

@@ -37,8 +37,9 @@ absl::Status FourierBuilder::Infer(const OpView& op) const {
   const int64_t length = Length(op, shape[axis]);
   const bool known = op.has_input(kLength) ? op.input(kLength).data != nullptr
                                            : shape[axis] != kDynamic;
-  if (known)
+  if (known) {
     NNRT_RETURN_IF_ERROR(CheckInRange("length", length, 1, kMaxWindowValue));
+  }
   shape[axis] = halves && known ? length / 2 + 1 : length;
   return op.Yield(std::move(shape));
 }
@@ -46,8 +47,9 @@ absl::Status FourierBuilder::Infer(const OpView& op) const {
 absl::Status DeterminantBuilder::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(op.CheckMinRank(0, 2));
   const Shape& x = op.shape(0);
-  if (!MayEqual(x[x.rank() - 2], x.back()))
+  if (!MayEqual(x[x.rank() - 2], x.back())) {
     return op.ShapeError(0, "square matrices");
+  }
   return op.Yield(x.Slice(0, x.rank() - 2));
 }
 

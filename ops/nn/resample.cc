@@ -99,8 +99,9 @@ absl::Status ResizeBuilder::Infer(const OpView& op) const {
   }
   NNRT_ASSIGN_OR_RETURN(const ResizeAxes axes, ResizeGeometry(op));
   if (attrs().coordinates == ResizeCoordinates::kCrop) {
-    if (!op.has_input(kRegion))
+    if (!op.has_input(kRegion)) {
       return InvalidError("input 'region' is missing");
+    }
     NNRT_RETURN_IF_ERROR(op.CheckShape(kRegion, {2 * std::ssize(axes)}));
   }
   Shape shape = op.shape(kX);

@@ -48,11 +48,13 @@ class Transform {
     for (size_t i = 0; i < chirp_.size(); ++i) values_[i] *= chirp_[i];
     Butterflies(values_);
     if (chirp_.empty()) return;
-    for (size_t i = 0; i < values_.size(); ++i)
+    for (size_t i = 0; i < values_.size(); ++i) {
       values_[i] = std::conj(values_[i] * filter_[i]);
+    }
     Butterflies(values_);
-    for (size_t i = 0; i < chirp_.size(); ++i)
+    for (size_t i = 0; i < chirp_.size(); ++i) {
       values_[i] = std::conj(values_[i]) * chirp_[i];
+    }
   }
 
  private:

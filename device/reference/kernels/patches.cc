@@ -65,8 +65,9 @@ template <typename T>
 int64_t LargestCell(const WindowAxes& axes, const Dims& place, const T* image) {
   int64_t best = -1;
   ForEachCell(axes, place, [&](int64_t pixel, int64_t /*cell*/) {
-    if (best < 0 || image[pixel] > image[best] || std::isnan(image[pixel]))
+    if (best < 0 || image[pixel] > image[best] || std::isnan(image[pixel])) {
       best = pixel;
+    }
   });
   return best;
 }

@@ -106,14 +106,17 @@ class Mapping {
       double weight = attrs_->mode == Interpolation::kLinear
                           ? LinearWeight(distance)
                           : CubicWeight(distance, attrs_->cubic_coefficient);
-      if (attrs_->exclude_outside && static_cast<double>(sources[tap]) != index)
+      if (attrs_->exclude_outside &&
+          static_cast<double>(sources[tap]) != index) {
         weight = 0;
+      }
       weights[tap] = static_cast<T>(weight);
       total += weight;
     }
     if (total == 0) return;
-    for (int64_t tap = 0; tap < count; ++tap)
+    for (int64_t tap = 0; tap < count; ++tap) {
       weights[tap] = static_cast<T>(weights[tap] / total);
+    }
   }
 
  private:
@@ -149,8 +152,9 @@ void PickRows(absl::Span<const int64_t> sources, int64_t width, const T* from,
     for (const int64_t source : sources) *to++ = from[source];
     return;
   }
-  for (const int64_t source : sources)
+  for (const int64_t source : sources) {
     to = std::copy_n(from + source * width, width, to);
+  }
 }
 
 template <typename T>
@@ -223,8 +227,9 @@ absl::Status Resize(const KernelContext& op) {
         [&](const Mapping& other) { return Turn(other) > Turn(mapping); });
     passes.insert(later, mapping);
   }
-  if (passes.empty())
+  if (passes.empty()) {
     std::memcpy(op.output().data, op.input(kX).data, op.output().bytes());
+  }
   return ForNumbers(op.input(kX).type, [&]<typename T>() {
     Shape shape = op.shape(kX);
     const T* from = op.In<T>(kX);

@@ -70,16 +70,19 @@ typename Stencil<T>::Taps GridTaps(const GridSampleAttrs& attrs, T coordinate,
                                    int64_t extent) {
   if (std::isnan(coordinate)) return {{0, coordinate}};
   const auto size = static_cast<T>(extent);
-  if (attrs.units == GridUnits::kEdges)
+  if (attrs.units == GridUnits::kEdges) {
     coordinate = ((coordinate + 1) * size - 1) / 2;
-  if (attrs.units == GridUnits::kCenters)
+  }
+  if (attrs.units == GridUnits::kCenters) {
     coordinate = (coordinate + 1) / 2 * (size - 1);
+  }
   const auto last = static_cast<double>(extent - 1);
   const double margin = attrs.units == GridUnits::kEdges ? 0.5 : 0;
   const auto fold = [&](double x) {
     if (attrs.padding == GridPadding::kZeros ||
-        (x >= -margin && x <= last + margin))
+        (x >= -margin && x <= last + margin)) {
       return x;
+    }
     return attrs.padding == GridPadding::kBorder
                ? std::clamp(x, 0.0, last)
                : Reflect(x, -margin, last + margin);
@@ -147,8 +150,9 @@ struct BoxSide {
     const double position =
         start + bin * (static_cast<double>(out) +
                        (static_cast<double>(sample) + 0.5) / samples);
-    if (position < -1 || position > static_cast<double>(extent))
+    if (position < -1 || position > static_cast<double>(extent)) {
       return stencil.AddAxis(extent, {});
+    }
     const double inside =
         std::clamp(position, 0.0, static_cast<double>(extent - 1));
     const auto low = static_cast<int64_t>(inside);
@@ -196,8 +200,9 @@ absl::Status AlignBox(const KernelContext& op, int64_t box,
       columns.AddTo(stencil, bin % attrs.width, sample % across);
       if (attrs.largest) {
         stencil.Largest(image, x[3], pixel.data());
-        for (int64_t c = 0; c < x[3]; ++c)
+        for (int64_t c = 0; c < x[3]; ++c) {
           to[c] = sample == 0 ? pixel[c] : std::max(to[c], pixel[c]);
+        }
       } else {
         stencil.Sum(image, x[3], pixel.data());
         const T share = 1 / static_cast<T>(samples);

@@ -69,8 +69,9 @@ class Stepper {
     if (attrs_.cell == CellKind::kGru) return Gru(input, hidden);
     Project(hidden, 0, width_);
     if (attrs_.cell == CellKind::kLstm) return Lstm(input, hidden, cell);
-    for (int64_t i = 0; i < units_; ++i)
+    for (int64_t i = 0; i < units_; ++i) {
       hidden[i] = Activation(0, input[i] + gates_[i]);
+    }
   }
 
  private:
@@ -95,8 +96,9 @@ class Stepper {
     const int64_t last = 2 * units_;
     const T* reset = gates_ + units_;
     Project(hidden, 0, last);
-    for (int64_t i = 0; i < last; ++i)
+    for (int64_t i = 0; i < last; ++i) {
       gates_[i] = Activation(0, input[i] + gates_[i]);
+    }
     if (attrs_.linear_before_reset) {
       Project(hidden, last, width_);
       for (int64_t i = 0; i < units_; ++i) gates_[last + i] *= reset[i];
@@ -196,13 +198,15 @@ void Attend(const KernelContext& op, int64_t at, T* state,
   }
   if (op.has_input(kRate)) {
     TimesMatrix(key, depth, state, width, width, update.data());
-    for (int64_t i = 0; i < width; ++i)
+    for (int64_t i = 0; i < width; ++i) {
       update[i] = op.In<T>(kRate)[at] * (value[i] - update[i]);
+    }
     value = update.data();
   }
   for (int64_t row = 0; row < depth; ++row) {
-    for (int64_t i = 0; i < width; ++i)
+    for (int64_t i = 0; i < width; ++i) {
       state[row * width + i] += key[row] * value[i];
+    }
   }
   for (int64_t query = at * group; query < (at + 1) * group; ++query) {
     TimesMatrix(op.In<T>(kQuery) + query * depth, depth, state, width, width,

@@ -37,8 +37,9 @@ absl::Span<int64_t> Rank(const KernelContext& op, const float* scores,
   const double least = bounded ? op.input(kLeastScore).Real(0) : 0;
   size_t count = 0;
   for (int64_t box = 0; box < std::ssize(room); ++box) {
-    if (bounded ? scores[box] > least : !std::isnan(scores[box]))
+    if (bounded ? scores[box] > least : !std::isnan(scores[box])) {
       room[count++] = box;
+    }
   }
   std::sort(room.begin(), room.begin() + count, [scores](int64_t a, int64_t b) {
     return scores[a] != scores[b] ? scores[a] > scores[b] : a < b;
@@ -52,8 +53,9 @@ absl::Status NonMaxSuppression(const KernelContext& op) {
       op.has_input(kMost)
           ? std::clamp<int64_t>(op.input(kMost).Int(0), 0, shape[2])
           : 0;
-  if (most == 0 || shape.NumElements() == 0)
+  if (most == 0 || shape.NumElements() == 0) {
     return op.AllocateOutput(0, {0, 3});
+  }
   const double limit = op.has_input(kOverlap) ? op.input(kOverlap).Real(0) : 0;
   const bool centered = op.attrs<SuppressionAttrs>().centered;
   const int64_t lists = shape[0] * shape[1];
@@ -72,8 +74,9 @@ absl::Status NonMaxSuppression(const KernelContext& op) {
         return Overlap(boxes + 4 * box, boxes + 4 * (other - start), centered) >
                limit;
       };
-      if (std::none_of(picked.begin() + first, picked.begin() + count, hides))
+      if (std::none_of(picked.begin() + first, picked.begin() + count, hides)) {
         picked[count++] = start + box;
+      }
     }
   }
   NNRT_RETURN_IF_ERROR(op.AllocateOutput(0, {count, 3}));

@@ -31,8 +31,9 @@ Term SplitHeads(NodeReader& node, int input, const char* heads) {
 
 // As [B, heads, T, size].
 Term ReadHeads(NodeReader& node, int input, const char* heads) {
-  if (node.Rank(0) == 3)
+  if (node.Rank(0) == 3) {
     return SplitHeads(node, input, heads).Transpose({0, 2, 1, 3});
+  }
   const Term x(node, input, 4);
   const int64_t count = node.Int(heads, 0);
   if (count != 0 && !MayEqual(count, x.dim(1))) {
@@ -101,8 +102,9 @@ TensorIds Attention(NodeReader& node) {
   const auto result = [&](const Term& x) {
     return (grouped ? x.Merge(1, 3) : x).Cast(input.type());
   };
-  if (grouped && mask)
+  if (grouped && mask) {
     mask = mask->Split(1, mask->Extent(1).With<MinimumBuilder>(key.Extent(1)));
+  }
 
   Terms stages;
   const Term product =
@@ -119,8 +121,9 @@ TensorIds Attention(NodeReader& node) {
   const Term y = result(stages[3].With<MatMulBuilder>(shared(value)));
 
   const int64_t shown = node.Int("qk_matmul_output_mode", 0);
-  if (shown < 0 || shown >= std::ssize(stages))
+  if (shown < 0 || shown >= std::ssize(stages)) {
     return {node.Invalid("'qk_matmul_output_mode' cannot be ", shown)};
+  }
   return {node.Rank(0) == 3 ? y.Transpose({0, 2, 1, 3}).Merge(2, 4) : y, key,
           value, result(stages[shown])};
 }
@@ -145,6 +148,11 @@ TensorId RotaryEmbedding(NodeReader& node) {
     const Term rows = node.Has(3)
                           ? Term(node, index, 2).Take(0, Term(node, 3, 2))
                           : Term(node, index, 3);
+    const int64_t rotated = listed == 0 ? x.dim(3) : listed;
+    if (rotated != kDynamic && !MayEqual(rows.dim(2), rotated / 2)) {
+      node.Invalid("input ", index, ": expected rows of ", rotated / 2,
+                   ", found ", rows.shape().ToString());
+    }
     return rows.Widened()
         .Reshape({rows.Extent(0), rows.Extent(1), half})
         .Unsqueeze(packed ? 2 : 1);
@@ -157,8 +165,9 @@ TensorId RotaryEmbedding(NodeReader& node) {
   const Term b = x.Slice(3, interleaved ? x.Int(1) : half, width, step);
   Terms parts = {a * cos - b * sin, a * sin + b * cos};
   if (interleaved) parts = {Stack(parts, 4).Merge(3, 5)};
-  if (listed != 0 && listed != x.dim(3))
+  if (listed != 0 && listed != x.dim(3)) {
     parts.push_back(x.Slice(3, listed, Term::kEnd));
+  }
   const Term y = Concat(parts, 3).Cast(input.type());
   return packed ? y.Merge(2, 4) : y;
 }
@@ -193,8 +202,9 @@ TensorIds LinearAttention(NodeReader& node) {
                          .Apply<ExpBuilder>()
                          .Expand(key.Extents());
   }
-  if (rule == kGatedDelta || rule == kDelta)
+  if (rule == kGatedDelta || rule == kDelta) {
     inputs[kRate] = Term(node, kRate, 3).Widened().Expand(key.Extents(0, 3));
+  }
   const TensorIds outputs = node.graph().Add(LinearAttentionBuilder::Make(),
                                              inputs, std::vector<DataType>(2));
   return {Term(node.graph(), outputs[0]).Merge(2, 5).Cast(input.type()),

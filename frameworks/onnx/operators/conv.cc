@@ -125,8 +125,9 @@ std::vector<int64_t> SettlePads(NodeReader& node, const Term& x,
   const int axes = static_cast<int>(patch.strides.size());
   std::vector<int64_t> extra = node.Ints("output_padding");
   std::vector<int64_t> wanted = node.Ints("output_shape");
-  if (std::ssize(wanted) == axes + 2)
+  if (std::ssize(wanted) == axes + 2) {
     wanted.erase(wanted.begin(), wanted.begin() + 2);
+  }
   absl::Status status = CheckWindowList("output_padding", extra, axes, 0);
   status.Update(CheckWindowList("output_shape", wanted, axes, 1));
   if (!status.ok()) node.graph().Fail(status);
@@ -194,9 +195,10 @@ TensorId ConvTranspose(NodeReader& node) {
 TensorIds CausalConvWithState(NodeReader& node) {
   const Term x(node, 0, 3);
   const Term weight = Term(node, 1, 3).Widened();
-  if (weight.dim(1) != 1)
+  if (weight.dim(1) != 1) {
     return {node.Invalid("expected weights [channels, 1, taps], found ",
                          weight.shape().ToString())};
+  }
   const Term kept = weight.Extent(2) - 1.0;
   const Term whole =
       node.Has(3)
@@ -209,16 +211,18 @@ TensorIds CausalConvWithState(NodeReader& node) {
           .Apply<DepthwiseConv2DNativeBuilder>(
               {ToChannelsLast(weight, 1), ReadBias(node, 2, weight).Widened()},
               {.pad_mode = PadMode::kValid});
-  if (node.Choice<int>("activation", {"none", "silu", "swish"}) > 0)
+  if (node.Choice<int>("activation", {"none", "silu", "swish"}) > 0) {
     y = y.Apply<SwishBuilder>();
+  }
   return {ToChannelsFirst(y.Cast(x.type()), 1),
           whole.Slice(2, x.Extent(2), x.Int(Term::kEnd), x.Int(1))};
 }
 
 // Samples each tap into channels of its own, and then convolves 1x1.
 TensorId DeformConv(NodeReader& node) {
-  if (ReadKernelAxes(node) != 2)
+  if (ReadKernelAxes(node) != 2) {
     return node.Unsupported("a window that is not 2-D");
+  }
   const PatchAttrs patch = ReadPatch(node, 2);
   const Term input(node, 0, 4);
   const Term x = input.Widened();
@@ -249,8 +253,9 @@ TensorId DeformConv(NodeReader& node) {
                                                {.units = GridUnits::kPixels})
                      .Reshape(extents);
   extents.back() = x.Int(1);
-  if (node.Has(4))
+  if (node.Has(4)) {
     samples = samples * Term(node, 4, 4).Widened().Reshape(extents);
+  }
   const Term y = Convolve(
       samples.Transpose({0, 3, 4, 1, 5, 2}).Merge(3, 6),
       weight.Merge(1, 4).Unsqueeze(1).Unsqueeze(1),

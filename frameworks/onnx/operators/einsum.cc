@@ -34,8 +34,9 @@ Labels Filter(Labels labels, const Predicate& keep) {
 std::optional<Labels> Parse(std::string text, int hidden_axes) {
   const size_t dots = text.find(kEllipsis);
   if (dots != std::string::npos) text.erase(dots, kEllipsis.size());
-  if (!std::all_of(text.begin(), text.end(), absl::ascii_isalpha))
+  if (!std::all_of(text.begin(), text.end(), absl::ascii_isalpha)) {
     return std::nullopt;
+  }
   for (int i = 0; i < hidden_axes && dots != std::string::npos; ++i) {
     text.insert(dots, 1, static_cast<char>(kMaxRank - i));
   }
@@ -123,10 +124,12 @@ Operand Contract(Operand a, Operand b, const Labels& needed) {
       matrices(a, rows, inner).With<MatMulBuilder>(matrices(b, inner, columns));
   if (rows.size() != 1 || columns.size() != 1) {
     Terms extents = product.Extents(0, outer);
-    for (const char label : rows)
+    for (const char label : rows) {
       extents.push_back(a.value.Extent(a.axis(label)));
-    for (const char label : columns)
+    }
+    for (const char label : columns) {
       extents.push_back(b.value.Extent(b.axis(label)));
+    }
     product = product.Reshape(extents);
   }
   return {product, batch + rows + columns};
@@ -157,8 +160,9 @@ TensorId Einsum(NodeReader& node) {
   const std::vector<std::string> sides =
       absl::StrSplit(absl::StrReplaceAll(equation, {{" ", ""}}), "->");
   const std::vector<std::string> terms = absl::StrSplit(sides[0], ',');
-  if (sides.size() > 2 || std::ssize(terms) != node.input_count())
+  if (sides.size() > 2 || std::ssize(terms) != node.input_count()) {
     return invalid();
+  }
   std::vector<Operand> operands;
   Labels all;
   int most_hidden = 0;
@@ -167,8 +171,9 @@ TensorId Einsum(NodeReader& node) {
         std::count_if(terms[i].begin(), terms[i].end(), absl::ascii_isalpha));
     const int rank = Has(terms[i], '.') ? node.Rank(i) : letters;
     const std::optional<Labels> labels = Parse(terms[i], rank - letters);
-    if (!labels || std::ssize(*labels) != rank || rank > kMaxRank)
+    if (!labels || std::ssize(*labels) != rank || rank > kMaxRank) {
       return invalid();
+    }
     most_hidden = std::max(most_hidden, rank - letters);
     all += *labels;
     operands.push_back({Term(node, i, rank).Widened(), *labels});
@@ -176,14 +181,17 @@ TensorId Einsum(NodeReader& node) {
   }
   const std::optional<Labels> output =
       sides.size() == 2 ? Parse(sides[1], most_hidden) : ImplicitOutput(all);
-  if (!output || Filter(Distinct(*output),
-                        [&](char label) { return Has(all, label); }) != *output)
+  if (!output || Filter(Distinct(*output), [&](char label) {
+                   return Has(all, label);
+                 }) != *output) {
     return invalid();
+  }
   Operand result = operands[0];
   for (size_t i = 1; i < operands.size() && node.graph().status().ok(); ++i) {
     Labels needed = *output;
-    for (size_t later = i + 1; later < operands.size(); ++later)
+    for (size_t later = i + 1; later < operands.size(); ++later) {
       needed += operands[later].labels;
+    }
     result = Contract(result, operands[i], Distinct(needed));
   }
   result.SumAllBut(*output);

@@ -6,6 +6,7 @@
 #include "ops/nn/resample.h"
 #include "ops/nn/resize.h"
 #include "ops/nn/suppression.h"
+#include "ops/shape/extents.h"
 
 namespace nnrt::onnx {
 
@@ -103,8 +104,9 @@ TensorId Upsample(NodeReader& node) {
           ? graph.Constant(DataType::kFloat32, {std::ssize(listed)},
                            DataType::kFloat32, listed.data())
           : node.In(1);
-  if (!IsFloat(graph.type(scales)))
+  if (!IsFloat(graph.type(scales))) {
     return node.Invalid("the scales must be floats");
+  }
   return Resample(Term(node, 0), {graph, scales}, kNoTensor,
                   {.mode = ReadInterpolation(node, Interpolation::kNearest),
                    .coordinates = ResizeCoordinates::kAsymmetric,
@@ -137,11 +139,13 @@ TensorId Resize(NodeReader& node) {
   };
   const int64_t scales = count(2);
   const bool sized = count(3) != 0;
-  if (sized ? scales > 0 : scales == 0)
+  if (sized ? scales > 0 : scales == 0) {
     return node.Invalid("expected either 'scales' or 'sizes'");
+  }
   const Term target(node, sized ? 3 : 2);
-  if (IsFloat(target.type()) == sized)
+  if (IsFloat(target.type()) == sized) {
     return node.Invalid("'scales' must be floats, and 'sizes' integers");
+  }
   const TensorId region = node.Optional(1);
   const bool crops = attrs.coordinates == ResizeCoordinates::kCrop;
   // ONNX's text and its shape inference disagree on the size of the result.
@@ -151,7 +155,12 @@ TensorId Resize(NodeReader& node) {
 
 TensorId DepthToSpace(NodeReader& node) {
   const Term x = ToChannelsLast(Term(node, 0, 4), 2);
-  const Term block = x.Int(ReadCount(node, "blocksize"));
+  const int64_t size = ReadCount(node, "blocksize");
+  if (!MayDivide(x.dim(3), size * size)) {
+    return node.Invalid("the channels do not divide into blocks of ", size, "x",
+                        size);
+  }
+  const Term block = x.Int(size);
   const bool channel_first = node.Choice<int>("mode", {"DCR", "CRD"}) == 1;
   const Term channels = x.Extent(3) / block / block;
   Terms extents = {x.Extent(0), x.Extent(1), x.Extent(2),
@@ -166,7 +175,12 @@ TensorId DepthToSpace(NodeReader& node) {
 
 TensorId SpaceToDepth(NodeReader& node) {
   const Term x = ToChannelsLast(Term(node, 0, 4), 2);
-  const Term block = x.Int(ReadCount(node, "blocksize"));
+  const int64_t size = ReadCount(node, "blocksize");
+  if (!MayDivide(x.dim(1), size) || !MayDivide(x.dim(2), size)) {
+    return node.Invalid("the image does not divide into blocks of ", size, "x",
+                        size);
+  }
+  const Term block = x.Int(size);
   const Term blocks = x.Reshape({x.Extent(0), x.Extent(1) / block, block,
                                  x.Extent(2) / block, block, x.Extent(3)});
   return ToChannelsFirst(blocks.Transpose({0, 1, 3, 2, 4, 5}).Merge(3, 6), 2);

@@ -27,9 +27,10 @@ TensorId Gemm(NodeReader& node) {
   GraphWriter& graph = node.graph();
   const TensorIds inputs = {node.In(0), node.In(1)};
   for (const TensorId id : inputs) {
-    if (!Merge(graph.shape(id), Shape::Dynamic(2)))
+    if (!Merge(graph.shape(id), Shape::Dynamic(2))) {
       return node.Invalid("expected matrices, found ",
                           graph.shape(id).ToString());
+    }
   }
   const MatMulAttrs attrs = {node.Flag("transA"), node.Flag("transB")};
   const float alpha = node.Float("alpha", 1);

@@ -49,12 +49,14 @@ TensorId Softmax(NodeReader& node) {
 
 // Whether the weights have the shape of x's last axes, without broadcasting.
 bool FillsTail(const Term& weights, const Term& x, int axis) {
-  if (!weights.shape().IsStatic() || weights.rank() != x.rank() - axis)
+  if (!weights.shape().IsStatic() || weights.rank() != x.rank() - axis) {
     return false;
+  }
   for (int i = 0; i < weights.rank(); ++i) {
     const int64_t extent = x.dim(axis + i);
-    if (extent == kDynamic ? weights.dim(i) == 1 : weights.dim(i) != extent)
+    if (extent == kDynamic ? weights.dim(i) == 1 : weights.dim(i) != extent) {
       return false;
+    }
   }
   return true;
 }
@@ -93,8 +95,9 @@ TensorId RmsNormalization(NodeReader& node) {
 }
 
 TensorId InstanceNormalization(NodeReader& node) {
-  if (node.Rank(0) < 3)
+  if (node.Rank(0) < 3) {
     return node.Invalid("expected an input of rank 3 or more");
+  }
   const Term input(node, 0);
   const Term x = input.Widened();
   return (Standardize(x, 2, Epsilon(node)) * PerChannel(node, 1, x) +
@@ -103,8 +106,9 @@ TensorId InstanceNormalization(NodeReader& node) {
 }
 
 TensorId GroupNormalization(NodeReader& node) {
-  if (node.Rank(0) < 2)
+  if (node.Rank(0) < 2) {
     return node.Invalid("expected an input of rank 2 or more");
+  }
   const Term input(node, 0);
   const Term x = input.Widened();
   const Term groups = x.Split(1, x.Int(ReadCount(node, "num_groups")));

@@ -58,8 +58,9 @@ TensorIds Pool(NodeReader& node) {
   patch.kind = kKind;
   patch.ceil = node.Flag("ceil_mode");
   if (kKind == PoolKind::kMax) patch.column_major = node.Flag("storage_order");
-  if (kKind == PoolKind::kAverage)
+  if (kKind == PoolKind::kAverage) {
     patch.count_pads = node.Flag("count_include_pad");
+  }
   if (kKind == PoolKind::kNorm) patch.power = ReadCount(node, "p", 2);
   const int axes = static_cast<int>(patch.kernel.size());
   const Term x(node, 0, axes + 2);

@@ -80,11 +80,13 @@ void ReadActivations(NodeReader& node, int directions, RecurrenceAttrs& attrs) {
     }
     attrs.activations.push_back(found - std::begin(kActivations));
   }
-  if (attrs.activations.empty())
+  if (attrs.activations.empty()) {
     attrs.activations = DefaultActivations(attrs.cell, directions);
+  }
   // RNN's default lists two, whatever the direction, and some files copy it.
-  if (attrs.cell == CellKind::kRnn && attrs.activations.size() == 2)
+  if (attrs.cell == CellKind::kRnn && attrs.activations.size() == 2) {
     attrs.activations.resize(directions);
+  }
   attrs.alphas = ReadParameters(node, "activation_alpha", attrs.activations,
                                 &ActivationSpec::alpha);
   attrs.betas = ReadParameters(node, "activation_beta", attrs.activations,

@@ -36,13 +36,15 @@ TensorId Stft(NodeReader& node) {
   const Term length = node.Has(3)   ? Scalar(node, 3, DataType::kInt64)
                       : node.Has(2) ? Term(node, 2, 1).Extent(0)
                                     : signal.Extent(1);
-  if (node.graph().KnownScalar(step).value_or(1) < 1)
+  if (node.graph().KnownScalar(step).value_or(1) < 1) {
     return node.Invalid("'frame_step' must be 1 or more");
+  }
   const Term starts = ((signal.Extent(1) - length + step) / step).Iota() * step;
   Term frames = signal.Widened().Take(1, starts.Unsqueeze(1) + length.Iota());
-  if (node.Has(2))
+  if (node.Has(2)) {
     frames =
         frames * Term(node, 2, 1).Widened().Reshape({length, length.Int(1)});
+  }
   return frames
       .Apply<FourierBuilder>({length.Int(2)},
                              {.onesided = node.Flag("onesided", true)})
