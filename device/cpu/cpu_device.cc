@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "device/cpu/machine.h"
+#include "device/cpu/planner.h"
 #include "device/cpu/runner.h"
 #include "device/reference/evaluate.h"
 
@@ -73,6 +74,8 @@ class CpuModel final : public PreparedModel {
     return program_->packed_weights();
   }
 
+  const Program& program() const { return *program_; }
+
  private:
   std::unique_ptr<Program> program_;
 };
@@ -118,5 +121,20 @@ class CpuDevice final : public Device {
 }  // namespace
 
 std::shared_ptr<Device> CreateDevice() { return std::make_shared<CpuDevice>(); }
+
+absl::StatusOr<ArenaSize> MeasureArena(const PreparedModel& model) {
+  const auto* own = dynamic_cast<const CpuModel*>(&model);
+  if (own == nullptr) return UnsupportedError("only the cpu device tells it");
+  const Program& program = own->program();
+  const Graph& graph = *program.main().graph;
+  std::vector<LiveValue> live(graph.tensors.size());
+  for (size_t id = 0; id < live.size(); ++id) {
+    live[id] = {graph.tensors[id].View(), graph.tensors[id].is_constant()};
+  }
+  NNRT_ASSIGN_OR_RETURN(
+      const Plan plan,
+      Planner::MakePlan(program.target(), program.main(), live, 0));
+  return ArenaSize{plan.arena_bytes, plan.end == graph.nodes.size()};
+}
 
 }  // namespace nnrt::cpu

@@ -1,12 +1,13 @@
 """Fixtures for the system tests. NNRT_LIBRARY_DIR names the libraries' folder."""
 
 import zlib
+from pathlib import Path
 
 import numpy as np
 import ohnn
 import pytest
 
-pytest.register_assert_rewrite("oracle")
+pytest.register_assert_rewrite("command", "oracle")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -21,3 +22,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def rng(request: pytest.FixtureRequest) -> np.random.Generator:
     """Seeded by the test's name, so that it draws the same numbers when run alone."""
     return np.random.default_rng(zlib.crc32(request.node.name.encode()))
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)

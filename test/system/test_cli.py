@@ -1,8 +1,6 @@
 """The nnrt command, against NumPy, Pillow and ONNX Runtime."""
 
 import io
-import json
-import os
 import re
 import struct
 import subprocess
@@ -14,54 +12,21 @@ import ohnn
 import onnx
 import onnxruntime
 import pytest
+from command import NNRT, nnrt, refusal, report, save_model
 from numpy.testing import assert_allclose, assert_array_equal
 from onnx import helper
 from PIL import Image, ImageDraw, ImageOps
 
-NNRT = ohnn.LIBRARY_DIR.parent / "bin/nnrt"
 DIGITS = ohnn.ROOT / "models/digits"
 SAMPLES = (0, 2, 4, 7, 9)
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def nnrt(*arguments, code=0, **environment):
-    result = subprocess.run(
-        [NNRT, *map(str, arguments)],
-        capture_output=True,
-        encoding="utf-8",
-        timeout=60,
-        env=os.environ | environment,
-    )
-    assert result.returncode == code, result.stderr
-    assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", result.stdout + result.stderr)
-    return result
-
-
-def report(*arguments):
-    return json.loads(nnrt(*arguments, "--json").stdout)
-
-
-def refusal(*arguments, code=1):
-    result = nnrt(*arguments, code=code)
-    assert result.stdout == ""
-    return result.stderr
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def outputs(*arguments):
     """The saved outputs of the only run."""
     (run,) = report("run", *arguments, "-o", "out")["runs"]
     return [np.load(output["file"]) for output in run["outputs"]]
-
-
-def save_model(nodes, inputs, results):
-    graph = helper.make_graph(nodes, "test", inputs, results)
-    opset = helper.make_opsetid("", 17)
-    onnx.save(helper.make_model(graph, opset_imports=[opset], ir_version=8), "model.onnx")
-    return "model.onnx"
 
 
 def echo_model(**inputs):

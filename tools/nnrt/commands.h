@@ -10,7 +10,12 @@ namespace nnrt::cli {
 absl::Status RunCommand(const Options& options);
 absl::Status BenchCommand(const Options& options);
 absl::Status CompileCommand(const Options& options);
+absl::Status InspectCommand(const Options& options);
+absl::Status CheckCommand(const Options& options);
 absl::Status DevicesCommand(const Options& options);
+
+// A failure that the result has shown already, and that needs no message.
+inline absl::Status ReportedFailure() { return absl::AbortedError(""); }
 
 }  // namespace nnrt::cli
 

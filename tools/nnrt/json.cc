@@ -102,6 +102,36 @@ Json ProfileJson(const ProfileReport& report) {
           {"nodes", ArrayOf(report.rows, row_json)}};
 }
 
+Json CaseJson(const CaseResult& result) {
+  return {{"path", result.path},
+          {"name", result.name},
+          {"outcome", OutcomeName(result.outcome)},
+          {"message", result.message},
+          {"seconds", result.seconds}};
+}
+
+Json DeclarationJson(const Tensor& tensor) {
+  return {
+      {"name", tensor.name},
+      {"type", Name(tensor.type)},
+      {"shape", tensor.shape.has_rank() ? Json(tensor.shape.dims()) : Json()}};
+}
+
+Json NodeJson(const Node& node) {
+  return {{"operator", node.op->name()},
+          {"index", node.index},
+          {"name", node.name}};
+}
+
+void SetEstimate(Json& json, const std::string& key,
+                 const std::optional<Estimate>& estimate) {
+  json[key] = estimate ? Json(estimate->value) : Json();
+  if (estimate && estimate->value < 0x1p63) {
+    json[key] = static_cast<int64_t>(estimate->value);
+  }
+  json[key + "_complete"] = estimate && estimate->complete;
+}
+
 std::string DumpWithSession(const Session& session, const Json& rest) {
   Json json = {{"model", session.is_built_in() ? Json() : Json(session.path)},
                {"device", session.device->info.short_name}};
@@ -164,6 +194,37 @@ std::string ToChromeTrace(const std::vector<RecordedRun>& runs) {
     }
   }
   return Dump({{"traceEvents", events}}) + "\n";
+}
+
+std::string ToJson(const CheckReport& report) {
+  Json json = {{"device", report.device},
+               {"cases", ArrayOf(report.results, CaseJson)}};
+  for (const Outcome outcome :
+       {Outcome::kPassed, Outcome::kFailed, Outcome::kUnsupported}) {
+    json[OutcomeName(outcome)] = report.Count(outcome);
+  }
+  return Dump(json);
+}
+
+std::string ToJson(const ModelSummary& summary) {
+  Json json = {{"model", summary.model},
+               {"device", summary.device},
+               {"inputs", ArrayOf(summary.inputs, DeclarationJson)},
+               {"outputs", ArrayOf(summary.outputs, DeclarationJson)},
+               {"nodes", summary.nodes},
+               {"operators", summary.operators},
+               {"standard", summary.extension_nodes.empty()},
+               {"extension_nodes", ArrayOf(summary.extension_nodes, NodeJson)},
+               {"weights",
+                {{"tensors", summary.weight_tensors},
+                 {"elements", summary.weight_elements},
+                 {"bytes", summary.weight_bytes}}},
+               {"measured_shapes",
+                ArrayOf(summary.assumed_shapes,
+                        [](const Shape& shape) { return shape.dims(); })}};
+  SetEstimate(json, "flops", summary.flops);
+  SetEstimate(json, "arena_bytes", summary.arena_bytes);
+  return Dump(json);
 }
 
 const char* DeviceTypeName(OH_NN_DeviceType type) {

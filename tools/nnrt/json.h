@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/nnrt/check/results.h"
+#include "tools/nnrt/inspect/summary.h"
 #include "tools/nnrt/reports.h"
 
 namespace nnrt::cli {
@@ -13,6 +15,8 @@ std::string ToJson(const Session& session, const std::vector<RunReport>& runs);
 std::string ToJson(const Session& session, const BenchReport& report);
 std::string ToJson(const Session& session, const CompileReport& report);
 std::string ToJson(absl::Span<const RegisteredDevice> devices);
+std::string ToJson(const CheckReport& report);
+std::string ToJson(const ModelSummary& summary);
 
 // The Trace Event Format, which Perfetto and chrome://tracing open.
 std::string ToChromeTrace(const std::vector<RecordedRun>& runs);

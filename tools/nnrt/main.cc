@@ -94,6 +94,26 @@ void AddImageOptions(CLI::App& command, ImageOptions& options) {
       ->group(group);
 }
 
+CLI::Option* AddDynamicSize(CLI::App& command, RandomOptions& random) {
+  return command
+      .add_option("--dynamic-size", random.dynamic_size,
+                  "For dynamic dimensions; a leading one is 1")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(NotNegative());
+}
+
+void AddRandomOptions(CLI::App& command, RandomOptions& random,
+                      const std::string& group) {
+  command
+      .add_option("--seed", random.seed, "The same seed gives the same values")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(NotNegative())
+      ->group(group);
+  AddDynamicSize(command, random)->group(group);
+}
+
 // What `run` and `bench` share.
 void AddModelAndInputs(CLI::App& command, Options& options) {
   command
@@ -104,21 +124,8 @@ void AddModelAndInputs(CLI::App& command, Options& options) {
       ->type_name("");
   AddModelOptions(command, options.model);
   AddImageOptions(command, options.inputs.image);
-  const std::string group = "Random inputs (used when no input is given)";
-  RandomOptions& random = options.inputs.random;
-  command
-      .add_option("--seed", random.seed, "The same seed gives the same values")
-      ->type_name("N")
-      ->capture_default_str()
-      ->check(NotNegative())
-      ->group(group);
-  command
-      .add_option("--dynamic-size", random.dynamic_size,
-                  "For dynamic dimensions; a leading one is 1")
-      ->type_name("N")
-      ->capture_default_str()
-      ->check(NotNegative())
-      ->group(group);
+  AddRandomOptions(command, options.inputs.random,
+                   "Random inputs (used when no input is given)");
 }
 
 void DeclareRun(CLI::App& command, Options& options) {
@@ -191,7 +198,7 @@ void DeclareBench(CLI::App& command, Options& options) {
   nnrt bench bert.onnx --dynamic-size 128 --runs 100 --json)");
 }
 
-void DeclareCompile(CLI::App& command, Options& options) {
+void AddModelFile(CLI::App& command, Options& options) {
   command
       .add_option_function<std::string>(
           "model",
@@ -199,6 +206,10 @@ void DeclareCompile(CLI::App& command, Options& options) {
           "An ONNX or .nnrt file")
       ->type_name("")
       ->required();
+}
+
+void DeclareCompile(CLI::App& command, Options& options) {
+  AddModelFile(command, options);
   command
       .add_option("-o,--output", options.compiled_path,
                   "The .nnrt file to write")
@@ -212,6 +223,61 @@ void DeclareCompile(CLI::App& command, Options& options) {
 Examples:
   nnrt compile resnet50.onnx -o resnet50.nnrt
   nnrt compile detector.onnx --shape image:1x3x640x640 -o detector.nnrt)");
+}
+
+void DeclareInspect(CLI::App& command, Options& options) {
+  AddModelFile(command, options);
+  AddModelOptions(command, options.model);
+  AddDynamicSize(command, options.inputs.random);
+  command
+      .add_option("--dot", options.drawing_path,
+                  "Save a Graphviz drawing; - prints only that")
+      ->type_name("FILE")
+      ->check(NotEmpty());
+  command.footer(R"(Examples:
+  nnrt inspect bert.onnx --dynamic-size 128
+  nnrt inspect resnet18.onnx --dot - | dot -Tsvg > resnet18.svg)");
+}
+
+void DeclareCheck(CLI::App& command, Options& options) {
+  CheckOptions& check = options.check;
+  command
+      .add_option("paths", options.model.files,
+                  "ONNX Runtime Web .jsonc files, ATK .json files,\n"
+                  "ONNX test folders, models, or folders of them")
+      ->type_name("")
+      ->required();
+  AddModelOptions(command, options.model);
+  command
+      .add_option("-f,--filter", check.filters,
+                  "Only cases whose path or name has this text")
+      ->type_name("TEXT")
+      ->allow_extra_args(false)
+      ->check(NotEmpty());
+  command
+      .add_option("--atol", check.absolute, "A float may be off by this much")
+      ->type_name("X")
+      ->check(NotNegative());
+  command
+      .add_option("--rtol", check.relative,
+                  "Or by this share of the expected value")
+      ->type_name("X")
+      ->check(NotNegative());
+  command.add_option("--junit", check.junit, "Save the results as JUnit XML")
+      ->type_name("FILE")
+      ->check(NotEmpty());
+  command.add_flag("-v,--verbose", check.verbose,
+                   "List the cases that pass too");
+  AddRandomOptions(command, options.inputs.random,
+                   "Random inputs (for models and ATK cases)");
+  command.footer(
+      R"(The last line is "N passed, N failed, N unsupported". The exit code is 1 if a
+case failed or none was found.
+
+Examples:
+  nnrt check cases/ --device cpu --junit results.xml
+  nnrt check cases/ --filter conv --atol 1e-2
+  nnrt check resnet18.onnx      Compare the device with the reference)");
 }
 
 void DeclareDevices(CLI::App& command, Options& /*options*/) {
@@ -231,6 +297,9 @@ constexpr Subcommand kSubcommands[] = {
     {"bench", "Time a model", DeclareBench, BenchCommand},
     {"compile", "Check a model and save it as a .nnrt file", DeclareCompile,
      CompileCommand},
+    {"inspect", "Describe a model, or draw it", DeclareInspect, InspectCommand},
+    {"check", "Check a device against operator cases or the reference",
+     DeclareCheck, CheckCommand},
     {"devices", "List the devices; the first is the default", DeclareDevices,
      DevicesCommand},
 };
@@ -246,7 +315,7 @@ int Execute(const Subcommand& subcommand, const Options& options) {
     status = absl::DataLossError("cannot write to standard output");
   }
   if (status.ok()) return 0;
-  Note("error: ", status.message());
+  if (status != ReportedFailure()) Note("error: ", status.message());
   return kFailure;
 }
 

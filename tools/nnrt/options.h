@@ -50,12 +50,22 @@ struct BenchOptions {
   std::optional<std::string> trace;
 };
 
+struct CheckOptions {
+  std::vector<std::string> filters;
+  std::optional<double> absolute;
+  std::optional<double> relative;
+  std::optional<std::string> junit;
+  bool verbose = false;
+};
+
 struct Options {
   ModelOptions model;
   InputOptions inputs;
   RunOptions run;
   BenchOptions bench;
+  CheckOptions check;
   std::string compiled_path;
+  std::optional<std::string> drawing_path;
   bool json = false;
 };
 

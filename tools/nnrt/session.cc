@@ -3,9 +3,11 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "device/reference/evaluate.h"
 #include "frameworks/runtime/devices.h"
 #include "frameworks/runtime/input_shapes.h"
 #include "frameworks/runtime/model_file.h"
+#include "ops/inference.h"
 #include "tools/nnrt/inputs/digits.h"
 #include "tools/nnrt/io/content.h"
 
@@ -32,14 +34,42 @@ absl::StatusOr<Graph> LoadDigitModel() {
   return LoadModel(aligned);
 }
 
+absl::Status PinShapes(const ModelOptions& options, Graph& graph) {
+  return PinInputShapes(absl::StrJoin(options.shapes, ","), graph);
+}
+
 }  // namespace
+
+absl::StatusOr<const RegisteredDevice*> ChooseDevice(
+    const ModelOptions& options) {
+  return options.device ? Devices().FindByName(*options.device)
+                        : Devices().FindById(0);
+}
+
+absl::StatusOr<Graph> LoadInferredModel(const std::string& path,
+                                        const ModelOptions& options) {
+  NNRT_ASSIGN_OR_RETURN(const bool is_input, IsInputFile(path));
+  if (is_input) return InvalidError(Quoted(path), " is an input, not a model");
+  NNRT_ASSIGN_OR_RETURN(Graph graph, LoadModelFile(path));
+  NNRT_RETURN_IF_ERROR(PinShapes(options, graph));
+  NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
+  return graph;
+}
+
+CompiledModel::Result CompileFor(const RegisteredDevice& device,
+                                 const ModelOptions& options, Graph graph) {
+  CompileOptions compile_options;
+  if (options.threads) {
+    compile_options.configs["threads"] = absl::StrCat(*options.threads);
+  }
+  return CompiledModel::Compile(std::move(graph), device.device,
+                                compile_options);
+}
 
 absl::StatusOr<Session> OpenSession(const ModelOptions& options,
                                     Graph* portable) {
   Session session = {.input_arguments = options.files};
-  NNRT_ASSIGN_OR_RETURN(session.device,
-                        options.device ? Devices().FindByName(*options.device)
-                                       : Devices().FindById(0));
+  NNRT_ASSIGN_OR_RETURN(session.device, ChooseDevice(options));
   if (!options.files.empty()) {
     NNRT_ASSIGN_OR_RETURN(const bool is_input,
                           IsInputFile(options.files.front()));
@@ -51,16 +81,11 @@ absl::StatusOr<Session> OpenSession(const ModelOptions& options,
   NNRT_ASSIGN_OR_RETURN(Graph graph, session.is_built_in()
                                          ? LoadDigitModel()
                                          : LoadModelFile(session.path));
-  NNRT_RETURN_IF_ERROR(
-      PinInputShapes(absl::StrJoin(options.shapes, ","), graph));
+  NNRT_RETURN_IF_ERROR(PinShapes(options, graph));
   if (portable != nullptr) *portable = graph;
 
-  CompileOptions compile_options;
-  if (options.threads) {
-    compile_options.configs["threads"] = absl::StrCat(*options.threads);
-  }
-  CompiledModel::Result model = CompiledModel::Compile(
-      std::move(graph), session.device->device, compile_options);
+  CompiledModel::Result model =
+      CompileFor(*session.device, options, std::move(graph));
   NNRT_RETURN_IF_ERROR(InContext(
       "cannot compile " + Quoted(session.model_name()), model.status()));
   session.model = *std::move(model);

@@ -26,6 +26,16 @@ struct Session {
   }
 };
 
+absl::StatusOr<const RegisteredDevice*> ChooseDevice(
+    const ModelOptions& options);
+
+// With the shapes that the options pin.
+absl::StatusOr<Graph> LoadInferredModel(const std::string& path,
+                                        const ModelOptions& options);
+
+CompiledModel::Result CompileFor(const RegisteredDevice& device,
+                                 const ModelOptions& options, Graph graph);
+
 // If `portable` is not null, it gets the graph as no device has changed it.
 absl::StatusOr<Session> OpenSession(const ModelOptions& options,
                                     Graph* portable = nullptr);

@@ -52,21 +52,27 @@ void FillRandomly(const Tensor& input, std::mt19937& generator,
 
 }  // namespace
 
+absl::StatusOr<Shape> AssumeShape(const Tensor& input,
+                                  const RandomOptions& options) {
+  Shape shape = input.shape;
+  if (!shape.has_rank()) {
+    return InvalidError("the model gives no shape for input ",
+                        Quoted(input.name), "; set one with --shape");
+  }
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] == kDynamic) {
+      shape[axis] = axis == 0 ? 1 : options.dynamic_size;
+    }
+  }
+  return shape;
+}
+
 absl::StatusOr<std::vector<Tensor>> RandomInputs(
     const std::vector<Tensor>& inputs, const RandomOptions& options) {
   std::mt19937 generator(options.seed);
   std::vector<Tensor> values;
   for (const Tensor& input : inputs) {
-    Shape shape = input.shape;
-    if (!shape.has_rank()) {
-      return InvalidError("the model gives no shape for input ",
-                          Quoted(input.name), "; set one with --shape");
-    }
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (shape[axis] == kDynamic) {
-        shape[axis] = axis == 0 ? 1 : options.dynamic_size;
-      }
-    }
+    NNRT_ASSIGN_OR_RETURN(const Shape shape, AssumeShape(input, options));
     NNRT_ASSIGN_OR_RETURN(
         values.emplace_back(),
         MakeArray(input.type, shape, [&](const TensorView& view) {

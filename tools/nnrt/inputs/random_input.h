@@ -8,6 +8,10 @@
 
 namespace nnrt::cli {
 
+// The input's shape, with its dynamic dimensions chosen.
+absl::StatusOr<Shape> AssumeShape(const Tensor& input,
+                                  const RandomOptions& options);
+
 // A value for each input, the same for one seed on every machine.
 absl::StatusOr<std::vector<Tensor>> RandomInputs(
     const std::vector<Tensor>& inputs, const RandomOptions& options);

@@ -4,16 +4,11 @@
 
 namespace nnrt::cli {
 
-namespace {
-
-// A long double holds every 64-bit integer.
 long double ExactElement(const TensorView& view, int64_t index) {
   if (IsFloat(view.type)) return view.Real(index);
   if (view.type == DataType::kUint64) return view.As<uint64_t>()[index];
   return view.Int(index);
 }
-
-}  // namespace
 
 std::string ElementText(const TensorView& view, int64_t index) {
   if (IsFloat(view.type)) return absl::StrCat(view.Real(index));

@@ -27,6 +27,9 @@ inline void SetElement(const TensorView& view, int64_t index, double value) {
   ConvertElements(DataType::kFloat64, &value, view.type, view.At(index), 1);
 }
 
+// A long double holds every 64-bit integer.
+long double ExactElement(const TensorView& view, int64_t index);
+
 // Integers in full, and floats to six digits.
 std::string ElementText(const TensorView& view, int64_t index);
 

@@ -1,0 +1,42 @@
+"""Runs the nnrt command."""
+
+import json
+import os
+import re
+import subprocess
+
+import ohnn
+import onnx
+from onnx import helper
+
+NNRT = ohnn.LIBRARY_DIR.parent / "bin/nnrt"
+
+
+def nnrt(*arguments, code=0, **environment):
+    result = subprocess.run(
+        [NNRT, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        timeout=60,
+        env=os.environ | environment,
+    )
+    assert result.returncode == code, result.stderr
+    assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", result.stdout + result.stderr)
+    return result
+
+
+def report(*arguments):
+    return json.loads(nnrt(*arguments, "--json").stdout)
+
+
+def refusal(*arguments, code=1):
+    result = nnrt(*arguments, code=code)
+    assert result.stdout == ""
+    return result.stderr
+
+
+def save_model(nodes, inputs, results):
+    graph = helper.make_graph(nodes, "test", inputs, results)
+    opset = helper.make_opsetid("", 17)
+    onnx.save(helper.make_model(graph, opset_imports=[opset], ir_version=8), "model.onnx")
+    return "model.onnx"

@@ -1,0 +1,18 @@
+#ifndef NNRT_TOOLS_NNRT_IO_REPORT_FILE_H_
+#define NNRT_TOOLS_NNRT_IO_REPORT_FILE_H_
+
+#include <string>
+
+#include "graph/status.h"
+
+namespace nnrt::cli {
+
+// Writes in place, so that `path` may be a pipe or a device.
+absl::Status WriteReport(const std::string& path, absl::string_view text);
+
+// Fails if writing to `output` would destroy `input`.
+absl::Status CheckDistinct(const std::string& output, const std::string& input);
+
+}  // namespace nnrt::cli
+
+#endif  // NNRT_TOOLS_NNRT_IO_REPORT_FILE_H_
