@@ -13,6 +13,7 @@ double Flops(const OpView& op) {
     case OH_NN_OPS_CONV2D:
     case OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE:
     case OH_NN_OPS_FULL_CONNECTION:
+    case kOpConvInteger:
       return dot_products(op.output(),
                           op.shape(1).Product(1, op.shape(1).rank()));
     case OH_NN_OPS_CONV2D_TRANSPOSE:

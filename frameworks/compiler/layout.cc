@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "frameworks/compiler/rules.h"
+#include "ops/elementwise/quantize.h"
 #include "ops/reduce/reduce.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/slice.h"
@@ -60,6 +61,15 @@ class Sinker {
     }
     inputs[0] = ToLast(inputs[0]);
     return Emit(node_.op, inputs);
+  }
+
+  // The scale and the zero point are the same in any layout.
+  TensorIds DynamicQuantization() {
+    TensorIds outputs =
+        graph_.Add(node_.op, {ToLast(node_.inputs[0])},
+                   {DataType::kUint8, DataType::kFloat32, DataType::kUint8});
+    outputs[0] = graph_.Transpose(outputs[0], first_);
+    return outputs;
   }
 
   TensorIds Reduction() {
@@ -146,6 +156,8 @@ TensorIds SinkTransposes(Rewriter& graph, const Node& node) {
     case OH_NN_OPS_REDUCE_MIN:
     case OH_NN_OPS_REDUCE_SUM:
       return sinker.Reduction();
+    case kOpDynamicQuantizeLinear:
+      return sinker.DynamicQuantization();
     default:
       return {};
   }

@@ -106,8 +106,9 @@ class Folder : public GraphWriter {
   // A node like `origin` whose output has the type and entries of `like`.
   TensorId Emit(const Node& origin, std::shared_ptr<const Operation> op,
                 TensorIds inputs, const Tensor& like) {
-    if (std::count(inputs.begin(), inputs.end(), kNoTensor) > 0)
+    if (std::count(inputs.begin(), inputs.end(), kNoTensor) > 0) {
       return kNoTensor;
+    }
     const TensorId output = AddTensor({.type = like.type,
                                        .shape = shape(origin.outputs[0]),
                                        .quantization = like.quantization});
@@ -146,8 +147,9 @@ class Folder : public GraphWriter {
 
   std::optional<Weights> FindWeights(TensorId real, int moves = kMaxMoves) {
     const Node* node = sources_[real];
-    if (node == nullptr || moves == 0 || !shape(real).IsStatic())
+    if (node == nullptr || moves == 0 || !shape(real).IsStatic()) {
       return std::nullopt;
+    }
     if (node->type() == kOpDequantizeLinear) {
       const Shape scales = shape(node->inputs[1]);
       const Entries entries = EntriesOf(*node);
@@ -231,8 +233,9 @@ class Folder : public GraphWriter {
   TensorId Produce(TensorId real, const Tensor& like, int moves) {
     const Node* node = sources_[real];
     if (node == nullptr || moves == 0 || node->inputs.empty() ||
-        !node->subgraphs.empty())
+        !node->subgraphs.empty()) {
       return kNoTensor;
+    }
     if (const TensorId same = Source(real); same != kNoTensor) {
       return type(same) == like.type &&
                      *tensor(same).quantization == *like.quantization
@@ -241,8 +244,9 @@ class Folder : public GraphWriter {
     }
     if (uses_[real] != 1 || node->inputs[0] == kNoTensor) return kNoTensor;
     const TensorId x = Source(node->inputs[0]);
-    if (x != kNoTensor)
+    if (x != kNoTensor) {
       return type(x) == like.type ? Compute(*node, x, like) : kNoTensor;
+    }
     const bool rectifies =
         node->type() == OH_NN_OPS_RELU || node->type() == OH_NN_OPS_RELU6;
     if (!rectifies && !IsMove(*node)) return kNoTensor;
@@ -261,8 +265,9 @@ class Folder : public GraphWriter {
         return Weighted(node, node.op, 0, x, like);
       case OH_NN_OPS_MATMUL: {
         const auto& attrs = AttrsOf<MatMulAttrs>(node);
-        if (shape(node.inputs[1]).rank() != 2 || attrs.transpose_a)
+        if (shape(node.inputs[1]).rank() != 2 || attrs.transpose_a) {
           return kNoTensor;
+        }
         return Weighted(node, node.op, attrs.transpose_b ? 0 : 1, x, like);
       }
       case OH_NN_OPS_ADD:

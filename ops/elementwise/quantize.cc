@@ -4,6 +4,16 @@
 
 namespace nnrt {
 
+namespace {
+
+absl::Status CheckZeroPoints(const OpView& op, int64_t columns) {
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(2));
+  return op.CheckOneElement(3).ok() ? absl::OkStatus()
+                                    : op.CheckShape(3, {columns});
+}
+
+}  // namespace
+
 absl::Status LinearBuilderBase::Infer(const OpView& op) const {
   const Shape& x = op.shape(0);
   for (const int input : {1, 2}) {
@@ -32,13 +42,24 @@ absl::Status DynamicQuantizeLinearBuilder::Infer(const OpView& op) const {
 absl::Status MatMulIntegerBuilder::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(op.CheckMinRank(0, 1));
   NNRT_RETURN_IF_ERROR(op.CheckShape(1, {op.shape(0).back(), kDynamic}));
-  NNRT_RETURN_IF_ERROR(op.CheckOneElement(2));
   const int64_t columns = op.shape(1).back();
-  if (!op.CheckOneElement(3).ok()) {
-    NNRT_RETURN_IF_ERROR(op.CheckShape(3, {columns}));
-  }
+  NNRT_RETURN_IF_ERROR(CheckZeroPoints(op, columns));
   return op.Yield(
       op.shape(0).Slice(0, op.shape(0).rank() - 1).Append({columns}));
+}
+
+std::array<TensorView, 3> ConvIntegerBuilder::RealInputs(const OpView& op) {
+  constexpr DataType kExact = DataType::kFloat64;
+  return {{{kExact, op.shape(0)},
+           {kExact, op.shape(1)},
+           {kExact, {op.shape(1)[0]}}}};
+}
+
+absl::Status ConvIntegerBuilder::Infer(const OpView& op) const {
+  NNRT_RETURN_IF_ERROR(op.CheckRank(1, 4));
+  NNRT_RETURN_IF_ERROR(CheckZeroPoints(op, op.shape(1)[0]));
+  return Conv2DBuilder().Infer(
+      {op.graph(), op.node(), RealInputs(op), {&op.output(), 1}});
 }
 
 }  // namespace nnrt

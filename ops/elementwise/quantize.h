@@ -3,7 +3,10 @@
 #ifndef NNRT_OPS_ELEMENTWISE_QUANTIZE_H_
 #define NNRT_OPS_ELEMENTWISE_QUANTIZE_H_
 
+#include <array>
+
 #include "ops/extension_types.h"
+#include "ops/nn/conv.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {
@@ -15,6 +18,7 @@ enum QuantizeOp : OpType {
   kOpDynamicQuantizeLinear,
   kOpReinterpret,
   kOpMatMulInteger,
+  kOpConvInteger,
 };
 
 inline constexpr TypeSet kEightBits = {DataType::kInt8, DataType::kUint8};
@@ -104,9 +108,33 @@ class MatMulIntegerBuilder final : public Builder<MatMulIntegerBuilder> {
   absl::Status Infer(const OpView& op) const override;
 };
 
+class ConvIntegerBuilder final : public Builder<ConvIntegerBuilder, ConvAttrs> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpConvInteger,
+      .name = "ConvInteger",
+      .summary =
+          "Conv2D of x - x_zero with weight - weight_zero, and no bias. "
+          "weight_zero has one element, or one per filter.",
+      .inputs = {In("x", kEightBits), In("weight", kEightBits),
+                 In("x_zero").TypeOf(0), In("weight_zero").TypeOf(1)},
+      .outputs = {Out("y").Type(DataType::kInt32)},
+      .params = {Extension<&Attrs::strides>("strides"),
+                 Extension<&Attrs::dilations>("dilations"),
+                 Extension<&Attrs::pad_mode>("pad_mode").UpTo(2),
+                 Extension<&Attrs::pads>("pads"),
+                 Extension<&Attrs::groups>("groups"),
+                 Extension<&Attrs::same_lower>("same_lower")}};
+
+  // Those of the Conv2D that gives the same sums, without their data.
+  static std::array<TensorView, 3> RealInputs(const OpView& op);
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
 using QuantizeOps = OpList<QuantizeLinearBuilder, DequantizeLinearBuilder,
                            DynamicQuantizeLinearBuilder, ReinterpretBuilder,
-                           MatMulIntegerBuilder>;
+                           MatMulIntegerBuilder, ConvIntegerBuilder>;
 
 // The least value of INT8 or UINT8.
 constexpr int32_t LowestByte(DataType type) {

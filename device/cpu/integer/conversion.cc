@@ -83,8 +83,9 @@ bool LowerDynamicQuantize(Planner& planner, const OpView& op) {
 bool LowerQuantDTypeCast(Planner& planner, const OpView& op) {
   const bool quantizes = IsFloat32(op.input(0));
   const TensorView& bytes = quantizes ? op.output() : op.input(0);
-  if (!HasOneEntry(bytes) || (!quantizes && !IsFloat32(op.output())))
+  if (!HasOneEntry(bytes) || (!quantizes && !IsFloat32(op.output()))) {
     return false;
+  }
   const auto scale = static_cast<float>(ScaleOf(bytes));
   if (!std::isnormal(scale)) return false;
   const Ref x = planner.ReadDense(op.node().inputs[0]);

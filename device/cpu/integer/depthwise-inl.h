@@ -109,10 +109,12 @@ void Depthwise(const IntegerDepthwiseRow& row) {
   auto* strip = AnyStrip;
   if (row.kernel_height == row.kernel_width && row.dilation == 1 &&
       row.stride <= 2) {
-    if (row.kernel_width == 3)
+    if (row.kernel_width == 3) {
       strip = row.stride == 1 ? SlideStrip<3, 1> : SlideStrip<3, 2>;
-    if (row.kernel_width == 5)
+    }
+    if (row.kernel_width == 5) {
       strip = row.stride == 1 ? SlideStrip<5, 1> : SlideStrip<5, 2>;
+    }
   }
   // The last vector may overlap the one before.
   for (int64_t channel = 0; channel < row.channels; channel += kLanes) {

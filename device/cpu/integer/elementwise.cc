@@ -39,8 +39,9 @@ bool LowerTable(Planner& planner, const OpView& op) {
 bool LowerArithmetic(Planner& planner, const OpView& op) {
   const TensorView& output = op.output();
   if (!HasOneEntry(op.input(0)) || !HasOneEntry(op.input(1)) ||
-      !HasOneEntry(output))
+      !HasOneEntry(output)) {
     return false;
+  }
   const Node& node = op.node();
   ByteArithmetic function = {
       .x = CodeOf(op.input(0)),

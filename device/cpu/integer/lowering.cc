@@ -10,8 +10,9 @@ const Lowering* FindIntegerLowering(const Graph& graph, const Node& node) {
     return !ids.empty() && ids[0] != kNoTensor &&
            kEightBits.Has(graph.tensors[ids[0]].type);
   };
-  if (!starts_with_bytes(node.inputs) && !starts_with_bytes(node.outputs))
+  if (!starts_with_bytes(node.inputs) && !starts_with_bytes(node.outputs)) {
     return nullptr;
+  }
   for (const Lowerings family :
        {IntegerConversionLowerings(), IntegerElementwiseLowerings(),
         IntegerPoolLowerings(), IntegerWeightedLowerings()}) {

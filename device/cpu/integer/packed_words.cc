@@ -31,8 +31,10 @@ bool SplitsSeldom(const ByteMatrix& weights, const void* data, int64_t lanes) {
       split += overflows ? 1 : 0;
     }
   }
-  // A row of quads is about 1.3 times as fast as two of pairs.
-  return split * 3 <= CeilDiv(weights.depth, 4) * CeilDiv(end, lanes);
+  // A row of quads is about 1.25 times as fast as two of pairs, and looking for
+  // a vector's rests costs about two rows.
+  const int64_t vectors = CeilDiv(end, lanes);
+  return (split + 2 * vectors) * 4 <= CeilDiv(weights.depth, 4) * vectors;
 }
 
 }  // namespace
@@ -140,8 +142,9 @@ Packing PackedWords::packing() const {
               }
               if (b.form() != Words::kSplitQuads) continue;
               for (int64_t column = 0; column < b.columns();
-                   column += b.kernels().lanes)
+                   column += b.kernels().lanes) {
                 b.SplitVector(group, column, packed);
+              }
             }
             return absl::OkStatus();
           }};

@@ -51,6 +51,41 @@ HWY_NOINLINE void StoreSums(const IntegerTile& tile, const int32_t* sums,
       });
 }
 
+#if HWY_TARGET == HWY_AVX2
+// One row of a full tile, which needs all 16 registers: from intrinsics, GCC
+// spills some sums. Zen spreads the work over its pipes best with the products
+// first. `b` is where the weights are in memory.
+template <Words kWords>
+HWY_INLINE void DotRow(Ints (&sums)[2], const int32_t* a,
+                       const Ints (&weights)[2], const int32_t* b) {
+  __m256i left;
+  __m256i right;
+  if constexpr (kWords == Words::kPairs) {
+    asm volatile(
+        "vbroadcastss %4, %3\n"
+        "vpmaddwd %5, %3, %2\n"
+        "vpmaddwd %6, %3, %3\n"
+        "vpaddd %2, %0, %0\n"
+        "vpaddd %3, %1, %1"
+        : "+x"(sums[0].raw), "+x"(sums[1].raw), "=&x"(left), "=&x"(right)
+        : "m"(*a), "x"(weights[0].raw), "x"(weights[1].raw));
+  } else {
+    asm volatile(
+        "vbroadcastss %4, %3\n"
+        "vpmaddubsw %5, %3, %2\n"
+        "vpmaddubsw %6, %3, %3\n"
+        "vpmaddwd %7, %2, %2\n"
+        "vpmaddwd %7, %3, %3\n"
+        "vpaddd %2, %0, %0\n"
+        "vpaddd %3, %1, %1"
+        : "+x"(sums[0].raw), "+x"(sums[1].raw), "=&x"(left), "=&x"(right)
+        : "m"(*a), "x"(weights[0].raw),
+          "m"(*reinterpret_cast<const __m256i_u*>(b + kLanes)),
+          "x"(_mm256_set1_epi16(1)));
+  }
+}
+#endif
+
 template <Words kWords, int kRows, int kVectors>
 struct IntegerSums {
   static constexpr int64_t kWidth = kVectors * kLanes;
@@ -72,32 +107,20 @@ struct IntegerSums {
   HWY_INLINE void Step(const int32_t* a, int64_t a_stride, const int32_t* b) {
     Ints weights[kVectors];
     NNRT_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      weights[v] = LoadInts(b + v * kLanes);
-      Pin(weights[v]);
-    }
+    for (int v = 0; v < kVectors; ++v) weights[v] = LoadInts(b + v * kLanes);
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r) {
+#if HWY_TARGET == HWY_AVX2
+      if constexpr (kVectors == 2 && kWords != Words::kQuads) {
+        DotRow<kWords>(sums[r], a + r * a_stride, weights, b);
+        continue;
+      }
+#endif
       const Ints x = SplatWord(a + r * a_stride);
-      if constexpr (kWords == Words::kPairs) {
-        // Zen spreads the four over its pipes better if the products are first.
-        Ints products[kVectors];
-        NNRT_UNROLL
-        for (int v = 0; v < kVectors; ++v) {
-          products[v] = DotPairs(hn::Zero(kInts), x, weights[v]);
-          Pin(products[v]);
-        }
-        NNRT_UNROLL
-        for (int v = 0; v < kVectors; ++v) {
-          sums[r][v] = hn::Add(sums[r][v], products[v]);
-          Pin(sums[r][v]);
-        }
-      } else {
-        NNRT_UNROLL
-        for (int v = 0; v < kVectors; ++v) {
-          sums[r][v] = Dot<kWords>(sums[r][v], x, weights[v]);
-          Pin(sums[r][v]);
-        }
+      NNRT_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = Dot<kWords>(sums[r][v], x, weights[v]);
+        Pin(sums[r][v]);
       }
     }
   }
@@ -174,8 +197,9 @@ void Product(const IntegerTile& tile) {
       __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
       prefetch += prefetch_step;
       NNRT_UNROLL
-      for (int i = 0; i < kUnroll; ++i, b += Sums::kWidth)
+      for (int i = 0; i < kUnroll; ++i, b += Sums::kWidth) {
         sums.Step(a++, a_stride, b);
+      }
     }
     for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
     if constexpr (kWords == Words::kSplitQuads) sums.AddRests(tile, panel);

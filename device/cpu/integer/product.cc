@@ -107,8 +107,9 @@ void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
       const auto pad = [&](Range part) {
         for (int64_t pixel = part.begin; pixel < part.end; ++pixel) {
           std::memset(place(pixel, 0), zero, x.kernel * tap_bytes);
-          if (y.IsInside(input_y))
+          if (y.IsInside(input_y)) {
             copy({pixel, pixel + 1}, x.TapsInside(pixel));
+          }
         }
       };
       if (y.IsInside(input_y)) {
@@ -163,13 +164,15 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
         tile.column = origin + column + first;
         tile.panels = count;
         tile.rests = rests;
-        if (first > 0 && rests.starts != nullptr)
+        if (first > 0 && rests.starts != nullptr) {
           tile.rests.starts += panels * kIntegerPanelVectors;
+        }
         kernels_->tile[height - 1][width - 1](tile);
       };
       if (panels > 0) run(0, panels, kIntegerPanelVectors);
-      if (const int64_t rest = vectors % kIntegerPanelVectors; rest > 0)
+      if (const int64_t rest = vectors % kIntegerPanelVectors; rest > 0) {
         run(panels * panel, 1, rest);
+      }
       tile.row += height;
       tile.prefetch += prefetch_bytes;
     }

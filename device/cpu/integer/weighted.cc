@@ -13,7 +13,20 @@ namespace {
 bool IsMatMul(const OpView& op) { return op.node().type() == OH_NN_OPS_MATMUL; }
 
 bool IsConv(const OpView& op) {
-  return !IsMatMul(op) && op.node().type() != OH_NN_OPS_FULL_CONNECTION;
+  const OpType type = op.node().type();
+  return type == OH_NN_OPS_CONV2D ||
+         type == OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE || type == kOpConvInteger;
+}
+
+// The first axis has the columns, or else the depth.
+ByteMatrix MatrixOf(const TensorView& weights, bool columns_first,
+                    std::vector<int32_t> zero_points) {
+  const int64_t first = weights.shape[0];
+  const int64_t rest = weights.shape.Product(1, weights.shape.rank());
+  if (columns_first) {
+    return {weights.type, rest, first, 1, rest, std::move(zero_points)};
+  }
+  return {weights.type, first, rest, rest, 1, std::move(zero_points)};
 }
 
 bool HasSafeDepth(const ByteMatrix& weights) {
@@ -30,18 +43,11 @@ std::optional<ByteMatrix> WeightsOf(const OpView& op) {
       !HasOneEntry(op.output()) || shape.rank() != (IsConv(op) ? 4 : 2)) {
     return std::nullopt;
   }
-  const int64_t depth = shape.Product(1, shape.rank());
-  ByteMatrix matrix = {weights.type, depth,
-                       shape[0],     1,
-                       depth,        weights.quantization->zero_points};
-  if (IsMatMul(op)) {
-    const auto& attrs = AttrsOf<MatMulAttrs>(op.node());
-    if (attrs.transpose_a) return std::nullopt;
-    if (!attrs.transpose_b) {
-      std::swap(matrix.depth, matrix.columns);
-      std::swap(matrix.depth_stride, matrix.column_stride);
-    }
-  }
+  MatMulAttrs attrs = {.transpose_b = true};
+  if (IsMatMul(op)) attrs = AttrsOf<MatMulAttrs>(op.node());
+  if (attrs.transpose_a) return std::nullopt;
+  const ByteMatrix matrix =
+      MatrixOf(weights, attrs.transpose_b, weights.quantization->zero_points);
   return HasSafeDepth(matrix) ? std::optional(matrix) : std::nullopt;
 }
 
@@ -85,17 +91,33 @@ Words FormOf(const Planner& planner, const OpView& op,
                               : ChooseWords(weights, nullptr);
 }
 
+// Until inference has seen the channels, the groups may not fit the weights.
+bool KnowsGroups(const OpView& op) {
+  return !IsConv(op) || (op.shape(0).rank() == 4 && ConvGroups(op) != kDynamic);
+}
+
+Packing ProductPacking(const OpView& op, const ByteMatrix& weights) {
+  return PackedWords(weights, GroupsOf(op),
+                     ChooseWords(weights, op.input(1).data))
+      .packing();
+}
+
+IntegerProduct MakeProduct(Planner& planner, const OpView& op,
+                           const PackedWords& b) {
+  const int64_t rows = op.output().size() / (b.columns() * b.groups());
+  return IsConv(op) ? IntegerProduct(planner, b, *ConvWindow(op), rows)
+                    : IntegerProduct(planner, b, rows);
+}
+
+const char* KernelName(const OpView& op) {
+  return IsConv(op) ? "integer conv" : "integer gemm";
+}
+
 std::optional<Packing> PackWeights(const Target& /*target*/, const OpView& op) {
   const std::optional<ByteMatrix> weights = WeightsOf(op);
-  // Until inference has seen the channels, the groups may not fit the weights.
-  if (!weights ||
-      (IsConv(op) && (op.shape(0).rank() != 4 || ConvGroups(op) == kDynamic))) {
-    return std::nullopt;
-  }
+  if (!weights || !KnowsGroups(op)) return std::nullopt;
   return IsDepthwise(op) ? DepthwisePacking(*weights, op.shape(1)[2])
-                         : PackedWords(*weights, GroupsOf(op),
-                                       ChooseWords(*weights, op.input(1).data))
-                               .packing();
+                         : ProductPacking(op, *weights);
 }
 
 // The operands of a standard operator.
@@ -200,38 +222,32 @@ bool LowerWeighted(Planner& planner, const OpView& op) {
   }
   const PackedWords b(*weights, GroupsOf(op), FormOf(planner, op, *weights));
   const QuantizedLayer layer(planner, op, weights->columns, b.packing());
-  const int64_t rows = op.output().size() / weights->columns;
-  const IntegerProduct product =
-      IsConv(op) ? IntegerProduct(planner, b, *ConvWindow(op), rows)
-                 : IntegerProduct(planner, b, rows);
-  planner.Emit(IsConv(op) ? "integer conv" : "integer gemm",
-               [=](const Frame& frame) {
-                 product.Run(frame, layer.Bind(frame));
-                 return absl::OkStatus();
-               });
+  const IntegerProduct product = MakeProduct(planner, op, b);
+  planner.Emit(KernelName(op), [=](const Frame& frame) {
+    product.Run(frame, layer.Bind(frame));
+    return absl::OkStatus();
+  });
   return true;
 }
 
-// Those of MatMulInteger.
+// Those of ConvInteger and MatMulInteger.
 std::optional<ByteMatrix> PlainWeightsOf(const OpView& op) {
-  const Shape& shape = op.shape(1);
-  if (shape.rank() != 2 || op.input(3).data == nullptr) return std::nullopt;
-  const Dims zeros = op.input(3).Ints();
-  const ByteMatrix matrix = {
-      op.input(1).type, shape[0], shape[1],
-      shape[1],         1,        {zeros.begin(), zeros.end()}};
-  if (!HasSafeDepth(matrix) ||
-      (zeros.size() != 1 && std::ssize(zeros) != shape[1]))
+  if (op.shape(1).rank() != (IsConv(op) ? 4 : 2) ||
+      op.input(3).data == nullptr) {
     return std::nullopt;
-  return matrix;
+  }
+  const Dims zeros = op.input(3).Ints();
+  const ByteMatrix matrix =
+      MatrixOf(op.input(1), IsConv(op), {zeros.begin(), zeros.end()});
+  const bool fits = zeros.size() == 1 || std::ssize(zeros) == matrix.columns;
+  return fits && HasSafeDepth(matrix) ? std::optional(matrix) : std::nullopt;
 }
 
 std::optional<Packing> PackPlainWeights(const Target& /*target*/,
                                         const OpView& op) {
   const std::optional<ByteMatrix> weights = PlainWeightsOf(op);
-  if (!weights) return std::nullopt;
-  return PackedWords(*weights, 1, ChooseWords(*weights, op.input(1).data))
-      .packing();
+  if (!weights || !KnowsGroups(op)) return std::nullopt;
+  return ProductPacking(op, *weights);
 }
 
 // A dynamically quantised model casts the sums to floats and scales them. If
@@ -262,15 +278,16 @@ TensorId AbsorbScaling(Planner& planner, Epilogue& epilogue) {
   return scales;
 }
 
-bool LowerMatMulInteger(Planner& planner, const OpView& op) {
+bool LowerPlain(Planner& planner, const OpView& op) {
   const std::optional<ByteMatrix> weights = PlainWeightsOf(op);
   if (!weights) return false;
-  const PackedWords packed(*weights, 1, FormOf(planner, op, *weights));
+  const PackedWords packed(*weights, GroupsOf(op),
+                           FormOf(planner, op, *weights));
   const Node& node = op.node();
   const Ref b = planner.ReadPacked(node, packed.packing());
   const Ref a = planner.ReadDense(node.inputs[0]);
   const Ref a_zero = planner.ReadDense(node.inputs[2]);
-  Epilogue epilogue = {.output = node.outputs[0], .columns = packed.columns()};
+  Epilogue epilogue = {.output = node.outputs[0], .columns = weights->columns};
   SumsOutput output;
   Ref scales;
   if (const TensorId id = AbsorbScaling(planner, epilogue); id != kNoTensor) {
@@ -280,9 +297,8 @@ bool LowerMatMulInteger(Planner& planner, const OpView& op) {
   }
   const OutputRows c = WriteRows(planner, epilogue);
   output.stride = c.stride;
-  const IntegerProduct product(planner, packed,
-                               op.output().size() / packed.columns());
-  planner.Emit("integer gemm", [=, flip = CodeOf(op.input(0).type, 0).flip](
+  const IntegerProduct product = MakeProduct(planner, op, packed);
+  planner.Emit(KernelName(op), [=, flip = CodeOf(op.input(0).type, 0).flip](
                                    const Frame& frame) {
     IntegerOperands operands = {frame.Get<uint8_t>(a),
                                 {flip, *frame.Get<uint8_t>(a_zero) ^ flip},
@@ -303,7 +319,8 @@ constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE, LowerWeighted, PackWeights},
     {OH_NN_OPS_FULL_CONNECTION, LowerWeighted, PackWeights},
     {OH_NN_OPS_MATMUL, LowerWeighted, PackWeights},
-    {kOpMatMulInteger, LowerMatMulInteger, PackPlainWeights},
+    {kOpConvInteger, LowerPlain, PackPlainWeights},
+    {kOpMatMulInteger, LowerPlain, PackPlainWeights},
 };
 
 }  // namespace

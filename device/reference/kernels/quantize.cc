@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "device/reference/evaluate.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
 
@@ -16,9 +17,9 @@ template <typename T>
 T Quantized(float x, float scale, T zero_point) {
   const float steps = std::nearbyint(x / scale);
   if (std::isnan(steps)) return zero_point;
-  return static_cast<T>(std::clamp<float>(steps + zero_point,
-                                          std::numeric_limits<T>::min(),
-                                          std::numeric_limits<T>::max()));
+  return static_cast<T>(std::clamp<double>(steps + zero_point,
+                                           std::numeric_limits<T>::min(),
+                                           std::numeric_limits<T>::max()));
 }
 
 // Calls body.operator()<T>(position, scale, zero point) for each element.
@@ -86,8 +87,9 @@ absl::Status MatMulInteger(const KernelContext& op) {
   const int64_t depth = op.shape(1)[0];
   const int64_t columns = op.shape(1)[1];
   const auto at = [&](int input, int64_t index) -> int64_t {
-    if (op.input(input).type == DataType::kInt8)
+    if (op.input(input).type == DataType::kInt8) {
       return op.In<int8_t>(input)[index];
+    }
     return op.In<uint8_t>(input)[index];
   };
   for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
@@ -105,12 +107,38 @@ absl::Status MatMulInteger(const KernelContext& op) {
   return absl::OkStatus();
 }
 
+absl::Status ConvInteger(const KernelContext& op) {
+  std::array<TensorView, 3> inputs = ConvIntegerBuilder::RealInputs(op);
+  for (int input = 0; input < 3; ++input) {
+    NNRT_ASSIGN_OR_RETURN(const auto reals,
+                          op.Scratch<double>(inputs[input].size()));
+    inputs[input].data = reals.data();
+    for (int64_t i = 0, size = std::ssize(reals); i < size; ++i) {
+      const TensorView& zeros = op.input(input % 2 + 2);
+      reals[i] = input == 2 ? 0
+                            : op.input(input).Real(i) -
+                                  zeros.Real(i / (size / zeros.size()));
+    }
+  }
+  NNRT_ASSIGN_OR_RETURN(const auto sums,
+                        op.Scratch<double>(op.output().size()));
+  TensorView output = {DataType::kFloat64, op.output().shape, sums.data()};
+  const OpView real(op.graph(), op.node(), inputs, {&output, 1});
+  NNRT_RETURN_IF_ERROR(
+      FindKernel({Conv2DBuilder::Make()})->run({real, op.environment(), {}}));
+  std::ranges::transform(sums, op.Out<int32_t>(), [](double sum) {
+    return static_cast<int32_t>(static_cast<int64_t>(sum));
+  });
+  return absl::OkStatus();
+}
+
 constexpr Kernel kKernels[] = {
     {kOpQuantizeLinear, Domain::kRaw, QuantizeLinear},
     {kOpDequantizeLinear, Domain::kRaw, DequantizeLinear},
     {kOpDynamicQuantizeLinear, Domain::kRaw, DynamicQuantizeLinear},
     {kOpReinterpret, Domain::kRaw, Reinterpret},
     {kOpMatMulInteger, Domain::kRaw, MatMulInteger},
+    {kOpConvInteger, Domain::kRaw, ConvInteger},
 };
 
 }  // namespace

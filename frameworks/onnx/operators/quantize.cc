@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "frameworks/onnx/converter.h"
-#include "frameworks/onnx/tensors.h"
+#include "frameworks/onnx/windows.h"
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
 #include "ops/shape/index.h"
@@ -174,29 +174,32 @@ TensorId QGemm(NodeReader& node) {
                      : node.ConvertAs("Gemm", std::move(inputs))[0];
 }
 
-// The name of a com.microsoft operator, less its "QLinear".
-struct FloatOperator {
-  char name[20];
-};
+// The operators that com.microsoft has with "QLinear" before their names.
+constexpr char kAdd[] = "Add";
+constexpr char kAveragePool[] = "AveragePool";
+constexpr char kGlobalAveragePool[] = "GlobalAveragePool";
+constexpr char kLeakyRelu[] = "LeakyRelu";
+constexpr char kMul[] = "Mul";
+constexpr char kSigmoid[] = "Sigmoid";
 
-template <FloatOperator kOperator>
+template <const char* kOperator>
 TensorId QLinearBinary(NodeReader& node) {
-  return Requantized(node, kOperator.name,
+  return Requantized(node, kOperator,
                      {Dequantize(node, 0), Dequantize(node, 3)}, 6);
 }
 
-template <FloatOperator kOperator>
+template <const char* kOperator>
 TensorId QLinearUnary(NodeReader& node) {
-  return Requantized(node, kOperator.name, {Dequantize(node, 0)}, 3);
+  return Requantized(node, kOperator, {Dequantize(node, 0)}, 3);
 }
 
-template <FloatOperator kOperator>
+template <const char* kOperator>
 TensorId QLinearPool(NodeReader& node) {
   if (!node.Flag("channels_last")) return QLinearUnary<kOperator>(node);
   GraphWriter& graph = node.graph();
   const int rank = node.Rank(0);
   return graph.Transpose(
-      Requantized(node, kOperator.name,
+      Requantized(node, kOperator,
                   {graph.Transpose(Dequantize(node, 0), ChannelsFirst(rank))},
                   3),
       ChannelsLast(rank));
@@ -225,12 +228,29 @@ TensorId Centred(NodeReader& node, int input, DataType type, Spread spread) {
 }
 
 TensorId ConvInteger(NodeReader& node) {
-  // Conv2D takes no plain integers, and FLOAT64 holds these sums exactly.
+  GraphWriter& graph = node.graph();
+  const int axes = graph.shape(node.In(1)).rank() - 2;
+  if (axes == 1 || axes == 2) {
+    const std::vector<int64_t> kernel = node.Ints("kernel_shape");
+    if (!kernel.empty() && !Merge(Shape(absl::MakeConstSpan(kernel)),
+                                  graph.shape(node.In(1)).Slice(2, axes + 2))) {
+      return node.Invalid("'kernel_shape' does not fit the weights");
+    }
+    ConvAttrs attrs = {.groups = node.Int("group", 1)};
+    SetPlane(ReadPatch(node, axes), attrs);
+    const Term x = ToChannelsLast(Term(node, 0, axes + 2), axes);
+    const Term weight = ToChannelsLast(Term(node, 1), axes);
+    const TensorId y =
+        graph.Add<ConvIntegerBuilder>({x, weight, ZeroPoint(node, 2, x.type()),
+                                       ZeroPoint(node, 3, weight.type())},
+                                      attrs);
+    return ToChannelsFirst({graph, y}, axes);
+  }
+  // FLOAT64 holds the sums over a volume exactly.
   constexpr DataType kExact = DataType::kFloat64;
-  return node.graph().Cast(
-      node.ConvertAs("Conv", {Centred(node, 0, kExact, {}),
-                              Centred(node, 1, kExact, {0})})[0],
-      DataType::kInt32);
+  return graph.Cast(node.ConvertAs("Conv", {Centred(node, 0, kExact, {}),
+                                            Centred(node, 1, kExact, {0})})[0],
+                    DataType::kInt32);
 }
 
 TensorId MatMulInteger(NodeReader& node) {
@@ -258,14 +278,14 @@ constexpr Converter kConverters[] = {
     {"QuantizeLinear", One<QuantizeLinear>},
     {"com.microsoft.DequantizeLinear", One<DequantizeLinear>},
     {"com.microsoft.QGemm", One<QGemm>},
-    {"com.microsoft.QLinearAdd", One<QLinearBinary<{"Add"}>>},
-    {"com.microsoft.QLinearAveragePool", One<QLinearPool<{"AveragePool"}>>},
+    {"com.microsoft.QLinearAdd", One<QLinearBinary<kAdd>>},
+    {"com.microsoft.QLinearAveragePool", One<QLinearPool<kAveragePool>>},
     {"com.microsoft.QLinearConcat", One<QLinearConcat>},
     {"com.microsoft.QLinearGlobalAveragePool",
-     One<QLinearPool<{"GlobalAveragePool"}>>},
-    {"com.microsoft.QLinearLeakyRelu", One<QLinearUnary<{"LeakyRelu"}>>},
-    {"com.microsoft.QLinearMul", One<QLinearBinary<{"Mul"}>>},
-    {"com.microsoft.QLinearSigmoid", One<QLinearUnary<{"Sigmoid"}>>},
+     One<QLinearPool<kGlobalAveragePool>>},
+    {"com.microsoft.QLinearLeakyRelu", One<QLinearUnary<kLeakyRelu>>},
+    {"com.microsoft.QLinearMul", One<QLinearBinary<kMul>>},
+    {"com.microsoft.QLinearSigmoid", One<QLinearUnary<kSigmoid>>},
     {"com.microsoft.QuantizeLinear", One<QuantizeLinear>},
 };
 
