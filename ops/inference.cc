@@ -188,29 +188,51 @@ void InheritQuantization(Graph& graph, const Node& node) {
   }
 }
 
-absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, int depth);
+// Where inference stands among the subgraphs.
+struct Nesting {
+  int depth = 0;
+  // Whether captures take the shapes that are known around them.
+  bool narrows = true;
+};
+
+absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, Nesting nesting);
+
+absl::Status InferSubgraph(const Graph& graph, const Node& node,
+                           Graph& subgraph, Evaluator evaluate,
+                           Nesting nesting) {
+  NNRT_RETURN_IF_ERROR(SortNodes(subgraph));
+  NNRT_RETURN_IF_ERROR(CheckInRange(
+      "captures", node.captures, 0,
+      std::min(std::ssize(node.inputs), std::ssize(subgraph.inputs))));
+  for (int i = 1; i <= node.captures; ++i) {
+    const TensorId id = node.inputs[node.inputs.size() - i];
+    if (id == kNoTensor) return InvalidError("a captured input is missing");
+    const Tensor& outer = graph.tensors[id];
+    Tensor& inner = subgraph.tensors[subgraph.inputs.end()[-i]];
+    inner.type = outer.type;
+    inner.shape =
+        nesting.narrows ? outer.shape : Join(inner.shape, outer.shape);
+    inner.quantization = outer.quantization;
+  }
+  return InferGraphAt(subgraph, evaluate, {nesting.depth + 1, nesting.narrows});
+}
 
 absl::Status InferSubgraphs(const Graph& graph, Node& node, Evaluator evaluate,
-                            int depth) {
+                            Nesting nesting) {
   if (node.subgraphs.empty() && node.captures != 0) {
     return InvalidError("it captures inputs, but has no subgraph");
   }
   for (Graph& subgraph : node.subgraphs) {
-    NNRT_RETURN_IF_ERROR(SortNodes(subgraph));
-    NNRT_RETURN_IF_ERROR(CheckInRange(
-        "captures", node.captures, 0,
-        std::min(std::ssize(node.inputs), std::ssize(subgraph.inputs))));
-    for (int i = 1; i <= node.captures; ++i) {
-      const TensorId outer = node.inputs[node.inputs.size() - i];
-      if (outer == kNoTensor) {
-        return InvalidError("a captured input is missing");
+    if (nesting.narrows) {
+      Graph narrowed = subgraph;
+      if (InferSubgraph(graph, node, narrowed, evaluate, nesting).ok()) {
+        subgraph = std::move(narrowed);
+        continue;
       }
-      Tensor& inner = subgraph.tensors[subgraph.inputs.end()[-i]];
-      inner.type = graph.tensors[outer].type;
-      inner.shape = graph.tensors[outer].shape;
-      inner.quantization = graph.tensors[outer].quantization;
     }
-    NNRT_RETURN_IF_ERROR(InferGraphAt(subgraph, evaluate, depth + 1));
+    // One that does not suit the shapes at hand must fail only if it runs.
+    NNRT_RETURN_IF_ERROR(
+        InferSubgraph(graph, node, subgraph, evaluate, {nesting.depth, false}));
   }
   return absl::OkStatus();
 }
@@ -247,9 +269,9 @@ absl::Status Fold(Graph& graph, const OpView& op, Evaluator evaluate) {
 }
 
 absl::StatusOr<bool> InferAndFoldAt(Graph& graph, Node& node,
-                                    Evaluator evaluate, int depth) {
+                                    Evaluator evaluate, Nesting nesting) {
   absl::Status status = CheckOperandTensors(graph, node);
-  if (status.ok()) status = InferSubgraphs(graph, node, evaluate, depth);
+  if (status.ok()) status = InferSubgraphs(graph, node, evaluate, nesting);
   if (!status.ok()) return InContext(node.Label(), status);
   InheritQuantization(graph, node);
   absl::InlinedVector<TensorView, 4> inputs;
@@ -268,8 +290,8 @@ absl::StatusOr<bool> InferAndFoldAt(Graph& graph, Node& node,
   return true;
 }
 
-absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, int depth) {
-  if (depth > kMaxSubgraphDepth) {
+absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, Nesting nesting) {
+  if (nesting.depth > kMaxSubgraphDepth) {
     return InvalidError("subgraphs nest deeper than the limit of ",
                         kMaxSubgraphDepth);
   }
@@ -284,7 +306,7 @@ absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, int depth) {
   }
   for (Node& node : graph.nodes) {
     NNRT_ASSIGN_OR_RETURN(const bool folded,
-                          InferAndFoldAt(graph, node, evaluate, depth));
+                          InferAndFoldAt(graph, node, evaluate, nesting));
     if (folded) node.op = nullptr;
   }
   // Last, so that a fault in a node's operand names the node.
@@ -333,11 +355,11 @@ bool CanEvaluate(const OpView& op) {
 
 absl::StatusOr<bool> InferAndFold(Graph& graph, Node& node,
                                   Evaluator evaluate) {
-  return InferAndFoldAt(graph, node, evaluate, 0);
+  return InferAndFoldAt(graph, node, evaluate, {});
 }
 
 absl::Status InferGraph(Graph& graph, Evaluator evaluate) {
-  return InferGraphAt(graph, evaluate, 0);
+  return InferGraphAt(graph, evaluate, {});
 }
 
 void Prune(Graph& graph) { RemoveDeadNodes(graph, HasSideEffect); }

@@ -48,10 +48,10 @@ const Converter* FindConverter(const std::string& op_type) {
     for (const Converters family :
          {ActivationConverters(), AttentionConverters(), ControlConverters(),
           ConvConverters(), EinsumConverters(), ElementwiseConverters(),
-          ImageConverters(), IndexConverters(), LossConverters(),
-          MatMulConverters(), NormConverters(), PoolConverters(),
-          QuantizeConverters(), RecurrentConverters(), ReduceConverters(),
-          ShapeConverters(), SignalConverters()}) {
+          ImageConverters(), IndexConverters(), LoopConverters(),
+          LossConverters(), MatMulConverters(), NormConverters(),
+          PoolConverters(), QuantizeConverters(), RecurrentConverters(),
+          ReduceConverters(), ShapeConverters(), SignalConverters()}) {
       for (const Converter& converter : family)
         map->emplace(converter.op_type, &converter);
     }
@@ -101,16 +101,18 @@ TensorId NodeReader::ListInput(const char* attribute, int input, int since) {
 }
 
 bool NodeReader::HasAttribute(absl::string_view name) const {
-  return std::any_of(source_.attribute().begin(), source_.attribute().end(),
-                     [&](const wire::Attribute& attribute) {
-                       return attribute.name() == name;
-                     });
+  return std::any_of(
+      source_.mutable_attribute()->begin(), source_.mutable_attribute()->end(),
+      [&](wire::Attribute& attribute) {
+        return attribute.name() == name && scope_.Resolve(attribute) != nullptr;
+      });
 }
 
 wire::Attribute* NodeReader::Find(const char* name, int type, bool required) {
   for (int i = 0; i < source_.attribute_size(); ++i) {
-    wire::Attribute* attribute = source_.mutable_attribute(i);
-    if (attribute->name() != name) continue;
+    if (source_.attribute(i).name() != name) continue;
+    wire::Attribute* attribute = scope_.Resolve(*source_.mutable_attribute(i));
+    if (attribute == nullptr) continue;
     attributes_read_[i] = true;
     if (type == kAnyAttribute || attribute->type() == type) return attribute;
     Invalid("attribute '", name, "' must be ", kAttributeTypeNames[type]);
@@ -172,7 +174,8 @@ std::vector<std::string> NodeReader::Strings(const char* name) {
 TensorId NodeReader::TensorAttribute(const char* name) {
   wire::Attribute* attribute = Find(name, kTensor, true);
   if (attribute == nullptr) return graph().Fail(graph().status());
-  absl::StatusOr<Tensor> tensor = TakeTensor(*attribute->mutable_t());
+  absl::StatusOr<Tensor> tensor =
+      scope_.library().ReadTensor(*attribute->mutable_t());
   if (tensor.ok()) return graph().AddTensor(*std::move(tensor));
   return graph().Fail(
       InContext(absl::StrCat("attribute '", name, "'"), tensor.status()));
@@ -205,9 +208,11 @@ absl::Status NodeReader::CheckAllRead() const {
       return UnsupportedError("its input ", i, " is not supported");
   }
   for (int i = 0; i < source_.attribute_size(); ++i) {
-    if (!attributes_read_[i])
+    if (!attributes_read_[i] &&
+        scope_.Resolve(*source_.mutable_attribute(i)) != nullptr) {
       return UnsupportedError("attribute ", Quoted(source_.attribute(i).name()),
                               " is not supported");
+    }
   }
   return absl::OkStatus();
 }

@@ -115,6 +115,7 @@ Converters EinsumConverters();
 Converters ElementwiseConverters();
 Converters ImageConverters();
 Converters IndexConverters();
+Converters LoopConverters();
 Converters LossConverters();
 Converters MatMulConverters();
 Converters NormConverters();

@@ -1,13 +1,15 @@
 #include "frameworks/onnx/importer.h"
 
+#include <cstring>
 #include <limits>
 #include <map>
+#include <unordered_set>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
 #include "frameworks/compiler/optimize.h"
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/scope.h"
-#include "frameworks/onnx/tensors.h"
 #include "interfaces/proto/onnx_model.pb.h"
 #include "ops/inference.h"
 
@@ -15,38 +17,50 @@ namespace nnrt::onnx {
 
 namespace {
 
-// A newer opset may change any operator.
-constexpr int64_t kOldestOpset = 1;
-constexpr int64_t kNewestOpset = 27;
+using Nodes = google::protobuf::RepeatedPtrField<wire::Node>;
 
-absl::StatusOr<int> ReadOpset(const wire::Model& model) {
-  for (const wire::OperatorSet& set : model.opset_import()) {
-    if (!IsDefaultDomain(set.domain())) continue;
-    if (set.version() >= kOldestOpset && set.version() <= kNewestOpset)
-      return static_cast<int>(set.version());
-    return UnsupportedError("the model has opset ", set.version(),
-                            ", and nnrt reads ", kOldestOpset, " to ",
-                            kNewestOpset);
+absl::Status Parse(const Buffer& file, wire::Model& model) {
+  if (file.size() > std::numeric_limits<int>::max()) {
+    return InvalidError(
+        "an ONNX file cannot be larger than 2 GiB; save its weights as "
+        "external data");
+  }
+  if (model.ParseFromArray(file.data(), static_cast<int>(file.size())) &&
+      model.has_graph()) {
+    return absl::OkStatus();
   }
   return InvalidError(
-      "the model names no opset for the default domain; the file may be cut "
-      "short");
+      "it is not an ONNX or .nnrt model, or it is cut short or damaged");
 }
 
-void CountUnsupported(const wire::Graph& graph,
-                      std::map<std::string, int>& counts) {
-  for (const wire::Node& node : graph.node()) {
-    const std::string name = OperatorName(node);
-    if (FindConverter(name) == nullptr) ++counts[name];
-    for (const wire::Attribute& attribute : node.attribute()) {
-      if (attribute.has_g()) CountUnsupported(attribute.g(), counts);
+// Visits the nodes of a graph and its subgraphs, and, once each, of the
+// functions that they call.
+void ForEachNode(const wire::Graph& graph, const Library& library,
+                 absl::FunctionRef<void(const wire::Node&)> visit) {
+  std::vector<const Nodes*> pending = {&graph.node()};
+  std::unordered_set<const wire::Function*> called;
+  while (!pending.empty()) {
+    const Nodes& nodes = *pending.back();
+    pending.pop_back();
+    for (const wire::Node& node : nodes) {
+      visit(node);
+      const wire::Function* function = library.FindFunction(node);
+      if (function != nullptr && called.insert(function).second)
+        pending.push_back(&function->node());
+      for (const wire::Attribute& attribute : node.attribute()) {
+        if (attribute.has_g()) pending.push_back(&attribute.g().node());
+      }
     }
   }
 }
 
-absl::Status CheckOperators(const wire::Graph& graph) {
+absl::Status CheckOperators(const wire::Graph& graph, const Library& library) {
   std::map<std::string, int> counts;
-  CountUnsupported(graph, counts);
+  ForEachNode(graph, library, [&](const wire::Node& node) {
+    const std::string name = OperatorName(node);
+    if (FindConverter(name) == nullptr && library.FindFunction(node) == nullptr)
+      ++counts[name];
+  });
   if (counts.empty()) return absl::OkStatus();
   const auto format = [](std::string* out, const auto& entry) {
     absl::StrAppend(out, Quoted(entry.first), " (", entry.second,
@@ -56,70 +70,91 @@ absl::Status CheckOperators(const wire::Graph& graph) {
                           absl::StrJoin(counts, ", ", format));
 }
 
-absl::Status AddInputs(const wire::Graph& source, Scope& scope, Graph& graph) {
-  for (const wire::ValueInfo& input : source.input()) {
-    if (scope.Find(input.name()) != kNoTensor) continue;  // An initializer.
-    absl::StatusOr<Tensor> tensor = ReadDeclaration(input);
+absl::Status AddInputs(const wire::Graph& source, Graph& graph) {
+  for (const wire::ValueInfo* input : FedInputs(source)) {
+    absl::StatusOr<Tensor> tensor = ReadDeclaration(*input);
     if (!tensor.ok())
-      return InContext("input " + Quoted(input.name()), tensor.status());
+      return InContext("input " + Quoted(input->name()), tensor.status());
     graph.inputs.push_back(graph.AddTensor(*std::move(tensor)));
-    NNRT_RETURN_IF_ERROR(scope.Define(input.name(), graph.inputs.back()));
   }
   return absl::OkStatus();
 }
 
-// Files often declare stale extents, so only a rank that inference cannot find
-// is taken from them.
-absl::Status CheckOutputs(const wire::Graph& source, Graph& graph) {
+absl::Status NameOutputs(const wire::Graph& source, Graph& graph) {
   for (int i = 0; i < source.output_size(); ++i) {
-    Tensor& output = graph.tensors[graph.outputs[i]];
+    const DataType type = graph.tensors[graph.outputs[i]].type;
     graph.output_names.push_back(source.output(i).name());
     const absl::StatusOr<Tensor> declared = ReadDeclaration(source.output(i));
-    if (!declared.ok()) continue;
-    if (declared->type != output.type) {
+    if (declared.ok() && declared->type != type) {
       return InvalidError("output ", Quoted(declared->name), " is declared ",
                           Name(declared->type), ", but the graph gives ",
-                          Name(output.type));
+                          Name(type));
     }
-    if (!output.shape.has_rank() && declared->shape.has_rank())
-      output.shape = Shape::Dynamic(declared->shape.rank());
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<Graph> Translate(const Buffer& file) {
-  if (file.size() > std::numeric_limits<int>::max())
-    return InvalidError("an ONNX file cannot be larger than 2 GiB");
+absl::StatusOr<Graph> Translate(const Buffer& file, const std::string& folder) {
   wire::Model model;
-  if (!model.ParseFromArray(file.data(), static_cast<int>(file.size())) ||
-      !model.has_graph()) {
-    return InvalidError(
-        "it is not an ONNX or .nnrt model, or it is cut short or damaged");
-  }
+  NNRT_RETURN_IF_ERROR(Parse(file, model));
   wire::Graph& source = *model.mutable_graph();
-  NNRT_RETURN_IF_ERROR(CheckOperators(source));
+  Library library(model, folder);
   NNRT_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
+  NNRT_RETURN_IF_ERROR(CheckOperators(source, library));
   if (source.output().empty()) return InvalidError("the model has no outputs");
 
   Graph graph;
+  NNRT_RETURN_IF_ERROR(AddInputs(source, graph));
   GraphWriter writer(graph);
-  Scope scope(writer, opset);
-  NNRT_RETURN_IF_ERROR(scope.AddInitializers(source));
-  NNRT_RETURN_IF_ERROR(AddInputs(source, scope, graph));
-  NNRT_ASSIGN_OR_RETURN(const TensorIds outputs, scope.AddNodes(source));
+  NNRT_ASSIGN_OR_RETURN(
+      const TensorIds outputs,
+      Scope(library, writer, opset)
+          .AddGraph(source, {graph.inputs.begin(), graph.inputs.end()}));
   graph.outputs.assign(outputs.begin(), outputs.end());
   NNRT_RETURN_IF_ERROR(writer.Finish());
-  NNRT_RETURN_IF_ERROR(CheckOutputs(source, graph));
+  NNRT_RETURN_IF_ERROR(NameOutputs(source, graph));
   Prune(graph);
   return graph;
 }
 
 }  // namespace
 
-absl::StatusOr<Graph> Import(const Buffer& file) {
-  NNRT_ASSIGN_OR_RETURN(Graph graph, Translate(file));
+absl::StatusOr<Graph> Import(const Buffer& file, const std::string& folder) {
+  NNRT_ASSIGN_OR_RETURN(Graph graph, Translate(file, folder));
   NNRT_RETURN_IF_ERROR(Optimize(graph));
   return graph;
+}
+
+absl::StatusOr<std::vector<Buffer>> MapExternalData(const Buffer& file,
+                                                    const std::string& folder) {
+  // Every external tensor has this key, and a search is far cheaper than a
+  // parse.
+  constexpr absl::string_view kKey = "location";
+  wire::Model model;
+  if (memmem(file.data(), file.size(), kKey.data(), kKey.size()) == nullptr ||
+      !Parse(file, model).ok()) {
+    return std::vector<Buffer>();
+  }
+  ExternalData data(folder);
+  absl::Status status;
+  const auto map = [&](const wire::Tensor& tensor) {
+    if (IsExternal(tensor)) status.Update(data.Map(tensor).status());
+  };
+  const auto map_attributes = [&](const auto& attributes) {
+    for (const wire::Attribute& attribute : attributes) {
+      map(attribute.t());
+      for (const wire::Tensor& tensor : attribute.g().initializer())
+        map(tensor);
+    }
+  };
+  for (const wire::Tensor& tensor : model.graph().initializer()) map(tensor);
+  for (const wire::Function& function : model.functions())
+    map_attributes(function.attribute_proto());
+  ForEachNode(
+      model.graph(), Library(model, folder),
+      [&](const wire::Node& node) { map_attributes(node.attribute()); });
+  NNRT_RETURN_IF_ERROR(status);
+  return data.files();
 }
 
 }  // namespace nnrt::onnx

@@ -1,48 +1,68 @@
 #ifndef NNRT_FRAMEWORKS_ONNX_SCOPE_H_
 #define NNRT_FRAMEWORKS_ONNX_SCOPE_H_
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "frameworks/compiler/graph_writer.h"
-#include "frameworks/onnx/tensors.h"
+#include "frameworks/onnx/library.h"
 
 namespace nnrt::onnx {
 
-// The names of one ONNX graph, and the walk over its nodes.
+// The names of one ONNX graph or function call, and the walk over its nodes.
 class Scope {
  public:
-  // A scope with a `parent` writes to the same graph, and sees its names too.
-  Scope(GraphWriter& writer, int opset, const Scope* parent = nullptr)
-      : writer_(writer), opset_(opset), parent_(parent) {}
+  // Gives the tensor that stands for one of the graph around.
+  using Capture = std::function<TensorId(TensorId)>;
 
+  Scope(Library& library, GraphWriter& writer, int opset)
+      : library_(library), writer_(writer), opset_(opset) {}
+  // A scope that sees the names of `outer` too. It needs `capture` only if it
+  // writes to another graph.
+  Scope(const Scope& outer, GraphWriter& writer, Capture capture = nullptr);
+
+  Library& library() const { return library_; }
   GraphWriter& writer() const { return writer_; }
   int opset() const { return opset_; }
 
-  // kNoTensor if there is no such name.
-  TensorId Find(const std::string& name) const;
+  // Writes `source` with these as its FedInputs, and gives its outputs.
+  absl::StatusOr<TensorIds> AddGraph(wire::Graph& source,
+                                     const TensorIds& inputs);
+
+  // The attribute itself, or the function's argument that it refers to; null if
+  // the call gives none.
+  wire::Attribute* Resolve(wire::Attribute& attribute) const;
+
+ private:
+  // kNoTensor for an input that the function's caller leaves out.
+  std::optional<TensorId> Find(const std::string& name) const;
   absl::Status Define(const std::string& name, TensorId id);
 
   absl::Status AddInitializers(wire::Graph& source);
-  // Gives the graph's outputs.
-  absl::StatusOr<TensorIds> AddNodes(wire::Graph& source);
-
-  // Writes a subgraph without inputs into this scope's graph.
-  absl::StatusOr<TensorIds> Inline(wire::Graph& source) const;
-  // Gives `node` these subgraphs, which have no inputs of their own, and adds
-  // the tensors that they capture to its inputs.
-  absl::Status Nest(absl::Span<wire::Graph* const> sources, Node& node) const;
-
- private:
+  // For a graph or a function.
+  template <typename Source>
+  absl::Status AddNodes(Source& source);
   absl::Status AddNode(wire::Node& source);
+  absl::StatusOr<TensorIds> Convert(wire::Node& source, TensorIds inputs) const;
+  absl::StatusOr<TensorIds> Call(wire::Function& function, wire::Node& source,
+                                 const TensorIds& inputs) const;
+  absl::StatusOr<TensorId> FindOutput(const std::string& name) const;
 
+  Library& library_;
   GraphWriter& writer_;
   int opset_;
-  const Scope* parent_;
+  int depth_ = 0;
+  const Scope* outer_ = nullptr;
+  Capture capture_;
   std::unordered_map<std::string, TensorId> names_;
+  std::unordered_map<std::string, wire::Attribute*> arguments_;
 };
+
+// A graph's inputs, less those that an initializer gives a value.
+std::vector<const wire::ValueInfo*> FedInputs(const wire::Graph& source);
 
 }  // namespace nnrt::onnx
 

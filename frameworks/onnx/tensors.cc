@@ -3,6 +3,7 @@
 #include <bit>
 #include <iterator>
 
+#include "frameworks/onnx/external_data.h"
 #include "interfaces/proto/onnx_model.pb.h"
 
 namespace nnrt::onnx {
@@ -34,7 +35,17 @@ constexpr TypeCode kTypeCodes[] = {{"undefined"},
                                    {"uint64", DataType::kUint64},
                                    {"complex64"},
                                    {"complex128"},
-                                   {"bfloat16"}};
+                                   {"bfloat16"},
+                                   {"float8e4m3fn"},
+                                   {"float8e4m3fnuz"},
+                                   {"float8e5m2"},
+                                   {"float8e5m2fnuz"},
+                                   {"uint4"},
+                                   {"int4"},
+                                   {"float4e2m1"},
+                                   {"float8e8m0"},
+                                   {"uint2"},
+                                   {"int2"}};
 
 template <typename T>
 absl::StatusOr<Buffer> FromList(const google::protobuf::RepeatedField<T>& list,
@@ -53,19 +64,25 @@ absl::StatusOr<Buffer> FromList(const google::protobuf::RepeatedField<T>& list,
   return buffer.Release();
 }
 
-absl::StatusOr<Buffer> TakeData(wire::Tensor& source, const TensorView& like) {
-  if (source.data_location() != 0)
-    return UnsupportedError(
-        "its data is in another file, which nnrt does not read");
+absl::StatusOr<Buffer> Aligned(Buffer bytes, DataType type) {
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % SizeOf(type) == 0)
+    return bytes;
+  return Buffer::CopyOf(bytes.data(), bytes.size());
+}
+
+absl::StatusOr<Buffer> TakeData(wire::Tensor& source, const TensorView& like,
+                                ExternalData& external) {
+  if (IsExternal(source)) {
+    NNRT_ASSIGN_OR_RETURN(Buffer bytes, external.Read(source, like.bytes()));
+    return Aligned(std::move(bytes), like.type);
+  }
   if (source.has_raw_data()) {
     if (source.raw_data().size() != like.bytes()) {
       return InvalidError("it has ", source.raw_data().size(), " bytes, and ",
                           like.ToString(), " needs ", like.bytes());
     }
     const std::shared_ptr<const std::string> bytes(source.release_raw_data());
-    if (reinterpret_cast<uintptr_t>(bytes->data()) % SizeOf(like.type) != 0)
-      return Buffer::CopyOf(bytes->data(), bytes->size());
-    return Buffer(bytes, bytes->data(), bytes->size());
+    return Aligned(Buffer(bytes, bytes->data(), bytes->size()), like.type);
   }
   switch (like.type) {
     case DataType::kFloat32:
@@ -92,7 +109,12 @@ absl::StatusOr<DataType> ReadDataType(int64_t code) {
                           " is not supported");
 }
 
-absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source) {
+bool IsExternal(const wire::Tensor& source) {
+  return source.data_location() != 0;
+}
+
+absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
+                                  ExternalData& external) {
   Tensor tensor = {
       .name = source.name(),
       .shape = Shape(Dims(source.dims().begin(), source.dims().end()))};
@@ -100,7 +122,7 @@ absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source) {
   NNRT_RETURN_IF_ERROR(CheckLimits(tensor.shape));
   if (!tensor.shape.IsStatic())
     return InvalidError("it has a negative dimension");
-  NNRT_ASSIGN_OR_RETURN(tensor.data, TakeData(source, tensor.View()));
+  NNRT_ASSIGN_OR_RETURN(tensor.data, TakeData(source, tensor.View(), external));
   return tensor;
 }
 

@@ -8,16 +8,21 @@ namespace nnrt::onnx {
 
 namespace wire {
 class Attribute;
+class Function;
 class Graph;
+class Model;
 class Node;
 class Tensor;
 class ValueInfo;
 }  // namespace wire
 
+class ExternalData;
+
 absl::StatusOr<DataType> ReadDataType(int64_t code);
 
 // Takes the data out of `source`, so that weights are not held twice.
-absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source);
+absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source, ExternalData& external);
+bool IsExternal(const wire::Tensor& source);
 
 absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source);
 

@@ -8,6 +8,7 @@
 #include "frameworks/runtime/devices.h"
 #include "frameworks/runtime/errors.h"
 #include "frameworks/runtime/input_shapes.h"
+#include "frameworks/runtime/model_file.h"
 
 namespace nnrt {
 
@@ -74,7 +75,8 @@ absl::Status Compilation::OpenSource() {
     source_.emplace(request_.model);
   } else if (request_.path) {
     NNRT_ASSIGN_OR_RETURN(Buffer bytes, MapFile(*request_.path));
-    source_.emplace(std::move(bytes), Quoted(*request_.path));
+    source_.emplace(std::move(bytes), Quoted(*request_.path),
+                    FolderOf(*request_.path));
   } else if (request_.buffer.has_value()) {
     if (request_.buffer_is_cache &&
         !device_->device->capabilities().cache_buffers) {

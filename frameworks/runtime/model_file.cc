@@ -1,5 +1,6 @@
 #include "frameworks/runtime/model_file.h"
 
+#include <filesystem>
 #include <utility>
 
 #include "frameworks/onnx/importer.h"
@@ -7,13 +8,14 @@
 
 namespace nnrt {
 
-absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes) {
+absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes,
+                                          const std::string& folder) {
   if (bytes.size() == 0) return InvalidError("it is empty");
   NnrtFile file;
   if (Container::Recognises(bytes)) {
     NNRT_ASSIGN_OR_RETURN(file, Decode(bytes));
   } else {
-    NNRT_ASSIGN_OR_RETURN(file.graph, onnx::Import(bytes));
+    NNRT_ASSIGN_OR_RETURN(file.graph, onnx::Import(bytes, folder));
   }
   if (!file.graph || file.graph->outputs.empty()) {
     return InvalidError("it holds no model");
@@ -28,11 +30,16 @@ absl::StatusOr<Graph> LoadModel(const Buffer& bytes) {
 
 absl::StatusOr<Graph> LoadModelFile(const std::string& path) {
   NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(path));
-  absl::StatusOr<Graph> graph = LoadModel(bytes);
-  if (!graph.ok()) {
-    return InContext("cannot load " + Quoted(path), graph.status());
+  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes, FolderOf(path));
+  if (!file.ok()) {
+    return InContext("cannot load " + Quoted(path), file.status());
   }
-  return graph;
+  return *std::move(file->graph);
+}
+
+std::string FolderOf(const std::string& path) {
+  std::error_code ignored;  // The folder is then empty.
+  return std::filesystem::absolute(path, ignored).parent_path();
 }
 
 absl::Status SaveModelFile(Graph graph, const std::string& path) {

@@ -15,7 +15,13 @@ absl::StatusOr<Graph> LoadModel(const Buffer& bytes);
 absl::StatusOr<Graph> LoadModelFile(const std::string& path);
 
 // LoadModel, keeping what a cache holds besides. The result has a graph.
-absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes);
+// `folder` is the FolderOf a file that the bytes come from.
+absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes,
+                                          const std::string& folder = "");
+
+// Where a model's external data lies: beside the path, even if that is a link.
+// It is absolute, so it outlasts a change of the working directory.
+std::string FolderOf(const std::string& path);
 
 // Writes a .nnrt file, as WriteFileAtomically does.
 absl::Status SaveModelFile(Graph graph, const std::string& path);

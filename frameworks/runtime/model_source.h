@@ -17,8 +17,11 @@ class ModelSource {
   explicit ModelSource(std::shared_ptr<const Model> model)
       : model_(std::move(model)) {}
   // `label` is what errors call the bytes.
-  ModelSource(Buffer bytes, std::string label)
-      : bytes_(std::move(bytes)), label_(std::move(label)) {}
+  // `folder` is as for LoadModelOrCache.
+  ModelSource(Buffer bytes, std::string label, std::string folder = "")
+      : bytes_(std::move(bytes)),
+        label_(std::move(label)),
+        folder_(std::move(folder)) {}
 
   // The result has a graph.
   absl::StatusOr<NnrtFile> Load() const;
@@ -30,6 +33,7 @@ class ModelSource {
   std::shared_ptr<const Model> model_;
   Buffer bytes_;
   std::string label_;
+  std::string folder_;
 };
 
 }  // namespace nnrt

@@ -30,6 +30,41 @@ absl::Status IfBuilder::Infer(const OpView& op) const {
   return absl::OkStatus();
 }
 
+absl::Status LoopBuilder::Infer(const OpView& op) const {
+  const Graph& body = op.node().subgraphs[0];
+  const int states = StateCount(op);
+  if (std::ssize(body.inputs) != op.num_inputs() ||
+      std::ssize(body.outputs) != op.num_outputs() ||
+      op.num_outputs() < states) {
+    return InvalidError(
+        "its body must have as many inputs and outputs as it has, and an "
+        "output for each state");
+  }
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(0));
+  if (op.input(1).type != DataType::kBool)
+    return op.InputError(1, "BOOL", Name(op.input(1).type));
+  for (int i = 0; i <= states; ++i) {
+    const DataType type = body.tensors[body.inputs[i]].type;
+    if (op.input(i).type != type)
+      return op.InputError(i, Name(type), Name(op.input(i).type));
+  }
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    const Tensor& next = body.tensors[body.outputs[i]];
+    TensorView& result = op.output(i);
+    const DataType type = i < states ? op.input(i + 1).type : result.type;
+    if (next.type != type || result.type != type) {
+      return op.OutputError(i, absl::StrCat(Name(type), " from the body"),
+                            Name(next.type));
+    }
+    if (i < states) {
+      result.shape = Join(op.shape(i + 1), next.shape);
+    } else if (next.shape.has_rank()) {
+      result.shape = Shape{kDynamic}.Append(next.shape);
+    }
+  }
+  return absl::OkStatus();
+}
+
 int AssertBuilder::ConditionInput(const OpView& op) {
   return op.input(0).type != DataType::kBool &&
                  op.input(1).type == DataType::kBool

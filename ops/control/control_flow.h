@@ -21,6 +21,30 @@ class IfBuilder final : public Builder<IfBuilder> {
   absl::Status Infer(const OpView& op) const override;
 };
 
+inline constexpr OpType kOpLoop = 1021;
+
+class LoopBuilder final : public Builder<LoopBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpLoop,
+      .name = "Loop",
+      .summary =
+          "Runs its subgraph at most `trips` times, while the first state, a "
+          "BOOL, holds. From the iteration's number and the states, the "
+          "subgraph gives the next states and any slices. The results are the "
+          "last states, then each slice's values stacked.",
+      .inputs = {In("trips", {DataType::kInt64}), In("states").Repeated()},
+      .outputs = {Out("results").Declared(kAnyType).Repeated()},
+      .traits = kInfersWithoutRank,
+      .subgraphs = 1};
+
+  absl::Status Infer(const OpView& op) const override;
+
+  static int StateCount(const OpView& op) {
+    return op.num_inputs() - op.node().captures - 1;
+  }
+};
+
 struct AssertAttrs {
   int64_t summarize = 0;  // How many elements of the data the error shows.
 };
@@ -43,7 +67,7 @@ class AssertBuilder final : public Builder<AssertBuilder, AssertAttrs> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-using ControlFlowOps = OpList<IfBuilder, AssertBuilder>;
+using ControlFlowOps = OpList<IfBuilder, LoopBuilder, AssertBuilder>;
 
 }  // namespace nnrt
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <string>
+#include <vector>
 
 #include "device/reference/filler.h"
 #include "device/reference/kernels/families.h"
@@ -11,10 +12,96 @@ namespace nnrt::reference {
 
 namespace {
 
+// The nodes after it rely on the shapes that the graph declares.
+absl::Status CheckResults(const KernelContext& op) {
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    const Shape& shape = op.results()[i].view().shape;
+    if (!Merge(shape, op.output(i).shape)) {
+      return op.OutputError(i, "shape " + op.output(i).shape.ToString(),
+                            shape.ToString());
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status If(const KernelContext& op) {
   const int branch = op.input(0).Int(0) != 0 ? 0 : 1;
-  return op.environment().RunSubgraph(op.node(), branch, op.inputs().subspan(1),
-                                      op.results());
+  NNRT_RETURN_IF_ERROR(op.environment().RunSubgraph(
+      op.node(), branch, op.inputs().subspan(1), op.results()));
+  return CheckResults(op);
+}
+
+// The values that one output of a loop's body has had.
+class Stack {
+ public:
+  absl::Status Push(const OpView& op, int output, OutputBuffer& slice) {
+    if (slices_.empty()) shape_ = slice.view().shape;
+    if (slice.view().shape != shape_) {
+      return op.OutputError(output, "slices of shape " + shape_.ToString(),
+                            slice.view().shape.ToString());
+    }
+    slices_.push_back(slice.Release());
+    return absl::OkStatus();
+  }
+
+  absl::Status Deliver(const KernelContext& op, int output) const {
+    Shape shape = Shape{std::ssize(slices_)}.Append(shape_);
+    if (slices_.empty() && op.output(output).shape.has_rank()) {
+      shape = op.output(output).shape;
+      std::replace(shape.dims().begin(), shape.dims().end(), kDynamic,
+                   int64_t{0});
+    }
+    NNRT_RETURN_IF_ERROR(op.AllocateOutput(output, shape));
+    auto* to = op.Out<std::byte>(output);
+    for (const Buffer& slice : slices_)
+      to = std::copy_n(slice.data(), slice.size(), to);
+    return absl::OkStatus();
+  }
+
+ private:
+  Shape shape_;
+  std::vector<Buffer> slices_;
+};
+
+absl::StatusOr<bool> GoesOn(const OpView& op,
+                            absl::Span<const TensorView> inputs) {
+  const Graph& body = op.node().subgraphs[0];
+  for (int i = 0; i <= LoopBuilder::StateCount(op); ++i) {
+    const Shape& expected = body.tensors[body.inputs[i]].shape;
+    if (!Merge(inputs[i].shape, expected)) {
+      return op.InputError(i, "shape " + expected.ToString(),
+                           inputs[i].shape.ToString());
+    }
+  }
+  if (inputs[1].size() != 1)
+    return op.InputError(1, "one element", inputs[1].shape.ToString());
+  return inputs[0].Int(0) < op.input(0).Int(0) && inputs[1].Int(0) != 0;
+}
+
+absl::Status Loop(const KernelContext& op) {
+  const int states = LoopBuilder::StateCount(op);
+  int64_t iteration = 0;
+  std::vector<TensorView> inputs(op.inputs().begin(), op.inputs().end());
+  inputs[0] = {DataType::kInt64, {}, &iteration};
+  // An iteration reads one set of states while it writes the other.
+  std::vector<OutputBuffer> previous(op.num_outputs());
+  std::vector<OutputBuffer> next(op.num_outputs());
+  std::vector<Stack> stacks(op.num_outputs());
+  for (;; ++iteration, previous.swap(next)) {
+    NNRT_RETURN_IF_ERROR(op.CheckStop());
+    NNRT_ASSIGN_OR_RETURN(const bool goes_on, GoesOn(op, inputs));
+    if (!goes_on) break;
+    NNRT_RETURN_IF_ERROR(op.environment().RunSubgraph(op.node(), 0, inputs,
+                                                      absl::MakeSpan(next)));
+    for (int i = 0; i < states; ++i) inputs[i + 1] = next[i].view();
+    for (int i = states; i < op.num_outputs(); ++i)
+      NNRT_RETURN_IF_ERROR(stacks[i].Push(op, i, next[i]));
+  }
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    NNRT_RETURN_IF_ERROR(i < states ? op.results()[i].CopyFrom(inputs[i + 1])
+                                    : stacks[i].Deliver(op, i));
+  }
+  return CheckResults(op);
 }
 
 absl::Status AssertionError(const TensorView& data, int64_t wanted) {
@@ -48,6 +135,7 @@ absl::Status Assert(const KernelContext& op) {
 
 constexpr Kernel kKernels[] = {
     {kOpIf, Domain::kRaw, If},
+    {kOpLoop, Domain::kRaw, Loop},
     {OH_NN_OPS_ASSERT, Domain::kBytes, Assert},
 };
 

@@ -1,6 +1,10 @@
 // Constants, pass-throughs and branches.
 #include "frameworks/onnx/converter.h"
+#include "frameworks/onnx/idioms.h"
+#include "frameworks/onnx/subgraph.h"
 #include "ops/control/control_flow.h"
+#include "ops/elementwise/compare.h"
+#include "ops/shape/generate.h"
 
 namespace nnrt::onnx {
 
@@ -31,40 +35,64 @@ TensorId Constant(NodeReader& node) {
 
 TensorId Identity(NodeReader& node) { return node.In(0); }
 
-TensorId Dropout(NodeReader& node) {
+TensorIds Dropout(NodeReader& node) {
+  GraphWriter& graph = node.graph();
   node.Ignore("ratio");
   node.Ignore("seed");
   node.Optional(1);
-  if (node.Has(2) && node.graph().KnownScalar(node.In(2)) != 0)
-    return node.Unsupported("training mode");
-  return node.In(0);
+  if (node.Has(2) && graph.KnownScalar(node.In(2)) != 0)
+    return {node.Unsupported("training mode")};
+  const TensorId x = node.In(0);
+  if (node.output_count() < 2) return {x};
+  const TensorId kept = node.opset() < 10 ? idiom::Like(graph, x, 1)
+                                          : graph.Scalar(DataType::kBool, 1);
+  return {x, graph.Add<FillBuilder>({kept, idiom::ShapeOf(graph, x)})};
+}
+
+TensorIds Inline(NodeReader& node, wire::Graph& branch) {
+  absl::StatusOr<TensorIds> outputs =
+      Scope(node.scope(), node.graph()).AddGraph(branch, {});
+  return outputs.ok() ? *std::move(outputs)
+                      : TensorIds{node.graph().Fail(outputs.status())};
+}
+
+// Fails a run in which `holds` is false. The fault is the node's name, since
+// that is what its error shows.
+void Require(GraphWriter& graph, TensorId holds, const absl::Status& fault) {
+  graph.SetOrigin(0,
+                  absl::StrCat("If took an invalid branch: ", fault.message()));
+  graph.Add<AssertBuilder>({holds, holds}, {}, DataType::kBool);
 }
 
 TensorIds If(NodeReader& node) {
   GraphWriter& graph = node.graph();
-  Node branching = {.op = IfBuilder::Make(), .inputs = {node.In(0)}};
-  wire::Graph* const branches[] = {node.Subgraph("then_branch"),
-                                   node.Subgraph("else_branch")};
+  const TensorId condition = node.In(0);
+  wire::Graph* const sources[] = {node.Subgraph("then_branch"),
+                                  node.Subgraph("else_branch")};
   if (!graph.status().ok()) return {};
-  if (const std::optional<double> condition = graph.KnownScalar(node.In(0))) {
-    absl::StatusOr<TensorIds> outputs =
-        node.scope().Inline(*branches[*condition != 0 ? 0 : 1]);
-    return outputs.ok() ? *std::move(outputs)
-                        : TensorIds{graph.Fail(outputs.status())};
+  if (const std::optional<double> known = graph.KnownScalar(condition))
+    return Inline(node, *sources[*known != 0 ? 0 : 1]);
+  Subgraph branches[] = {Subgraph(node.scope()), Subgraph(node.scope())};
+  for (const int i : {0, 1}) {
+    const absl::Status status =
+        branches[i].Finish(branches[i].AddGraph(*sources[i], {}));
+    if (status.ok()) continue;
+    if (!absl::IsInvalidArgument(status)) return {graph.Fail(status)};
+    // A branch need suit the shapes at hand only if it is taken.
+    Require(graph,
+            i == 0 ? graph.Add<LogicalNotBuilder>({condition}) : condition,
+            status);
+    return Inline(node, *sources[1 - i]);
   }
-  if (absl::Status status = node.scope().Nest(branches, branching);
-      !status.ok())
-    return {graph.Fail(status)};
-  const Graph& first = branching.subgraphs[0];
-  std::vector<DataType> types;
-  for (const TensorId id : first.outputs)
-    types.push_back(first.tensors[id].type);
+  Node branching = {.op = IfBuilder::Make(), .inputs = {condition}};
+  const std::vector<DataType> types =
+      Subgraph::Attach({&branches[0], &branches[1]}, branching);
   return graph.Add(std::move(branching), types);
 }
 
 constexpr Converter kConverters[] = {
     {"Constant", One<Constant>},
-    {"Dropout", One<Dropout>},
+    {"Dropout", Dropout},
     {"Identity", One<Identity>},
     {"If", If},
 };

@@ -1,0 +1,168 @@
+"""ONNX files as files: external data, damage, and what the importer refuses."""
+
+import numpy as np
+import ohnn
+import onnx
+import pytest
+from ohnn import Error, Session
+from onnx_text import load, parse
+
+WEIGHTS = np.array([1, 2, 3], np.float32)
+ZEROS = np.zeros(3, np.float32)
+
+
+def external_model(**entries):
+    model = parse("(float[3] x) => (float[3] y) { y = Add(x, w) }")
+    weights = model.graph.initializer.add(name="w", data_type=onnx.TensorProto.FLOAT, dims=[3])
+    weights.data_location = onnx.TensorProto.EXTERNAL
+    for key, value in entries.items():
+        weights.external_data.add(key=key, value=str(value))
+    return model.SerializeToString()
+
+
+def write_model(folder, **entries):
+    path = folder / "model.onnx"
+    path.write_bytes(external_model(**entries))
+    return path
+
+
+def read_weights(source, device=None):
+    with Session(source, device) as session:
+        return session.run(ZEROS)[0].tolist()
+
+
+@pytest.mark.parametrize("offset", [0, 5, 2**32 + 64], ids=["start", "unaligned", "past_4_gib"])
+def test_external_data_is_read_at_its_offset(tmp_path, device, offset):
+    with (tmp_path / "data").open("wb") as file:
+        file.seek(offset)  # Leaves a hole, which takes no room.
+        file.write(WEIGHTS.tobytes())
+    path = write_model(tmp_path, location="data", offset=offset, length=WEIGHTS.nbytes)
+    assert read_weights(path, device) == [1, 2, 3]
+
+
+def test_external_data_is_found_through_the_links_of_a_model_cache(tmp_path, monkeypatch):
+    blobs, snapshot = tmp_path / "blobs", tmp_path / "snapshot"
+    blobs.mkdir()
+    snapshot.mkdir()
+    (blobs / "a").write_bytes(external_model(location="model.onnx_data"))
+    (blobs / "b").write_bytes(WEIGHTS.tobytes())
+    (snapshot / "model.onnx").symlink_to("../blobs/a")
+    (snapshot / "model.onnx_data").symlink_to("../blobs/b")
+    assert read_weights(snapshot / "model.onnx") == [1, 2, 3]
+    monkeypatch.chdir(snapshot)
+    assert read_weights("model.onnx") == [1, 2, 3]
+
+
+@pytest.mark.parametrize("location", ["{}/data", "../data", "inner/../../data", "data\0x"])
+def test_external_data_outside_the_folder_is_refused(tmp_path, location):
+    folder = tmp_path / "model"
+    (folder / "inner").mkdir(parents=True)
+    for parent in (tmp_path, folder):
+        (parent / "data").write_bytes(WEIGHTS.tobytes())
+    with pytest.raises(Error, match="must have a relative path"):
+        Session(write_model(folder, location=location.format(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ({}, "has no location"),
+        ({"location": "absent"}, "absent.*No such file"),
+        ({"location": "data", "offset": 4}, "has only 12"),
+        ({"location": "data", "offset": 2**64 - 4}, "has only 12"),
+        ({"location": "data", "offset": -4}, 'offset .* cannot be "-4"'),
+        ({"location": "data", "length": 8}, "has 8 bytes, and it needs 12"),
+    ],
+)
+def test_faulty_external_data_is_named(tmp_path, entries, message):
+    (tmp_path / "data").write_bytes(WEIGHTS.tobytes())
+    with pytest.raises(Error, match=f'initializer "w".*{message}'):
+        Session(write_model(tmp_path, **entries))
+
+
+def test_a_model_in_memory_has_no_external_data():
+    with pytest.raises(Error, match="must be loaded from its path"):
+        Session(external_model(location="data"))
+
+
+def test_a_cache_is_stale_once_external_data_changes(tmp_path):
+    path, cache = write_model(tmp_path, location="data"), tmp_path / "cache"
+    cache.mkdir()
+
+    class CachedSession(Session):
+        @staticmethod
+        def _construct(source):
+            compilation = Session._construct(source)
+            ohnn.call("OH_NNCompilation_SetCache", compilation, bytes(cache), 1)
+            return compilation
+
+    for weights in (WEIGHTS, WEIGHTS, -WEIGHTS):
+        (tmp_path / "data").write_bytes(weights.tobytes())
+        with CachedSession(path, "cpu") as session:
+            np.testing.assert_array_equal(session.run(ZEROS)[0], weights)
+        assert any(cache.iterdir())
+
+
+def test_an_initializer_that_is_also_an_input_is_not_fed():
+    text = "(float[3] w, float[3] x) => (float[3] y) <float[3] w = {1, 2, 3}> { y = Add(x, w) }"
+    assert read_weights(parse(text).SerializeToString()) == [1, 2, 3]
+
+
+def test_all_unsupported_operators_are_listed_at_once():
+    text = """(bool c, float x) => (float y) {
+        a = Alpha(x)
+        b = local.F(a)
+        y = If(c) <then_branch = t () => (float u) { u = Alpha(b) },
+                   else_branch = e () => (float v) { v = local.Beta(b) }>
+    }
+    function F (x) => (y) { y = Gamma(x) }
+    function Uncalled (x) => (y) { y = Delta(x) }"""
+    listed = r'"Alpha" \(2 nodes\), "Gamma" \(1 node\), "local.Beta" \(1 node\)$'
+    with pytest.raises(Error, match=f"unsupported ONNX operators: {listed}"):
+        load(text)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ("y = Neg(z)", 'input "z" is not given'),
+        ("z = Neg(x)", 'nothing gives the output "y"'),
+        ("y = Neg(x) y = Abs(x)", '"y" is defined twice'),
+        ("y = Add(x)", "input 1 is missing"),
+        ("y = Neg<mood=1>(x)", 'attribute "mood" is not supported'),
+        ("y = Elu<alpha=1>(x)", "'alpha' must be a float"),
+        ('y = Gelu<approximate="fast">(x)', 'cannot be "fast"'),
+        ("y = IsNaN(x)", "declared FLOAT32, but the graph gives BOOL"),
+        ("y = Cast<to=16>(x)", "bfloat16 is not supported"),
+    ],
+)
+def test_a_faulty_graph_is_explained(nodes, message):
+    with pytest.raises(Error, match=message):
+        load(f"(float[2] x) => (float[2] y) {{ {nodes} }}")
+
+
+def test_a_newer_opset_is_refused():
+    with pytest.raises(Error, match="opset 28 is not supported"):
+        load("(float x) => (float y) { y = Neg(x) }", opset=28)
+
+
+def test_damaged_files_load_or_are_refused(rng):
+    text = """(float[2, 3] x, bool c) => (float[] y) <int64[4] p = {1, 0, 0, 2}, int64 k = {1}> {
+        a = Pad<mode="edge">(x, p)
+        y = If(c) <then_branch = t () => (float[] u) { u = local.F(a, k) },
+                   else_branch = e () => (float[] v) { v = CumSum(a, k) }>
+    }
+    function F (x, k) => (y) { y = Trilu<upper=0>(x, k) }"""
+    good = parse(text).SerializeToString()
+    Session(good).close()
+    refused = 0
+    for position in range(len(good)):
+        damaged = bytearray(good)
+        damaged[position] ^= 1 << rng.integers(8)
+        for data in (bytes(damaged), good[:position]):
+            try:
+                Session(data, threads=1).close()
+            except Error as error:
+                assert error.text
+                refused += 1
+    assert refused > len(good)
