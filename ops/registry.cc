@@ -38,6 +38,7 @@
 #include "ops/shape/scatter.h"
 #include "ops/shape/slice.h"
 #include "ops/shape/split.h"
+#include "ops/shape/unique.h"
 
 namespace nnrt {
 
@@ -88,7 +89,8 @@ constexpr auto kAllOps = Flatten<
     SliceOps,
     SplitOps,
     SuppressionOps,
-    UnaryOps>();
+    UnaryOps,
+    UniqueOps>();
 // clang-format on
 
 struct Entry {

@@ -102,8 +102,8 @@ TensorId GraphWriter::Ints(absl::Span<const int64_t> values) {
 TensorId GraphWriter::Filled(DataType type, const Shape& shape, double value) {
   // Such a tensor stands in for a bias or the like, which is never this large.
   if (!shape.IsStatic() || shape.NumElements() > kMaxWindowValue) {
-    return Fail(UnsupportedError("cannot make a default operand of shape ",
-                                 shape.ToString()));
+    return Fail(UnsupportedError("a default operand of shape ",
+                                 shape.ToString(), " is not supported"));
   }
   return Constant(type, shape, DataType::kFloat64,
                   std::vector<double>(shape.NumElements(), value).data());

@@ -82,6 +82,12 @@ def test_gather_nd_with_batches_and_negative_indices(device, rng):
     check_against_onnxruntime(text, device, *runs)
 
 
+@pytest.mark.parametrize("values", [[], [np.nan, 1, -0.0, np.nan, 0, 1], [2**63 - 1, 2**63 - 2]])
+def test_unique_counts_like_numpy(device, values):
+    counts = run(device, "a, b, c, y = Unique(x)", np.int64, x=values)
+    np.testing.assert_array_equal(counts, np.unique(values, return_counts=True)[1], strict=True)
+
+
 def test_old_hardmax_flattens_its_input(device, rng):
     text = "(float[N, 3, 4] x) => (float[N, 3, 4] y) { y = Hardmax(x) }"
     check_against_onnxruntime(text, device, [rng.random((2, 3, 4))], opset=11)

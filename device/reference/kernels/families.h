@@ -39,6 +39,7 @@ Kernels SequenceKernels();
 Kernels SeriesKernels();
 Kernels SuppressionKernels();
 Kernels UnaryKernels();
+Kernels UniqueKernels();
 
 // clang-format off
 inline constexpr Kernels (*kFamilies[])() = {
@@ -74,6 +75,7 @@ inline constexpr Kernels (*kFamilies[])() = {
     SeriesKernels,
     SuppressionKernels,
     UnaryKernels,
+    UniqueKernels,
 };
 // clang-format on
 

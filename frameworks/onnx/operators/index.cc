@@ -11,6 +11,7 @@
 #include "ops/shape/reshape.h"
 #include "ops/shape/scatter.h"
 #include "ops/shape/slice.h"
+#include "ops/shape/unique.h"
 
 namespace nnrt::onnx {
 
@@ -142,6 +143,24 @@ TensorId Compress(NodeReader& node) {
       {x, chosen, graph.Ints({node.Int("axis", 0)})});
 }
 
+TensorIds Unique(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  const bool flat = !node.HasAttribute("axis");
+  const TensorId x = flat ? graph.Reshape(node.In(0), {kDynamic}) : node.In(0);
+  const int rank = flat ? 1 : node.Rank(0);
+  const int axis = node.Axis("axis", 0, rank);
+  Dims perm = {axis};
+  for (int i = 0; i < rank; ++i) {
+    if (i != axis) perm.push_back(i);
+  }
+  TensorIds results =
+      graph.Add(UniqueBuilder::Make({node.Flag("sorted", true)}),
+                {graph.Transpose(x, perm)}, std::vector<DataType>(3));
+  results.insert(results.begin(),
+                 graph.Add<GatherBuilder>({x, results[0], graph.Ints({axis})}));
+  return results;
+}
+
 TensorId OneHot(NodeReader& node) {
   GraphWriter& graph = node.graph();
   const TensorId depth =
@@ -203,6 +222,7 @@ constexpr Converter kConverters[] = {
     {"ScatterND", One<ScatterND>},
     {"TensorScatter", One<TensorScatter>},
     {"Trilu", One<Trilu>},
+    {"Unique", Unique},
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "ops/elementwise/unary.h"
 #include "ops/reduce/largest.h"
 #include "ops/reduce/series.h"
+#include "ops/shape/concat.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
 #include "ops/shape/reshape.h"
@@ -32,7 +33,7 @@ class Reducer {
     const int64_t count =
         axes_ == kNoTensor ? 0 : graph_.shape(axes_).NumElements();
     if (count == kDynamic && empty_means_all) {
-      node.Unsupported("a list of axes whose length is known only at run time");
+      axes_ = AllIfEmpty(node.In(0));
     } else if (count == 0) {
       axes_ = empty_means_all ? AllAxes(node.In(0)) : graph_.Ints({});
     }
@@ -45,12 +46,25 @@ class Reducer {
 
  private:
   TensorId AllAxes(TensorId x) const {
-    if (!graph_.shape(x).has_rank())
-      return idiom::Iota(graph_,
-                         graph_.Add<RankBuilder>({x}, {}, DataType::kInt64));
+    if (!graph_.shape(x).has_rank()) return idiom::Iota(graph_, RankOf(x));
     Dims all(graph_.shape(x).rank());
     std::iota(all.begin(), all.end(), 0);
     return graph_.Ints(all);
+  }
+
+  // For a list whose length is known only at run time.
+  TensorId AllIfEmpty(TensorId x) const {
+    const TensorId listed =
+        graph_.Reshape(graph_.Cast(axes_, DataType::kInt64), {kDynamic});
+    const TensorId zero = idiom::Int64(graph_, 0);
+    const TensorId added = graph_.Add<WhereBuilder>(
+        {graph_.Add<EqualBuilder>({idiom::Extent(graph_, listed, 0), zero}),
+         RankOf(x), zero});
+    return graph_.Add<ConcatBuilder>({listed, idiom::Iota(graph_, added)});
+  }
+
+  TensorId RankOf(TensorId x) const {
+    return graph_.Add<RankBuilder>({x}, {}, DataType::kInt64);
   }
 
   GraphWriter& graph_;
