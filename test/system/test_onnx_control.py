@@ -39,7 +39,7 @@ def test_a_branch_that_misfits_the_shapes_fails_only_if_taken(device, declared, 
     }}"""
     with load(text, device, **configs) as session:
         np.testing.assert_array_equal(session.run(valid == "then", MATRIX)[0], -MATRIX)
-        with pytest.raises(Error, match="Squeeze.*extent 1 on axis 0"):
+        with pytest.raises(Error, match=r"Squeeze.*extent 1 on axis 0"):
             session.run(invalid == "then", MATRIX)
 
 

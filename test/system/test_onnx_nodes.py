@@ -16,7 +16,7 @@ from onnx import numpy_helper
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 
 # How many tests of each suite must pass.
-LEAST_PASSED = {"node": 1059, "pytorch-converted": 67, "pytorch-operator": 33, "simple": 7}
+LEAST_PASSED = {"node": 1482, "pytorch-converted": 82, "pytorch-operator": 35, "simple": 7}
 
 
 def with_unknown_extents(graph, inputs):

@@ -36,7 +36,9 @@ def test_pad_crops_first_and_may_exceed_the_extent(device, mode, pads):
 
 def test_pad_keeps_a_value_that_no_float_holds(device):
     big = 2**60 + 1
-    nodes = f"""p = Constant<value_ints=[1, 0]>() v = Constant<value_int={big}>() y = Pad(x, p, v)"""
+    nodes = (
+        f"""p = Constant<value_ints=[1, 0]>() v = Constant<value_int={big}>() y = Pad(x, p, v)"""
+    )
     assert run(device, nodes, x=[7]).tolist() == [big, 7]
 
 

@@ -206,6 +206,7 @@ TensorId AffineGrid(NodeReader& node) {
   const Term theta = input.Widened();
   const Term size(node, 1, 1);
   const int64_t axes = size.dim(0) != kDynamic ? size.dim(0) - 2 : theta.dim(1);
+  if (axes == kDynamic) return node.Unsupported("a grid of unknown rank");
   if ((axes != 2 && axes != 3) ||
       !Merge(theta.shape(), {kDynamic, axes, axes + 1})) {
     return node.Invalid(
