@@ -87,8 +87,10 @@ TEST_P(ModelCaseTest, NamesAFaultyNode) {
 }
 
 TEST_P(ModelCaseTest, NamesANodeThatIsFaultyOnlyWhenFused) {
-  EXPECT_THAT(Failure(/*fuses=*/true),
-              AllOf(BlamesTheNode(), HasSubstr("fusion")));
+  const std::string failure = Failure(/*fuses=*/true);
+  EXPECT_THAT(failure, BlamesTheNode());
+  // The first node reads the model's input, which no run exposes.
+  EXPECT_EQ(failure.find("fusion") != std::string::npos, GetParam() > 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(EachPosition, ModelCaseTest,

@@ -1,6 +1,7 @@
 // ONNX Runtime Web's operator tests. Each case becomes a one-node ONNX model.
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "tools/nnrt/check/case_fields.h"
 #include "tools/nnrt/check/cases.h"
 #include "tools/nnrt/check/onnx_wire.h"
@@ -51,8 +52,7 @@ absl::StatusOr<Tensor> ReadTensor(const JsonNode& source) {
 bool IsLeftOut(const JsonNode& operand) {
   const auto* members = operand.As<JsonValue::Object>();
   return members != nullptr && operand["data"].is_null() &&
-         std::any_of(members->begin(), members->end(),
-                     [](const auto& member) { return member.first == "data"; });
+         absl::c_linear_search(members->keys, "data");
 }
 
 // Gives the operands that are there, and the names of all.

@@ -106,7 +106,7 @@ class TreeBuilder {
   bool end_object() { return end_array(); }
   bool key(std::string& text) {
     std::get<JsonValue::Object>(open_.back().content)
-        .emplace_back(std::move(text), JsonValue());
+        .keys.push_back(std::move(text));
     return true;
   }
   bool parse_error(size_t /*offset*/, const std::string& /*token*/,
@@ -135,8 +135,8 @@ class TreeBuilder {
                    std::get_if<JsonValue::Array>(&open_.back().content)) {
       array->push_back(std::move(value));
     } else {
-      std::get<JsonValue::Object>(open_.back().content).back().second =
-          std::move(value);
+      std::get<JsonValue::Object>(open_.back().content)
+          .values.push_back(std::move(value));
     }
     return true;
   }
@@ -196,8 +196,8 @@ JsonNode JsonNode::operator[](absl::string_view key) const {
   static const JsonValue missing;
   const JsonValue* found = &missing;
   if (const auto* members = As<JsonValue::Object>()) {
-    for (const auto& [name, value] : *members) {
-      if (name == key) found = &value;
+    for (size_t i = 0; i < members->keys.size(); ++i) {
+      if (members->keys[i] == key) found = &members->values[i];
     }
   }
   return {{value_, found}, absl::StrCat(path_, ".", key)};

@@ -16,7 +16,10 @@ namespace nnrt::cli {
 
 struct JsonValue {
   using Array = std::vector<JsonValue>;
-  using Object = std::vector<std::pair<std::string, JsonValue>>;
+  struct Object {
+    std::vector<std::string> keys;
+    Array values;
+  };
 
   // A uint64_t only for what an int64_t cannot hold.
   std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string,
