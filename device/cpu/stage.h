@@ -50,10 +50,12 @@ class Stage {
   BoundNode Bind(const Node& node);
   // Null unless one of nodes() gives it.
   const Node* Producer(TensorId id) { return Find(id).producer; }
-  // The one use of a tensor, if it has no other here, later or as an output.
-  const Node* SoleReader(TensorId id) {
-    return Find(id).uses == 1 ? Find(id).reader : nullptr;
+  // The last reader of a tensor that has exactly `uses`, all in this stage, and
+  // is no output.
+  const Node* LastReader(TensorId id, int uses) {
+    return Find(id).uses == uses ? Find(id).reader : nullptr;
   }
+  const Node* SoleReader(TensorId id) { return LastReader(id, 1); }
 
  private:
   struct Value {

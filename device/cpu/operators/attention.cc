@@ -1,5 +1,6 @@
 #include "device/cpu/operators/attention.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "device/cpu/operators/gemm.h"
@@ -18,6 +19,8 @@ constexpr int64_t kSoftmaxCost = 30;
 struct Pattern {
   float scale = 1;
   TensorId mask = kNoTensor;
+  // What stands in for weights that are NaN.
+  std::optional<float> nan_fill;
   std::vector<const Node*> between;
   const Node* product = nullptr;
 };
@@ -54,6 +57,27 @@ bool TakeArithmetic(Stage& stage, const Node& node, TensorId scores,
   return std::isnormal(pattern.scale);
 }
 
+// Takes Where(weights != weights, fill, weights), PyTorch's guard against rows
+// that are masked whole. Gives the tensor that the pattern goes on with.
+TensorId TakeNanGuard(Stage& stage, TensorId weights, Pattern& pattern) {
+  const Node* where = stage.LastReader(weights, 3);
+  if (where == nullptr || where->type() != OH_NN_OPS_WHERE ||
+      where->inputs[2] != weights)
+    return weights;
+  const Node* test = stage.Producer(where->inputs[0]);
+  const TensorView& fill = stage.View(where->inputs[1]);
+  if (test == nullptr || test->type() != OH_NN_OPS_NOT_EQUAL ||
+      test->inputs != TensorIds{weights, weights} ||
+      stage.SoleReader(where->inputs[0]) != where || fill.data == nullptr ||
+      fill.size() != 1 ||
+      stage.View(where->outputs[0]).shape != stage.View(weights).shape) {
+    return weights;
+  }
+  pattern.nan_fill = *fill.As<float>();
+  pattern.between.insert(pattern.between.end(), {test, where});
+  return where->outputs[0];
+}
+
 std::optional<Pattern> Match(Planner& planner, const OpView& op) {
   Stage& stage = planner.stage();
   Pattern pattern;
@@ -76,6 +100,8 @@ std::optional<Pattern> Match(Planner& planner, const OpView& op) {
   const int64_t axis = AttrsOf<SoftmaxAttrs>(*node).axis;
   if (axis != -1 && axis != shape.rank() - 1) return std::nullopt;
   advance();
+  scores = TakeNanGuard(stage, scores, pattern);
+  node = stage.SoleReader(scores);
   if (node == nullptr || node->inputs[0] != scores) return std::nullopt;
   BoundNode bound = stage.Bind(*node);
   const OpView product = bound.view();
@@ -128,6 +154,7 @@ void Lower(Planner& planner, const Node& first, const Pattern& pattern) {
       packed_keys.size() + to_output.b().size() + kQueryBlock * width);
   const int64_t blocks = CeilDiv(q.rows, kQueryBlock);
   planner.Emit("attention", [=, scale = pattern.scale,
+                             nan_fill = pattern.nan_fill,
                              heads = batch.NumElements()](const Frame& frame) {
     const int64_t cost = std::max<int64_t>(q.rows / blocks, 8) * keys *
                          (k.rows + v.columns + kSoftmaxCost);
@@ -149,9 +176,13 @@ void Lower(Planner& planner, const Node& first, const Pattern& pattern) {
                            {0, rows.size()});
         const float* const mask_rows = mask.Get(frame, head);
         for (int64_t row = 0; row < rows.size(); ++row) {
-          kernels->softmax(scores + row * width, scale,
+          float* const weights = scores + row * width;
+          kernels->softmax(weights, scale,
                            mask_rows + (rows.begin + row) * mask.row_stride,
-                           scores + row * width, keys);
+                           weights, keys);
+          // A row has no NaN, or nothing else.
+          if (nan_fill && std::isnan(*weights))
+            std::fill_n(weights, keys, *nan_fill);
         }
         to_output.Multiply(
             {scores, value_panels,

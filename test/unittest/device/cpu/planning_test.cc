@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <thread>
 
 #include "device/cpu/arena.h"
@@ -15,6 +16,8 @@
 #include "frameworks/compiler/optimize.h"
 #include "ops/control/control_flow.h"
 #include "ops/elementwise/binary.h"
+#include "ops/elementwise/choose.h"
+#include "ops/elementwise/compare.h"
 #include "ops/elementwise/unary.h"
 #include "ops/nn/conv.h"
 #include "ops/nn/matmul.h"
@@ -177,6 +180,22 @@ TEST(CpuPlanningTest, AttentionWhoseMaskIsAnotherProduct) {
       t.Finish({t->Add<MatMulBuilder>({weights, t.Input({2, 7, 4})})});
   EXPECT_THAT(t.ExpectCpuAgrees(graph),
               ElementsAre("batched gemm", "attention"));
+}
+
+TEST(CpuPlanningTest, AttentionKeepsTheGuardAgainstRowsThatAreMaskedWhole) {
+  GraphTester t;
+  const TensorId mask = t.Input({5, 1});
+  t.Poke(0, 2, -std::numeric_limits<float>::infinity());
+  const TensorId scores =
+      t->Add<MatMulBuilder>({t.Input({2, 5, 3}), t.Input({2, 3, 7})});
+  const TensorId weights =
+      t->Add<SoftmaxBuilder>({t->Add<AddBuilder>({scores, mask})});
+  const TensorId guarded =
+      t->Add<WhereBuilder>({t->Add<NotEqualBuilder>({weights, weights}),
+                            t->Scalar(DataType::kFloat32, 0), weights});
+  const Graph graph =
+      t.Finish({t->Add<MatMulBuilder>({guarded, t.Input({2, 7, 4})})});
+  EXPECT_THAT(t.ExpectCpuAgrees(graph), ElementsAre("attention"));
 }
 
 TEST(CpuPlanningTest, Float16RunsOnTheTunedKernels) {
