@@ -50,6 +50,14 @@ struct TileSums {
     }
   }
 
+  // The rows of C are too far apart for the CPU to foresee. Asked for before
+  // the sums are made, they arrive in time.
+  HWY_INLINE void PrefetchRows(const float* matrix, int64_t stride) const {
+    NNRT_UNROLL
+    for (int r = 0; r < kRows; ++r, matrix += stride)
+      __builtin_prefetch(matrix + kWidth - 1);
+  }
+
   HWY_INLINE void Store(const GemmTile& tile, int64_t row, int64_t column) {
     const Finish& finish = tile.finish;
     if (finish.addend != nullptr) {
@@ -83,6 +91,10 @@ void Gemm(const GemmTile& tile) {
       const float* b = tile.b + panel * tile.panel_stride;
       Sums sums;
       sums.Start(tile.finish, panel * Sums::kPanel);
+
+      sums.PrefetchRows(
+          tile.c + index * kRows * tile.c_stride + panel * Sums::kPanel,
+          tile.c_stride);
       for (const Run* run = tile.runs; run != tile.runs + tile.run_count;
            ++run) {
         int64_t k = run->offset + index * tile.a_step;
