@@ -36,6 +36,12 @@ std::byte* MapHugePages(size_t bytes) {
   return data;
 }
 
+struct FileUnmapper {
+  void operator()(void* data) const { munmap(data, size); }
+
+  size_t size;
+};
+
 absl::Status FileError(const std::string& path, absl::string_view cause) {
   return absl::NotFoundError(
       absl::StrCat("cannot read ", Quoted(path), ": ", cause));
@@ -80,6 +86,13 @@ absl::StatusOr<Buffer> Buffer::CopyOf(const void* data, size_t size) {
   return Buffer(std::move(block), size);
 }
 
+void Buffer::ReleasePages() const {
+  if (std::get_deleter<FileUnmapper>(owner_) == nullptr) return;
+  const size_t lead =
+      reinterpret_cast<uintptr_t>(data_) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<std::byte*>(data_ - lead), lead + size_, MADV_DONTNEED);
+}
+
 absl::StatusOr<Buffer> MapFile(const std::string& path) {
   const auto system_error = [&] {
     return FileError(path, std::generic_category().message(errno));
@@ -96,7 +109,7 @@ absl::StatusOr<Buffer> MapFile(const std::string& path) {
   if (size == 0) return Buffer::CopyOf(nullptr, 0);
   void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (data == MAP_FAILED) return system_error();
-  std::shared_ptr<void> mapping(data, [size](void* at) { munmap(at, size); });
+  std::shared_ptr<void> mapping(data, FileUnmapper{size});
   return Buffer(std::move(mapping), data, size);
 }
 

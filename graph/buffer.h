@@ -75,6 +75,10 @@ class Buffer {
     return {owner_, data_ + offset, size};
   }
 
+  // If the bytes are part of a MapFile, stops holding them in this process's
+  // memory. They stay readable.
+  void ReleasePages() const;
+
  private:
   std::shared_ptr<const void> owner_;
   const std::byte* data_ = nullptr;

@@ -1,5 +1,6 @@
 #include "frameworks/runtime/digest.h"
 
+#include <algorithm>
 #include <iterator>
 
 #define XXH_INLINE_ALL
@@ -12,7 +13,15 @@ std::string Digest(absl::Span<const Buffer> pieces) {
   XXH3_INITSTATE(&state);
   XXH3_128bits_reset(&state);
   for (const Buffer& piece : pieces) {
-    XXH3_128bits_update(&state, piece.data(), piece.size());
+    // Of a cache, a run reads the packed weights and never their originals, so
+    // hashing must not leave the whole file resident.
+    constexpr size_t kChunk = size_t{8} << 20;
+    for (size_t done = 0; done < piece.size(); done += kChunk) {
+      const Buffer chunk =
+          piece.Slice(done, std::min(kChunk, piece.size() - done));
+      XXH3_128bits_update(&state, chunk.data(), chunk.size());
+      if (piece.size() > kChunk) chunk.ReleasePages();
+    }
   }
   XXH128_canonical_t hash;
   static_assert(sizeof hash == kDigestSize);

@@ -45,6 +45,16 @@ TEST(BufferTest, ASliceKeepsItsOwnerAlive) {
   EXPECT_EQ(Text(slice), "cde");
 }
 
+TEST(BufferTest, ReleasingPagesKeepsTheBytes) {
+  const std::string text(size_t{3} << 20, 'x');
+  for (const Buffer& buffer : {*Buffer::CopyOf(text.data(), text.size()),
+                               *MapFile("/proc/self/exe")}) {
+    const std::string before = Text(buffer);
+    buffer.Slice(5, buffer.size() - 5).ReleasePages();
+    EXPECT_TRUE(Text(buffer) == before);
+  }
+}
+
 TEST(BufferTest, AnEmptyCopyHasAValue) {
   EXPECT_TRUE(Buffer::CopyOf(nullptr, 0)->has_value());
   EXPECT_FALSE(Buffer().has_value());
