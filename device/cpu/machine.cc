@@ -67,8 +67,10 @@ std::optional<int> CgroupCores(const std::string& mount,
         absl::StrSplit(line, absl::MaxSplits(':', 2));
     if (fields.size() != 3) continue;
     const bool unified = fields[1].empty();
-    if (!unified && ("," + fields[1] + ",").find(",cpu,") == std::string::npos)
+    if (!unified &&
+        ("," + fields[1] + ",").find(",cpu,") == std::string::npos) {
       continue;
+    }
     const std::string root = unified ? mount : mount + "/cpu";
     for (std::string path = fields[2] + "/";
          path.find('/') != std::string::npos;) {

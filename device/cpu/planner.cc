@@ -38,8 +38,9 @@ void Planner::Lower(const Node& node) {
     return deferred.mapped().lower();
   }
   const Lowering* lowering = FindLowering(*routine_.graph, node);
-  if (lowering == nullptr || !lowering->lower(*this, bound.view()))
+  if (lowering == nullptr || !lowering->lower(*this, bound.view())) {
     BorrowReferenceKernel(*this, node);
+  }
 }
 
 Ref Planner::AddStorage(const Storage& storage, size_t bytes) {
@@ -98,12 +99,14 @@ std::optional<Strided> Planner::PlaceBeforeTranspose(const TensorView& view,
   if (transpose.input(1).data == nullptr) return std::nullopt;
   const Selection selection = *BuilderOf(transpose.node()).Select(transpose, 0);
   if (selection.axes.empty() ||
-      selection.axes.back().source != view.shape.rank() - 1)
+      selection.axes.back().source != view.shape.rank() - 1) {
     return std::nullopt;
+  }
   const Dims dense = DenseStrides(transpose.output().shape);
   Strided place = Strided::Dense(Scratch(view.bytes()), view.type, view.shape);
-  for (size_t axis = 0; axis < dense.size(); ++axis)
+  for (size_t axis = 0; axis < dense.size(); ++axis) {
     place.strides[selection.axes[axis].source] = dense[axis];
+  }
   return place;
 }
 
@@ -113,12 +116,14 @@ std::optional<Strided> Planner::PlaceInConcat(TensorId id,
   const int64_t axis = AttrsOf<ConcatAttrs>(concat.node()).axis;
   if (axis != -1 && axis != whole.shape.rank() - 1) return std::nullopt;
   const auto [entry, added] = reserved_.try_emplace(concat.node().outputs[0]);
-  if (added)
+  if (added) {
     entry->second =
         Strided::Dense(Scratch(whole.bytes()), whole.type, whole.shape);
+  }
   int64_t start = 0;
-  for (int i = 0; concat.node().inputs[i] != id; ++i)
+  for (int i = 0; concat.node().inputs[i] != id; ++i) {
     start += concat.shape(i).back();
+  }
   return Strided{entry->second.At(start), whole.type, stage_.View(id).shape,
                  entry->second.strides};
 }
@@ -128,10 +133,12 @@ Strided Planner::WriteRows(TensorId id) {
   if (reader == nullptr || stage_.View(id).shape.rank() == 0) return Write(id);
   BoundNode bound = stage_.Bind(*reader);
   std::optional<Strided> place;
-  if (reader->type() == OH_NN_OPS_TRANSPOSE)
+  if (reader->type() == OH_NN_OPS_TRANSPOSE) {
     place = PlaceBeforeTranspose(stage_.View(id), bound.view());
-  if (reader->type() == OH_NN_OPS_CONCAT)
+  }
+  if (reader->type() == OH_NN_OPS_CONCAT) {
     place = PlaceInConcat(id, bound.view());
+  }
   if (place) reserved_.emplace(id, *std::move(place));
   return Write(id);
 }
@@ -212,8 +219,9 @@ void Planner::LayOut() {
   };
   std::vector<ArenaItem> items;
   items.reserve(usages_.size());
-  for (int32_t i = 0; i < std::ssize(usages_); ++i)
+  for (int32_t i = 0; i < std::ssize(usages_); ++i) {
     items.push_back(in_arena(i) ? usages_[i].item : ArenaItem());
+  }
   std::vector<int32_t> owners(items.size());
   std::iota(owners.begin(), owners.end(), 0);
   for (const auto [input, output] : overwrites_) {
@@ -226,8 +234,9 @@ void Planner::LayOut() {
     items[output].bytes = 0;
   }
   const ArenaLayout layout = LayOutArena(items);
-  for (size_t i = 0; i < items.size(); ++i)
+  for (size_t i = 0; i < items.size(); ++i) {
     plan_.storages[i].offset = layout.offsets[owners[i]];
+  }
   plan_.arena_bytes = layout.bytes;
 }
 

@@ -42,8 +42,9 @@ bool PriorityScope::IsOutranked() const {
 }
 
 void PriorityScope::GiveWay() const {
-  for (int i = 0; i < kMostPauses && IsOutranked(); ++i)
+  for (int i = 0; i < kMostPauses && IsOutranked(); ++i) {
     std::this_thread::sleep_for(kPause);
+  }
 }
 
 }  // namespace nnrt::cpu

@@ -81,8 +81,9 @@ void Survey(const Target& target, Graph& graph, Routine& routine,
 // Stands first in the packed weights, and tells how they are laid out.
 uint64_t Fingerprint(const Target& target, const std::vector<Job>& jobs) {
   std::string text = absl::StrCat(kLayoutVersion, " ", target.kernels->target);
-  for (const Job& job : jobs)
+  for (const Job& job : jobs) {
     absl::StrAppend(&text, " ", job.packing.variant, ":", job.packing.bytes);
+  }
   return XXH64(text.data(), text.size(), 0);
 }
 

@@ -17,8 +17,9 @@ constexpr size_t kMaxCachedPlans = 16;
 Runner::Runner(const Target& target, const Routine& routine)
     : target_(target), routine_(routine) {
   live_.reserve(routine.graph->tensors.size());
-  for (const Tensor& tensor : routine.graph->tensors)
+  for (const Tensor& tensor : routine.graph->tensors) {
     live_.push_back({tensor.View(), tensor.is_constant()});
+  }
 }
 
 absl::Status Runner::Run(absl::Span<const TensorView> inputs,
@@ -98,16 +99,18 @@ absl::Status Runner::RunPlan(const Plan& plan,
     bases_.push_back(static_cast<std::byte*>(const_cast<void*>(base)));
   }
   const Frame frame = {bases_.data(), context_->workers, *this};
-  for (const Step& step : plan.steps)
+  for (const Step& step : plan.steps) {
     NNRT_RETURN_IF_ERROR(RunStep(step, frame));
+  }
   return absl::OkStatus();
 }
 
 absl::Status Runner::RunStep(const Step& step, const Frame& frame) const {
   context_->priority.GiveWay();
   Profile* const profile = context_->profile;
-  if (profile != nullptr)
+  if (profile != nullptr) {
     profile->emplace_back(step.label).start = StopToken::Clock::now();
+  }
   for (const Task& task : step.tasks) {
     NNRT_RETURN_IF_ERROR(task(frame));
     // A stopped task returns early, with its work half done.
@@ -132,8 +135,9 @@ absl::Status Runner::RunBarrier(const Node& node) {
                   all.subspan(inputs));
   NNRT_RETURN_IF_ERROR(
       reference::InferAndCompute(op, absl::MakeSpan(results), *this));
-  for (int i = 0; i < op.num_outputs(); ++i)
+  for (int i = 0; i < op.num_outputs(); ++i) {
     live_[node.outputs[i]] = {op.output(i)};
+  }
   return absl::OkStatus();
 }
 

@@ -58,8 +58,9 @@ BoundNode Stage::BindInputs(const Node& node) {
 
 BoundNode Stage::Bind(const Node& node) {
   BoundNode bound = BindInputs(node);
-  for (size_t i = 0; i < node.outputs.size(); ++i)
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
     bound.output(i) = View(node.outputs[i]);
+  }
   return bound;
 }
 
@@ -87,17 +88,19 @@ absl::Status Stage::Infer(size_t begin, Plan& plan) {
     BoundNode bound = BindInputs(nodes[plan.end]);
     const OpView op = bound.view();
     NNRT_RETURN_IF_ERROR(InferNode(op));
-    if (!AllOutputs(op,
-                    [](const TensorView& out) { return out.shape.IsStatic(); }))
+    if (!AllOutputs(
+            op, [](const TensorView& out) { return out.shape.IsStatic(); })) {
       break;
+    }
     NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, plan));
     Record(op, folded);
   }
   for (size_t position = begin; position < plan.end; ++position) {
     for (const TensorId id : nodes[position].outputs) {
       if (routine_.output[id] == Routine::kNone &&
-          routine_.last_reader[id] < static_cast<int64_t>(plan.end))
+          routine_.last_reader[id] < static_cast<int64_t>(plan.end)) {
         continue;
+      }
       Value& value = Find(id);
       ++value.uses;
       value.reader = nullptr;

@@ -24,8 +24,9 @@ void CopyMatrix(const std::byte* from_bytes, MatrixStrides from_strides,
       std::memcpy(to, from, columns * sizeof(T));
       continue;
     }
-    for (int64_t i = 0; i < columns; ++i)
+    for (int64_t i = 0; i < columns; ++i) {
       to[i * to_strides.column] = from[i * from_strides.column];
+    }
   }
 }
 
@@ -34,8 +35,9 @@ void CopyMatrix(const std::byte* from_bytes, MatrixStrides from_strides,
 void FaceTheSource(Dims& extents, Dims& from, Dims& to) {
   const size_t dense = std::find(from.begin(), from.end(), 1) - from.begin();
   if (from.back() == 1 || dense == from.size()) return;
-  for (Dims* list : {&extents, &from, &to})
+  for (Dims* list : {&extents, &from, &to}) {
     std::swap((*list)[dense], list->end()[-2]);
+  }
 }
 
 }  // namespace
@@ -43,8 +45,9 @@ void FaceTheSource(Dims& extents, Dims& from, Dims& to) {
 bool Strided::IsDense() const {
   int64_t expected = 1;
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    if (shape[axis] != 1 && strides[axis] != expected)
+    if (shape[axis] != 1 && strides[axis] != expected) {
       return shape.NumElements() == 0;
+    }
     expected *= shape[axis];
   }
   return true;

@@ -20,8 +20,9 @@ class Widener {
 
   absl::Status Run() {
     for (Node& node : std::exchange(graph_.nodes, {})) {
-      for (Graph& subgraph : node.subgraphs)
+      for (Graph& subgraph : node.subgraphs) {
         NNRT_RETURN_IF_ERROR(WidenToFloat32(subgraph));
+      }
       NNRT_RETURN_IF_ERROR(DequantizeWeights(node));
       if (ShouldWiden(node)) {
         NNRT_RETURN_IF_ERROR(Widen(std::move(node)));
@@ -88,16 +89,18 @@ class Widener {
     const TensorIds narrow = node.outputs;
     for (TensorId& id : node.outputs) id = twins_[id] = AddTwin(id);
     graph_.nodes.push_back(node);
-    for (const TensorId id : narrow)
+    for (const TensorId id : narrow) {
       NNRT_RETURN_IF_ERROR(AddCast(node, twins_[id], id));
+    }
     return absl::OkStatus();
   }
 
   absl::Status DequantizeWeights(Node& node) {
     const Lowering* lowering = FindLowering(node);
     if (lowering == nullptr || lowering->packing == nullptr ||
-        node.type() >= kFirstExtensionOp)
+        node.type() >= kFirstExtensionOp) {
       return absl::OkStatus();
+    }
     const Tensor& weights = graph_.tensors[node.inputs[1]];
     const DataType type = graph_.tensors[node.inputs[0]].type;
     if ((type != DataType::kFloat32 && type != DataType::kFloat16) ||

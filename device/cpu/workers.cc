@@ -189,8 +189,9 @@ class IdleTeams {
   Team* Take(int size) {
     const std::lock_guard lock(mutex_);
     for (Team** link = &first_; *link != nullptr; link = &(*link)->next_idle) {
-      if ((*link)->size() == size)
+      if ((*link)->size() == size) {
         return std::exchange(*link, (*link)->next_idle);
+      }
     }
     return new Team(size);
   }
@@ -213,8 +214,9 @@ Workers::~Workers() {
 
 void Workers::ForEach(int64_t items, Body body) {
   if (items <= 1 || settings_.count == 1) {
-    for (int64_t item = 0; item < items && !stop_.stopped(); ++item)
+    for (int64_t item = 0; item < items && !stop_.stopped(); ++item) {
       body(item, 0);
+    }
     return;
   }
   if (team_ == nullptr) team_ = IdleTeams::Get().Take(settings_.count);

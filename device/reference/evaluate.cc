@@ -1,8 +1,8 @@
 #include "device/reference/evaluate.h"
 
 #include <cstring>
+#include <unordered_map>
 
-#include "absl/container/flat_hash_map.h"
 #include "device/reference/domain.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
@@ -45,7 +45,7 @@ absl::Status Run(const KernelContext& op) {
 
 const Kernel* FindKernel(const Node& node) {
   static const auto& by_type = *[] {
-    auto* map = new absl::flat_hash_map<OpType, const Kernel*>;
+    auto* map = new std::unordered_map<OpType, const Kernel*>;
     for (const auto family : kFamilies) {
       for (const Kernel& kernel : family()) map->emplace(kernel.type, &kernel);
     }

@@ -72,20 +72,23 @@ TensorId FoldPadIntoConv(Rewriter& graph, const Node& node) {
   const Node* pad =
       IsConv(node) ? graph.ProducerOf(node.inputs[0], OH_NN_OPS_PAD) : nullptr;
   if (pad == nullptr || AttrsOf<PadAttrs>(*pad).mode != Border::kConstant ||
-      AttrsOf<PadAttrs>(*pad).value != 0)
+      AttrsOf<PadAttrs>(*pad).value != 0) {
     return kNoTensor;
+  }
   auto attrs = AttrsOf<ConvAttrs>(node);
   const std::optional<Dims> pads = graph.KnownInts(pad->inputs[1]);
-  if (!pads || pads->size() != 8 || attrs.pad_mode == PadMode::kSame)
+  if (!pads || pads->size() != 8 || attrs.pad_mode == PadMode::kSame) {
     return kNoTensor;
+  }
   attrs.pad_mode.reset();
   attrs.pads.resize(4);
   for (int i = 0; i < 8; ++i) {
     const int64_t amount = (*pads)[i];
     const bool spatial = i >= 2 && i < 6;
     if (amount < 0 ||
-        amount > (spatial ? kMaxWindowValue - attrs.pads[i - 2] : 0))
+        amount > (spatial ? kMaxWindowValue - attrs.pads[i - 2] : 0)) {
       return kNoTensor;
+    }
     if (spatial) attrs.pads[i - 2] += amount;
   }
   const TensorIds inputs = {pad->inputs[0], node.inputs[1], node.inputs[2]};

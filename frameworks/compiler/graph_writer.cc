@@ -72,8 +72,9 @@ std::optional<Dims> GraphWriter::KnownInts(TensorId id) const {
 std::optional<double> GraphWriter::KnownScalar(TensorId id) const {
   const Tensor& value = graph_.tensors[id];
   if (!value.is_constant() || value.is_quantized() ||
-      value.shape.NumElements() != 1)
+      value.shape.NumElements() != 1) {
     return std::nullopt;
+  }
   return value.View().Real(0);
 }
 
@@ -84,8 +85,9 @@ const Node* GraphWriter::Producer(TensorId id) const {
 TensorId GraphWriter::Constant(DataType type, const Shape& shape,
                                DataType values_type, const void* values) {
   OutputBuffer buffer;
-  if (absl::Status status = buffer.Claim({type, shape}); !status.ok())
+  if (absl::Status status = buffer.Claim({type, shape}); !status.ok()) {
     return Fail(status);
+  }
   ConvertElements(values_type, values, type, buffer.view().data,
                   shape.NumElements());
   return AddTensor({.type = type, .shape = shape, .data = buffer.Release()});
@@ -116,8 +118,9 @@ TensorIds GraphWriter::Add(std::shared_ptr<const Operation> op,
 }
 
 TensorIds GraphWriter::Add(Node node, absl::Span<const DataType> output_types) {
-  for (const DataType type : output_types)
+  for (const DataType type : output_types) {
     node.outputs.push_back(AddTensor({.type = type}));
+  }
   node.index = origin_index_;
   node.name = origin_name_;
   TensorIds outputs = node.outputs;
@@ -156,8 +159,9 @@ TensorId GraphWriter::Reshape(TensorId x, const Shape& to) {
 }
 
 std::optional<Dims> GraphWriter::PermutationOf(const Node* node) const {
-  if (node == nullptr || node->type() != OH_NN_OPS_TRANSPOSE)
+  if (node == nullptr || node->type() != OH_NN_OPS_TRANSPOSE) {
     return std::nullopt;
+  }
   std::optional<Dims> perm = KnownInts(node->inputs[1]);
   return perm && IsPermutation(*perm, shape(node->inputs[0])) ? perm
                                                               : std::nullopt;
@@ -170,19 +174,22 @@ TensorId GraphWriter::Transpose(TensorId x, Dims perm) {
       x = Producer(x)->inputs[0];
     }
     if (std::is_sorted(perm.begin(), perm.end())) return x;
-    if (IsConstant(x) && KeepsOrder(shape(x), perm))
+    if (IsConstant(x) && KeepsOrder(shape(x), perm)) {
       return Reshape(x, Shape(Permuted(shape(x).dims(), perm)));
+    }
   }
   const TensorId y = Add<TransposeBuilder>({x, Ints(perm)});
   // The permutation tells the rank, even where the input does not.
-  if (status_.ok() && !shape(y).has_rank())
+  if (status_.ok() && !shape(y).has_rank()) {
     tensor(y).shape = Shape::Dynamic(static_cast<int>(perm.size()));
+  }
   return y;
 }
 
 TensorId GraphWriter::WithRank(TensorId x, int rank) {
-  for (int axes = shape(x).rank(); axes < rank; ++axes)
+  for (int axes = shape(x).rank(); axes < rank; ++axes) {
     x = Add<UnsqueezeBuilder>({x}, {0});
+  }
   return x;
 }
 

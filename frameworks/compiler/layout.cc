@@ -29,8 +29,9 @@ class Sinker {
   TensorIds Elementwise() {
     TensorIds inputs = node_.inputs;
     for (TensorId& id : inputs) {
-      if (graph_.shape(id).NumElements() != 1)
+      if (graph_.shape(id).NumElements() != 1) {
         id = ToLast(graph_.WithRank(id, rank_));
+      }
     }
     return Emit(node_.op, inputs);
   }
@@ -82,8 +83,9 @@ class Sinker {
     // The axes that are left, renumbered.
     Dims perm;
     for (const int64_t axis : first_) {
-      if (std::count(axes->begin(), axes->end(), axis) == 0)
+      if (std::count(axes->begin(), axes->end(), axis) == 0) {
         perm.push_back(axis);
+      }
     }
     const Dims left = perm;
     for (int64_t& axis : perm) {
@@ -125,8 +127,9 @@ bool HasNoMask(const Node& slice) {
 }  // namespace
 
 TensorIds SinkTransposes(Rewriter& graph, const Node& node) {
-  if (const std::optional<Dims> perm = graph.PermutationOf(&node))
+  if (const std::optional<Dims> perm = graph.PermutationOf(&node)) {
     return {graph.Transpose(node.inputs[0], *perm)};
+  }
   int rank = 0;
   for (const TensorId id : node.inputs) {
     if (id == kNoTensor) return {};
@@ -165,8 +168,9 @@ TensorIds SinkTransposes(Rewriter& graph, const Node& node) {
 
 TensorId TransposeToReshape(Rewriter& graph, const Node& node) {
   const std::optional<Dims> perm = graph.PermutationOf(&node);
-  if (!perm || !KeepsOrder(graph.shape(node.inputs[0]), *perm))
+  if (!perm || !KeepsOrder(graph.shape(node.inputs[0]), *perm)) {
     return kNoTensor;
+  }
   const Shape to(Permuted(graph.shape(node.inputs[0]).dims(), *perm));
   const auto count = [&](int64_t dim) {
     return std::count(to.dims().begin(), to.dims().end(), dim);

@@ -11,8 +11,9 @@ TensorIds Simplify(Rewriter& graph, const Node& node) {
   for (const auto rule :
        {TransposeToReshape, RecognizeActivation, RecognizeLayerNorm, FoldAffine,
         FoldPadIntoConv, HoistAttentionScale}) {
-    if (const TensorId result = rule(graph, node); result != kNoTensor)
+    if (const TensorId result = rule(graph, node); result != kNoTensor) {
       return {result};
+    }
   }
   return {};
 }

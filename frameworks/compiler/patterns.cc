@@ -86,8 +86,9 @@ class Reader {
       Product product;
       if (!Open(node, product, [&](TensorId id, int i) {
             Multiply(id, kNoTensor, opened >> i & 1, product);
-          }))
+          })) {
         break;
+      }
       readings.push_back(product);
     }
     return readings;
@@ -112,10 +113,11 @@ class Reader {
       product.coefficient /= *right;
       copies = 1;
     }
-    if ((right == 2 || right == 3) && node.type() == OH_NN_OPS_POW &&
+    const double power = right.value_or(0);
+    if ((power == 2 || power == 3) && node.type() == OH_NN_OPS_POW &&
         AttrsOf<PowAttrs>(node).scale == 1 &&
         AttrsOf<PowAttrs>(node).shift == 0) {
-      copies = static_cast<int>(*right);
+      copies = static_cast<int>(power);
     }
     for (int i = 0; i < copies; ++i) visit(node.inputs[0], 0);
     return copies > 0;
@@ -141,8 +143,9 @@ class Reader {
 bool IsTanhGeluArgument(const Reader& reader, TensorId id, TensorId x) {
   constexpr double kCubic = 0.044715;
   Reader::Product product = reader.Expand(id, x);
-  if (!Reader::Near(product.coefficient, std::sqrt(2 / std::numbers::pi)))
+  if (!Reader::Near(product.coefficient, std::sqrt(2 / std::numbers::pi))) {
     return false;
+  }
   TensorIds& factors = product.factors;
   if (factors.size() == 2 && (factors[0] == x || factors[1] == x)) {
     return reader.IsMonomial(reader.Less(factors[factors[0] == x ? 1 : 0], 1),
@@ -160,8 +163,9 @@ bool IsTanhGeluArgument(const Reader& reader, TensorId id, TensorId x) {
 TensorId GatedActivation(Rewriter& graph, double coefficient, TensorId x,
                          TensorId gate) {
   const Reader reader(graph);
-  if (coefficient == 1 && reader.Under(gate, OH_NN_OPS_SIGMOID) == x)
+  if (coefficient == 1 && reader.Under(gate, OH_NN_OPS_SIGMOID) == x) {
     return graph.Add<SwishBuilder>({x});
+  }
   if ((coefficient == 1 && reader.Under(gate, OH_NN_OPS_HARD_SIGMOID) == x) ||
       (Reader::Near(coefficient, 1.0 / 6) &&
        reader.Less(reader.Under(gate, OH_NN_OPS_RELU6), 3) == x)) {
@@ -170,10 +174,12 @@ TensorId GatedActivation(Rewriter& graph, double coefficient, TensorId x,
   if (coefficient != 0.5) return kNoTensor;
   const TensorId curve = reader.Less(gate, 1);
   if (reader.IsMonomial(reader.Under(curve, OH_NN_OPS_ERF),
-                        1 / std::numbers::sqrt2, x, 1))
+                        1 / std::numbers::sqrt2, x, 1)) {
     return graph.Add<GeluBuilder>({x});
-  if (IsTanhGeluArgument(reader, reader.Under(curve, OH_NN_OPS_TANH), x))
+  }
+  if (IsTanhGeluArgument(reader, reader.Under(curve, OH_NN_OPS_TANH), x)) {
     return graph.Add<GeluBuilder>({x}, {.approximate = true});
+  }
   return kNoTensor;
 }
 
@@ -209,8 +215,9 @@ TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
     }
     if (factors.size() != 2) continue;
     if (node.type() == OH_NN_OPS_POW && coefficient == 1 &&
-        factors[0] == node.inputs[0])
+        factors[0] == node.inputs[0]) {
       return graph.Add<SquareBuilder>({factors[0]});
+    }
     for (const int i : {0, 1}) {
       const TensorId result =
           GatedActivation(graph, coefficient, factors[i], factors[1 - i]);
@@ -221,13 +228,15 @@ TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
 }
 
 TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
-  if (!IsFloat32(graph, node) || !Reader::IsPlain(&node, OH_NN_OPS_DIV))
+  if (!IsFloat32(graph, node) || !Reader::IsPlain(&node, OH_NN_OPS_DIV)) {
     return kNoTensor;
+  }
   const Reader reader(graph);
   const TensorId centred = node.inputs[0];
   const Node* sub = reader.Arithmetic(centred, OH_NN_OPS_SUB);
-  if (sub == nullptr || UnderRowMean(graph, sub->inputs[1]) != sub->inputs[0])
+  if (sub == nullptr || UnderRowMean(graph, sub->inputs[1]) != sub->inputs[0]) {
     return kNoTensor;
+  }
   double epsilon = 0;
   const TensorId variance = reader.LessConstant(
       reader.Under(node.inputs[1], OH_NN_OPS_SQRT), epsilon);
@@ -246,14 +255,16 @@ TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
 
 TensorId HoistAttentionScale(Rewriter& graph, const Node& node) {
   if (node.type() != OH_NN_OPS_SOFTMAX || !IsFloat32(graph, node) ||
-      !graph.HasOneUse(node.inputs[0]))
+      !graph.HasOneUse(node.inputs[0])) {
     return kNoTensor;
+  }
   const Node* mask = Reader(graph).Arithmetic(node.inputs[0], OH_NN_OPS_ADD);
   const TensorId scores = mask != nullptr ? mask->inputs[0] : node.inputs[0];
   const Node* product = graph.ProducerOf(scores, OH_NN_OPS_MATMUL);
   if (product == nullptr || !graph.HasOneUse(scores) ||
-      AttrsOf<MatMulAttrs>(*product).activation != Fuse::kNone)
+      AttrsOf<MatMulAttrs>(*product).activation != Fuse::kNone) {
     return kNoTensor;
+  }
   TensorIds operands = product->inputs;
   double scale = 1;
   for (TensorId& id : operands) {
@@ -262,8 +273,9 @@ TensorId HoistAttentionScale(Rewriter& graph, const Node& node) {
         mul != nullptr ? graph.KnownScalar(mul->inputs[1]) : std::nullopt;
     // A factor far from 1 may be what keeps the product in range.
     if (!factor || !(*factor >= 0x1p-8 && *factor <= 0x1p8) ||
-        graph.shape(mul->inputs[0]) != graph.shape(id))
+        graph.shape(mul->inputs[0]) != graph.shape(id)) {
       continue;
+    }
     scale *= *factor;
     id = mul->inputs[0];
   }
@@ -272,8 +284,9 @@ TensorId HoistAttentionScale(Rewriter& graph, const Node& node) {
   TensorId result =
       graph.Add<MulBuilder>({graph.Add(product->op, operands, types)[0],
                              graph.Scalar(types[0], scale)});
-  if (mask != nullptr)
+  if (mask != nullptr) {
     result = graph.Add<AddBuilder>({result, mask->inputs[1]});
+  }
   return graph.Add(node.op, {result}, types)[0];
 }
 

@@ -57,20 +57,23 @@ bool Rewriter::Replace(const Node& node, const TensorIds& replacements) {
 
 absl::Status Rewriter::Sweep(Graph& graph, Rule rule) {
   if (graph.output_names.empty()) {
-    for (const TensorId id : graph.outputs)
+    for (const TensorId id : graph.outputs) {
       graph.output_names.push_back(graph.tensors[id].name);
+    }
   }
   Rewriter rewriter(graph);
   for (Node& node : std::exchange(graph.nodes, {})) {
-    for (Graph& subgraph : node.subgraphs)
+    for (Graph& subgraph : node.subgraphs) {
       NNRT_RETURN_IF_ERROR(Sweep(subgraph, rule));
+    }
     for (TensorId& id : node.inputs) {
       if (id != kNoTensor) id = rewriter.current_[id];
     }
     rewriter.SetOrigin(node.index, node.name);
     if (!rewriter.CanOffer(node) ||
-        !rewriter.Replace(node, rule(rewriter, node)))
+        !rewriter.Replace(node, rule(rewriter, node))) {
       rewriter.Keep(std::move(node));
+    }
   }
   for (TensorId& id : graph.outputs) id = rewriter.current_[id];
   NNRT_RETURN_IF_ERROR(rewriter.Finish());

@@ -24,8 +24,9 @@ struct FixedTaps {
     const int64_t channels = row.channels;
     Vector taps[kWidth];
     NNRT_UNROLL
-    for (int tap = 0; tap < kWidth; ++tap)
+    for (int tap = 0; tap < kWidth; ++tap) {
       taps[tap] = io.Load(weights + tap * channels);
+    }
     NNRT_UNROLL
     for (int column = 0; column < kColumns; ++column, at += channels) {
       if (HWY_UNLIKELY((inside >> column & 1U) == 0)) continue;
@@ -33,8 +34,9 @@ struct FixedTaps {
       NNRT_UNROLL
       for (int out = 0; out < kStrip; ++out) {
         const int tap = column - out * kStride;
-        if (tap >= 0 && tap < kWidth)
+        if (tap >= 0 && tap < kWidth) {
           sums[out] = hn::MulAdd(x, taps[tap], sums[out]);
+        }
       }
     }
   }

@@ -24,8 +24,9 @@ struct TileSums {
     for (int stream = 0; stream < kStreams; ++stream, b += panel_stride) {
       Vector weights[kVectors];
       NNRT_UNROLL
-      for (int v = 0; v < kVectors; ++v)
+      for (int v = 0; v < kVectors; ++v) {
         weights[v] = WholeVector::Load(b + v * kLanes);
+      }
       NNRT_UNROLL
       for (int r = 0; r < kRows; ++r) {
         const Vector x = Splat(a[r][k]);
@@ -45,8 +46,9 @@ struct TileSums {
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r, matrix += stride) {
       NNRT_UNROLL
-      for (int v = 0; v < kStreams * kVectors; ++v)
+      for (int v = 0; v < kStreams * kVectors; ++v) {
         body(sums[r][v], matrix + v * kLanes);
+      }
     }
   }
 
@@ -54,8 +56,9 @@ struct TileSums {
   // the sums are made, they arrive in time.
   HWY_INLINE void PrefetchRows(const float* matrix, int64_t stride) const {
     NNRT_UNROLL
-    for (int r = 0; r < kRows; ++r, matrix += stride)
+    for (int r = 0; r < kRows; ++r, matrix += stride) {
       __builtin_prefetch(matrix + kWidth - 1);
+    }
   }
 
   HWY_INLINE void Store(const GemmTile& tile, int64_t row, int64_t column) {
@@ -103,16 +106,16 @@ void Gemm(const GemmTile& tile) {
           NNRT_UNROLL
           for (int i = 0; i < kUnroll; ++i, b += Sums::kPanel) {
             if (kStreams == 1 && i % DepthPerPrefetch(kRows) == 0) {
-              // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point
-              // nowhere.
+              // NOLINTNEXTLINE(performance-no-int-to-ptr)
               __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
               prefetch += prefetch_step;
             }
             sums.Step(a, k + i, b, tile.panel_stride);
           }
         }
-        for (; k < end; ++k, b += Sums::kPanel)
+        for (; k < end; ++k, b += Sums::kPanel) {
           sums.Step(a, k, b, tile.panel_stride);
+        }
       }
       sums.Store(tile, index * kRows, panel * Sums::kPanel);
     }

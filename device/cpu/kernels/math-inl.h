@@ -6,8 +6,9 @@ template <size_t kCount>
 HWY_INLINE Vector Polynomial(Vector x, const float (&coefficients)[kCount]) {
   Vector sum = Splat(coefficients[0]);
   NNRT_UNROLL
-  for (size_t i = 1; i < kCount; ++i)
+  for (size_t i = 1; i < kCount; ++i) {
     sum = hn::MulAdd(sum, x, Splat(coefficients[i]));
+  }
   return sum;
 }
 

@@ -9,8 +9,9 @@ HWY_INLINE Vector Fold(int64_t count, Vector identity, const Term& term,
   int64_t done = 0;
   for (; done + 4 * kLanes <= count; done += 4 * kLanes) {
     NNRT_UNROLL
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       chains[i] = combine(chains[i], term(WholeVector(), done + i * kLanes));
+    }
   }
   ForEachVector(count - done, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
     chains[0] = combine(chains[0], io.Padded(term(io, done + i), identity));
@@ -43,8 +44,9 @@ float Max(const float* x, int64_t count) {
       count, Splat(Bounds().low),
       [&](auto io, int64_t i) NNRT_INLINE_LAMBDA { return io.Load(x + i); },
       [](Vector a, Vector b) NNRT_INLINE_LAMBDA { return Larger(a, b); });
-  if (!hn::AllTrue(kFloats, hn::Eq(largest, largest)))
+  if (!hn::AllTrue(kFloats, hn::Eq(largest, largest))) {
     return std::numeric_limits<float>::quiet_NaN();
+  }
   return hn::GetLane(hn::MaxOfLanes(kFloats, largest));
 }
 
@@ -68,12 +70,14 @@ HWY_INLINE void PoolVectors(Io io, const PoolWindowCells& cells, int64_t c,
       const float* cell = cells.first + row * cells.row_stride +
                           column * cells.column_stride + c;
       NNRT_UNROLL
-      for (int i = 0; i < kCount; ++i)
+      for (int i = 0; i < kCount; ++i) {
         parts[i] = combine(parts[i], io.Load(cell + i * kLanes));
+      }
     }
     NNRT_UNROLL
-    for (int i = 0; i < kCount; ++i)
+    for (int i = 0; i < kCount; ++i) {
       totals[i] = kMax ? parts[i] : combine(totals[i], parts[i]);
+    }
   }
   NNRT_UNROLL
   for (int i = 0; i < kCount; ++i) {

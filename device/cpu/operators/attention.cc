@@ -50,8 +50,9 @@ bool TakeArithmetic(Stage& stage, const Node& node, TensorId scores,
     return true;
   }
   if (value.data == nullptr || value.size() != 1 ||
-      (type == OH_NN_OPS_DIV && !first))
+      (type == OH_NN_OPS_DIV && !first)) {
     return false;
+  }
   const float factor = *value.As<float>();
   pattern.scale *= type == OH_NN_OPS_MUL ? factor : 1 / factor;
   return std::isnormal(pattern.scale);
@@ -62,8 +63,9 @@ bool TakeArithmetic(Stage& stage, const Node& node, TensorId scores,
 TensorId TakeNanGuard(Stage& stage, TensorId weights, Pattern& pattern) {
   const Node* where = stage.LastReader(weights, 3);
   if (where == nullptr || where->type() != OH_NN_OPS_WHERE ||
-      where->inputs[2] != weights)
+      where->inputs[2] != weights) {
     return weights;
+  }
   const Node* test = stage.Producer(where->inputs[0]);
   const TensorView& fill = stage.View(where->inputs[1]);
   if (test == nullptr || test->type() != OH_NN_OPS_NOT_EQUAL ||
@@ -94,8 +96,9 @@ std::optional<Pattern> Match(Planner& planner, const OpView& op) {
     advance();
   }
   if (!IsPlainMatMul(op) || node == nullptr ||
-      node->type() != OH_NN_OPS_SOFTMAX)
+      node->type() != OH_NN_OPS_SOFTMAX) {
     return std::nullopt;
+  }
   const Shape& shape = op.output().shape;
   const int64_t axis = AttrsOf<SoftmaxAttrs>(*node).axis;
   if (axis != -1 && axis != shape.rank() - 1) return std::nullopt;
@@ -181,8 +184,9 @@ void Lower(Planner& planner, const Node& first, const Pattern& pattern) {
                            mask_rows + (rows.begin + row) * mask.row_stride,
                            weights, keys);
           // A row has no NaN, or nothing else.
-          if (nan_fill && std::isnan(*weights))
+          if (nan_fill && std::isnan(*weights)) {
             std::fill_n(weights, keys, *nan_fill);
+          }
         }
         to_output.Multiply(
             {scores, value_panels,

@@ -40,8 +40,9 @@ std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   const Shape& weights = op.shape(1);
   if (!IsTuned(op) || weights.rank() != 4) return std::nullopt;
   // Until inference has seen the channels, the groups may not fit the weights.
-  if (op.shape(0).rank() != 4 || ConvGroups(op) == kDynamic)
+  if (op.shape(0).rank() != 4 || ConvGroups(op) == kDynamic) {
     return std::nullopt;
+  }
   if (IsDepthwise(op)) return PackingFor(target, op, ConvMethod::kDepthwise);
   const auto& attrs = AttrsOf<ConvAttrs>(op.node());
   ConvMethod method = ConvMethod::kDirect;
@@ -49,8 +50,9 @@ std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
       AllOnes(attrs.strides) && AllOnes(attrs.dilations)) {
     method = ChooseWinograd(weights, op.output().shape);
   }
-  if (method == ConvMethod::kDirect && StoresAsHalf(target, op.input(1)))
+  if (method == ConvMethod::kDirect && StoresAsHalf(target, op.input(1))) {
     method = ConvMethod::kDirectHalf;
+  }
   return PackingFor(target, op, method);
 }
 

@@ -108,9 +108,10 @@ void LowerDirectAndDepthwise(Planner& planner, const Convolution& first,
               needed.begin < held.begin
                   ? 0
                   : std::max<int64_t>(held.end - needed.begin, 0);
-          if (kept > 0)
+          if (kept > 0) {
             std::memmove(lines, lines + (needed.begin - held.begin) * line,
                          kept * line * sizeof(float));
+          }
           held = {needed.begin, std::min(needed.begin + capacity, end)};
           const Dims& strides = product.input.strides;
           const Ref input = product.input.At(

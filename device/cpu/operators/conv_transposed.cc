@@ -64,8 +64,9 @@ class Layout {
 
   Packing MakePacking() const {
     size_t bytes = 0;
-    for (int64_t phase = 0; phase < phases(); ++phase)
+    for (int64_t phase = 0; phase < phases(); ++phase) {
       bytes += Matrix(phase).bytes() * groups;
+    }
     return {bytes, 0, [*this](const void* from, std::byte* to) {
               Pack(static_cast<const float*>(from), to);
               return absl::OkStatus();
@@ -173,8 +174,9 @@ bool Lower(Planner& planner, const OpView& op) {
         shape[0] * shape[1], shape[2] * layout.groups * gemms[0].b().size(),
         [&](Range lines, int) {
           for (int64_t line = lines.begin; line < lines.end; ++line) {
-            for (int64_t first = 0; first < std::min(step, shape[2]); ++first)
+            for (int64_t first = 0; first < std::min(step, shape[2]); ++first) {
               convolve_line(line, first);
+            }
           }
         });
     return absl::OkStatus();

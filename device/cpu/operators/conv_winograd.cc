@@ -203,8 +203,9 @@ class WinogradTask {
       const int64_t point =
           rows.points[term / 2] * (side_ + 2) + columns.points[term % 2];
       const float* from = frame.Get(conv_.weights) + point * PointStride(size);
-      for (int64_t i = 0; i < size && factor != 0; ++i)
+      for (int64_t i = 0; i < size && factor != 0; ++i) {
         to[i] += factor * from[i];
+      }
     }
   }
 

@@ -41,8 +41,9 @@ bool Absorb(Planner& planner, const Node& node, Epilogue& epilogue) {
             planner.stage().View(node.inputs[1]).data != nullptr);
   }
   const bool clamped = epilogue.bounds != Bounds();
-  if (node.type() == OH_NN_OPS_ADD)
+  if (node.type() == OH_NN_OPS_ADD) {
     return !clamped && AbsorbAdd(planner, node, epilogue);
+  }
   const std::optional<UnaryFunction> function = UnaryFunctionOf(node);
   if (!function) return false;
   if (function->op == UnaryOp::kClamp && !clamped) {

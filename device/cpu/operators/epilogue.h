@@ -20,10 +20,12 @@ struct Activation {
   }
   void Apply(float* values, int64_t rows, int64_t columns,
              int64_t stride) const {
-    if (kernel == nullptr || stride == columns)
+    if (kernel == nullptr || stride == columns) {
       return Apply(values, rows * columns);
-    for (int64_t row = 0; row < rows; ++row)
+    }
+    for (int64_t row = 0; row < rows; ++row) {
       Apply(values + row * stride, columns);
+    }
   }
 };
 
@@ -64,8 +66,9 @@ void Extend(Planner& planner, Epilogue& epilogue);
 // A Finish for the part of the output that starts at this row and column.
 inline Finish Shifted(Finish finish, int64_t row, int64_t column) {
   if (finish.bias != nullptr) finish.bias += column;
-  if (finish.addend != nullptr)
+  if (finish.addend != nullptr) {
     finish.addend += row * finish.addend_stride + column;
+  }
   return finish;
 }
 

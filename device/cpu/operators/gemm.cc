@@ -22,14 +22,17 @@ void PackPanel(const Kernels& kernels, const float* from, int64_t depth_stride,
                int64_t column_stride, int64_t depth, int64_t columns,
                float* to) {
   const int64_t width = RoundUp(columns, kernels.lanes);
-  if (column_stride == 1)
+  if (column_stride == 1) {
     return kernels.pack_rows(from, depth_stride, depth, columns, to, width);
+  }
   if (columns < width) std::fill_n(to, depth * width, 0.0F);
-  if (depth_stride == 1)
+  if (depth_stride == 1) {
     return kernels.transpose(from, column_stride, columns, depth, to, width);
+  }
   for (int64_t k = 0; k < depth; ++k) {
-    for (int64_t i = 0; i < columns; ++i)
+    for (int64_t i = 0; i < columns; ++i) {
       to[k * width + i] = from[k * depth_stride + i * column_stride];
+    }
   }
 }
 
@@ -138,8 +141,9 @@ Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
   int64_t k = 0;
   for (Run run : runs.empty() ? absl::MakeConstSpan(&whole, 1) : runs) {
     while (run.length > 0) {
-      if (k % b.block_depth() == 0)
+      if (k % b.block_depth() == 0) {
         blocks_.push_back({{k, k}, {std::ssize(runs_), std::ssize(runs_)}});
+      }
       DepthBlock& block = blocks_.back();
       const int64_t length =
           std::min(run.length, b.block_depth() - block.depth.size());
@@ -180,8 +184,9 @@ void Gemm::MultiplyLastPanel(GemmTile& tile, int64_t rows,
   padded.c = sums;
   padded.c_stride = width;
   kernel(padded);
-  for (int64_t row = 0; row < rows; ++row)
+  for (int64_t row = 0; row < rows; ++row) {
     std::copy_n(sums + row * width, columns, tile.c + row * tile.c_stride);
+  }
 }
 
 void Gemm::MultiplyTiles(GemmTile& tile, int64_t height,
@@ -249,8 +254,9 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
     const int64_t height = least_height + (index < taller_tiles ? 1 : 0);
     tile.tiles = std::min(
         most_per_call, (index < taller_tiles ? taller_tiles : tiles) - index);
-    if (tile.tiles * height > cursor.rows_in_line())
+    if (tile.tiles * height > cursor.rows_in_line()) {
       tile.tiles = std::max<int64_t>(cursor.rows_in_line() / height, 1);
+    }
     for (int64_t r = 0; r < height; ++r) {
       tile.a[r] = operands.a + cursor.offset();
       cursor.Advance(1);
@@ -264,9 +270,10 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
     tile.prefetch = next.address + index * share;
     tile.prefetch_step = prefetch_step;
     MultiplyTiles(tile, height, columns.size());
-    if (last)
+    if (last) {
       operands.activation.Apply(c, tile.tiles * height, columns.size(),
                                 operands.c_stride);
+    }
     row += tile.tiles * height;
   }
 }

@@ -1,6 +1,8 @@
 #include "device/cpu/operators/lowering.h"
 
+#include <unordered_map>
 #include "device/cpu/integer/lowering.h"
+
 #include "device/reference/evaluate.h"
 #include "ops/inference.h"
 
@@ -8,7 +10,7 @@ namespace nnrt::cpu {
 
 const Lowering* FindLowering(const Node& node) {
   static const auto& by_type = *[] {
-    auto* map = new absl::flat_hash_map<OpType, const Lowering*>;
+    auto* map = new std::unordered_map<OpType, const Lowering*>;
     for (const Lowerings family :
          {ConvLowerings(), ElementwiseLowerings(), MatMulLowerings(),
           MovementLowerings(), NormLowerings(), PoolLowerings(),
@@ -34,18 +36,22 @@ const Lowering* FindLowering(const Graph& graph, const Node& node) {
 void BorrowReferenceKernel(Planner& planner, const Node& node) {
   std::vector<Ref> inputs;
   std::vector<Ref> outputs;
-  for (const TensorId id : node.inputs)
+  for (const TensorId id : node.inputs) {
     inputs.push_back(id == kNoTensor ? Ref() : planner.ReadDense(id));
-  for (const TensorId id : node.outputs)
+  }
+  for (const TensorId id : node.outputs) {
     outputs.push_back(planner.Write(id).ref);
+  }
   planner.Emit("reference", [=, bound = planner.stage().Bind(node)](
                                 const Frame& frame) mutable {
-    for (size_t i = 0; i < inputs.size(); ++i)
+    for (size_t i = 0; i < inputs.size(); ++i) {
       bound.input(i).data = frame.Get<void>(inputs[i]);
+    }
     // Inference checks the values that it could not see while planning.
     NNRT_RETURN_IF_ERROR(InferNode(bound.view()));
-    for (size_t i = 0; i < outputs.size(); ++i)
+    for (size_t i = 0; i < outputs.size(); ++i) {
       bound.output(i).data = frame.Get<void>(outputs[i]);
+    }
     return reference::Compute(bound.view(), frame.environment);
   });
 }

@@ -49,8 +49,9 @@ Epilogue MakeEpilogue(Planner& planner, const OpView& op, int64_t columns) {
   epilogue.bounds =
       BoundsOf(IsMatMul(op) ? AttrsOf<MatMulAttrs>(node).activation
                             : AttrsOf<FullConnectionAttrs>(node).activation);
-  if (!IsMatMul(op) && FullConnectionBuilder::AddsBias(op))
+  if (!IsMatMul(op) && FullConnectionBuilder::AddsBias(op)) {
     epilogue.bias = planner.ReadDense(node.inputs[2]);
+  }
   Extend(planner, epilogue);
   return epilogue;
 }
@@ -68,8 +69,9 @@ void LowerOneProduct(Planner& planner, const OpView& op) {
   const Strided input = IsMatMul(op) ? ReadMatrices(planner, op, 0)
                                      : planner.Read(node.inputs[0]);
   std::optional<Strided> a = input.Reshaped({rows, weights.rows});
-  if (!a || !a->HasDenseRows())
+  if (!a || !a->HasDenseRows()) {
     a = planner.Densify(input).Reshaped({rows, weights.rows});
+  }
 
   const Epilogue epilogue = MakeEpilogue(planner, op, weights.columns);
   const OutputRows c = WriteRows(planner, epilogue);

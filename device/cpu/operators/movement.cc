@@ -31,8 +31,9 @@ bool KnowsAllButFirstInput(const OpView& op) {
 // One known index selects a slice.
 bool LowerGather(Planner& planner, const OpView& op) {
   if (!KnowsAllButFirstInput(op) || op.input(1).size() != 1 ||
-      !KeepsMeaning(op.input(0), op.output()))
+      !KeepsMeaning(op.input(0), op.output())) {
     return false;
+  }
   const int axis =
       *NormalizeAxis("axis", op.input(2).Int(0), op.shape(0).rank());
   const int64_t extent = op.shape(0)[axis];
@@ -51,8 +52,9 @@ bool LowerConcat(Planner& planner, const OpView& op) {
     return KeepsMeaning(input, op.output());
   };
   if (op.output().shape.rank() == 0 ||
-      !std::all_of(op.inputs().begin(), op.inputs().end(), keeps_meaning))
+      !std::all_of(op.inputs().begin(), op.inputs().end(), keeps_meaning)) {
     return false;
+  }
   const int axis = *NormalizeAxis("axis", AttrsOf<ConcatAttrs>(op.node()).axis,
                                   op.shape(0).rank());
   const Strided whole = planner.Write(op.node().outputs[0]);
@@ -78,8 +80,9 @@ bool LowerPad(Planner& planner, const OpView& op) {
   }
   const Dims pads = op.input(1).Ints();
   if (std::any_of(pads.begin(), pads.end(),
-                  [](int64_t pad) { return pad < 0; }))
+                  [](int64_t pad) { return pad < 0; })) {
     return false;
+  }
   Dims before;
   for (size_t i = 0; i < pads.size(); i += 2) before.push_back(pads[i]);
   const Strided input = planner.Read(op.node().inputs[0]);
@@ -94,8 +97,9 @@ bool LowerWhere(Planner& planner, const OpView& op) {
     return Broadcast(input.shape, shape) == shape;
   };
   if (SizeOf(op.output().type) != sizeof(uint32_t) ||
-      !std::all_of(op.inputs().begin(), op.inputs().end(), broadcasts))
+      !std::all_of(op.inputs().begin(), op.inputs().end(), broadcasts)) {
     return false;
+  }
   std::array<Strided, 4> operands;
   for (int i = 0; i < 3; ++i) {
     operands[i] = planner.Read(op.node().inputs[i]);

@@ -45,7 +45,7 @@ void EmitPadding(Planner& planner, const Strided& input, const Dims& before,
 
 Strided ReadPadded(Planner& planner, TensorId image, int64_t top, int64_t left,
                    const Shape& shape) {
-  const Strided input = planner.Read(image);
+  Strided input = planner.Read(image);
   if (shape == input.shape && input.HasDenseRows()) return input;
   Strided padded = Strided::Dense(
       planner.Scratch(shape.NumElements() * sizeof(float)), input.type, shape);

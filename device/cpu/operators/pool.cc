@@ -62,8 +62,9 @@ void EmitReduction(Planner& planner, const Node& node, const AxesJob& job) {
 // Takes the reductions whose axes are neighbours, but for axes of extent 1.
 bool LowerReduce(Planner& planner, const OpView& op) {
   if (!IsFloat32(op.input(0)) || op.input(1).data == nullptr ||
-      op.input(0).size() == 0)
+      op.input(0).size() == 0) {
     return false;
+  }
   const uint32_t reduced = *ReducedAxes(op);
   AxesJob job = {.scale = AttrsOf<ReduceAttrs>(op.node()).Factor(),
                  .is_max = op.node().type() == OH_NN_OPS_REDUCE_MAX};
@@ -81,10 +82,12 @@ bool LowerReduce(Planner& planner, const OpView& op) {
   }
   // The kernel sums a row in float32, which a very long one would outgrow.
   constexpr int64_t kLongestRow = 1 << 14;
-  if (job.inner > 1 && std::max(job.rows, job.columns) > kLongestRow)
+  if (job.inner > 1 && std::max(job.rows, job.columns) > kLongestRow) {
     return false;
-  if (op.node().type() == OH_NN_OPS_REDUCE_MEAN)
+  }
+  if (op.node().type() == OH_NN_OPS_REDUCE_MEAN) {
     job.scale /= static_cast<float>(job.rows * job.columns);
+  }
   EmitReduction(planner, op.node(), job);
   return true;
 }
@@ -96,8 +99,9 @@ struct PoolTask {
     frame.workers.ForRanges(
         batch * window.y.output, window.x.output * channels * cells * kCellCost,
         [&](Range rows, int) {
-          for (int64_t row = rows.begin; row < rows.end; ++row)
+          for (int64_t row = rows.begin; row < rows.end; ++row) {
             PoolRow(frame, row);
+          }
         });
     return absl::OkStatus();
   }

@@ -70,8 +70,9 @@ class LstmTask {
         weights_(weights) {
     const Node& node = op.node();
     x_ = planner.ReadDense(node.inputs[Input::kX]);
-    if (AttrsOf<LSTMAttrs>(node).has_bias)
+    if (AttrsOf<LSTMAttrs>(node).has_bias) {
       bias_ = planner.ReadDense(node.inputs[Input::kBias]);
+    }
     for (const int i : {0, 1}) {
       first_states_[i] = planner.ReadDense(node.inputs[Input::kHidden + i]);
       states_[i] = planner.Write(node.outputs[1 + i]).ref;
@@ -90,9 +91,10 @@ class LstmTask {
     }
     for (int64_t d = 0; d < layout_.directions && steps_ > 0; ++d) {
       Finish both_biases;
-      if (!bias_.is_null())
+      if (!bias_.is_null()) {
         both_biases = {frame.Get(bias_) + 2 * d * width,
                        frame.Get(bias_) + (2 * d + 1) * width};
+      }
       project_.MultiplyOnThreads(
           {frame.Get(x_), frame.Get(weights_) + d * layout_.stride(),
            frame.Get(gates_) + d * steps_ * batch_ * width, width, both_biases},
@@ -102,8 +104,9 @@ class LstmTask {
     frame.workers.ForRanges(
         layout_.directions * parts, steps_ * 8 * layout_.recurrence.size(),
         [&](Range items, int) {
-          for (int64_t item = items.begin; item < items.end; ++item)
+          for (int64_t item = items.begin; item < items.end; ++item) {
             Recur(frame, item / parts, Part(batch_, parts, item % parts));
+          }
         });
     return absl::OkStatus();
   }

@@ -11,7 +11,7 @@ namespace {
 // Blends two input rows, then the neighbouring pixels of the blend.
 bool LowerBilinear(Planner& planner, const OpView& op) {
   if (!IsFloat32(op.input(0))) return false;
-  const Shape in = op.shape(0);
+  const Shape& in = op.shape(0);
   const Shape out = op.output().shape;
   std::vector<Neighbours> rows;
   std::vector<Blend> columns;

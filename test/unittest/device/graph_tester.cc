@@ -40,8 +40,9 @@ std::vector<double> Doubles(const Tensor& tensor) {
 
 double RootMeanSquare(const std::vector<double>& values) {
   double sum = 0;
-  for (const double value : values)
+  for (const double value : values) {
     sum += std::isfinite(value) ? value * value : 0;
+  }
   return std::sqrt(sum /
                    static_cast<double>(std::max<size_t>(values.size(), 1)));
 }
@@ -141,9 +142,10 @@ std::vector<std::string> GraphTester::ExpectCpuAgrees(const Graph& graph,
 ::testing::AssertionResult Agree(const GraphTester::Results& found,
                                  const GraphTester::Results& expected,
                                  double tolerance) {
-  if (!found.ok() || !expected.ok())
+  if (!found.ok() || !expected.ok()) {
     return ::testing::AssertionFailure()
            << found.status() << " and " << expected.status();
+  }
   for (size_t i = 0; i < expected->size(); ++i) {
     const std::string form = found->at(i).View().ToString();
     if (form != expected->at(i).View().ToString()) {
@@ -159,8 +161,9 @@ std::vector<std::string> GraphTester::ExpectCpuAgrees(const Graph& graph,
                          std::abs(got[at] - want[at]) <=
                              tolerance * (std::abs(want[at]) + typical);
       if (close || got[at] == want[at] ||
-          (std::isnan(got[at]) && std::isnan(want[at])))
+          (std::isnan(got[at]) && std::isnan(want[at]))) {
         continue;
+      }
       return ::testing::AssertionFailure()
              << "output " << i << ", " << form << ", has " << got[at] << " at "
              << at << ", not " << want[at];
@@ -175,8 +178,9 @@ std::vector<int64_t> EachSimdTarget::Targets() {
     const int64_t target = left & -left;
     hwy::SetSupportedTargetsForTest(target);
     // The kernels are not compiled for every target that Highway knows.
-    if (std::string(cpu::BestKernels().target) == hwy::TargetName(target))
+    if (std::string(cpu::BestKernels().target) == hwy::TargetName(target)) {
       targets.push_back(target);
+    }
   }
   hwy::SetSupportedTargetsForTest(0);
   return targets;
