@@ -52,8 +52,9 @@ const Converter* FindConverter(const std::string& op_type) {
           LossConverters(), MatMulConverters(), NormConverters(),
           PoolConverters(), QuantizeConverters(), RecurrentConverters(),
           ReduceConverters(), ShapeConverters(), SignalConverters()}) {
-      for (const Converter& converter : family)
+      for (const Converter& converter : family) {
         map->emplace(converter.op_type, &converter);
+      }
     }
     return map;
   }();
@@ -90,8 +91,9 @@ int NodeReader::Rank(int input) {
 
 Dims NodeReader::ConstantInts(int input) {
   std::optional<Dims> values = graph().KnownInts(In(input));
-  if (!values)
+  if (!values) {
     Unsupported("a value for input ", input, " that is known only at run time");
+  }
   return values.value_or(Dims());
 }
 
@@ -204,8 +206,9 @@ TensorIds NodeReader::ConvertAs(const std::string& op_type, TensorIds inputs) {
 
 absl::Status NodeReader::CheckAllRead() const {
   for (int i = 0; i < input_count(); ++i) {
-    if (Has(i) && !inputs_read_[i])
+    if (Has(i) && !inputs_read_[i]) {
       return UnsupportedError("its input ", i, " is not supported");
+    }
   }
   for (int i = 0; i < source_.attribute_size(); ++i) {
     if (!attributes_read_[i] &&

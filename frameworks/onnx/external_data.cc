@@ -35,8 +35,9 @@ bool StaysInside(const std::string& location) {
 
 absl::StatusOr<Buffer> ExternalData::Map(const wire::Tensor& source) {
   const std::string* location = Entry(source, "location");
-  if (location == nullptr)
+  if (location == nullptr) {
     return InvalidError("its external data has no location");
+  }
   if (!StaysInside(*location)) {
     return InvalidError("its external data, ", Quoted(*location),
                         ", must have a relative path without \"..\"");
@@ -58,9 +59,10 @@ absl::StatusOr<Buffer> ExternalData::Read(const wire::Tensor& source,
   NNRT_ASSIGN_OR_RETURN(const Buffer file, Map(source));
   NNRT_ASSIGN_OR_RETURN(const size_t offset, Number(source, "offset", 0));
   NNRT_ASSIGN_OR_RETURN(const size_t length, Number(source, "length", size));
-  if (length != size)
+  if (length != size) {
     return InvalidError("its external data has ", length,
                         " bytes, and it needs ", size);
+  }
   if (offset > file.size() || size > file.size() - offset) {
     return InvalidError("it needs ", size, " bytes from offset ", offset,
                         ", and ", Quoted(*Entry(source, "location")),

@@ -45,8 +45,9 @@ void ForEachNode(const wire::Graph& graph, const Library& library,
     for (const wire::Node& node : nodes) {
       visit(node);
       const wire::Function* function = library.FindFunction(node);
-      if (function != nullptr && called.insert(function).second)
+      if (function != nullptr && called.insert(function).second) {
         pending.push_back(&function->node());
+      }
       for (const wire::Attribute& attribute : node.attribute()) {
         if (attribute.has_g()) pending.push_back(&attribute.g().node());
       }
@@ -58,8 +59,10 @@ absl::Status CheckOperators(const wire::Graph& graph, const Library& library) {
   std::map<std::string, int> counts;
   ForEachNode(graph, library, [&](const wire::Node& node) {
     const std::string name = OperatorName(node);
-    if (FindConverter(name) == nullptr && library.FindFunction(node) == nullptr)
+    if (FindConverter(name) == nullptr &&
+        library.FindFunction(node) == nullptr) {
       ++counts[name];
+    }
   });
   if (counts.empty()) return absl::OkStatus();
   const auto format = [](std::string* out, const auto& entry) {
@@ -73,8 +76,9 @@ absl::Status CheckOperators(const wire::Graph& graph, const Library& library) {
 absl::Status AddInputs(const wire::Graph& source, Graph& graph) {
   for (const wire::ValueInfo* input : FedInputs(source)) {
     absl::StatusOr<Tensor> tensor = ReadDeclaration(*input);
-    if (!tensor.ok())
+    if (!tensor.ok()) {
       return InContext("input " + Quoted(input->name()), tensor.status());
+    }
     graph.inputs.push_back(graph.AddTensor(*std::move(tensor)));
   }
   return absl::OkStatus();
@@ -143,13 +147,15 @@ absl::StatusOr<std::vector<Buffer>> MapExternalData(const Buffer& file,
   const auto map_attributes = [&](const auto& attributes) {
     for (const wire::Attribute& attribute : attributes) {
       map(attribute.t());
-      for (const wire::Tensor& tensor : attribute.g().initializer())
+      for (const wire::Tensor& tensor : attribute.g().initializer()) {
         map(tensor);
+      }
     }
   };
   for (const wire::Tensor& tensor : model.graph().initializer()) map(tensor);
-  for (const wire::Function& function : model.functions())
+  for (const wire::Function& function : model.functions()) {
     map_attributes(function.attribute_proto());
+  }
   ForEachNode(
       model.graph(), Library(model, folder),
       [&](const wire::Node& node) { map_attributes(node.attribute()); });

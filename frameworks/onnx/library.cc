@@ -23,8 +23,9 @@ absl::StatusOr<int> FindOpset(
     absl::StatusOr<int> fallback) {
   for (const wire::OperatorSet& set : sets) {
     if (!IsDefaultDomain(set.domain())) continue;
-    if (set.version() >= 1 && set.version() <= kNewestOpset)
+    if (set.version() >= 1 && set.version() <= kNewestOpset) {
       return static_cast<int>(set.version());
+    }
     return UnsupportedError("opset ", set.version(),
                             " is not supported; nnrt reads 1 to ",
                             kNewestOpset);
@@ -53,8 +54,9 @@ wire::Function* Library::FindFunction(const wire::Node& node) const {
 }
 
 absl::StatusOr<Tensor> Library::ReadTensor(wire::Tensor& source) {
-  if (const auto it = tensors_.find(&source); it != tensors_.end())
+  if (const auto it = tensors_.find(&source); it != tensors_.end()) {
     return it->second;
+  }
   NNRT_ASSIGN_OR_RETURN(Tensor tensor, TakeTensor(source, external_data_));
   return tensors_[&source] = std::move(tensor);
 }
@@ -66,8 +68,9 @@ absl::Status Library::CountNestedNode() {
 }
 
 absl::StatusOr<int> ReadOpset(const wire::Model& model) {
-  if (model.opset_import().empty())
+  if (model.opset_import().empty()) {
     return InvalidError("the model names no opset; the file may be cut short");
+  }
   // A model that only calls functions need not import the default domain.
   return FindOpset(model.opset_import(), kNewestOpset);
 }

@@ -17,8 +17,9 @@ void AddRanks(const google::protobuf::RepeatedPtrField<wire::ValueInfo>& values,
               Ranks& ranks) {
   for (const wire::ValueInfo& value : values) {
     const wire::TensorType& type = value.type().tensor_type();
-    if (type.has_shape() && type.shape().dim_size() <= kMaxRank)
+    if (type.has_shape() && type.shape().dim_size() <= kMaxRank) {
       ranks.emplace(value.name(), type.shape().dim_size());
+    }
   }
 }
 
@@ -48,8 +49,9 @@ absl::Status InNode(const wire::Node& node, int index,
 
 std::vector<const wire::ValueInfo*> FedInputs(const wire::Graph& source) {
   std::unordered_set<std::string_view> given;
-  for (const wire::Tensor& initializer : source.initializer())
+  for (const wire::Tensor& initializer : source.initializer()) {
     given.insert(initializer.name());
+  }
   std::vector<const wire::ValueInfo*> inputs;
   for (const wire::ValueInfo& input : source.input()) {
     if (!given.contains(input.name())) inputs.push_back(&input);
@@ -73,10 +75,12 @@ std::optional<TensorId> Scope::Find(const std::string& name) const {
 }
 
 absl::Status Scope::Define(const std::string& name, TensorId id) {
-  if (!names_.emplace(name, id).second)
+  if (!names_.emplace(name, id).second) {
     return InvalidError("the name ", Quoted(name), " is defined twice");
-  if (id != kNoTensor && writer_.tensor(id).name.empty())
+  }
+  if (id != kNoTensor && writer_.tensor(id).name.empty()) {
     writer_.tensor(id).name = name;
+  }
   return absl::OkStatus();
 }
 
@@ -88,8 +92,9 @@ wire::Attribute* Scope::Resolve(wire::Attribute& attribute) const {
 }
 
 absl::Status Scope::AddInitializers(wire::Graph& source) {
-  if (!source.sparse_initializer().empty())
+  if (!source.sparse_initializer().empty()) {
     return UnsupportedError("sparse initializers are not supported");
+  }
   for (wire::Tensor& initializer : *source.mutable_initializer()) {
     absl::StatusOr<Tensor> tensor = library_.ReadTensor(initializer);
     if (!tensor.ok()) {
@@ -113,16 +118,18 @@ absl::Status Scope::AddNodes(Source& source) {
     wire::Node& node = *source.mutable_node(index);
     if (depth_ > 0) NNRT_RETURN_IF_ERROR(library_.CountNestedNode());
     writer_.SetOrigin(index, node.name());
-    if (const absl::Status status = AddNode(node); !status.ok())
+    if (const absl::Status status = AddNode(node); !status.ok()) {
       return InNode(node, index, status);
+    }
     // Files often declare stale extents, so only a rank that inference cannot
     // find is taken from them. Each run checks it.
     for (const std::string& name : node.output()) {
       const auto rank = ranks.find(name);
       if (name.empty() || rank == ranks.end()) continue;
       Shape& shape = writer_.tensor(names_.at(name)).shape;
-      if (!shape.has_rank() && writer_.Producer(names_.at(name)) != nullptr)
+      if (!shape.has_rank() && writer_.Producer(names_.at(name)) != nullptr) {
         shape = Shape::Dynamic(rank->second);
+      }
     }
   }
   return absl::OkStatus();
@@ -145,8 +152,9 @@ absl::Status Scope::AddNode(wire::Node& source) {
                                             : Convert(source, inputs));
   for (int i = 0; i < source.output_size(); ++i) {
     if (source.output(i).empty()) continue;
-    if (i >= std::ssize(outputs) || outputs[i] == kNoTensor)
+    if (i >= std::ssize(outputs) || outputs[i] == kNoTensor) {
       return UnsupportedError("its output ", i, " is not supported");
+    }
     NNRT_RETURN_IF_ERROR(Define(source.output(i), outputs[i]));
   }
   return absl::OkStatus();
@@ -177,16 +185,19 @@ absl::StatusOr<TensorIds> Scope::Call(wire::Function& function,
   Scope callee(library_, writer_, opset);
   callee.depth_ = depth_ + 1;
   for (wire::Attribute& attribute : *source.mutable_attribute()) {
-    if (wire::Attribute* value = Resolve(attribute))
+    if (wire::Attribute* value = Resolve(attribute)) {
       callee.arguments_.emplace(attribute.name(), value);
+    }
   }
-  for (wire::Attribute& fallback : *function.mutable_attribute_proto())
+  for (wire::Attribute& fallback : *function.mutable_attribute_proto()) {
     callee.arguments_.emplace(fallback.name(), &fallback);
+  }
   for (const auto& [name, value] : callee.arguments_) {
     // Its names would have to be looked up where it was written.
-    if (value->has_g())
+    if (value->has_g()) {
       return UnsupportedError(
           "a graph as a function's attribute is not supported");
+    }
   }
   for (int i = 0; i < function.input_size(); ++i) {
     NNRT_RETURN_IF_ERROR(callee.Define(
@@ -202,8 +213,9 @@ absl::StatusOr<TensorIds> Scope::Call(wire::Function& function,
 
 absl::StatusOr<TensorId> Scope::FindOutput(const std::string& name) const {
   const TensorId id = Find(name).value_or(kNoTensor);
-  if (id == kNoTensor)
+  if (id == kNoTensor) {
     return InvalidError("nothing gives the output ", Quoted(name));
+  }
   return id;
 }
 
@@ -214,8 +226,9 @@ absl::StatusOr<TensorIds> Scope::AddGraph(wire::Graph& source,
     return InvalidError("expected a subgraph with ", inputs.size(),
                         " inputs, found ", declared.size());
   }
-  for (size_t i = 0; i < inputs.size(); ++i)
+  for (size_t i = 0; i < inputs.size(); ++i) {
     NNRT_RETURN_IF_ERROR(Define(declared[i]->name(), inputs[i]));
+  }
   NNRT_RETURN_IF_ERROR(AddInitializers(source));
   NNRT_RETURN_IF_ERROR(AddNodes(source));
   TensorIds outputs;

@@ -40,15 +40,17 @@ std::vector<DataType> Subgraph::Attach(absl::Span<Subgraph* const> subgraphs,
   node.inputs.insert(node.inputs.end(), captures.begin(), captures.end());
   node.captures = static_cast<int32_t>(captures.size());
   for (Subgraph* subgraph : subgraphs) {
-    for (const TensorId outer : captures)
+    for (const TensorId outer : captures) {
       subgraph->graph_.inputs.push_back(subgraph->Capture(outer));
+    }
     node.subgraphs.push_back(std::move(subgraph->graph_));
   }
   const Graph& first = node.subgraphs.front();
   std::vector<DataType> types;
   types.reserve(first.outputs.size());
-  for (const TensorId id : first.outputs)
+  for (const TensorId id : first.outputs) {
     types.push_back(first.tensors[id].type);
+  }
   return types;
 }
 

@@ -65,8 +65,9 @@ absl::StatusOr<Buffer> FromList(const google::protobuf::RepeatedField<T>& list,
 }
 
 absl::StatusOr<Buffer> Aligned(Buffer bytes, DataType type) {
-  if (reinterpret_cast<uintptr_t>(bytes.data()) % SizeOf(type) == 0)
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % SizeOf(type) == 0) {
     return bytes;
+  }
   return Buffer::CopyOf(bytes.data(), bytes.size());
 }
 
@@ -102,8 +103,9 @@ absl::StatusOr<Buffer> TakeData(wire::Tensor& source, const TensorView& like,
 }  // namespace
 
 absl::StatusOr<DataType> ReadDataType(int64_t code) {
-  if (code < 0 || code >= std::ssize(kTypeCodes))
+  if (code < 0 || code >= std::ssize(kTypeCodes)) {
     return UnsupportedError("ONNX data type ", code, " is not supported");
+  }
   if (kTypeCodes[code].type != DataType::kUnknown) return kTypeCodes[code].type;
   return UnsupportedError("data type ", kTypeCodes[code].name,
                           " is not supported");
@@ -120,15 +122,17 @@ absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
       .shape = Shape(Dims(source.dims().begin(), source.dims().end()))};
   NNRT_ASSIGN_OR_RETURN(tensor.type, ReadDataType(source.data_type()));
   NNRT_RETURN_IF_ERROR(CheckLimits(tensor.shape));
-  if (!tensor.shape.IsStatic())
+  if (!tensor.shape.IsStatic()) {
     return InvalidError("it has a negative dimension");
+  }
   NNRT_ASSIGN_OR_RETURN(tensor.data, TakeData(source, tensor.View(), external));
   return tensor;
 }
 
 absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source) {
-  if (!source.type().has_tensor_type())
+  if (!source.type().has_tensor_type()) {
     return UnsupportedError("a value that is not a tensor is not supported");
+  }
   const wire::TensorType& type = source.type().tensor_type();
   Tensor tensor = {.name = source.name()};
   NNRT_ASSIGN_OR_RETURN(tensor.type, ReadDataType(type.elem_type()));

@@ -41,12 +41,14 @@ absl::Status LoopBuilder::Infer(const OpView& op) const {
         "output for each state");
   }
   NNRT_RETURN_IF_ERROR(op.CheckOneElement(0));
-  if (op.input(1).type != DataType::kBool)
+  if (op.input(1).type != DataType::kBool) {
     return op.InputError(1, "BOOL", Name(op.input(1).type));
+  }
   for (int i = 0; i <= states; ++i) {
     const DataType type = body.tensors[body.inputs[i]].type;
-    if (op.input(i).type != type)
+    if (op.input(i).type != type) {
       return op.InputError(i, Name(type), Name(op.input(i).type));
+    }
   }
   for (int i = 0; i < op.num_outputs(); ++i) {
     const Tensor& next = body.tensors[body.outputs[i]];

@@ -33,8 +33,9 @@ absl::Status ProgressionBuilder::Infer(const OpView& op) const {
     known = known && op.input(i).data != nullptr;
   }
   if (!known) return op.Yield({kDynamic});
-  if (op.input(2).Real(0) == 0)
+  if (op.input(2).Real(0) == 0) {
     return op.InputError(2, "a step other than 0", "0");
+  }
   const double count = StepCount(op.input(0), op.input(1), op.input(2));
   if (std::isnan(count) || count > kMaxElements) {
     return InvalidError("expected at most ", kMaxElements, " values, found ",

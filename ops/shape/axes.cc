@@ -24,8 +24,9 @@ absl::Status SqueezeAxesBuilder::Infer(const OpView& op) const {
   if (count == kDynamic) return op.Yield(Shape::UnknownRank());
   if (count > x.rank()) return op.CheckMinRank(0, static_cast<int>(count));
   const std::optional<Dims> axes = op.KnownInts(1);
-  if (!axes)
+  if (!axes) {
     return op.Yield(Shape::Dynamic(x.rank() - static_cast<int>(count)));
+  }
   NNRT_ASSIGN_OR_RETURN(const uint32_t dropped, DistinctAxes(*axes, x.rank()));
   Dims dims;
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -78,8 +79,9 @@ absl::Status PadAxesBuilder::Infer(const OpView& op) const {
   const std::optional<Dims> pads = op.KnownInts(1);
   const std::optional<Dims> axes =
       op.has_input(3) ? op.KnownInts(3) : std::nullopt;
-  if (!pads || (op.has_input(3) && !axes))
+  if (!pads || (op.has_input(3) && !axes)) {
     return op.Yield(Shape::Dynamic(shape.rank()));
+  }
   NNRT_ASSIGN_OR_RETURN(const MarginList margins,
                         ReadMargins(*pads, axes, shape.rank()));
   for (int axis = 0; axis < shape.rank(); ++axis) {

@@ -15,14 +15,16 @@ const Lowering* FindLowering(const Node& node) {
          {ConvLowerings(), ElementwiseLowerings(), MatMulLowerings(),
           MovementLowerings(), NormLowerings(), PoolLowerings(),
           RecurrentLowerings(), ResizeLowerings(), TransposedConvLowerings()}) {
-      for (const Lowering& lowering : family)
+      for (const Lowering& lowering : family) {
         map->emplace(lowering.type, &lowering);
+      }
     }
     return map;
   }();
   static constexpr Lowering kView = {0, LowerView};
-  if (const auto it = by_type.find(node.type()); it != by_type.end())
+  if (const auto it = by_type.find(node.type()); it != by_type.end()) {
     return it->second;
+  }
   return SignatureOf(node).Has(kReshapes) || SignatureOf(node).Has(kSelects)
              ? &kView
              : nullptr;

@@ -44,8 +44,9 @@ class Padder {
 
  private:
   int64_t Source(int64_t position, int64_t extent) const {
-    if (mode_ == Outside::kEdge || extent == 1)
+    if (mode_ == Outside::kEdge || extent == 1) {
       return std::clamp<int64_t>(position, 0, extent - 1);
+    }
     const int64_t period =
         mode_ == Outside::kReflect ? 2 * (extent - 1) : extent;
     const int64_t phase = (position % period + period) % period;

@@ -53,8 +53,9 @@ class Stack {
     }
     NNRT_RETURN_IF_ERROR(op.AllocateOutput(output, shape));
     auto* to = op.Out<std::byte>(output);
-    for (const Buffer& slice : slices_)
+    for (const Buffer& slice : slices_) {
       to = std::copy_n(slice.data(), slice.size(), to);
+    }
     return absl::OkStatus();
   }
 
@@ -73,8 +74,9 @@ absl::StatusOr<bool> GoesOn(const OpView& op,
                            inputs[i].shape.ToString());
     }
   }
-  if (inputs[1].size() != 1)
+  if (inputs[1].size() != 1) {
     return op.InputError(1, "one element", inputs[1].shape.ToString());
+  }
   return inputs[0].Int(0) < op.input(0).Int(0) && inputs[1].Int(0) != 0;
 }
 
@@ -94,8 +96,9 @@ absl::Status Loop(const KernelContext& op) {
     NNRT_RETURN_IF_ERROR(op.environment().RunSubgraph(op.node(), 0, inputs,
                                                       absl::MakeSpan(next)));
     for (int i = 0; i < states; ++i) inputs[i + 1] = next[i].view();
-    for (int i = states; i < op.num_outputs(); ++i)
+    for (int i = states; i < op.num_outputs(); ++i) {
       NNRT_RETURN_IF_ERROR(stacks[i].Push(op, i, next[i]));
+    }
   }
   for (int i = 0; i < op.num_outputs(); ++i) {
     NNRT_RETURN_IF_ERROR(i < states ? op.results()[i].CopyFrom(inputs[i + 1])

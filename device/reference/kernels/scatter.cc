@@ -15,8 +15,9 @@ using Offsets = absl::StatusOr<absl::Span<int64_t>>;
 
 absl::StatusOr<int64_t> Position(const OpView& op, int64_t index,
                                  int64_t extent) {
-  if (index >= -extent && index < extent)
+  if (index >= -extent && index < extent) {
     return index < 0 ? index + extent : index;
+  }
   return op.InputError(
       1, absl::StrCat("indices in [", -extent, ", ", extent - 1, "]"),
       absl::StrCat(index));
@@ -59,8 +60,9 @@ absl::Status GatherElements(const KernelContext& op) {
       ElementOffsets(op, op.attrs<GatherElementsAttrs>().axis));
   const size_t size = SizeOf(op.output().type);
   auto* to = op.Out<std::byte>();
-  for (const int64_t offset : offsets)
+  for (const int64_t offset : offsets) {
     to = std::copy_n(op.input(0).At(offset), size, to);
+  }
   return absl::OkStatus();
 }
 
@@ -91,8 +93,9 @@ absl::Status Scatter(const KernelContext& op, const Offsets& offsets,
   return ForNumbers(op.output().type, [&]<typename T>() {
     const T* value = op.In<T>(2);
     for (const int64_t offset : *offsets) {
-      for (T& y : absl::MakeSpan(op.Out<T>() + offset, width))
+      for (T& y : absl::MakeSpan(op.Out<T>() + offset, width)) {
         y = Updated(update, y, *value++);
+      }
     }
     return absl::OkStatus();
   });

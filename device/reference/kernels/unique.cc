@@ -46,8 +46,9 @@ absl::Status Unique(const KernelContext& op) {
   auto* match = x.type == DataType::kUint64 ? Match<uint64_t> : Match<int64_t>;
   if (IsFloat(x.type) || x.quantization != nullptr) match = Match<double>;
   NNRT_RETURN_IF_ERROR(match(op, order, firsts));
-  if (!op.attrs<UniqueAttrs>().sorted)
+  if (!op.attrs<UniqueAttrs>().sorted) {
     std::iota(order.begin(), order.end(), int64_t{0});
+  }
   const int64_t count = std::count_if(
       order.begin(), order.end(), [&](int64_t i) { return firsts[i] == i; });
   NNRT_RETURN_IF_ERROR(op.AllocateOutput(0, {count}));

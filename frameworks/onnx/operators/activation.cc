@@ -65,8 +65,9 @@ TensorId HardSigmoid(NodeReader& node) {
   const float alpha = node.Float("alpha", 0.2F);
   const float beta = node.Float("beta", 0.5F);
   // Exporters round 1/6 in more than one way.
-  if (std::abs(alpha - 1.0F / 6) < 1e-7F && beta == 0.5F)
+  if (std::abs(alpha - 1.0F / 6) < 1e-7F && beta == 0.5F) {
     return graph.Add<HardSigmoidBuilder>({x});
+  }
   return graph.Add<ClipBuilder>({Shifted(graph, Scaled(graph, x, alpha), beta)},
                                 {0, 1});
 }
@@ -81,8 +82,9 @@ TensorId PRelu(NodeReader& node) {
   const TensorId x = node.In(0);
   TensorId slope = node.In(1);
   // Before opset 7, a list of slopes follows the channels.
-  if (node.opset() < 7 && graph.shape(slope).rank() == 1)
+  if (node.opset() < 7 && graph.shape(slope).rank() == 1) {
     slope = idiom::Along(graph, slope, 0, node.Rank(0) - 1);
+  }
   if (IsFloat(graph.type(x))) return graph.Add<PReluBuilder>({x, slope});
   return Piecewise<LessBuilder>(graph, x, 0, graph.Add<MulBuilder>({x, slope}),
                                 x);

@@ -20,14 +20,18 @@ TensorId FromValues(GraphWriter& graph, const std::vector<T>& values,
 
 TensorId Constant(NodeReader& node) {
   GraphWriter& graph = node.graph();
-  if (node.HasAttribute("value_float"))
+  if (node.HasAttribute("value_float")) {
     return FromValues<float>(graph, {node.Float("value_float")}, true);
-  if (node.HasAttribute("value_floats"))
+  }
+  if (node.HasAttribute("value_floats")) {
     return FromValues(graph, node.Floats("value_floats"), false);
-  if (node.HasAttribute("value_int"))
+  }
+  if (node.HasAttribute("value_int")) {
     return FromValues<int64_t>(graph, {node.Int("value_int")}, true);
-  if (node.HasAttribute("value_ints"))
+  }
+  if (node.HasAttribute("value_ints")) {
     return FromValues(graph, node.Ints("value_ints"), false);
+  }
   return node.HasAttribute("value")
              ? node.TensorAttribute("value")
              : node.Unsupported("a sparse or string constant");
@@ -40,8 +44,9 @@ TensorIds Dropout(NodeReader& node) {
   node.Ignore("ratio");
   node.Ignore("seed");
   node.Optional(1);
-  if (node.Has(2) && graph.KnownScalar(node.In(2)) != 0)
+  if (node.Has(2) && graph.KnownScalar(node.In(2)) != 0) {
     return {node.Unsupported("training mode")};
+  }
   const TensorId x = node.In(0);
   if (node.output_count() < 2) return {x};
   const TensorId kept = node.opset() < 10 ? idiom::Like(graph, x, 1)
@@ -70,8 +75,9 @@ TensorIds If(NodeReader& node) {
   wire::Graph* const sources[] = {node.Subgraph("then_branch"),
                                   node.Subgraph("else_branch")};
   if (!graph.status().ok()) return {};
-  if (const std::optional<double> known = graph.KnownScalar(condition))
+  if (const std::optional<double> known = graph.KnownScalar(condition)) {
     return Inline(node, *sources[*known != 0 ? 0 : 1]);
+  }
   Subgraph branches[] = {Subgraph(node.scope()), Subgraph(node.scope())};
   for (const int i : {0, 1}) {
     const absl::Status status =

@@ -195,8 +195,9 @@ TensorId ConvTranspose(NodeReader& node) {
 TensorIds CausalConvWithState(NodeReader& node) {
   const Term x(node, 0, 3);
   const Term weight = Term(node, 1, 3).Widened();
-  if (weight.dim(1) == kDynamic)
+  if (weight.dim(1) == kDynamic) {
     return {node.Unsupported("a weight whose second extent is not fixed")};
+  }
   if (weight.dim(1) != 1) {
     return {node.Invalid("expected weights [channels, 1, taps], found ",
                          weight.shape().ToString())};

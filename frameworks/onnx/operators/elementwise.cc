@@ -18,8 +18,9 @@ namespace {
 template <typename B>
 TensorId Chain(NodeReader& node) {
   TensorId result = node.In(0);
-  for (int i = 1; i < node.input_count(); ++i)
+  for (int i = 1; i < node.input_count(); ++i) {
     result = node.graph().Add<B>({result, node.In(i)});
+  }
   return result;
 }
 
@@ -35,8 +36,9 @@ TensorId Aligned(NodeReader& node) {
   TensorId b = node.In(1);
   if (node.opset() >= 7 || !node.HasAttribute("axis")) return b;
   const int rank = node.Rank(0);
-  for (int end = node.Axis("axis", 0, rank) + node.Rank(1); end < rank; ++end)
+  for (int end = node.Axis("axis", 0, rank) + node.Rank(1); end < rank; ++end) {
     b = node.graph().Add<UnsqueezeBuilder>({b}, {-1});
+  }
   return b;
 }
 
@@ -100,8 +102,9 @@ TensorId BitwiseNot(NodeReader& node) {
 }
 
 TensorId BitShift(NodeReader& node) {
-  if (!node.HasAttribute("direction"))
+  if (!node.HasAttribute("direction")) {
     return node.Invalid("attribute 'direction' is missing");
+  }
   return node.Choice<bool>("direction", {"LEFT", "RIGHT"})
              ? Bitwise<BitFunction::kShiftRight>(node)
              : Bitwise<BitFunction::kShiftLeft>(node);

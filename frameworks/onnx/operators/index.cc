@@ -24,9 +24,10 @@ using idiom::ShapeOf;
 TensorId Indices(NodeReader& node, int input) {
   const TensorId indices = node.In(input);
   const DataType type = node.graph().type(indices);
-  if (!kIndices.Has(type))
+  if (!kIndices.Has(type)) {
     return node.Invalid("input ", input, " must be INT32 or INT64, and is ",
                         Name(type));
+  }
   return node.graph().Cast(indices, DataType::kInt64);
 }
 
@@ -57,9 +58,10 @@ TensorId WithBatchIndices(GraphWriter& graph, TensorId tuples, int count) {
            {ShapeOf(graph, tuples), graph.Ints({0}), graph.Ints({-1})}),
        idiom::Int64List(graph, {1})});
   TensorIds columns;
-  for (int axis = 0; axis < count; ++axis)
+  for (int axis = 0; axis < count; ++axis) {
     columns.push_back(graph.Add<ExpandBuilder>(
         {idiom::Positions(graph, tuples, axis), column_shape}));
+  }
   columns.push_back(tuples);
   return graph.Add<ConcatBuilder>(columns, {-1});
 }
@@ -68,8 +70,9 @@ TensorId GatherND(NodeReader& node) {
   GraphWriter& graph = node.graph();
   TensorId tuples = Indices(node, 1);
   if (const int64_t batch = node.Int("batch_dims", 0); batch != 0) {
-    if (batch < 0 || batch >= node.Rank(1))
+    if (batch < 0 || batch >= node.Rank(1)) {
       return node.Invalid("'batch_dims' cannot be ", batch);
+    }
     tuples = WithBatchIndices(graph, tuples, static_cast<int>(batch));
   }
   const TensorId extents =
@@ -101,12 +104,14 @@ TensorId TensorScatter(NodeReader& node) {
   const int axis = node.Axis("axis", -2, rank);
   if (axis == 0) return node.Invalid("'axis' cannot be the batch axis");
   TensorId rows = idiom::Positions(graph, update, axis);
-  if (node.Has(2))
+  if (node.Has(2)) {
     rows = graph.Add<AddBuilder>(
         {rows, idiom::Along(graph, Indices(node, 2), 0, rank)});
-  if (node.Choice<bool>("mode", {"linear", "circular"}))
+  }
+  if (node.Choice<bool>("mode", {"linear", "circular"})) {
     rows = graph.Add<ModBuilder>({rows, Extent(graph, node.In(0), axis)},
                                  {.floored = true});
+  }
   return graph.Add<ScatterElementsBuilder>(
       {node.In(0), graph.Add<ExpandBuilder>({rows, ShapeOf(graph, update)}),
        update},
@@ -119,8 +124,9 @@ TensorId ReverseSequence(NodeReader& node) {
   const int rank = node.Rank(0);
   const int time_axis = node.Axis("time_axis", 0, rank);
   const int batch_axis = node.Axis("batch_axis", 1, rank);
-  if (time_axis == batch_axis)
+  if (time_axis == batch_axis) {
     return node.Invalid("'time_axis' and 'batch_axis' must differ");
+  }
   const TensorId time = idiom::Positions(graph, x, time_axis);
   const TensorId last = graph.Add<SubBuilder>(
       {idiom::Along(graph, Indices(node, 1), batch_axis, rank),

@@ -29,16 +29,20 @@ TensorIds AddLoop(NodeReader& node, TensorId trips, const TensorIds& states,
   while (graph.status().ok()) {
     Subgraph body(node.scope());
     TensorIds inputs = {body.AddInput(DataType::kInt64, {})};
-    for (size_t i = 0; i < states.size(); ++i)
+    for (size_t i = 0; i < states.size(); ++i) {
       inputs.push_back(body.AddInput(graph.type(states[i]), shapes[i]));
+    }
     const TensorIds outputs = write(body, inputs);
-    if (const absl::Status status = body.Finish(outputs); !status.ok())
+    if (const absl::Status status = body.Finish(outputs); !status.ok()) {
       return {graph.Fail(status)};
-    if (outputs.size() < states.size())
+    }
+    if (outputs.size() < states.size()) {
       return {node.Invalid("its body has fewer outputs than states")};
+    }
     const std::vector<Shape> assumed = shapes;
-    for (size_t i = 0; i < states.size(); ++i)
+    for (size_t i = 0; i < states.size(); ++i) {
       shapes[i] = Join(shapes[i], body.writer().shape(outputs[i]));
+    }
     if (shapes != assumed) continue;
     Node loop = {.op = LoopBuilder::Make(), .inputs = {trips}};
     loop.inputs.insert(loop.inputs.end(), states.begin(), states.end());
@@ -74,8 +78,9 @@ TensorIds Loop(NodeReader& node) {
 // A list with an entry for each scanned input or output; zeros by default.
 std::vector<int64_t> Entries(NodeReader& node, const char* name, size_t count) {
   std::vector<int64_t> entries = node.Ints(name);
-  if (!entries.empty() && entries.size() != count)
+  if (!entries.empty() && entries.size() != count) {
     node.Invalid("attribute '", name, "' must have ", count, " entries");
+  }
   entries.resize(count);
   return entries;
 }
@@ -84,8 +89,9 @@ TensorId MoveFirstAxis(NodeReader& node, TensorId x, int64_t to) {
   GraphWriter& graph = node.graph();
   if (to == 0) return x;
   const Shape shape = graph.shape(x);
-  if (!shape.has_rank())
+  if (!shape.has_rank()) {
     return node.Unsupported("an unknown rank for a scan output");
+  }
   const absl::StatusOr<int> axis =
       NormalizeAxis("scan_output_axes", to, shape.rank());
   if (!axis.ok()) return graph.Fail(axis.status());
@@ -101,8 +107,9 @@ TensorIds Scan(NodeReader& node) {
   wire::Graph* source = node.Subgraph("body");
   const TensorIds operands = node.AllInputs();
   const int64_t count = node.Int("num_scan_inputs");
-  if (count < 1 || count > std::ssize(operands))
+  if (count < 1 || count > std::ssize(operands)) {
     return {node.Invalid("'num_scan_inputs' cannot be ", count)};
+  }
   TensorIds scanned(operands.end() - count, operands.end());
   TensorIds states = {graph.Scalar(DataType::kBool, 1)};
   states.insert(states.end(), operands.begin(), operands.end() - count);
@@ -112,8 +119,9 @@ TensorIds Scan(NodeReader& node) {
   // The longest counts, so that a shorter input fails the run.
   TensorId trips = idiom::Int64(graph, 0);
   for (int i = 0; i < count; ++i) {
-    if (backward[i] != 0)
+    if (backward[i] != 0) {
       scanned[i] = idiom::Reversed(graph, scanned[i], axes[i]);
+    }
     trips = graph.Add<MaximumBuilder>(
         {trips, idiom::Extent(graph, scanned[i], axes[i])});
   }

@@ -140,8 +140,9 @@ TensorId ArgExtreme(NodeReader& node) {
   const ArgMaxAttrs attrs = {.axis = node.Int("axis", 0),
                              .keep_dims = node.Flag("keepdims", true)};
   const TensorId x = kLargest ? node.In(0) : Mirrored(graph, node.In(0));
-  if (!node.Flag("select_last_index"))
+  if (!node.Flag("select_last_index")) {
     return graph.Add<ArgMaxBuilder>({x}, attrs, DataType::kInt64);
+  }
   const TensorId last = graph.Add<SubBuilder>(
       {idiom::Extent(graph, x, attrs.axis), idiom::Int64(graph, 1)});
   return graph.Add<SubBuilder>(

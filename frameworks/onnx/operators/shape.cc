@@ -79,16 +79,19 @@ TensorId Unsqueeze(NodeReader& node) {
   const TensorId list = node.ListInput("axes", 1, 13);
   if (list == kNoTensor) return node.Invalid("'axes' is missing");
   std::optional<Dims> axes = graph.KnownInts(list);
-  if (!axes || (axes->size() > 1 && !graph.shape(x).has_rank()))
+  if (!axes || (axes->size() > 1 && !graph.shape(x).has_rank())) {
     return graph.Add<UnsqueezeAxesBuilder>({x, list});
-  if (axes->size() > kMaxRank)
+  }
+  if (axes->size() > kMaxRank) {
     return node.Invalid("'axes' has more than ", kMaxRank, " entries");
+  }
   if (axes->size() > 1) {
     const int rank = node.Rank(0) + static_cast<int>(axes->size());
     for (int64_t& axis : *axes) axis += axis < 0 && axis >= -rank ? rank : 0;
     std::sort(axes->begin(), axes->end());
-    if (std::adjacent_find(axes->begin(), axes->end()) != axes->end())
+    if (std::adjacent_find(axes->begin(), axes->end()) != axes->end()) {
       return node.Invalid("'axes' names an axis twice");
+    }
   }
   for (const int64_t axis : *axes) x = graph.Add<UnsqueezeBuilder>({x}, {axis});
   return x;
@@ -150,8 +153,9 @@ TensorId AsStridedSlice(GraphWriter& graph, const TensorIds& inputs) {
   Dims lists[] = {{}, {}, Dims(count), Dims(count, 1)};
   std::iota(lists[2].begin(), lists[2].end(), 0);
   for (int i = 0; i < 4; ++i) {
-    if (inputs[i + 1] != kNoTensor)
+    if (inputs[i + 1] != kNoTensor) {
       lists[i] = graph.KnownInts(inputs[i + 1]).value_or(Dims());
+    }
     if (std::ssize(lists[i]) != count) return kNoTensor;
   }
   const auto& [starts, ends, axes, steps] = lists;
@@ -176,8 +180,9 @@ TensorId Slice(NodeReader& node) {
   const TensorIds inputs = {node.In(0), node.ListInput("starts", 1, 10),
                             node.ListInput("ends", 2, 10),
                             node.ListInput("axes", 3, 10), node.Optional(4)};
-  if (inputs[1] == kNoTensor || inputs[2] == kNoTensor)
+  if (inputs[1] == kNoTensor || inputs[2] == kNoTensor) {
     return node.Invalid("'starts' or 'ends' is missing");
+  }
   const TensorId standard = AsStridedSlice(node.graph(), inputs);
   return standard != kNoTensor ? standard
                                : node.graph().Add<SliceAxesBuilder>(inputs);
@@ -206,8 +211,9 @@ TensorId AsStandardPad(GraphWriter& graph, const TensorIds& inputs,
     return kNoTensor;
   }
   // A double may have rounded so large an integer.
-  if (!IsFloat(graph.type(inputs[0])) && std::abs(*value) >= 0x1p53)
+  if (!IsFloat(graph.type(inputs[0])) && std::abs(*value) >= 0x1p53) {
     return kNoTensor;
+  }
   const absl::StatusOr<MarginList> margins =
       ReadMargins(*pads, axes, shape.rank());
   if (!margins.ok()) return graph.Fail(margins.status());
@@ -233,8 +239,9 @@ TensorId Pad(NodeReader& node) {
   TensorIds inputs = {node.In(0), node.ListInput("pads", 1, 11),
                       node.Optional(2), node.Optional(3)};
   if (inputs[1] == kNoTensor) return node.Invalid("'pads' is missing");
-  if (node.opset() < 11)
+  if (node.opset() < 11) {
     inputs[2] = idiom::Like(graph, inputs[0], node.Float("value", 0));
+  }
   const TensorId standard = AsStandardPad(graph, inputs, mode);
   return standard != kNoTensor ? standard
                                : graph.Add<PadAxesBuilder>(inputs, {mode});
@@ -245,8 +252,9 @@ TensorId CenterCropPad(NodeReader& node) {
   const TensorId axes =
       node.HasAttribute("axes") ? graph.Ints(node.Ints("axes")) : kNoTensor;
   TensorId extents = idiom::ShapeOf(graph, node.In(0));
-  if (axes != kNoTensor)
+  if (axes != kNoTensor) {
     extents = graph.Add<GatherBuilder>({extents, axes, graph.Ints({0})});
+  }
   const TensorId growth = graph.Add<SubBuilder>(
       {graph.Cast(node.In(1), DataType::kInt64), extents});
   const TensorId before =
