@@ -15,8 +15,9 @@ constexpr int64_t kQuad = 4;
 HWY_INLINE void TransposeOneByOne(const float* from, int64_t from_stride,
                                   int64_t rows, int64_t columns, float* to,
                                   int64_t to_stride) {
-  for (int64_t column = 0; column < columns; ++column) {
-    for (int64_t row = 0; row < rows; ++row) {
+  // An image's three planes are the common case: few rows, and long ones.
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < columns; ++column) {
       std::memcpy(to + column * to_stride + row,
                   from + row * from_stride + column, sizeof(float));
     }

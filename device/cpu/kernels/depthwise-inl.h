@@ -35,7 +35,7 @@ struct FixedTaps {
       for (int out = 0; out < kStrip; ++out) {
         const int tap = column - out * kStride;
         if (tap >= 0 && tap < kWidth) {
-          sums[out] = hn::MulAdd(x, taps[tap], sums[out]);
+          Accumulate(x, taps[tap], sums[out]);
         }
       }
     }

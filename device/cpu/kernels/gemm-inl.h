@@ -32,9 +32,7 @@ struct TileSums {
         const Vector x = Splat(a[r][k]);
         NNRT_UNROLL
         for (int v = 0; v < kVectors; ++v) {
-          Vector& sum = sums[r][stream * kVectors + v];
-          sum = hn::MulAdd(x, weights[v], sum);
-          Pin(sum);
+          Accumulate(x, weights[v], sums[r][stream * kVectors + v]);
         }
       }
     }

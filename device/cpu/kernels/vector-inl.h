@@ -14,13 +14,15 @@ static_assert(kLanes <= kMaxLanes);
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Vector Zeros() { return hn::Zero(kFloats); }
 
-// Makes the compiler finish `v` here, in a register. Left alone, GCC reorders a
-// tile's multiply-adds until it has to spill their sums.
-HWY_INLINE void Pin([[maybe_unused]] Vector& v) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
-  asm volatile("" : "+v"(v.raw));
-#elif HWY_TARGET == HWY_NEON
-  asm volatile("" : "+w"(v.raw));
+// sum += a * b, here and in the register that `sum` has. Left alone, GCC moves
+// a tile's sums from register to register, and then spills them.
+HWY_INLINE void Accumulate(Vector a, Vector b, Vector& sum) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm volatile("vfmadd231ps %2, %1, %0"
+               : "+v"(sum.raw)
+               : "v"(a.raw), "v"(b.raw));
+#else
+  sum = hn::MulAdd(a, b, sum);
 #endif
 }
 
