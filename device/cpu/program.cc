@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <mutex>
+#include <new>
 #include <string>
 
 #include "device/cpu/operators/lowering.h"
@@ -87,6 +88,13 @@ uint64_t Fingerprint(const Target& target, const std::vector<Job>& jobs) {
   return XXH64(text.data(), text.size(), 0);
 }
 
+// An exception must not leave a worker thread.
+absl::Status Pack(const Job& job, std::byte* packed) try {
+  return job.packing.pack(job.weights.data(), packed + job.offset);
+} catch (const std::bad_alloc&) {
+  return {absl::StatusCode::kResourceExhausted, ""};  // Text would allocate.
+}
+
 absl::Status RunJobs(const Target& target, std::vector<Job>& jobs,
                      std::byte* packed) {
   std::mutex mutex;
@@ -98,13 +106,12 @@ absl::Status RunJobs(const Target& target, std::vector<Job>& jobs,
         // Padding is zero, so that equal models give equal caches.
         const size_t end = job.offset + job.packing.bytes;
         std::memset(packed + end, 0, RoundUp(end, kAlignment) - end);
-        const absl::Status status =
-            job.packing.pack(job.weights.data(), packed + job.offset);
+        const absl::Status status = Pack(job, packed);
         job.weights = {};
         const std::lock_guard lock(mutex);
         result.Update(status);
       });
-  return result;
+  return InContext("cannot pack the weights", result);
 }
 
 }  // namespace
