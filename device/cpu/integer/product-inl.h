@@ -88,6 +88,9 @@ HWY_INLINE void DotRow(Ints (&sums)[2], const int32_t* a,
 
 template <Words kWords, int kRows, int kVectors>
 struct IntegerSums {
+  // An implicit one would be compiled for another instruction set.
+  HWY_INLINE IntegerSums() {}  // NOLINT(modernize-use-equals-default)
+
   static constexpr int64_t kWidth = kVectors * kLanes;
 
   // Gives the start of the panel's weights.

@@ -9,6 +9,9 @@ struct TileSums {
   static constexpr int64_t kPanel = kVectors * kLanes;
   static constexpr int64_t kWidth = kStreams * kPanel;
 
+  // An implicit one would be compiled for another instruction set.
+  HWY_INLINE TileSums() {}  // NOLINT(modernize-use-equals-default)
+
   HWY_INLINE void Start(const Finish& finish, int64_t column) {
     NNRT_UNROLL
     for (int v = 0; v < kStreams * kVectors; ++v) {
