@@ -1,6 +1,8 @@
 #include "frameworks/onnx/converter.h"
 
 #include <algorithm>
+#include <string_view>
+#include <unordered_map>
 
 #include "interfaces/proto/onnx_model.pb.h"
 
@@ -44,7 +46,7 @@ std::string OperatorName(const wire::Node& node) {
 
 const Converter* FindConverter(const std::string& op_type) {
   static const auto& by_name = *[] {
-    auto* map = new absl::flat_hash_map<absl::string_view, const Converter*>;
+    auto* map = new std::unordered_map<std::string_view, const Converter*>;
     for (const Converters family :
          {ActivationConverters(), AttentionConverters(), ControlConverters(),
           ConvConverters(), EinsumConverters(), ElementwiseConverters(),
