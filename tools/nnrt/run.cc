@@ -10,8 +10,8 @@
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/io/array.h"
 #include "tools/nnrt/io/content.h"
+#include "tools/nnrt/io/labels.h"
 #include "tools/nnrt/io/npy.h"
-#include "tools/nnrt/io/text.h"
 #include "tools/nnrt/json.h"
 #include "tools/nnrt/top_classes.h"
 

@@ -6,8 +6,8 @@
 #include "test/unittest/status_matchers.h"
 #include "tools/nnrt/inputs/digits.h"
 #include "tools/nnrt/io/image.h"
+#include "tools/nnrt/io/labels.h"
 #include "tools/nnrt/io/npy.h"
-#include "tools/nnrt/io/text.h"
 
 namespace nnrt::cli {
 

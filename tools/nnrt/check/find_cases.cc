@@ -4,10 +4,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "graph/text.h"
 #include "tools/nnrt/check/cases.h"
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/io/content.h"
-#include "tools/nnrt/io/text.h"
 
 namespace nnrt::cli {
 

@@ -7,7 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "tools/nnrt/io/text.h"
+#include "graph/text.h"
 
 namespace nnrt::cli {
 
