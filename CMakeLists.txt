@@ -1,9 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-project(nnrt VERSION 0.1.0 LANGUAGES C CXX)
+project(nnrt VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Standalone implementation of OpenHarmony's Neural Network Runtime")
 
 option(NNRT_BUILD_TESTS "Build the tests" OFF)
+option(NNRT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)
+include(cmake/install.cmake)
 include(cmake/targets.cmake)
 
 # All of the runtime, for the core library and for the programs that ship with
@@ -28,9 +31,6 @@ target_link_libraries(nnrt_internal PUBLIC
 
 include(cmake/libraries.cmake)
 add_subdirectory(tools)
-
-# What ships, without the tests.
-add_custom_target(products DEPENDS nnrt neural_network_runtime)
 
 if(NNRT_BUILD_TESTS)
   enable_testing()

@@ -8,23 +8,38 @@ nnrt_add_sources(nnrt_forwarders frameworks/capi/forwarders)
 target_include_directories(nnrt_forwarders PRIVATE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/interfaces/kits/c)
 
-function(nnrt_add_api_library target objects)
+# The public headers alone, which is all that a driver needs.
+add_library(nnrt_headers INTERFACE)
+add_library(nnrt::headers ALIAS nnrt_headers)
+set_target_properties(nnrt_headers PROPERTIES EXPORT_NAME headers)
+target_include_directories(nnrt_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/interfaces/kits/c>
+  $<INSTALL_INTERFACE:include>)
+if(NNRT_INSTALL)
+  install(TARGETS nnrt_headers EXPORT nnrt)
+endif()
+
+# Adds libneural_network_NAME.so, which other projects know as nnrt::NAME.
+function(nnrt_add_api_library name objects)
+  set(target neural_network_${name})
   set(exports ${PROJECT_SOURCE_DIR}/frameworks/capi/exports.map)
   add_library(${target} SHARED $<TARGET_OBJECTS:${objects}>)
+  add_library(nnrt::${name} ALIAS ${target})
   nnrt_configure(${target})
-  target_include_directories(${target} INTERFACE
-    ${PROJECT_SOURCE_DIR}/interfaces/kits/c)
+  target_link_libraries(${target} INTERFACE nnrt_headers)
   # Worker threads outlive executors, so dlclose must leave the code in place.
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${exports},-z,nodelete,--as-needed)
   set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name}
     LINK_DEPENDS ${exports}
     BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH $ORIGIN)
+  nnrt_ship(${target})
 endfunction()
 
-nnrt_add_api_library(neural_network_core nnrt_internal)
+nnrt_add_api_library(core nnrt_internal)
 target_link_libraries(neural_network_core PRIVATE nnrt_internal)
 
-nnrt_add_api_library(neural_network_runtime nnrt_forwarders)
+nnrt_add_api_library(runtime nnrt_forwarders)
 target_link_libraries(neural_network_runtime PUBLIC neural_network_core)

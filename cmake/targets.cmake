@@ -17,6 +17,8 @@ function(nnrt_configure target)
     -Wall -Wextra -Wno-missing-field-initializers -fno-strict-aliasing
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
     $<$<CONFIG:Release>:-O2>)
+  # A build that names no type, such as a parent project's, still gets the speed.
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
 endfunction()
 
 # Adds the files that each folder's sources.txt lists, by their path from the

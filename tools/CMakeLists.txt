@@ -45,6 +45,7 @@ add_executable(nnrt nnrt/main.cc)
 nnrt_configure(nnrt)
 target_compile_definitions(nnrt PRIVATE NNRT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(nnrt PRIVATE nnrt_cli CLI11::CLI11)
+nnrt_ship(nnrt)
 
 # Optimising CLI11 and JSON takes long and gains nothing.
 set_source_files_properties(nnrt/main.cc nnrt/json.cc PROPERTIES
