@@ -8,6 +8,7 @@ option(NNRT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/dependencies.cmake)
 include(cmake/install.cmake)
 include(cmake/targets.cmake)
+include(cmake/drivers.cmake)
 
 # All of the runtime, for the core library and for the programs that ship with
 # it. Each folder lists its sources in a sources.txt.

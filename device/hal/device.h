@@ -24,6 +24,8 @@ struct DeviceInfo {
   OH_NN_DeviceType type = OH_NN_OTHERS;
   // One line for `nnrt devices`.
   std::string description;
+  // It is listed only if NNRT_DEVICES names it.
+  bool on_request = false;
 };
 
 struct Capabilities {
@@ -37,6 +39,8 @@ struct Capabilities {
   bool validates_graphs = false;
   // It runs every operator, so passes may trade the app's for others.
   bool accepts_rewrites = false;
+  // It has PrepareOffline.
+  bool offline_models = false;
 };
 
 struct CompileOptions {
@@ -87,6 +91,13 @@ class PreparedModel {
   virtual absl::StatusOr<Buffer> ExportCache() const { return Buffer(); }
 };
 
+// A model that a vendor's tools compiled, as its device describes it.
+struct OfflineModel {
+  std::unique_ptr<PreparedModel> prepared;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+};
+
 // All methods may be called from many threads at once.
 class Device {
  public:
@@ -111,6 +122,12 @@ class Device {
   virtual Prepared Restore(Graph graph, const CompileOptions& options,
                            const Buffer& /*cache*/) const {
     return Prepare(std::move(graph), options);
+  }
+
+  // `blob` is in the vendor's own format, or is junk.
+  virtual absl::StatusOr<OfflineModel> PrepareOffline(
+      const Buffer& /*blob*/, const CompileOptions& /*options*/) const {
+    return UnsupportedError("the device has no model format of its own");
   }
 
   // Memory for an app's tensor.

@@ -4,19 +4,46 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "graph/status.h"
 
 namespace nnrt {
 
-// A read-write mapping of a file descriptor, which another process can map too.
+// A mapping of a file descriptor, which another process can map too. A run on a
+// driver copies no tensor that lies in one.
 class SharedMemory {
  public:
-  // New, zeroed memory with a descriptor of its own.
+  enum class Access : uint8_t { kRead, kReadWrite };
+
+  // What another process needs to map the same bytes.
+  struct Region {
+    // No other mapping of this process ever has the same.
+    uint64_t id = 0;
+    const std::byte* data = nullptr;
+    size_t size = 0;
+    // A caller of Map may have closed it since: see HasDescriptor.
+    int fd = -1;
+    size_t offset = 0;
+    dev_t device = 0;
+    ino_t inode = 0;
+
+    bool HasDescriptor() const;
+  };
+
+  // New, zeroed memory with a descriptor of its own, which cannot shrink.
   static absl::StatusOr<SharedMemory> Create(size_t size);
   // Bytes [offset, offset + size) of `fd`, which stays the caller's.
-  static absl::StatusOr<SharedMemory> Map(int fd, size_t offset, size_t size);
+  static absl::StatusOr<SharedMemory> Map(int fd, size_t offset, size_t size,
+                                          Access access = Access::kReadWrite);
+  // Map for a descriptor from a driver, which it owns and closes. Fails unless
+  // the file can be kept from shrinking.
+  static absl::StatusOr<SharedMemory> Adopt(int fd, size_t size);
+
+  // The live mapping that holds all of these bytes.
+  static std::optional<Region> Find(const void* data, size_t size);
 
   SharedMemory(SharedMemory&& other) noexcept
       : state_(std::exchange(other.state_, {})) {}

@@ -17,6 +17,9 @@ class StopToken {
   StopToken() = default;
   explicit StopToken(std::optional<Clock::time_point> deadline)
       : deadline_(deadline) {}
+  // Cancelled while `poll(context)` is true. Any thread may call that.
+  StopToken(bool (*poll)(void* context), void* context)
+      : poll_(poll), context_(context) {}
 
   // May be called from any thread.
   void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
@@ -31,11 +34,16 @@ class StopToken {
   }
 
  private:
-  bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
+  bool cancelled() const {
+    return cancelled_.load(std::memory_order_relaxed) ||
+           (poll_ != nullptr && poll_(context_));
+  }
   bool expired() const { return deadline_ && Clock::now() >= *deadline_; }
 
   std::optional<Clock::time_point> deadline_;
   std::atomic<bool> cancelled_ = false;
+  bool (*poll_)(void* context) = nullptr;
+  void* context_ = nullptr;
 };
 
 }  // namespace nnrt
