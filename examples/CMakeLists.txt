@@ -2,3 +2,8 @@ add_executable(example_xor xor.c)
 nnrt_configure(example_xor)
 target_link_libraries(example_xor PRIVATE neural_network_runtime)
 add_test(NAME example_xor COMMAND example_xor)
+
+add_executable(example_classify_async classify_async.c)
+nnrt_configure(example_classify_async)
+target_link_libraries(example_classify_async PRIVATE
+  nnrt::core Threads::Threads)

@@ -11,6 +11,8 @@ build_packages=(
   libhwy-dev libcpuinfo-dev libfp16-dev libxxhash-dev libcli11-dev
   nlohmann-json3-dev libstb-dev)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-venv)
+# For the tests of installing, and of the other ways to build.
+packaging_packages=(dpkg-dev file generate-ninja git make pkgconf)
 
 fail() {
   printf '%s\n' "$@" >&2

@@ -5,7 +5,8 @@
 set -euo pipefail
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 
-install_packages "${build_packages[@]}" "${test_packages[@]}"
+install_packages "${build_packages[@]}" "${test_packages[@]}" \
+  "${packaging_packages[@]}"
 install_python test/requirements.txt
 configure NNRT_BUILD_TESTS
 build_targets all

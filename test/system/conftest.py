@@ -7,7 +7,7 @@ import numpy as np
 import ohnn
 import pytest
 
-pytest.register_assert_rewrite("command", "oracle")
+pytest.register_assert_rewrite("apps", "command", "oracle")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

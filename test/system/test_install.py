@@ -1,0 +1,87 @@
+"""An installed tree that has been moved, and the Debian package."""
+
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import ohnn
+import pytest
+from apps import BUILD, check_classifier, check_command, check_xor, run, write_project
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first", "--strip")
+    return (folder / "first").rename(folder / "moved here")
+
+
+def files_under(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir()}
+
+
+def test_has_the_public_headers(prefix):
+    assert files_under(prefix / "include") == files_under(ohnn.ROOT / "interfaces/kits/c")
+
+
+def test_no_file_names_where_it_was_built_or_installed(prefix):
+    for file in files_under(prefix):
+        content = (prefix / file).read_bytes()
+        assert bytes(BUILD) not in content, file
+        assert bytes(prefix.parent) not in content, file
+
+
+def test_stripped_libraries_are_under_6_mb(prefix):
+    libraries = [prefix / f"lib/libneural_network_{name}.so" for name in ("core", "runtime")]
+    assert sum(library.stat().st_size for library in libraries) < 6_000_000
+
+
+def test_command_runs(prefix):
+    check_command(prefix / "bin/nnrt")
+
+
+def test_older_name_loads(prefix):
+    link = prefix / "lib/libneural_network_runtime.z.so"
+    assert link.readlink() == Path("libneural_network_runtime.so")
+    script = "import ctypes, sys; assert ctypes.CDLL(sys.argv[1]).OH_NNModel_Construct()"
+    run(sys.executable, "-c", script, link)
+
+
+def test_find_package(prefix, tmp_path):
+    app = write_project(tmp_path, "find_package(nnrt 0.1 REQUIRED)")
+    run("cmake", "-S", app, "-B", app / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", app / "build")
+    check_xor(app / "build/xor")
+    check_classifier(app / "build/classify_async", tmp_path)
+
+
+def test_pkg_config(prefix, tmp_path):
+    for example, package in [("xor", "nnrt"), ("classify_async", "nnrt-core")]:
+        flags = run(
+            "pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=prefix / "lib/pkgconfig"
+        )
+        source = shutil.copy(ohnn.ROOT / f"examples/{example}.c", tmp_path)
+        run("cc", source, *shlex.split(flags), "-o", tmp_path / example)
+    check_xor(tmp_path / "xor", LD_LIBRARY_PATH=prefix / "lib")
+    check_classifier(tmp_path / "classify_async", tmp_path, LD_LIBRARY_PATH=prefix / "lib")
+
+
+@pytest.mark.skipif(not shutil.which("dpkg"), reason="only dpkg knows a library's package")
+def test_debian_package(prefix, tmp_path):
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("nnrt_*.deb")
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    usr = tmp_path / "root/usr"
+    assert files_under(usr) == files_under(prefix)
+    check_command(usr / "bin/nnrt")
+
+    binaries = [usr / f for f in files_under(usr) if (usr / f).read_bytes().startswith(b"\x7fELF")]
+    needed = set(re.findall(r"NEEDED +(\S+)", run("objdump", "-p", *binaries)))
+    needed -= {binary.name for binary in binaries}
+    triplet = run("cc", "-print-multiarch").strip()
+    owners = run("dpkg-query", "--search", *(f"*/{triplet}/{name}" for name in needed))
+    depends = run("dpkg-deb", "--field", package, "Depends").split(",")
+    assert {entry.split()[0] for entry in depends} == set(re.findall(r"^[^:]+", owners, re.M))
+    assert "Inst nnrt " in run("apt-get", "--simulate", "install", "--reinstall", package)
