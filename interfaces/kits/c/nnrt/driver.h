@@ -171,6 +171,9 @@ enum {
   NNRT_DEVICE_PRIORITIES = 1 << 2,
   /// It is listed only if NNRT_DEVICES or `--device` names it.
   NNRT_DEVICE_ON_REQUEST = 1 << 3,
+  /// It computes FLOAT32 in FLOAT16 whatever the options say, as most NPUs do.
+  /// `nnrt check` then holds it to the tolerance of FLOAT16.
+  NNRT_DEVICE_ALWAYS_FLOAT16 = 1 << 4,
 };
 
 typedef struct NNRT_DeviceInfo {
