@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "device/hal/log.h"
 #include "frameworks/capi/boundary.h"
 #include "frameworks/runtime/compilation.h"
@@ -40,6 +42,28 @@ OH_NN_ReturnCode NNRT_SaveCompilation(const OH_NNCompilation* compilation,
     NNRT_REQUIRE(compilation, path);
     NNRT_ASSIGN_OR_RETURN(Graph graph, Unwrap(compilation).PortableGraph());
     return Save(std::move(graph), path);
+  });
+}
+
+OH_NN_ReturnCode NNRT_GetPlacement(const OH_NNCompilation* compilation,
+                                   NNRT_NodePlacement* nodes, size_t capacity,
+                                   size_t* count) {
+  return Call(__func__, [&]() -> absl::Status {
+    NNRT_REQUIRE(compilation, count);
+    if (capacity != 0) NNRT_REQUIRE(nodes);
+    NNRT_ASSIGN_OR_RETURN(const auto model, Unwrap(compilation).compiled());
+    const Placement& placement = model->placement();
+    *count = placement.nodes.size();
+    for (size_t i = 0; i < std::min(capacity, *count); ++i) {
+      const PlacedNode& placed = placement.nodes[i];
+      nodes[i] = {.index = static_cast<uint32_t>(placed.node.index),
+                  .part = static_cast<uint32_t>(placed.part),
+                  .name = placed.node.name.c_str(),
+                  .operation = placed.node.op->name(),
+                  .device = placement.devices[placed.part].c_str(),
+                  .reason = placed.reason.c_str()};
+    }
+    return absl::OkStatus();
   });
 }
 

@@ -1,11 +1,13 @@
 #include "frameworks/runtime/compiled_model.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "device/reference/evaluate.h"
 #include "frameworks/compiler/optimize.h"
 #include "frameworks/runtime/errors.h"
+#include "frameworks/runtime/fallback.h"
 #include "frameworks/runtime/input_shapes.h"
 #include "ops/inference.h"
 
@@ -14,18 +16,24 @@ namespace nnrt {
 namespace {
 
 absl::Status CheckSupport(const Device& device, const Graph& graph) {
+  constexpr size_t kMaxListed = 100;
   NNRT_ASSIGN_OR_RETURN(
       const std::vector<absl::Status> support,
       OrReturnCode(SupportOf(device, graph), OH_NN_UNAVAILABLE_DEVICE));
   std::string refusals;
+  size_t count = 0;
   for (size_t i = 0; i < support.size(); ++i) {
-    if (support[i].ok()) continue;
+    if (support[i].ok() || ++count > kMaxListed) continue;
     absl::StrAppend(&refusals, refusals.empty() ? "" : "; ",
                     graph.nodes[i].Label(), ": ", support[i].message());
   }
   if (refusals.empty()) return absl::OkStatus();
-  return UnsupportedError("device ", Quoted(device.info().short_name),
-                          " cannot run ", refusals);
+  if (count > kMaxListed) {
+    absl::StrAppend(&refusals, "; and ", count - kMaxListed, " more");
+  }
+  return UnsupportedError(
+      "device ", Quoted(device.info().short_name), " cannot run ", refusals,
+      R"(. With the fallback "cpu", the CPU runs such nodes)");
 }
 
 std::vector<Tensor> Describe(const Graph& graph,
@@ -93,6 +101,16 @@ absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
                    " operations, and the model has ", graph.nodes.size()));
 }
 
+DimRange RangeOf(const Shape& shape) {
+  DimRange range;
+  for (const int64_t dim : shape.dims()) {
+    range.min.push_back(dim == kDynamic ? 0 : dim);
+    range.max.push_back(dim == kDynamic ? std::numeric_limits<int32_t>::max()
+                                        : dim);
+  }
+  return range;
+}
+
 absl::Status PinInputShapes(const CompileOptions& options, Graph& graph) {
   const auto config = options.configs.find(kInputShapesConfig);
   if (config == options.configs.end()) return absl::OkStatus();
@@ -104,14 +122,15 @@ CompiledModel::Result CompiledModel::Compile(
     Graph graph, const std::shared_ptr<const Device>& device,
     const CompileOptions& options, const Buffer& device_cache) {
   NNRT_RETURN_IF_ERROR(PinInputShapes(options, graph));
-  NNRT_RETURN_IF_ERROR(CheckSupport(*device, graph));
+  NNRT_ASSIGN_OR_RETURN(const bool falls_back, WantsFallback(options, *device));
   auto model = std::make_shared<CompiledModel>();
   model->device_ = device;
   model->inputs_ = Describe(graph, graph.inputs);
   model->outputs_ = Describe(graph, graph.outputs);
 
-  const Capabilities capabilities = device->capabilities();
-  if (!capabilities.validates_graphs) {
+  // Before the device is asked, so that it sees the shapes, and need not know
+  // the operators that fold away.
+  if (falls_back || !device->capabilities().validates_graphs) {
     NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
   }
   // Apps read back the shapes they declared, unless they ask for pinned ones.
@@ -125,14 +144,28 @@ CompiledModel::Result CompiledModel::Compile(
     if (pinned || !output.shape.has_rank()) output.shape = inferred.shape;
   }
 
-  if (capabilities.accepts_rewrites) NNRT_RETURN_IF_ERROR(Optimize(graph));
   NNRT_ASSIGN_OR_RETURN(
       model->prepared_,
-      device_cache.has_value()
-          ? device->Restore(std::move(graph), options, device_cache)
-          : device->Prepare(std::move(graph), options));
+      falls_back
+          ? PrepareWithFallback(graph, device, options, device_cache,
+                                model->placement_)
+          : model->PrepareWhole(std::move(graph), options, device_cache));
   model->device_ranges_ = model->prepared_->InputRanges();
   return model;
+}
+
+Device::Prepared CompiledModel::PrepareWhole(Graph graph,
+                                             const CompileOptions& options,
+                                             const Buffer& device_cache) {
+  NNRT_RETURN_IF_ERROR(CheckSupport(*device_, graph));
+  placement_.devices = {device_->info().short_name};
+  placement_.nodes.reserve(graph.nodes.size());
+  for (const Node& node : graph.nodes) placement_.Add(node);
+  if (device_->capabilities().accepts_rewrites)
+    NNRT_RETURN_IF_ERROR(Optimize(graph));
+  return device_cache.has_value()
+             ? device_->Restore(std::move(graph), options, device_cache)
+             : device_->Prepare(std::move(graph), options);
 }
 
 std::string CompiledModel::InputLabel(size_t index) const {

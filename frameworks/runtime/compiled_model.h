@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "device/hal/device.h"
+#include "frameworks/runtime/placement.h"
 
 namespace nnrt {
 
@@ -15,17 +16,21 @@ namespace nnrt {
 absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
                                                     const Graph& graph);
 
+// The bounds that a shape itself sets.
+DimRange RangeOf(const Shape& shape);
+
 // PinInputShapes, if the options have that config.
 absl::Status PinInputShapes(const CompileOptions& options, Graph& graph);
 
-// A graph compiled for one device. It does not change, and many threads may use
-// it at once, each through a Runner.
+// A graph compiled for one device, and perhaps in part for the CPU. It does not
+// change, and many threads may use it at once, each through a Runner.
 class CompiledModel {
  public:
   using Result = absl::StatusOr<std::shared_ptr<const CompiledModel>>;
 
-  // Fails with kUnimplemented, naming each node, if the device lacks operators.
-  // `device_cache` is what ExportCache gave for this graph and these options.
+  // Fails with kUnimplemented, naming each node, if the device lacks operators
+  // and the options allow no fallback. `device_cache` is what ExportCache gave
+  // for this graph and these options.
   static Result Compile(Graph graph,
                         const std::shared_ptr<const Device>& device,
                         const CompileOptions& options,
@@ -41,6 +46,7 @@ class CompiledModel {
 
   const Device& device() const { return *device_; }
   const PreparedModel& prepared() const { return *prepared_; }
+  const Placement& placement() const { return placement_; }
   // What PreparedModel::InputRanges said.
   const absl::StatusOr<std::vector<DimRange>>& device_ranges() const {
     return device_ranges_;
@@ -51,11 +57,15 @@ class CompiledModel {
   absl::Status CheckInput(size_t index, const TensorView& value) const;
 
  private:
+  Device::Prepared PrepareWhole(Graph graph, const CompileOptions& options,
+                                const Buffer& device_cache);
+
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
   std::shared_ptr<const Device> device_;
   std::unique_ptr<PreparedModel> prepared_;
   absl::StatusOr<std::vector<DimRange>> device_ranges_;
+  Placement placement_;
 };
 
 // Runs a compiled model on the caller's memory, one run at a time.

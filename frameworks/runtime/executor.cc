@@ -1,7 +1,6 @@
 #include "frameworks/runtime/executor.h"
 
 #include <chrono>
-#include <limits>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -12,16 +11,6 @@ namespace nnrt {
 namespace {
 
 std::atomic<uint64_t> next_executor_id = 0;
-
-DimRange RangeOf(const Shape& shape) {
-  DimRange range;
-  for (const int64_t dim : shape.dims()) {
-    range.min.push_back(dim == kDynamic ? 0 : dim);
-    range.max.push_back(dim == kDynamic ? std::numeric_limits<int32_t>::max()
-                                        : dim);
-  }
-  return range;
-}
 
 }  // namespace
 

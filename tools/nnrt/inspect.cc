@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <iterator>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -52,6 +54,32 @@ void PrintOperators(const ModelSummary& summary) {
   }
 }
 
+std::string ShareText(const ModelSummary& summary, const Share& share) {
+  const std::optional<double> fraction = summary.Fraction(share);
+  return absl::StrCat(
+      Printable(share.device), ", ", share.nodes, " node(s)",
+      fraction ? absl::StrFormat(", %.1f%% of the FLOPs", 100 * *fraction)
+               : "");
+}
+
+void PrintPlacement(const ModelSummary& summary) {
+  if (!summary.placement) return;
+  PrintLine("placement: ", summary.parts.size(), " part(s), ",
+            summary.needs_fallback() ? "with --fallback cpu"
+                                     : "and no need of a fallback");
+  for (const Share& device : summary.devices)
+    PrintLine("  ", ShareText(summary, device));
+  if (summary.parts.size() == 1 && !summary.needs_fallback()) return;
+  auto placed = summary.placement->nodes.begin();
+  for (size_t part = 0; part < summary.parts.size(); ++part) {
+    PrintLine("part ", part, ": ", ShareText(summary, summary.parts[part]));
+    for (size_t i = 0; i < summary.parts[part].nodes; ++i, ++placed) {
+      if (placed->reason.empty()) continue;
+      PrintLine("  ", placed->node.Label(), ": ", Printable(placed->reason));
+    }
+  }
+}
+
 void PrintSummary(const ModelSummary& summary) {
   PrintLine("inputs:");
   for (size_t i = 0; i < summary.inputs.size(); ++i) {
@@ -70,6 +98,7 @@ void PrintSummary(const ModelSummary& summary) {
   PrintLine("arena: ", EstimateText(summary.arena_bytes, "B"), " on ",
             Printable(summary.device));
   PrintOperators(summary);
+  PrintPlacement(summary);
 }
 
 }  // namespace

@@ -139,6 +139,27 @@ std::string DumpWithSession(const Session& session, const Json& rest) {
   return Dump(json);
 }
 
+Json PlacementJson(const ModelSummary& summary) {
+  if (!summary.placement) return {};
+  const auto share_json = [&](const Share& share) -> Json {
+    return {{"device", share.device},
+            {"nodes", share.nodes},
+            {"flops", summary.flops ? Json(share.flops) : Json()},
+            {"flops_share", OrNull(summary.Fraction(share))}};
+  };
+  const auto placed_json = [&](const PlacedNode& placed) {
+    Json json = NodeJson(placed.node);
+    json.update({{"part", placed.part},
+                 {"device", summary.parts[placed.part].device},
+                 {"reason", placed.reason}});
+    return json;
+  };
+  return {{"needs_fallback", summary.needs_fallback()},
+          {"devices", ArrayOf(summary.devices, share_json)},
+          {"parts", ArrayOf(summary.parts, share_json)},
+          {"nodes", ArrayOf(summary.placement->nodes, placed_json)}};
+}
+
 }  // namespace
 
 std::string ToJson(const Session& session, const std::vector<RunReport>& runs) {
@@ -224,6 +245,7 @@ std::string ToJson(const ModelSummary& summary) {
                         [](const Shape& shape) { return shape.dims(); })}};
   SetEstimate(json, "flops", summary.flops);
   SetEstimate(json, "arena_bytes", summary.arena_bytes);
+  json["placement"] = PlacementJson(summary);
   return Dump(json);
 }
 

@@ -56,6 +56,11 @@ void AddModelOptions(CLI::App& command, ModelOptions& options) {
       ->type_name("N")
       ->check(Positive());
   command
+      .add_option("--fallback", options.fallback,
+                  "What runs the nodes that the device cannot (default: none)")
+      ->type_name("DEVICE")
+      ->check(CLI::IsMember({"cpu", "none"}));
+  command
       .add_option("--shape", options.shapes,
                   "Fix dynamic dimensions, as in ids:1x128")
       ->type_name("NAME:DIMS")
@@ -236,6 +241,7 @@ void DeclareInspect(CLI::App& command, Options& options) {
       ->check(NotEmpty());
   command.footer(R"(Examples:
   nnrt inspect bert.onnx --dynamic-size 128
+  nnrt inspect bert.onnx --device npu-emulated --shape ids:1x128
   nnrt inspect resnet18.onnx --dot - | dot -Tsvg > resnet18.svg)");
 }
 

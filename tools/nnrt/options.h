@@ -14,6 +14,7 @@ struct ModelOptions {
   std::vector<std::string> files;
   std::optional<std::string> device;
   std::optional<int> threads;
+  std::optional<std::string> fallback;
   std::vector<std::string> shapes;
 };
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "device/reference/evaluate.h"
 #include "frameworks/runtime/devices.h"
+#include "frameworks/runtime/fallback.h"
 #include "frameworks/runtime/input_shapes.h"
 #include "frameworks/runtime/model_file.h"
 #include "ops/inference.h"
@@ -62,6 +63,8 @@ CompiledModel::Result CompileFor(const RegisteredDevice& device,
   if (options.threads) {
     compile_options.configs["threads"] = absl::StrCat(*options.threads);
   }
+  if (options.fallback)
+    compile_options.configs[kFallbackConfig] = *options.fallback;
   return CompiledModel::Compile(std::move(graph), device.device,
                                 compile_options);
 }

@@ -6,7 +6,7 @@
 
 #include "device/cpu/cpu_device.h"
 #include "device/reference/evaluate.h"
-#include "ops/cost.h"
+#include "frameworks/compiler/partition.h"
 #include "ops/inference.h"
 #include "ops/registry.h"
 #include "tools/nnrt/console.h"
@@ -46,31 +46,27 @@ void Count(const Graph& graph, std::set<const void*>& counted,
   std::for_each(graph.outputs.begin(), graph.outputs.end(), count_weight);
 }
 
-Estimate CountFlops(const Graph& graph) {
+// `by_output` gets each node's, under the id of its first output.
+Estimate CountFlops(const Graph& graph, std::vector<double>& by_output) {
+  const auto is_static = [&](TensorId id) {
+    return id == kNoTensor || graph.tensors[id].shape.IsStatic();
+  };
   Estimate flops;
   for (const Node& node : graph.nodes) {
-    bool known = node.subgraphs.empty();
-    const auto views = [&](const TensorIds& ids) {
-      std::vector<TensorView> list;
-      for (const TensorId id : ids) {
-        list.push_back(id == kNoTensor ? TensorView()
-                                       : graph.tensors[id].View());
-        known &= list.back().shape.IsStatic();
-      }
-      return list;
-    };
-    const std::vector<TensorView> inputs = views(node.inputs);
-    std::vector<TensorView> outputs = views(node.outputs);
-    if (known) {
-      flops.value += Flops({graph, node, inputs, absl::MakeSpan(outputs)});
+    if (node.subgraphs.empty() &&
+        std::all_of(node.inputs.begin(), node.inputs.end(), is_static) &&
+        std::all_of(node.outputs.begin(), node.outputs.end(), is_static)) {
+      flops.value += by_output[node.outputs[0]] = EstimateFlops(graph, node);
+    } else {
+      flops.complete = false;
     }
-    flops.complete &= known;
   }
   return flops;
 }
 
 absl::Status AddEstimates(Graph graph, const RegisteredDevice& device,
-                          const Options& options, ModelSummary& summary) {
+                          const Options& options, std::vector<double>& flops,
+                          ModelSummary& summary) {
   for (const TensorId id : graph.inputs) {
     Tensor& input = graph.tensors[id];
     NNRT_ASSIGN_OR_RETURN(input.shape,
@@ -80,12 +76,39 @@ absl::Status AddEstimates(Graph graph, const RegisteredDevice& device,
   for (const TensorId id : graph.inputs) {
     summary.assumed_shapes.push_back(graph.tensors[id].shape);
   }
-  summary.flops = CountFlops(graph);
+  summary.flops = CountFlops(graph, flops);
+  // Compiling for a driver may take long, and none tells its arena.
+  if (device.info.short_name != "cpu")
+    return UnsupportedError("only the cpu device tells it");
   NNRT_ASSIGN_OR_RETURN(const auto model,
                         CompileFor(device, options.model, std::move(graph)));
   NNRT_ASSIGN_OR_RETURN(const cpu::ArenaSize arena,
                         cpu::MeasureArena(model->prepared()));
   summary.arena_bytes = {static_cast<double>(arena.bytes), arena.complete};
+  return absl::OkStatus();
+}
+
+// For the shapes that an app would compile, not for the assumed ones.
+absl::Status AddPlacement(const Graph& graph, const RegisteredDevice& device,
+                          ModelOptions options,
+                          const std::vector<double>& flops,
+                          ModelSummary& summary) {
+  options.fallback = "cpu";
+  NNRT_ASSIGN_OR_RETURN(const auto model, CompileFor(device, options, graph));
+  const Placement& placement = summary.placement.emplace(model->placement());
+  for (const std::string& name : placement.devices)
+    summary.parts.push_back({name});
+  summary.devices = {{device.info.short_name}};
+  for (const PlacedNode& placed : placement.nodes) {
+    Share& part = summary.parts[placed.part];
+    const bool fell_back = part.device != device.info.short_name;
+    if (fell_back && !summary.needs_fallback())
+      summary.devices.push_back({part.device});
+    for (Share* share : {&part, &summary.devices[fell_back ? 1 : 0]}) {
+      ++share->nodes;
+      share->flops += flops[placed.node.outputs[0]];
+    }
+  }
   return absl::OkStatus();
 }
 
@@ -103,10 +126,18 @@ ModelSummary Summarize(const Graph& graph, const RegisteredDevice& device,
   }
   std::set<const void*> counted;
   Count(graph, counted, summary);
-  if (const absl::Status status = AddEstimates(graph, device, options, summary);
+  std::vector<double> flops(graph.tensors.size());
+  if (const absl::Status status =
+          AddEstimates(graph, device, options, flops, summary);
       !status.ok()) {
     Note(summary.flops ? "no arena size: " : "no FLOPs or arena size: ",
          status.message());
+  }
+  if (!options.model.device && device.info.short_name == "cpu") return summary;
+  if (const absl::Status status =
+          AddPlacement(graph, device, options.model, flops, summary);
+      !status.ok()) {
+    Note("no placement: ", status.message());
   }
   return summary;
 }

@@ -5,6 +5,9 @@
 
 // NOLINTBEGIN: a C interface, with C's names and style.
 
+#include <stddef.h>
+#include <stdint.h>
+
 #include "neural_network_runtime/neural_network_runtime_type.h"
 
 #ifdef __cplusplus
@@ -46,6 +49,32 @@ OH_NN_ReturnCode NNRT_SaveModel(const OH_NNModel* model, const char* path);
 /// from an ONNX file or a cache. Shapes that "input_shapes" pinned stay pinned.
 OH_NN_ReturnCode NNRT_SaveCompilation(const OH_NNCompilation* compilation,
                                       const char* path);
+
+/// Where one node runs. The texts last as long as the compilation.
+typedef struct NNRT_NodePlacement {
+  /// The operation's position in the app's model, or the node's in the ONNX
+  /// file. The nodes that one ONNX node became share it, and its name.
+  uint32_t index;
+  /// Parts count from 0 and run in that order, each in one call of its device.
+  uint32_t part;
+  /// "" if the node has none.
+  const char* name;
+  /// Such as "Conv2D".
+  const char* operation;
+  /// As NNRT_DEVICES spells it, such as "cpu".
+  const char* device;
+  /// Why it does not run on the compilation's device, or "" if it does.
+  const char* reason;
+} NNRT_NodePlacement;
+
+/// Says what runs where in a built compilation, which the extension config
+/// "fallback" may have split. Sets `*count` to the number of nodes, and writes
+/// the first `capacity` of them, part by part; `nodes` may be NULL if that is
+/// 0. Nodes that compilation folded into constants, or that no output needs,
+/// are left out. Gives OH_NN_OPERATION_FORBIDDEN before OH_NNCompilation_Build.
+OH_NN_ReturnCode NNRT_GetPlacement(const OH_NNCompilation* compilation,
+                                   NNRT_NodePlacement* nodes, size_t capacity,
+                                   size_t* count);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
