@@ -10,6 +10,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -22,7 +23,9 @@ template <typename T, typename Result = T>
 absl::Status MapAs(const KernelContext& op, Callback<Result(T)> function) {
   const T* x = op.In<T>(0);
   Result* y = op.Out<Result>();
+  Pace pace(op);
   for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
+    NNRT_RETURN_IF_ERROR(pace.Step());
     y[i] = function(x[i]);
   }
   return absl::OkStatus();
@@ -35,9 +38,11 @@ absl::Status ZipAs(const KernelContext& op, Callback<Result(T, T)> function) {
   const T* a = op.In<T>(0);
   const T* b = op.In<T>(1);
   Result* y = op.Out<Result>();
+  Pace pace(op);
   for (Walk<2> at(shape, {StridesAs(op.shape(0), shape),
                           StridesAs(op.shape(1), shape)});
        at; ++at) {
+    NNRT_RETURN_IF_ERROR(pace.Step());
     y[at.position()] = function(a[at[0]], b[at[1]]);
   }
   return absl::OkStatus();

@@ -3,6 +3,7 @@
 
 #include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -15,7 +16,9 @@ absl::Status Scale(const KernelContext& op) {
   const int64_t run = shape.Product(first + op.shape(1).rank(), shape.rank());
   const int64_t weights = op.input(1).size();
   return ForFloats(op.input(0).type, [&]<typename T>() {
+    Pace pace(op);
     for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
+      NNRT_RETURN_IF_ERROR(pace.Step());
       const int64_t weight = i / run % weights;
       const double y =
           double{op.In<T>(0)[i]} * op.In<T>(1)[weight] + op.In<T>(2)[weight];

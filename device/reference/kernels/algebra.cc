@@ -25,6 +25,7 @@ class Transform {
     const size_t size =
         std::has_single_bit(length) ? length : std::bit_ceil(2 * length - 1);
     Transform made;
+    made.stop_ = &op.environment().stop();
     NNRT_ASSIGN_OR_RETURN(made.values_, op.Scratch<Complex>(size));
     NNRT_ASSIGN_OR_RETURN(made.roots_, op.Scratch<Complex>(size / 2));
     for (size_t i = 0; i < size / 2; ++i) made.roots_[i] = Root(i, size);
@@ -63,6 +64,7 @@ class Transform {
                                static_cast<double>(steps));
   }
 
+  // Gives up once the run is stopped.
   void Butterflies(Complexes x) const {
     for (size_t i = 1, reversed = 0; i < x.size(); ++i) {
       size_t bit = x.size() / 2;
@@ -70,7 +72,7 @@ class Transform {
       reversed ^= bit;
       if (i < reversed) std::swap(x[i], x[reversed]);
     }
-    for (size_t half = 1; half < x.size(); half *= 2) {
+    for (size_t half = 1; half < x.size() && !stop_->stopped(); half *= 2) {
       const size_t step = roots_.size() / half;
       for (size_t start = 0; start < x.size(); start += 2 * half) {
         for (size_t i = 0; i < half; ++i) {
@@ -82,6 +84,7 @@ class Transform {
     }
   }
 
+  const StopToken* stop_ = nullptr;
   Complexes values_;
   Complexes roots_;
   Complexes chirp_;
@@ -105,7 +108,6 @@ absl::Status TransformLines(const KernelContext& op) {
   NNRT_ASSIGN_OR_RETURN(const Transform transform, Transform::Make(op, length));
   const Complexes values = transform.values();
   for (int64_t line = 0; line < out.lines(); ++line) {
-    NNRT_RETURN_IF_ERROR(op.CheckStop());
     std::fill(values.begin(), values.end(), 0);
     for (int64_t i = 0; i < given; ++i) {
       const T* from = op.In<T>(0) + in.At(line, i) * x.back();
@@ -113,6 +115,7 @@ absl::Status TransformLines(const KernelContext& op) {
       if (mirrors && i > 0) values[length - i] = std::conj(values[i]);
     }
     transform.Run();
+    NNRT_RETURN_IF_ERROR(op.CheckStop());
     for (int64_t i = 0; i < out.extent; ++i) {
       T* to = op.Out<T>() + out.At(line, i) * y.back();
       to[0] = static_cast<T>(values[i].real() / divisor);

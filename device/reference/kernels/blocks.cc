@@ -6,6 +6,7 @@
 #include "device/reference/filler.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -77,7 +78,9 @@ absl::Status MoveBatchBlocks(const KernelContext& op) {
   const Filler zero(0, op.output());
   const Shape pixels = {attrs.block_shape[0], attrs.block_shape[1],
                         space.shape[0], batch.shape[1], batch.shape[2]};
+  Pace pace(op);
   for (Walk<0> at(pixels, {}); at; ++at) {
+    NNRT_RETURN_IF_ERROR(pace.Step(channels));
     const Dims& index = at.index();
     const int64_t y = index[3] * pixels[0] + index[0] - attrs.margin(0);
     const int64_t x = index[4] * pixels[1] + index[1] - attrs.margin(2);

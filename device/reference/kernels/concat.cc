@@ -16,16 +16,16 @@ absl::Status Join(const KernelContext& op) {
       op.shape(0).rank() + (op.node().type() == OH_NN_OPS_STACK ? 1 : 0);
   const auto axis = static_cast<int>(op.attrs<ConcatAttrs>().axis);
   const int64_t rows = op.shape(0).Product(0, axis < 0 ? axis + rank : axis);
-  NNRT_ASSIGN_OR_RETURN(const auto widths,
-                        op.Scratch<int64_t>(op.num_inputs()));
-  for (int i = 0; i < op.num_inputs(); ++i) {
-    widths[i] = static_cast<int64_t>(op.input(i).bytes()) / rows;
-  }
+  const int64_t stride = static_cast<int64_t>(op.output().bytes()) / rows;
   auto* to = op.Out<std::byte>();
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int i = 0; i < op.num_inputs(); ++i) {
-      to = std::copy_n(op.In<std::byte>(i) + row * widths[i], widths[i], to);
+  for (const TensorView& input : op.inputs()) {
+    NNRT_RETURN_IF_ERROR(op.CheckStop());
+    const int64_t width = static_cast<int64_t>(input.bytes()) / rows;
+    for (int64_t row = 0; row < rows && width > 0; ++row) {
+      std::copy_n(input.As<std::byte>() + row * width, width,
+                  to + row * stride);
     }
+    to += width;
   }
   return absl::OkStatus();
 }

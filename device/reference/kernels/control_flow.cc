@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <utility>
 #include "device/reference/filler.h"
 #include "device/reference/kernels/families.h"
 
@@ -34,34 +35,41 @@ absl::Status If(const KernelContext& op) {
 // The values that one output of a loop's body has had.
 class Stack {
  public:
-  absl::Status Push(const OpView& op, int output, OutputBuffer& slice) {
-    if (slices_.empty()) shape_ = slice.view().shape;
-    if (slice.view().shape != shape_) {
+  absl::Status Push(const OpView& op, int output, const TensorView& slice) {
+    if (count_ == 0) shape_ = slice.shape;
+    if (slice.shape != shape_) {
       return op.OutputError(output, "slices of shape " + shape_.ToString(),
-                            slice.view().shape.ToString());
+                            slice.shape.ToString());
     }
-    slices_.push_back(slice.Release());
+    if (size_ + slice.bytes() > slices_.capacity()) {
+      Block larger;
+      NNRT_RETURN_IF_ERROR(larger.Reserve(2 * size_ + slice.bytes()));
+      std::copy_n(slices_.data(), size_, larger.data());
+      slices_ = std::move(larger);
+    }
+    std::copy_n(slice.As<std::byte>(), slice.bytes(), slices_.data() + size_);
+    size_ += slice.bytes();
+    ++count_;
     return absl::OkStatus();
   }
 
   absl::Status Deliver(const KernelContext& op, int output) const {
-    Shape shape = Shape{std::ssize(slices_)}.Append(shape_);
-    if (slices_.empty() && op.output(output).shape.has_rank()) {
+    Shape shape = Shape{count_}.Append(shape_);
+    if (count_ == 0 && op.output(output).shape.has_rank()) {
       shape = op.output(output).shape;
       std::replace(shape.dims().begin(), shape.dims().end(), kDynamic,
                    int64_t{0});
     }
     NNRT_RETURN_IF_ERROR(op.AllocateOutput(output, shape));
-    auto* to = op.Out<std::byte>(output);
-    for (const Buffer& slice : slices_) {
-      to = std::copy_n(slice.data(), slice.size(), to);
-    }
+    std::copy_n(slices_.data(), size_, op.Out<std::byte>(output));
     return absl::OkStatus();
   }
 
  private:
   Shape shape_;
-  std::vector<Buffer> slices_;
+  int64_t count_ = 0;
+  size_t size_ = 0;
+  Block slices_;
 };
 
 absl::StatusOr<bool> GoesOn(const OpView& op,
@@ -97,7 +105,7 @@ absl::Status Loop(const KernelContext& op) {
                                                       absl::MakeSpan(next)));
     for (int i = 0; i < states; ++i) inputs[i + 1] = next[i].view();
     for (int i = states; i < op.num_outputs(); ++i) {
-      NNRT_RETURN_IF_ERROR(stacks[i].Push(op, i, next[i]));
+      NNRT_RETURN_IF_ERROR(stacks[i].Push(op, i, next[i].view()));
     }
   }
   for (int i = 0; i < op.num_outputs(); ++i) {

@@ -84,6 +84,7 @@ class Detector {
     NNRT_ASSIGN_OR_RETURN(const Detections labels,
                           op_.Scratch<Detection>(attrs_.classes));
     for (const Detection& detection : kept) {
+      NNRT_RETURN_IF_ERROR(op_.CheckStop());
       for (int64_t label = 0; label < attrs_.classes; ++label) {
         labels[label] = Scored(label, detection.box);
       }

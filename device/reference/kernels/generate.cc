@@ -2,6 +2,7 @@
 
 #include "device/reference/filler.h"
 #include "device/reference/kernels/families.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -32,7 +33,9 @@ absl::Status Range(const KernelContext& op) {
   const auto& attrs = op.attrs<RangeAttrs>();
   // Unsigned, since the step after the last value may overflow.
   auto value = static_cast<uint64_t>(attrs.start);
+  Pace pace(op);
   for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
+    NNRT_RETURN_IF_ERROR(pace.Step());
     StoreInt(static_cast<int64_t>(value), op.output(), i);
     value += static_cast<uint64_t>(attrs.delta);
   }

@@ -6,6 +6,7 @@
 #include "device/reference/filler.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -28,7 +29,9 @@ absl::StatusOr<absl::Span<int64_t>> SliceOffsets(const KernelContext& op,
   NNRT_ASSIGN_OR_RETURN(const auto offsets,
                         op.Scratch<int64_t>(indices.size() / length));
   int64_t next = 0;
+  Pace pace(op);
   for (int64_t& offset : offsets) {
+    NNRT_RETURN_IF_ERROR(pace.Step(length));
     offset = 0;
     for (int64_t axis = 0; axis < length; ++axis) {
       const int64_t index = indices.Int(next++);
@@ -53,7 +56,9 @@ absl::Status Gather(const KernelContext& op) {
   }
   if (op.output().size() == 0) return absl::OkStatus();
   auto* to = op.Out<std::byte>();
+  Pace pace(op);
   for (int64_t outer = 0; outer < split.outer; ++outer) {
+    NNRT_RETURN_IF_ERROR(pace.Step(count * split.inner));
     for (int64_t i = 0; i < count; ++i) {
       const int64_t index = indices.Int(i);
       const int64_t row =
@@ -140,7 +145,9 @@ absl::Status NonZero(const KernelContext& op) {
   const int64_t count = size - std::count(flags.begin(), flags.end(), 0);
   NNRT_RETURN_IF_ERROR(op.AllocateOutput(0, {x.shape.rank(), count}));
   int64_t column = 0;
+  Pace pace(op);
   for (Walk<0> at(x.shape, {}); at; ++at) {
+    NNRT_RETURN_IF_ERROR(pace.Step());
     if (flags[at.position()] == 0) continue;
     for (int axis = 0; axis < x.shape.rank(); ++axis) {
       op.Out<int64_t>()[axis * count + column] = at.index()[axis];

@@ -5,8 +5,10 @@
 #include <cstring>
 #include <numeric>
 
+#include <functional>
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -37,14 +39,17 @@ absl::Status FindLargest(const KernelContext& op, int64_t axis, bool sorted,
   NNRT_ASSIGN_OR_RETURN(const auto order, op.Scratch<int64_t>(from.extent));
   const auto best = order.first(to.extent);
   const size_t size = SizeOf(x.type);
+  Pace pace(op);
   for (int64_t line = 0; line < from.lines(); ++line) {
     const std::byte* first = x.At(from.At(line, 0));
     std::iota(order.begin(), order.end(), int64_t{0});
-    std::partial_sort(order.begin(), best.end(), order.end(),
-                      [&](int64_t i, int64_t j) {
-                        return precedes(first, from.inner, i, j);
-                      });
-    if (!sorted) std::sort(best.begin(), best.end());
+    NNRT_RETURN_IF_ERROR(SortFirst(
+        order, best.size(),
+        [&](int64_t i, int64_t j) { return precedes(first, from.inner, i, j); },
+        pace));
+    if (!sorted) {
+      NNRT_RETURN_IF_ERROR(SortFirst(best, best.size(), std::less<>(), pace));
+    }
     for (int64_t i = 0; i < to.extent; ++i) {
       if (indices != nullptr) indices[to.At(line, i)] = best[i];
       if (values != nullptr) {

@@ -6,6 +6,7 @@
 
 #include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -23,7 +24,9 @@ absl::Status TransformGroups(
   NNRT_ASSIGN_OR_RETURN(const Values values,
                         op.Scratch<double>(split.group_size()));
   return ForFloats(op.input(0).type, [&]<typename T>() {
+    Pace pace(op);
     for (Walk<1> group = split.Groups(); group; ++group) {
+      NNRT_RETURN_IF_ERROR(pace.Step(std::ssize(values)));
       for (Walk<1> at = split.Members(); at; ++at) {
         values[at.position()] = op.In<T>(0)[group[0] + at[0]];
       }

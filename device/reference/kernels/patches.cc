@@ -101,7 +101,7 @@ absl::Status PoolND(const KernelContext& op) {
       const int64_t start = plane * x.Product(2, x.rank());
       const T* image = op.In<T>(0) + start;
       for (Walk<0> at(Places(axes), {}); at; ++at, ++out) {
-        if (at.index().back() == 0) NNRT_RETURN_IF_ERROR(op.CheckStop());
+        NNRT_RETURN_IF_ERROR(op.CheckStop());
         if (attrs.kind != PoolKind::kMax) {
           op.Out<T>()[out] =
               static_cast<T>(MeanOrNorm(attrs, axes, at.index(), image));
@@ -132,10 +132,10 @@ absl::Status Col2Im(const KernelContext& op) {
   return ForNumbers(op.input(0).type, [&]<typename T>() {
     std::fill_n(op.Out<T>(), op.output().size(), 0);
     for (int64_t plane = 0; plane < planes; ++plane) {
-      NNRT_RETURN_IF_ERROR(op.CheckStop());
       const T* from = op.In<T>(0) + plane * (op.input(0).size() / planes);
       T* to = op.Out<T>() + plane * image.NumElements();
       for (Walk<0> at(Places(axes), {}); at; ++at) {
+        NNRT_RETURN_IF_ERROR(op.CheckStop());
         ForEachCell(axes, at.index(), [&](int64_t pixel, int64_t cell) {
           to[pixel] = static_cast<T>(static_cast<Wide<T>>(to[pixel]) +
                                      from[cell * places + at.position()]);

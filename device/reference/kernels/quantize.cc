@@ -8,6 +8,7 @@
 #include "device/reference/evaluate.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -27,9 +28,11 @@ template <typename Body>
 absl::Status ForEachStep(const KernelContext& op, const Body& body) {
   const Shape& shape = op.shape(0);
   const auto walk = [&]<typename T>(const T* zero_points) {
+    Pace pace(op);
     for (Walk<2> at(shape, {StridesAs(op.shape(1), shape),
                             StridesAs(op.shape(2), shape)});
          at; ++at) {
+      NNRT_RETURN_IF_ERROR(pace.Step());
       body(at.position(), op.In<float>(1)[at[0]], zero_points[at[1]]);
     }
     return absl::OkStatus();

@@ -6,6 +6,7 @@
 
 #include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -36,7 +37,9 @@ absl::Status ReduceAs(const KernelContext& op,
   NNRT_ASSIGN_OR_RETURN(const uint32_t axes, ReducedAxes(op));
   const AxisGroups split(op.shape(0), axes);
   const StoredType stored(op);
+  Pace pace(op);
   for (Walk<1> at = split.Groups(); at; ++at) {
+    NNRT_RETURN_IF_ERROR(pace.Step(1 + split.group_size()));
     const Result y = reducer({split, op.In<T>(0) + at[0], stored});
     op.Out<Result>()[at.position()] =
         factor == 1 ? y

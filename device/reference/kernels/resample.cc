@@ -9,6 +9,7 @@
 #include "device/reference/blend.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 #include "graph/limits.h"
 
 namespace nnrt::reference {
@@ -167,7 +168,9 @@ absl::Status ResizeOneAxis(const KernelContext& op, const Mapping& mapping,
   NNRT_ASSIGN_OR_RETURN(const auto sources,
                         op.Scratch<int64_t>(outputs * taps));
   NNRT_ASSIGN_OR_RETURN(const auto weights, op.Scratch<T>(outputs * taps));
+  Pace pace(op);
   for (int64_t out = 0; out < outputs; ++out) {
+    NNRT_RETURN_IF_ERROR(pace.Step(taps));
     if (taps == 1) {
       sources[out] = mapping.Nearest(out);
     } else if constexpr (std::is_floating_point_v<T>) {
@@ -176,11 +179,12 @@ absl::Status ResizeOneAxis(const KernelContext& op, const Mapping& mapping,
   }
   for (int64_t block = 0; block < split.outer;
        ++block, from += split.extent * width, to += outputs * width) {
-    if (block % 64 == 0) NNRT_RETURN_IF_ERROR(op.CheckStop());
     if (taps == 1) {
+      NNRT_RETURN_IF_ERROR(pace.Step(outputs * width));
       PickRows<T>(sources, width, from, to);
     } else if constexpr (std::is_floating_point_v<T>) {
       for (int64_t out = 0; out < outputs; ++out) {
+        NNRT_RETURN_IF_ERROR(pace.Step(taps * width));
         const int64_t* rows = &sources[out * taps];
         Blend(
             taps, &weights[out * taps],

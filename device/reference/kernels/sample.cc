@@ -7,6 +7,7 @@
 #include "device/reference/blend.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 #include "ops/nn/resample.h"
 
 namespace nnrt::reference {
@@ -190,11 +191,13 @@ absl::Status AlignBox(const KernelContext& op, int64_t box,
   const auto across = static_cast<int64_t>(columns.samples);
   const int64_t samples = static_cast<int64_t>(rows.samples) * across;
   const int64_t bins = attrs.height * attrs.width;
+  Pace pace(op);
   for (int64_t bin = 0; bin < bins; ++bin) {
-    NNRT_RETURN_IF_ERROR(op.CheckStop());
+    NNRT_RETURN_IF_ERROR(pace.Step(x[3]));
     T* to = op.Out<T>() + (box * bins + bin) * x[3];
     std::fill_n(to, x[3], 0);
     for (int64_t sample = 0; sample < samples; ++sample) {
+      NNRT_RETURN_IF_ERROR(pace.Step(x[3]));
       Stencil<T> stencil;
       rows.AddTo(stencil, bin / attrs.width, sample / across);
       columns.AddTo(stencil, bin % attrs.width, sample % across);
@@ -218,6 +221,7 @@ absl::Status RoiAlign(const KernelContext& op) {
   return ForFloats(op.input(0).type, [&]<typename T>() {
     NNRT_ASSIGN_OR_RETURN(const auto pixel, op.Scratch<T>(op.shape(0).back()));
     for (int64_t box = 0; box < op.shape(1)[0]; ++box) {
+      NNRT_RETURN_IF_ERROR(op.CheckStop());
       NNRT_RETURN_IF_ERROR(AlignBox(op, box, pixel));
     }
     return absl::OkStatus();

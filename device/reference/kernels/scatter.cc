@@ -5,6 +5,7 @@
 
 #include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -29,7 +30,9 @@ Offsets ElementOffsets(const KernelContext& op, int64_t axis) {
   strides[split.axis] = 0;
   NNRT_ASSIGN_OR_RETURN(const auto offsets,
                         op.Scratch<int64_t>(op.input(1).size()));
+  Pace pace(op);
   for (Walk<1> at(op.shape(1), {strides}); at; ++at) {
+    NNRT_RETURN_IF_ERROR(pace.Step());
     NNRT_ASSIGN_OR_RETURN(
         const int64_t position,
         Position(op, op.In<int64_t>(1)[at.position()], split.extent));
@@ -43,7 +46,9 @@ Offsets TupleOffsets(const KernelContext& op, int length) {
   NNRT_ASSIGN_OR_RETURN(const auto offsets,
                         op.Scratch<int64_t>(op.input(1).size() / length));
   const auto* index = op.In<int64_t>(1);
+  Pace pace(op);
   for (int64_t& offset : offsets) {
+    NNRT_RETURN_IF_ERROR(pace.Step(length));
     offset = 0;
     for (int axis = 0; axis < length; ++axis) {
       NNRT_ASSIGN_OR_RETURN(const int64_t position,
@@ -92,7 +97,9 @@ absl::Status Scatter(const KernelContext& op, const Offsets& offsets,
   const Update update = op.attrs<ScatterAttrs>().update;
   return ForNumbers(op.output().type, [&]<typename T>() {
     const T* value = op.In<T>(2);
+    Pace pace(op);
     for (const int64_t offset : *offsets) {
+      NNRT_RETURN_IF_ERROR(pace.Step(width));
       for (T& y : absl::MakeSpan(op.Out<T>() + offset, width)) {
         y = Updated(update, y, *value++);
       }

@@ -6,6 +6,7 @@
 #include "device/reference/blend.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -184,8 +185,8 @@ absl::Status Recurrence(const KernelContext& op) {
 
 // One step of one head. `at` counts the heads of all steps.
 template <typename T>
-void Attend(const KernelContext& op, int64_t at, T* state,
-            absl::Span<T> update) {
+absl::Status Attend(const KernelContext& op, int64_t at, T* state,
+                    absl::Span<T> update) {
   using enum LinearAttentionBuilder::Input;
   const int64_t group = op.shape(kQuery)[3];
   const int64_t depth = op.shape(kKey)[3];
@@ -208,10 +209,13 @@ void Attend(const KernelContext& op, int64_t at, T* state,
       state[row * width + i] += key[row] * value[i];
     }
   }
+  Pace pace(op);
   for (int64_t query = at * group; query < (at + 1) * group; ++query) {
+    NNRT_RETURN_IF_ERROR(pace.Step(depth * width));
     TimesMatrix(op.In<T>(kQuery) + query * depth, depth, state, width, width,
                 op.Out<T>() + query * width);
   }
+  return absl::OkStatus();
 }
 
 absl::Status LinearAttention(const KernelContext& op) {
@@ -224,7 +228,8 @@ absl::Status LinearAttention(const KernelContext& op) {
     NNRT_ASSIGN_OR_RETURN(const auto update, op.Scratch<T>(value[3]));
     for (Walk<1> at(value.Slice(0, 3), {Dims{value[2], 0, 1}}); at; ++at) {
       NNRT_RETURN_IF_ERROR(op.CheckStop());
-      Attend(op, at.position(), op.Out<T>(1) + at[0] * state_size, update);
+      NNRT_RETURN_IF_ERROR(
+          Attend(op, at.position(), op.Out<T>(1) + at[0] * state_size, update));
     }
     return absl::OkStatus();
   });

@@ -2,6 +2,7 @@
 
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -11,7 +12,9 @@ absl::Status Progression(const KernelContext& op) {
   return ForNumbers(op.output().type, [&]<typename T>() {
     const auto start = static_cast<Wide<T>>(*op.In<T>(0));
     const auto delta = static_cast<Wide<T>>(*op.In<T>(2));
+    Pace pace(op);
     for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
+      NNRT_RETURN_IF_ERROR(pace.Step());
       op.Out<T>()[i] = static_cast<T>(start + static_cast<Wide<T>>(i) * delta);
     }
     return absl::OkStatus();
@@ -39,7 +42,9 @@ absl::Status Cumulate(const KernelContext& op) {
   const AroundAxis split(op.shape(0), axis);
   if (op.output().size() == 0) return absl::OkStatus();
   return ForNumbers(op.output().type, [&]<typename T>() {
+    Pace pace(op);
     for (int64_t line = 0; line < split.lines(); ++line) {
+      NNRT_RETURN_IF_ERROR(pace.Step(split.extent));
       const int64_t first = split.At(line, 0);
       CumulateLine(op.attrs<CumulateAttrs>(), split, op.In<T>(0) + first,
                    op.Out<T>() + first);

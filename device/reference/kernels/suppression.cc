@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "device/reference/kernels/families.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -31,8 +32,9 @@ float Overlap(const float* a, const float* b, bool centered) {
 }
 
 // The boxes whose scores count, best first.
-absl::Span<int64_t> Rank(const KernelContext& op, const float* scores,
-                         absl::Span<int64_t> room) {
+absl::StatusOr<absl::Span<int64_t>> Rank(const KernelContext& op,
+                                         const float* scores,
+                                         absl::Span<int64_t> room) {
   const bool bounded = op.has_input(kLeastScore);
   const double least = bounded ? op.input(kLeastScore).Real(0) : 0;
   size_t count = 0;
@@ -41,9 +43,13 @@ absl::Span<int64_t> Rank(const KernelContext& op, const float* scores,
       room[count++] = box;
     }
   }
-  std::sort(room.begin(), room.begin() + count, [scores](int64_t a, int64_t b) {
-    return scores[a] != scores[b] ? scores[a] > scores[b] : a < b;
-  });
+  Pace pace(op);
+  NNRT_RETURN_IF_ERROR(SortFirst(
+      room.first(count), count,
+      [scores](int64_t a, int64_t b) {
+        return scores[a] != scores[b] ? scores[a] > scores[b] : a < b;
+      },
+      pace));
   return room.first(count);
 }
 
@@ -67,7 +73,9 @@ absl::Status NonMaxSuppression(const KernelContext& op) {
     const int64_t start = list * shape[2];
     const float* boxes = op.In<float>(kBoxes) + list / shape[1] * shape[2] * 4;
     const int64_t first = count;
-    for (const int64_t box : Rank(op, op.In<float>(kScores) + start, order)) {
+    NNRT_ASSIGN_OR_RETURN(const auto ranked,
+                          Rank(op, op.In<float>(kScores) + start, order));
+    for (const int64_t box : ranked) {
       if (count - first == most) break;
       NNRT_RETURN_IF_ERROR(op.CheckStop());
       const auto hides = [&](int64_t other) {

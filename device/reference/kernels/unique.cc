@@ -6,6 +6,7 @@
 
 #include "device/reference/domain.h"
 #include "device/reference/kernels/families.h"
+#include "device/reference/pace.h"
 
 namespace nnrt::reference {
 
@@ -30,7 +31,14 @@ absl::Status Match(const KernelContext& op, absl::Span<int64_t> order,
         [](T a, T b) { return a < b || (std::isnan(b) && !std::isnan(a)); });
   };
   std::iota(order.begin(), order.end(), int64_t{0});
-  std::stable_sort(order.begin(), order.end(), precedes);
+  Pace pace(op);
+  NNRT_RETURN_IF_ERROR(SortFirst(
+      order, order.size(),
+      [&](int64_t i, int64_t j) {
+        return i < j ? !precedes(j, i)
+                     : precedes(i, j);  // Equals keep their order.
+      },
+      pace));
   for (size_t i = 0; i < order.size(); ++i) {
     const bool starts = i == 0 || precedes(order[i - 1], order[i]);
     firsts[order[i]] = starts ? order[i] : firsts[order[i - 1]];
