@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "graph/system_limits.h"
 
 namespace nnrt {
 namespace {
@@ -50,6 +51,8 @@ absl::Status FileError(const std::string& path, absl::string_view cause) {
 }  // namespace
 
 Block::~Block() {
+  if (data_ == nullptr) return;
+  ReturnMemory(capacity_);
   if (capacity_ >= kHugePage) {
     munmap(data_, capacity_);
   } else {
@@ -63,6 +66,7 @@ absl::Status Block::Grow(size_t bytes) {
   if (bytes <= std::numeric_limits<size_t>::max() / 2) {
     const bool huge = size >= kHugePage;
     const size_t capacity = huge ? RoundUp(size, kMappingUnit) : size;
+    NNRT_RETURN_IF_ERROR(ClaimMemory(capacity));
     data_ = huge ? MapHugePages(capacity)
                  : static_cast<std::byte*>(::operator new (
                        capacity, std::align_val_t{kAlignment}, std::nothrow));
@@ -70,6 +74,7 @@ absl::Status Block::Grow(size_t bytes) {
       capacity_ = capacity;
       return absl::OkStatus();
     }
+    ReturnMemory(capacity);
   }
   return absl::ResourceExhaustedError(
       absl::StrCat("out of memory: cannot allocate ", bytes, " bytes"));

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "graph/budget.h"
 #include "graph/limits.h"
+#include "ops/effort.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {
@@ -15,6 +17,8 @@ namespace {
 constexpr size_t kMaxFoldGrowth = size_t{1} << 20;
 // Weights may also widen to this many bytes an element.
 constexpr size_t kWidenedSize = 4;
+// Arithmetic on shapes is folded even when the Budget is spent.
+constexpr double kTrivialEffort = 256;
 
 std::string TypeName(const TensorView& tensor) {
   return absl::StrCat(tensor.quantization != nullptr ? "quantised " : "",
@@ -200,6 +204,8 @@ absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, Nesting nesting);
 absl::Status InferSubgraph(const Graph& graph, const Node& node,
                            Graph& subgraph, Evaluator evaluate,
                            Nesting nesting) {
+  NNRT_RETURN_IF_ERROR(Budget::Spend(
+      Budget::kNestedTensors, static_cast<double>(subgraph.tensors.size())));
   NNRT_RETURN_IF_ERROR(SortNodes(subgraph));
   NNRT_RETURN_IF_ERROR(CheckInRange(
       "captures", node.captures, 0,
@@ -225,7 +231,10 @@ absl::Status InferSubgraphs(const Graph& graph, Node& node, Evaluator evaluate,
   for (Graph& subgraph : node.subgraphs) {
     if (nesting.narrows) {
       Graph narrowed = subgraph;
-      if (InferSubgraph(graph, node, narrowed, evaluate, nesting).ok()) {
+      absl::Status status =
+          InferSubgraph(graph, node, narrowed, evaluate, nesting);
+      if (absl::IsResourceExhausted(status)) return status;
+      if (status.ok()) {
         subgraph = std::move(narrowed);
         continue;
       }
@@ -237,22 +246,31 @@ absl::Status InferSubgraphs(const Graph& graph, Node& node, Evaluator evaluate,
   return absl::OkStatus();
 }
 
+bool SharesItsInput(const OpView& op) {
+  return SignatureOf(op.node()).Has(kReshapes) &&
+         op.input(0).quantization == nullptr &&
+         op.output().quantization == nullptr;
+}
+
 bool IsWorthFolding(const OpView& op) {
-  size_t budget = kMaxFoldGrowth;
+  size_t most = kMaxFoldGrowth;
   for (const TensorView& input : op.inputs()) {
     if (input.data != nullptr) {
-      budget += std::max<size_t>(input.bytes(), input.size() * kWidenedSize);
+      most += std::max<size_t>(input.bytes(), input.size() * kWidenedSize);
     }
   }
   size_t bytes = 0;
   for (int i = 0; i < op.num_outputs(); ++i) bytes += op.output(i).bytes();
-  return bytes <= budget;
+  if (bytes > most) return false;
+  const double effort = Effort(op);
+  return effort <= kTrivialEffort || SharesItsInput(op) ||
+         (Budget::TrySpend(Budget::kFoldingSteps, effort) &&
+          Budget::TrySpend(Budget::kFoldedBytes, static_cast<double>(bytes)));
 }
 
 absl::Status Fold(Graph& graph, const OpView& op, Evaluator evaluate) {
   const Node& node = op.node();
-  if (SignatureOf(node).Has(kReshapes) && op.input(0).quantization == nullptr &&
-      op.output().quantization == nullptr) {
+  if (SharesItsInput(op)) {
     graph.tensors[node.outputs[0]].data = graph.tensors[node.inputs[0]].data;
     return absl::OkStatus();
   }
@@ -359,6 +377,8 @@ absl::StatusOr<bool> InferAndFold(Graph& graph, Node& node,
 }
 
 absl::Status InferGraph(Graph& graph, Evaluator evaluate) {
+  NNRT_RETURN_IF_ERROR(CheckCounts(graph));
+  const Budget budget(graph);
   return InferGraphAt(graph, evaluate, {});
 }
 

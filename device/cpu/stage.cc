@@ -1,6 +1,7 @@
 #include "device/cpu/stage.h"
 
 #include "device/reference/evaluate.h"
+#include "ops/effort.h"
 #include "ops/inference.h"
 
 namespace nnrt::cpu {
@@ -10,6 +11,8 @@ namespace {
 // Enough for any list of shapes, indices or positions. A larger result would
 // burden every cached plan, and the tuned kernels make it faster.
 constexpr int64_t kMaxFoldedElements = 4096;
+// A timeout stops a task, but not planning.
+constexpr double kMaxFoldingEffort = 1 << 20;
 
 bool AllOutputs(const OpView& op, bool (*predicate)(const TensorView&)) {
   for (int i = 0; i < op.num_outputs(); ++i) {
@@ -26,7 +29,9 @@ absl::StatusOr<bool> Fold(const OpView& op, Plan& plan) {
   const bool small = AllOutputs(op, [](const TensorView& out) {
     return out.size() <= kMaxFoldedElements;
   });
-  if (!empty && !(small && CanEvaluate(op))) return false;
+  const bool cheap =
+      small && CanEvaluate(op) && Effort(op) <= kMaxFoldingEffort;
+  if (!empty && !cheap) return false;
   for (int i = 0; i < op.num_outputs(); ++i) {
     Block& block = plan.constants.emplace_back();
     NNRT_RETURN_IF_ERROR(block.Reserve(op.output(i).bytes()));

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "device/reference/evaluate.h"
+#include "graph/budget.h"
 #include "graph/limits.h"
 #include "ops/elementwise/convert.h"
 #include "ops/inference.h"
@@ -85,9 +86,11 @@ const Node* GraphWriter::Producer(TensorId id) const {
 TensorId GraphWriter::Constant(DataType type, const Shape& shape,
                                DataType values_type, const void* values) {
   OutputBuffer buffer;
-  if (absl::Status status = buffer.Claim({type, shape}); !status.ok()) {
-    return Fail(status);
-  }
+  const TensorView like = {type, shape};
+  absl::Status status =
+      Budget::Spend(Budget::kWrittenBytes, static_cast<double>(like.bytes()));
+  if (status.ok()) status = buffer.Claim(like);
+  if (!status.ok()) return Fail(status);
   ConvertElements(values_type, values, type, buffer.view().data,
                   shape.NumElements());
   return AddTensor({.type = type, .shape = shape, .data = buffer.Release()});
@@ -121,10 +124,16 @@ TensorIds GraphWriter::Add(Node node, absl::Span<const DataType> output_types) {
   for (const DataType type : output_types) {
     node.outputs.push_back(AddTensor({.type = type}));
   }
+  TensorIds outputs = node.outputs;
+  if (status_.ok()) {
+    status_ = Budget::Spend(Budget::kWrittenNodes,
+                            static_cast<double>(outputs.size()));
+    status_.Update(Budget::Spend(Budget::kWrittenBytes,
+                                 static_cast<double>(origin_name_.size())));
+  }
+  if (!status_.ok()) return outputs;
   node.index = origin_index_;
   node.name = origin_name_;
-  TensorIds outputs = node.outputs;
-  if (!status_.ok()) return outputs;
   const absl::StatusOr<bool> folded =
       InferAndFold(graph_, node, reference::EvaluateConstant);
   status_ = folded.status();

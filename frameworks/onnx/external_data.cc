@@ -2,6 +2,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "graph/budget.h"
 #include "interfaces/proto/onnx_model.pb.h"
 
 namespace nnrt::onnx {
@@ -50,6 +51,7 @@ absl::StatusOr<Buffer> ExternalData::Map(const wire::Tensor& source) {
   Buffer& file = files_[*location];
   if (!file.has_value()) {
     NNRT_ASSIGN_OR_RETURN(file, MapFile(folder_ + "/" + *location));
+    Budget::Extend(file.size());
   }
   return file;
 }

@@ -1,7 +1,6 @@
 #include "frameworks/onnx/importer.h"
 
 #include <cstring>
-#include <limits>
 #include <map>
 #include <unordered_set>
 
@@ -9,7 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "frameworks/compiler/optimize.h"
 #include "frameworks/onnx/converter.h"
+#include "frameworks/onnx/parse.h"
 #include "frameworks/onnx/scope.h"
+#include "graph/budget.h"
 #include "interfaces/proto/onnx_model.pb.h"
 #include "ops/inference.h"
 
@@ -18,20 +19,6 @@ namespace nnrt::onnx {
 namespace {
 
 using Nodes = google::protobuf::RepeatedPtrField<wire::Node>;
-
-absl::Status Parse(const Buffer& file, wire::Model& model) {
-  if (file.size() > std::numeric_limits<int>::max()) {
-    return InvalidError(
-        "an ONNX file cannot be larger than 2 GiB; save its weights as "
-        "external data");
-  }
-  if (model.ParseFromArray(file.data(), static_cast<int>(file.size())) &&
-      model.has_graph()) {
-    return absl::OkStatus();
-  }
-  return InvalidError(
-      "it is not an ONNX or .nnrt model, or it is cut short or damaged");
-}
 
 // Visits the nodes of a graph and its subgraphs, and, once each, of the
 // functions that they call.
@@ -124,8 +111,10 @@ absl::StatusOr<Graph> Translate(const Buffer& file, const std::string& folder) {
 }  // namespace
 
 absl::StatusOr<Graph> Import(const Buffer& file, const std::string& folder) {
+  const Budget budget(file.size());
   NNRT_ASSIGN_OR_RETURN(Graph graph, Translate(file, folder));
   NNRT_RETURN_IF_ERROR(Optimize(graph));
+  NNRT_RETURN_IF_ERROR(CheckCounts(graph));
   return graph;
 }
 

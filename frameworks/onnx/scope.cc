@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "frameworks/onnx/converter.h"
+#include "graph/budget.h"
 #include "graph/limits.h"
 #include "interfaces/proto/onnx_model.pb.h"
 
@@ -32,6 +33,12 @@ Ranks DeclaredRanks(const wire::Graph& source) {
 
 // A function serves inputs of any rank.
 Ranks DeclaredRanks(const wire::Function& /*source*/) { return {}; }
+
+// For a part of the file that is read again at each call or attempt.
+absl::Status CountExpansion(const google::protobuf::MessageLite& part) {
+  return Budget::Spend(Budget::kWrittenBytes,
+                       static_cast<double>(part.ByteSizeLong()));
+}
 
 absl::Status InNode(const wire::Node& node, int index,
                     const absl::Status& status) {
@@ -113,6 +120,7 @@ absl::Status Scope::AddNodes(Source& source) {
     return UnsupportedError("functions and subgraphs that nest deeper than ",
                             kMaxSubgraphDepth, " are not supported");
   }
+  if (depth_ > 0) NNRT_RETURN_IF_ERROR(CountExpansion(source));
   const Ranks ranks = DeclaredRanks(source);
   for (int index = 0; index < source.node_size(); ++index) {
     wire::Node& node = *source.mutable_node(index);
@@ -162,6 +170,11 @@ absl::Status Scope::AddNode(wire::Node& source) {
 
 absl::StatusOr<TensorIds> Scope::Convert(wire::Node& source,
                                          TensorIds inputs) const {
+  for (wire::Attribute& attribute : *source.mutable_attribute()) {
+    const wire::Attribute* argument = Resolve(attribute);
+    if (argument == nullptr || argument == &attribute) continue;
+    NNRT_RETURN_IF_ERROR(CountExpansion(*argument));
+  }
   NodeReader node(*this, source, std::move(inputs));
   // Until opset 7 these spelt out what operators have since done unasked.
   for (const char* name : {"broadcast", "consumed_inputs", "is_test"}) {

@@ -126,6 +126,9 @@ absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
     return InvalidError("it has a negative dimension");
   }
   NNRT_ASSIGN_OR_RETURN(tensor.data, TakeData(source, tensor.View(), external));
+  wire::Tensor emptied;
+  emptied.set_name(source.name());
+  source.Swap(&emptied);
   return tensor;
 }
 

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "graph/system_limits.h"
 
 namespace nnrt {
 
@@ -29,7 +30,11 @@ std::FILE* OpenDraft(const std::string& path, std::string& draft) {
   return file;
 }
 
+// Sets errno if it fails.
 bool Fill(std::FILE* file, absl::Span<const Buffer> pieces) {
+  size_t size = 0;
+  for (const Buffer& piece : pieces) size += piece.size();
+  if (!MayGrowFileTo(size)) return false;
   for (const Buffer& piece : pieces) {
     if (piece.size() != 0 &&
         std::fwrite(piece.data(), piece.size(), 1, file) != 1) {

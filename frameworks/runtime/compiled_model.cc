@@ -9,6 +9,7 @@
 #include "frameworks/runtime/errors.h"
 #include "frameworks/runtime/fallback.h"
 #include "frameworks/runtime/input_shapes.h"
+#include "graph/budget.h"
 #include "ops/inference.h"
 
 namespace nnrt {
@@ -121,6 +122,7 @@ absl::Status PinInputShapes(const CompileOptions& options, Graph& graph) {
 CompiledModel::Result CompiledModel::Compile(
     Graph graph, const std::shared_ptr<const Device>& device,
     const CompileOptions& options, const Buffer& device_cache) {
+  const Budget budget(graph);
   NNRT_RETURN_IF_ERROR(PinInputShapes(options, graph));
   NNRT_ASSIGN_OR_RETURN(const bool falls_back, WantsFallback(options, *device));
   auto model = std::make_shared<CompiledModel>();

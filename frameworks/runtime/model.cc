@@ -6,6 +6,7 @@
 
 #include "frameworks/runtime/compiled_model.h"
 #include "frameworks/runtime/errors.h"
+#include "graph/budget.h"
 #include "ops/extension_types.h"
 #include "ops/registry.h"
 
@@ -66,6 +67,8 @@ absl::Status Model::CheckFinished() const {
 absl::Status Model::AddTensor(Tensor tensor) {
   NNRT_RETURN_IF_ERROR(CheckOpen());
   NNRT_RETURN_IF_ERROR(CheckDeclaredShape(tensor));
+  NNRT_RETURN_IF_ERROR(
+      CheckCount("tensors", graph_.tensors.size() + 1, kMaxTensors));
   graph_.AddTensor(std::move(tensor));
   return absl::OkStatus();
 }
@@ -136,6 +139,7 @@ absl::Status Model::CheckLists(IndexList inputs, IndexList outputs) const {
 absl::Status Model::AddOperation(OpType type, IndexList params,
                                  IndexList inputs, IndexList outputs) {
   NNRT_RETURN_IF_ERROR(CheckOpen());
+  NNRT_RETURN_IF_ERROR(CheckCount("nodes", graph_.nodes.size() + 1, kMaxNodes));
   const std::shared_ptr<OpBuilder> builder =
       type < kFirstExtensionOp ? CreateBuilder(type) : nullptr;
   if (builder == nullptr) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "frameworks/onnx/census.h"
 #include "frameworks/runtime/errors.h"
 #include "graph/limits.h"
 #include "interfaces/proto/model_file.pb.h"
@@ -16,6 +17,14 @@ namespace {
 
 // Protocol Buffers counts bytes in an int.
 constexpr size_t kMaxMetadataSize = std::numeric_limits<int>::max();
+
+constexpr PartField kPartFields[] = {
+    {FilePart::kModel, format::File::kGraphFieldNumber, FilePart::kGraph},
+    {FilePart::kGraph, format::Graph::kTensorsFieldNumber, FilePart::kTensor},
+    {FilePart::kGraph, format::Graph::kNodesFieldNumber, FilePart::kNode},
+    {FilePart::kNode, format::Node::kAttributesFieldNumber,
+     FilePart::kAttribute},
+    {FilePart::kNode, format::Node::kSubgraphsFieldNumber, FilePart::kGraph}};
 
 template <typename List, typename Field>
 void Store(const List& list, Field* field) {
@@ -141,10 +150,10 @@ absl::Status DecodeIds(absl::Span<const int32_t> in, const Graph& graph,
 }
 
 absl::StatusOr<Graph> DecodeGraph(const format::Graph& in,
-                                  const Container& container, int depth);
+                                  const Container& container);
 
 absl::StatusOr<Node> DecodeNode(const format::Node& in, const Graph& graph,
-                                const Container& container, int depth) {
+                                const Container& container) {
   Node node = {
       .index = in.index(), .name = in.name(), .captures = in.captures()};
   NNRT_ASSIGN_OR_RETURN(node.op, DecodeOperation(in));
@@ -154,17 +163,13 @@ absl::StatusOr<Node> DecodeNode(const format::Node& in, const Graph& graph,
       CheckInRange("captures", node.captures, 0, in.inputs_size()));
   for (const format::Graph& subgraph : in.subgraphs()) {
     NNRT_ASSIGN_OR_RETURN(node.subgraphs.emplace_back(),
-                          DecodeGraph(subgraph, container, depth + 1));
+                          DecodeGraph(subgraph, container));
   }
   return node;
 }
 
 absl::StatusOr<Graph> DecodeGraph(const format::Graph& in,
-                                  const Container& container, int depth) {
-  if (depth > kMaxSubgraphDepth) {
-    return InvalidError("subgraphs nest deeper than the limit of ",
-                        kMaxSubgraphDepth);
-  }
+                                  const Container& container) {
   Graph graph;
   for (const format::Tensor& stored : in.tensors()) {
     absl::StatusOr<Tensor> tensor = DecodeTensor(stored, container);
@@ -175,7 +180,7 @@ absl::StatusOr<Graph> DecodeGraph(const format::Graph& in,
     graph.AddTensor(*std::move(tensor));
   }
   for (const format::Node& stored : in.nodes()) {
-    absl::StatusOr<Node> node = DecodeNode(stored, graph, container, depth);
+    absl::StatusOr<Node> node = DecodeNode(stored, graph, container);
     if (!node.ok()) {
       return InContext(absl::StrCat("node ", stored.index()), node.status());
     }
@@ -215,14 +220,17 @@ absl::StatusOr<FileImage> Encode(const NnrtFile& file) {
 absl::StatusOr<NnrtFile> Decode(const Buffer& bytes) {
   NNRT_ASSIGN_OR_RETURN(const Container container, Container::Open(bytes));
   const Buffer& metadata = container.metadata();
+  if (metadata.size() > kMaxMetadataSize) {
+    return InvalidError("its metadata is over the limit of 2 GiB");
+  }
+  NNRT_RETURN_IF_ERROR(TakeCensus(metadata, kPartFields));
   format::File in;
-  if (metadata.size() > kMaxMetadataSize ||
-      !in.ParseFromArray(metadata.data(), static_cast<int>(metadata.size()))) {
+  if (!in.ParseFromArray(metadata.data(), static_cast<int>(metadata.size()))) {
     return InvalidError("its metadata is malformed");
   }
   NnrtFile file;
   if (in.has_graph()) {
-    NNRT_ASSIGN_OR_RETURN(file.graph, DecodeGraph(in.graph(), container, 0));
+    NNRT_ASSIGN_OR_RETURN(file.graph, DecodeGraph(in.graph(), container));
   }
   if (in.has_cache()) {
     const format::Cache& cache = in.cache();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/budget.h"
 #include "graph/limits.h"
 
 namespace nnrt {
@@ -26,6 +27,10 @@ absl::StatusOr<Piece> EvenPiece(int64_t extent, int count, int index) {
 absl::StatusOr<Piece> ListedPiece(int64_t extent,
                                   absl::Span<const int64_t> sizes, int index) {
   constexpr int64_t kRest = -1;
+  // Each piece reads the whole list.
+  constexpr size_t kMostSizes = 1 << 14;
+  NNRT_RETURN_IF_ERROR(
+      CheckCount("sizes in a Split", sizes.size(), kMostSizes));
   int64_t total = 0;
   int rests = 0;
   for (const int64_t size : sizes) {

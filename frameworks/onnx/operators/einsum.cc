@@ -186,13 +186,14 @@ TensorId Einsum(NodeReader& node) {
                  }) != *output) {
     return invalid();
   }
+  // By operand: the labels of those after it, and of the output.
+  std::vector<Labels> needed(operands.size(), *output);
+  for (size_t i = operands.size() - 1; i > 0; --i) {
+    needed[i - 1] = Distinct(*output + operands[i].labels + needed[i]);
+  }
   Operand result = operands[0];
   for (size_t i = 1; i < operands.size() && node.graph().status().ok(); ++i) {
-    Labels needed = *output;
-    for (size_t later = i + 1; later < operands.size(); ++later) {
-      needed += operands[later].labels;
-    }
-    result = Contract(result, operands[i], Distinct(needed));
+    result = Contract(result, operands[i], needed[i]);
   }
   result.SumAllBut(*output);
   return result.InOrder(*output).Cast(Term(node, 0).type());

@@ -129,6 +129,30 @@ TensorIds SplitIntoSlices(NodeReader& node, int64_t axis) {
   return pieces;
 }
 
+constexpr size_t kMostPiecesPerStage = 64;
+
+// Placing one piece reads all the sizes, so a long list is cut in stages.
+TensorIds SplitInStages(GraphWriter& graph, TensorId x, int64_t axis,
+                        absl::Span<const int64_t> sizes) {
+  const size_t group = CeilDiv(sizes.size(), kMostPiecesPerStage);
+  SplitAttrs attrs = {.axis = axis};
+  for (size_t first = 0; first < sizes.size(); first += group) {
+    const auto members = sizes.subspan(first, group);
+    attrs.sizes.push_back(
+        std::accumulate(members.begin(), members.end(), int64_t{0}));
+  }
+  TensorIds parts = graph.Add(SplitBuilder::Make(attrs), {x},
+                              std::vector<DataType>(attrs.sizes.size()));
+  if (group == 1) return parts;
+  TensorIds pieces;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const TensorIds more =
+        SplitInStages(graph, parts[i], axis, sizes.subspan(i * group, group));
+    pieces.insert(pieces.end(), more.begin(), more.end());
+  }
+  return pieces;
+}
+
 TensorIds Split(NodeReader& node) {
   GraphWriter& graph = node.graph();
   const int count = node.output_count();
@@ -140,6 +164,14 @@ TensorIds Split(NodeReader& node) {
     if (!graph.IsConstant(node.In(1))) return SplitIntoSlices(node, attrs.axis);
     const Dims sizes = node.ConstantInts(1);
     attrs.sizes.assign(sizes.begin(), sizes.end());
+  }
+  const auto is_extent = [](int64_t size) {
+    return size >= 0 && size <= kMaxElements;
+  };
+  if (attrs.sizes.size() > kMostPiecesPerStage &&
+      std::ssize(attrs.sizes) == count && attrs.output_count == count &&
+      std::all_of(attrs.sizes.begin(), attrs.sizes.end(), is_extent)) {
+    return SplitInStages(graph, node.In(0), attrs.axis, attrs.sizes);
   }
   return graph.Add(SplitBuilder::Make(attrs), {node.In(0)},
                    std::vector<DataType>(count));

@@ -1,0 +1,93 @@
+#include "graph/system_limits.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <optional>
+
+#include <cerrno>
+#include "absl/strings/numbers.h"
+#include "graph/status.h"
+
+namespace nnrt {
+
+namespace {
+
+constexpr char kSetting[] = "NNRT_MEMORY_LIMIT_MB";
+constexpr int kMebibyteShift = 20;
+constexpr uint64_t kUnlimited = std::numeric_limits<int64_t>::max();
+
+std::atomic<uint64_t> claimed = 0;
+
+uint64_t ReadLimitFile(const char* path) {
+  const int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return kUnlimited;
+  char text[32];
+  const size_t size = std::max<ssize_t>(read(fd, text, sizeof text), 0);
+  close(fd);
+  uint64_t bytes = 0;
+  return absl::SimpleAtoi({text, size}, &bytes) ? bytes : kUnlimited;
+}
+
+uint64_t MachineMemory() {
+  struct sysinfo machine {};
+  if (sysinfo(&machine) != 0) return kUnlimited;
+  const uint64_t unit = machine.mem_unit;
+  return std::min(
+             {machine.totalram * unit,
+              ReadLimitFile("/sys/fs/cgroup/memory.max"),
+              ReadLimitFile("/sys/fs/cgroup/memory/memory.limit_in_bytes")}) +
+         machine.totalswap * unit;
+}
+
+// None if the setting is malformed.
+std::optional<uint64_t> ReadLimit() {
+  const char* text = std::getenv(kSetting);
+  if (text == nullptr || *text == '\0') return MachineMemory();
+  uint32_t mebibytes = 0;
+  if (!absl::SimpleAtoi(text, &mebibytes)) return std::nullopt;
+  return uint64_t{mebibytes} << kMebibyteShift;
+}
+
+}  // namespace
+
+absl::Status ClaimMemory(size_t bytes) {
+  static const std::optional<uint64_t> kLimit = ReadLimit();
+  if (!kLimit) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat(kSetting, " must be a whole number of MiB"));
+  }
+  uint64_t held = claimed.load(std::memory_order_relaxed);
+  while (bytes <= *kLimit - held) {
+    if (claimed.compare_exchange_weak(held, held + bytes,
+                                      std::memory_order_relaxed)) {
+      return absl::OkStatus();
+    }
+  }
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "out of memory: cannot allocate ", bytes, " bytes beside the ", held,
+      " in use; the limit is ", *kLimit >> kMebibyteShift, " MiB (", kSetting,
+      ", or the machine's memory)"));
+}
+
+void ReturnMemory(size_t bytes) {
+  claimed.fetch_sub(bytes, std::memory_order_relaxed);
+}
+
+bool MayGrowFileTo(size_t bytes) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur) {
+    return true;
+  }
+  errno = EFBIG;
+  return false;
+}
+
+}  // namespace nnrt
