@@ -16,7 +16,7 @@ namespace nnrt::cpu {
 namespace {
 
 // Raise it with any change to a packed layout: caches of another are rebuilt.
-constexpr int kLayoutVersion = 1;
+constexpr int kLayoutVersion = 2;
 
 struct Job {
   Packing packing;

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from ohnn import Quantization, Session
 from operands import PER_TENSOR, stored
-from oracle import Operand, check_op, const, one_op_model, random
+from oracle import Operand, assert_close, check_op, const, one_op_model, random
 from simd import simd_target  # noqa: F401
 from test_layer_ops import (
     DEPTHWISE,
@@ -85,7 +85,7 @@ CONVOLUTIONS = [
     ("CONV2D", (1, 11, 12, 27), (57, 2, 3, 9), {"group": 3, "dilation": [2, 3], "pad_mode": SAME}),
     *[
         (DEPTHWISE, shape, (shape[3], size, size, 1), {"pad_mode": SAME, "strides": [step, step]})
-        for shape in [(2, 9, 10, 37), (1, 1, 1, 16), (1, 4, 3, 3)]
+        for shape in [(2, 9, 10, 37), (1, 1, 1, 16), (1, 4, 3, 3), (1, 3, 131, 16)]
         for size in (3, 5)
         for step in (1, 2)
     ],
@@ -109,6 +109,36 @@ def test_the_largest_products_do_not_saturate(depth, weight_zero):
     values = np.repeat(np.int8([[-128], [127], [-100]]), depth, 1)
     weight = Operand(values, True, Quantization([1 / depth], [weight_zero]))
     check_op("cpu", "FULL_CONNECTION", [x, weight], stored("q-uint8", x.real @ weight.real.T))
+
+
+def run_both_ways(inputs, y, **parameters):
+    """With constant weights, which may take Winograd's method, and with fed ones, which do not."""
+    for dynamic in (False, True):
+        model, feeds = one_op_model("CONV2D", inputs, [y], dynamic, **parameters)
+        with model, Session(model, "cpu", threads=2) as session:
+            yield session.run(*feeds)[0]
+
+
+@layer_types
+@pytest.mark.parametrize("x_shape", [(2, 27, 22, 33), (1, 7, 5, 70), (1, 14, 14, 64)])
+def test_winograd_gives_the_sums_of_a_direct_convolution(rng, types, x_shape):
+    inputs, reals = draw_layer(rng, types, x_shape, (75, 3, 3, x_shape[3]))
+    parameters = {"pad": [1, 2, 0, 1], "activation_type": RELU}
+    y = stored(types[0], convolved("CONV2D", reals, parameters))
+    constant, fed = run_both_ways(inputs, y, **parameters)
+    assert_close(constant, y)
+    np.testing.assert_array_equal(constant, fed)
+
+
+# With 114 channels, the sums just leave room for the factor of the 4 x 4 method.
+@pytest.mark.parametrize("channels", [114, 115, 116, 1830])
+@pytest.mark.parametrize(("value", "zero"), [(-128, 0), (127, 0), (127, -128)])
+def test_the_largest_convolutions_do_not_wrap(channels, value, zero):
+    x = Operand(np.full((1, 18, 18, channels), 255, np.uint8), quantization=Quantization([1], [0]))
+    entries = Quantization([1 / channels], [zero])
+    weight = Operand(np.full((32, 3, 3, channels), value, np.int8), True, entries)
+    y = stored("q-uint8", np.full((1, 16, 16, 32), 255.0 * 9 * (value - zero)))
+    check_op("cpu", "CONV2D", [x, weight, const(np.zeros(32, np.int32))], y, dynamic=False)
 
 
 def test_threads_do_not_change_a_result(rng):

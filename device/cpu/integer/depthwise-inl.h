@@ -1,123 +1,207 @@
-// Depthwise convolution. A word holds a channel of two input rows, so one dot
-// product covers two taps.
+// Depthwise convolution. It works in floats, which hold these sums exactly up
+// to 258 taps, and take fewer instructions than pairs of 16 bits do.
 
-// One vector of channels along an output row.
+// One vector of channels along two output rows. `Byte` is the input's type.
+template <typename Byte>
 class DepthwiseStrip {
  public:
-  HWY_INLINE DepthwiseStrip(const IntegerDepthwiseRow& row, int64_t channel)
-      : channels_(row.channels),
-        width_(row.input_width),
-        weights_(row.weights + channel),
-        output_(static_cast<uint8_t*>(row.output.data) + channel),
-        round_(row.output.rounding),
-        flips_(SplatInt(row.code.flip * 0x10001)),
-        padding_(SplatInt(row.code.zero * 0x10001)),
-        scale_(WholeVector::Load(row.output.scales + channel)),
-        bias_(LoadIntegerBias(WholeVector(), row.output, channel)),
-        start_(hn::Mul(Weights((row.kernel_height + 1) / 2 * row.kernel_width),
-                       SplatInt(-row.code.zero))) {}
+  HWY_INLINE DepthwiseStrip(const IntegerDepthwiseRows& rows, int64_t channel)
+      : weights_(rows.weights),
+        round_(rows.output.rounding),
+        zero_(Splat(static_cast<float>(rows.code.zero - rows.code.flip))),
+        scale_(WholeVector::Load(rows.output.scales + channel)),
+        bias_(LoadIntegerBias(WholeVector(), rows.output, channel)) {}
 
-  HWY_INLINE Ints start() const { return start_; }
-  HWY_INLINE Ints Weights(int64_t index) const {
-    return LoadInts(weights_ + index * channels_);
+  HWY_INLINE Vector zero() const { return zero_; }
+  HWY_INLINE Vector bias() const { return bias_; }
+  HWY_INLINE Vector Weights(int64_t tap) const {
+    return WholeVector::Load(weights_ + tap * kLanes);
   }
-
-  // `lower` is not read if its weights are zero.
-  HWY_INLINE Ints Column(const uint8_t* upper, const uint8_t* lower,
-                         bool reads_lower, int64_t x) const {
-    if (HWY_UNLIKELY(static_cast<uint64_t>(x) >= width_)) return padding_;
-    Ints words = LoadBytes(WholeVector(), upper + x * channels_);
-    if (reads_lower) {
-      words = hn::Or(words, hn::ShiftLeft<16>(LoadBytes(
-                                WholeVector(), lower + x * channels_)));
-    }
-    return hn::Xor(words, flips_);
+  static HWY_INLINE Vector Load(const uint8_t* from) {
+    return ToFloats(
+        hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<Byte, decltype(kInts)>(),
+                                       reinterpret_cast<const Byte*>(from))));
   }
-
-  HWY_INLINE void Store(Ints sum, int64_t x) const {
-    StoreBytes(WholeVector(), round_(hn::Add(ToFloats(sum), bias_), scale_),
-               output_ + x * channels_);
+  HWY_INLINE void Store(Vector sum, uint8_t* to) const {
+    StoreBytes(WholeVector(), round_(sum, scale_), to);
   }
 
  private:
-  int64_t channels_;
-  uint64_t width_;
-  const int32_t* weights_;
-  uint8_t* output_;
+  const float* weights_;
   Rounder round_;
-  Ints flips_;
-  Ints padding_;
+  Vector zero_;
   Vector scale_;
   Vector bias_;
-  Ints start_;
 };
 
-// A square window that slides in registers, so each input is loaded once.
-template <int kSize, int kStride>
-void SlideStrip(const IntegerDepthwiseRow& row, int64_t channel) {
-  constexpr int kPairs = (kSize + 1) / 2;
-  const DepthwiseStrip strip(row, channel);
-  const uint8_t* rows[2 * kPairs];
-  Ints weights[kPairs][kSize];
-  Ints window[kPairs][kSize];
-  NNRT_UNROLL
-  for (int i = 0; i < 2 * kPairs; ++i) rows[i] = row.rows[i] + channel;
-  const auto load = [&](int pair, int64_t x) NNRT_INLINE_LAMBDA {
-    return strip.Column(rows[2 * pair], rows[2 * pair + 1],
-                        2 * pair + 1 < kSize, x);
-  };
-  int64_t left = -row.pad_left;
-  NNRT_UNROLL
-  for (int i = 0; i < kPairs * kSize; ++i) {
-    const int tap = i % kSize;
-    weights[i / kSize][tap] = strip.Weights(i);
-    window[i / kSize][tap] =
-        tap < kStride ? strip.start() : load(i / kSize, left + tap - kStride);
-  }
-  for (int64_t x = 0, end = row.output_width; x < end; ++x, left += kStride) {
-    Ints sum = strip.start();
-    NNRT_UNROLL
-    for (int i = 0; i < kPairs * kSize; ++i) {
-      const int pair = i / kSize;
-      const int tap = i % kSize;
-      window[pair][tap] = tap + kStride < kSize
-                              ? window[pair][(tap + kStride) % kSize]
-                              : load(pair, left + tap);
-      sum = DotPairs(sum, window[pair][tap], weights[pair][tap]);
+// The sums of the upper and the lower output at one column.
+struct SumPair {
+  HWY_INLINE explicit SumPair(Vector start) : upper(start), lower(start) {}
+
+  Vector upper;
+  Vector lower;
+};
+
+// A square window. Each input is converted once, and added to all the outputs
+// of both rows that it belongs to.
+template <typename Byte, int kSize, int kStride>
+class SlidingWindow {
+ public:
+  // The columns of outputs that are under way at once.
+  static constexpr int kOpen = (kSize + kStride - 1) / kStride;
+
+  HWY_INLINE SlidingWindow(const IntegerDepthwiseRows& job, int64_t channel)
+      : strip_(job, channel),
+        start_(hn::NegMulAdd(strip_.zero(), strip_.Weights(kSize * kSize),
+                             strip_.bias())),
+        inputs_(job.inputs),
+        upper_(job.outputs[0]),
+        lower_(job.outputs[1]),
+        step_(job.channels),
+        line_(job.input_width * step_),
+        end_(job.output_width * step_),
+        to_((1 - kOpen) * step_ + channel),
+        from_(((1 - kOpen) * kStride + kSize - kStride - job.pad_left) * step_ +
+              channel) {}
+
+  HWY_INLINE SumPair Start() const { return SumPair(start_); }
+
+  // Reads the inputs that finish the oldest sums, stores those and starts them
+  // anew. Tells whether more outputs follow.
+  template <typename... Later>
+  HWY_INLINE bool Advance(SumPair& oldest, Later&... later) {
+    AddColumn<kSize - kStride>(oldest, later...);
+    if constexpr (kStride == 2) AddColumn<kSize - 1>(oldest, later...);
+    if (HWY_LIKELY(to_ >= 0)) {
+      strip_.Store(oldest.lower, lower_ + to_);
+      strip_.Store(oldest.upper, upper_ + to_);
     }
-    strip.Store(sum, x);
+    oldest = Start();
+    to_ += step_;
+    return to_ < end_;
+  }
+
+ private:
+  static constexpr int kRows = kSize + kStride;
+
+  template <int kTap, typename... Pairs>
+  HWY_INLINE void AddColumn(Pairs&... sums) {
+    Vector values[kRows];
+    const bool inside = static_cast<uint64_t>(from_) < line_;
+    NNRT_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      const uint8_t* row = inputs_[i < kSize ? i : i + kSize - kStride];
+      values[i] = HWY_LIKELY(inside) ? strip_.Load(row + from_) : strip_.zero();
+    }
+    from_ += step_;
+    NNRT_UNROLL
+    for (int y = 0; y < kSize; ++y) {
+      AddTaps<kTap>(values[y], values[y + kStride], y, sums...);
+    }
+  }
+
+  template <int kTap, typename... Later>
+  HWY_INLINE void AddTaps(Vector upper, Vector lower, int y, SumPair& sums,
+                          Later&... later) const {
+    // Weights kept in registers would push the sums out.
+    const Vector weights = strip_.Weights(y * kSize + kTap);
+    Accumulate(upper, weights, sums.upper);
+    Accumulate(lower, weights, sums.lower);
+    if constexpr (kTap >= kStride)
+      AddTaps<kTap - kStride>(upper, lower, y, later...);
+  }
+
+  DepthwiseStrip<Byte> strip_;
+  Vector start_;
+  const uint8_t* const* inputs_;
+  uint8_t* upper_;
+  uint8_t* lower_;
+  int64_t step_;
+  uint64_t line_;
+  int64_t end_;
+  int64_t to_;
+  int64_t from_;
+};
+
+// The sums take turns as the oldest, so that none moves to another register.
+template <typename Byte, int kSize, int kStride>
+void SlideStrip(const IntegerDepthwiseRows& job, int64_t channel) {
+  SlidingWindow<Byte, kSize, kStride> window(job, channel);
+  SumPair a = window.Start();
+  SumPair b = a;
+  SumPair c = a;
+  if constexpr (decltype(window)::kOpen == 2) {
+    while (window.Advance(a, b) && window.Advance(b, a)) {
+    }
+  } else if constexpr (decltype(window)::kOpen == 3) {
+    while (window.Advance(a, b, c) && window.Advance(b, c, a) &&
+           window.Advance(c, a, b)) {
+    }
+  } else {
+    SumPair d = a;
+    SumPair e = a;
+    while (window.Advance(a, b, c, d, e) && window.Advance(b, c, d, e, a) &&
+           window.Advance(c, d, e, a, b) && window.Advance(d, e, a, b, c) &&
+           window.Advance(e, a, b, c, d)) {
+    }
   }
 }
 
-void AnyStrip(const IntegerDepthwiseRow& row, int64_t channel) {
-  const DepthwiseStrip strip(row, channel);
-  for (int64_t x = 0; x < row.output_width; ++x) {
-    Ints sum = strip.start();
-    for (int64_t y = 0, index = 0; y < row.kernel_height; y += 2) {
-      for (int64_t tap = 0; tap < row.kernel_width; ++tap) {
-        const Ints column =
-            strip.Column(row.rows[y] + channel, row.rows[y + 1] + channel, true,
-                         x * row.stride - row.pad_left + tap * row.dilation);
-        sum = DotPairs(sum, column, strip.Weights(index++));
+template <typename Byte>
+void AnyStrip(const IntegerDepthwiseRows& job, int64_t channel) {
+  const DepthwiseStrip<Byte> strip(job, channel);
+  const int64_t height = job.kernel_height;
+  for (int64_t x = 0; x < job.output_width; ++x) {
+    Vector sums[2] = {strip.bias(), strip.bias()};
+    for (int64_t tap = 0; tap < job.kernel_width; ++tap) {
+      const int64_t column = x * job.stride - job.pad_left + tap * job.dilation;
+      if (column < 0 || column >= job.input_width) continue;
+      const int64_t at = column * job.channels + channel;
+      for (int64_t y = 0; y < height; ++y) {
+        NNRT_UNROLL
+        for (int i = 0; i < 2; ++i) {
+          sums[i] =
+              hn::MulAdd(hn::Sub(strip.Load(job.inputs[i * height + y] + at),
+                                 strip.zero()),
+                         strip.Weights(y * job.kernel_width + tap), sums[i]);
+        }
       }
     }
-    strip.Store(sum, x);
+    strip.Store(sums[1], job.outputs[1] + x * job.channels + channel);
+    strip.Store(sums[0], job.outputs[0] + x * job.channels + channel);
   }
 }
 
-void Depthwise(const IntegerDepthwiseRow& row) {
-  auto* strip = AnyStrip;
-  if (row.kernel_height == row.kernel_width && row.dilation == 1 &&
-      row.stride <= 2) {
-    if (row.kernel_width == 3) {
-      strip = row.stride == 1 ? SlideStrip<3, 1> : SlideStrip<3, 2>;
+template <typename Byte>
+auto* ChooseStrip(const IntegerDepthwiseRows& job) {
+  if (job.square && job.dilation == 1 && job.stride <= 2) {
+    if (job.kernel_width == 3) {
+      return job.stride == 1 ? SlideStrip<Byte, 3, 1> : SlideStrip<Byte, 3, 2>;
     }
-    if (row.kernel_width == 5) {
-      strip = row.stride == 1 ? SlideStrip<5, 1> : SlideStrip<5, 2>;
+    if (job.kernel_width == 5) {
+      return job.stride == 1 ? SlideStrip<Byte, 5, 1> : SlideStrip<Byte, 5, 2>;
     }
   }
-  // The last vector may overlap the one before.
-  for (int64_t channel = 0; channel < row.channels; channel += kLanes) {
-    strip(row, std::min(channel, row.channels - kLanes));
+  return AnyStrip<Byte>;
+}
+
+void Depthwise(const IntegerDepthwiseRows& job) {
+  auto* const strip =
+      job.code.flip == 0 ? ChooseStrip<uint8_t>(job) : ChooseStrip<int8_t>(job);
+  // The L1 cache keeps the lines that one strip reads for the next one.
+  const int64_t width = std::max<int64_t>(64 / job.stride, 1);
+  IntegerDepthwiseRows part = job;
+  for (int64_t x = 0; x < job.output_width; x += width) {
+    part.pad_left = job.pad_left - x * job.stride;
+    part.output_width = std::min(width, job.output_width - x);
+    for (const int i : {0, 1}) {
+      part.outputs[i] = job.outputs[i] + x * job.channels;
+    }
+    // The last vector may overlap the one before.
+    for (int64_t channel = 0; channel < job.channels; channel += kLanes) {
+      part.weights =
+          job.weights + channel * (job.kernel_height * job.kernel_width + 1);
+      strip(part, std::min(channel, job.channels - kLanes));
+    }
   }
 }

@@ -9,9 +9,8 @@
 #include <type_traits>
 #include <utility>
 
-// The same targets as the float kernels have.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include "device/cpu/kernels/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "device/cpu/integer/kernels.cc"
 #include <hwy/foreach_target.h>
@@ -26,11 +25,15 @@ namespace {
 #include "device/cpu/integer/words-inl.h"
 #include "device/cpu/integer/product-inl.h"
 #include "device/cpu/integer/depthwise-inl.h"
+#include "device/cpu/integer/winograd-inl.h"
 #include "device/cpu/integer/elementwise-inl.h"
 // clang-format on
 
 IntegerKernels MakeIntegerKernels() {
-  IntegerKernels kernels = {.lanes = kLanes, .depthwise = Depthwise};
+  IntegerKernels kernels = {.lanes = kLanes,
+                            .depthwise = Depthwise,
+                            .winograd2 = {WinogradInput<2>, WinogradOutput<2>},
+                            .winograd4 = {WinogradInput<4>, WinogradOutput<4>}};
   AddProductKernels(kernels);
   AddElementwiseKernels(kernels);
   return kernels;

@@ -3,6 +3,7 @@
 #ifndef NNRT_DEVICE_CPU_INTEGER_KERNELS_H_
 #define NNRT_DEVICE_CPU_INTEGER_KERNELS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -89,6 +90,12 @@ struct IntegerTile {
   size_t prefetch_step;
 };
 
+// The step with which `tiles` tiles draw in one panel of this width.
+constexpr size_t PrefetchStep(int64_t width, int64_t tiles) {
+  constexpr int64_t kCacheLine = 64;
+  return std::min((16 * width + tiles - 1) / tiles, kCacheLine);
+}
+
 // Runs of bytes that become parts of the rows of A.
 struct ByteRuns {
   const uint8_t* from;
@@ -108,15 +115,20 @@ struct ProductKernels {
   int32_t origin;
 };
 
-// One output row of a depthwise convolution with at least `lanes` channels.
-struct IntegerDepthwiseRow {
-  // An even number of input rows; a row of padding is filled with the zero
-  // point.
-  const uint8_t* const* rows;
+// Two output rows of a depthwise convolution with at least `lanes` channels.
+struct IntegerDepthwiseRows {
+  // `kernel_height` input rows for each; a row of padding is filled with the
+  // zero point.
+  const uint8_t* const* inputs;
+  // If these are the same, the first row's results stand.
+  uint8_t* outputs[2];
+  // The window slides down as it does across.
+  bool square;
   int64_t kernel_height;
   int64_t kernel_width;
-  // [pairs of rows, kernel_width, channels] in kPairs, then each channel's sum.
-  const int32_t* weights;
+  // For each vector of channels, its taps less their zero points, and then
+  // their sum. The last vector ends with the channels.
+  const float* weights;
   int64_t stride;
   int64_t dilation;
   int64_t pad_left;
@@ -125,6 +137,30 @@ struct IntegerDepthwiseRow {
   int64_t channels;
   ByteCode code;
   SumsOutput output;  // Of kBytes.
+};
+
+// The power of two by which Winograd's outputs are too large.
+constexpr int WinogradShift(int side) { return side == 2 ? 2 : 6; }
+
+// Some channels of one tile. The points are padded to whole vectors.
+struct IntegerWinogradTile {
+  const int32_t* points;
+  int64_t point_stride;
+  int64_t channel;
+  int64_t channels;
+  // The part of the tile that lies inside the output.
+  int64_t rows;
+  int64_t columns;
+  int64_t output_width;
+  uint8_t* first;
+  const SumsOutput* output;  // Of kBytes.
+};
+
+struct IntegerWinogradKernels {
+  // As in WinogradKernels, for at least 2 * `lanes` channels.
+  void (*input)(const uint8_t* const* cells, int64_t channels, ByteCode code,
+                int16_t* points, int64_t point_stride);
+  void (*output)(const IntegerWinogradTile& tile);
 };
 
 // steps = a * x + b * y + product * x * y, where x and y are less their zeros.
@@ -152,7 +188,9 @@ struct IntegerKernels {
   int lanes;
   // By Words.
   ProductKernels products[3];
-  void (*depthwise)(const IntegerDepthwiseRow& row);
+  void (*depthwise)(const IntegerDepthwiseRows& rows);
+  IntegerWinogradKernels winograd2;
+  IntegerWinogradKernels winograd4;
 
   // An operand steps by 0 or 1.
   void (*arithmetic)(const ByteArithmetic& function, const uint8_t* x,

@@ -80,23 +80,15 @@ void PackedWords::PackPanel(const void* from, int64_t group, int64_t column,
   const int64_t width = PanelWidth(column);
   int32_t* const sums = packed + Offset(group, column);
   int32_t* const rows = form_ == Words::kPairs ? sums : sums + width;
-  // Copies, which the compiler knows that the stores leave alone.
-  const auto count = static_cast<uint64_t>(depth());
-  const int64_t stride = weights_.depth_stride;
   for (int64_t lane = 0; lane < std::min(width, columns() - column); ++lane) {
-    const int64_t source = group * columns() + column + lane;
-    const std::vector<int32_t>& zeros = weights_.zero_points;
-    const ByteCode code = CodeOf(weights_.type, zeros[source % zeros.size()]);
-    const auto* byte =
-        static_cast<const uint8_t*>(from) + source * weights_.column_stride;
     int32_t sum = 0;
-    for (uint64_t k = 0; k < count; ++k) {
-      const int32_t weight = (byte[k * stride] ^ code.flip) - code.zero;
-      reinterpret_cast<Element*>(rows + k / kPerWord * width +
-                                 lane)[k % kPerWord] =
-          static_cast<Element>(weight);
-      sum += weight;
-    }
+    weights_.ForColumn(from, group * columns() + column + lane,
+                       [&](uint64_t k, int32_t weight) {
+                         reinterpret_cast<Element*>(
+                             rows + k / kPerWord * width + lane)[k % kPerWord] =
+                             static_cast<Element>(weight);
+                         sum += weight;
+                       });
     if (form_ != Words::kPairs) sums[lane] = sum;
   }
 }

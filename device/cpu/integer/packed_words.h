@@ -27,6 +27,19 @@ struct ByteMatrix {
            code.zero;
   }
 
+  // Calls visit(k, At(data, k, column)) down a column.
+  template <typename Visit>
+  void ForColumn(const void* data, int64_t column, const Visit& visit) const {
+    const ByteCode code =
+        CodeOf(type, zero_points[column % zero_points.size()]);
+    const auto* byte =
+        static_cast<const uint8_t*>(data) + column * column_stride;
+    // Copies, which the compiler knows that the visit's stores leave alone.
+    for (int64_t k = 0, count = depth, stride = depth_stride; k < count; ++k) {
+      visit(k, (byte[k * stride] ^ code.flip) - code.zero);
+    }
+  }
+
   DataType type;
   int64_t depth;
   int64_t columns;

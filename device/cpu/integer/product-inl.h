@@ -147,20 +147,29 @@ struct IntegerSums {
     }
   }
 
+  HWY_INLINE void Spill(int32_t* to, int64_t stride) const {
+    NNRT_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      hn::StoreU(sums[i / kVectors][i % kVectors], kInts,
+                 to + i / kVectors * stride + i % kVectors * kLanes);
+    }
+  }
+
   HWY_INLINE void Store(const IntegerTile& tile, int64_t column) {
     const SumsOutput& output = *tile.output;
-    if (output.type != SumsOutput::Type::kBytes ||
-        column + kWidth > tile.column_end) {
+    const int64_t stride = output.stride;
+    const bool whole = column + kWidth <= tile.column_end;
+    if (whole && output.type == SumsOutput::Type::kSums) {
+      return Spill(
+          static_cast<int32_t*>(output.data) + tile.row * stride + column,
+          stride);
+    }
+    if (!whole || output.type != SumsOutput::Type::kBytes) {
       int32_t spilled[kRows * kWidth];
-      NNRT_UNROLL
-      for (int i = 0; i < kRows * kVectors; ++i) {
-        hn::StoreU(sums[i / kVectors][i % kVectors], kInts,
-                   spilled + i * kLanes);
-      }
+      Spill(spilled, kWidth);
       return StoreSums(tile, spilled, kRows, kWidth, column);
     }
     const Rounder round(output.rounding);
-    const int64_t stride = output.stride;
     uint8_t* const to =
         static_cast<uint8_t*>(output.data) + tile.row * stride + column;
     NNRT_UNROLL

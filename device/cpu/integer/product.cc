@@ -142,8 +142,7 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
   // The next block of weights is drawn in while the tiles work on this one.
   const int64_t prefetch_bytes =
       block_columns_ * column_words * kWordBytes / tiles;
-  tile.prefetch_step =
-      std::min<int64_t>(CeilDiv(4 * panel * kWordBytes, tiles), kAlignment);
+  tile.prefetch_step = PrefetchStep(panel, tiles);
   for (int64_t column = columns.begin; column < columns.end;
        column += block_columns_) {
     const int64_t vectors =

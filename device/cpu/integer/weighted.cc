@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "device/cpu/integer/product.h"
+#include "device/cpu/integer/winograd.h"
 #include "ops/elementwise/binary.h"
 #include "ops/nn/conv.h"
 #include "ops/nn/matmul.h"
@@ -59,25 +60,25 @@ bool IsDepthwise(const OpView& op) {
          op.shape(1)[0] >= BestIntegerKernels().lanes;
 }
 
-// As IntegerDepthwiseRow has it.
-Packing DepthwisePacking(const ByteMatrix& weights, int64_t width) {
+// As IntegerDepthwiseRows has it.
+Packing DepthwisePacking(const ByteMatrix& weights) {
   constexpr int32_t kVariant = 3;  // After those of Words.
-  const int64_t channels = weights.columns;
-  const int64_t words = CeilDiv(weights.depth / width, 2) * width * channels;
-  return {(words + channels) * sizeof(int32_t), kVariant,
+  const int64_t lanes = BestIntegerKernels().lanes;
+  const int64_t slots = RoundUp(weights.columns, lanes);
+  return {(weights.depth + 1) * slots * sizeof(float), kVariant,
           [=](const void* from, std::byte* to) {
-            auto* const packed = reinterpret_cast<int32_t*>(to);
-            std::fill_n(packed, words + channels, 0);
-            for (int64_t tap = 0; tap < weights.depth; ++tap) {
-              const int64_t y = tap / width;
-              int32_t* const pairs =
-                  packed + (y / 2 * width + tap % width) * channels;
-              for (int64_t c = 0; c < channels; ++c) {
-                const int32_t weight = weights.At(from, tap, c);
-                reinterpret_cast<int16_t*>(pairs + c)[y % 2] =
-                    static_cast<int16_t>(weight);
-                packed[words + c] += weight;
-              }
+            for (int64_t slot = 0; slot < slots; ++slot) {
+              const int64_t lane = slot % lanes;
+              float* const taps = reinterpret_cast<float*>(to) +
+                                  (slot - lane) * (weights.depth + 1) + lane;
+              int32_t sum = 0;
+              weights.ForColumn(
+                  from, std::min(slot - lane, weights.columns - lanes) + lane,
+                  [&](int64_t tap, int32_t weight) {
+                    taps[tap * lanes] = static_cast<float>(weight);
+                    sum += weight;
+                  });
+              taps[weights.depth * lanes] = static_cast<float>(sum);
             }
             return absl::OkStatus();
           }};
@@ -116,8 +117,10 @@ const char* KernelName(const OpView& op) {
 std::optional<Packing> PackWeights(const Target& /*target*/, const OpView& op) {
   const std::optional<ByteMatrix> weights = WeightsOf(op);
   if (!weights || !KnowsGroups(op)) return std::nullopt;
-  return IsDepthwise(op) ? DepthwisePacking(*weights, op.shape(1)[2])
-                         : ProductPacking(op, *weights);
+  if (IsDepthwise(op)) return DepthwisePacking(*weights);
+  const int side = IsConv(op) ? WinogradWords::ChooseSide(op, *weights) : 0;
+  return side != 0 ? WinogradWords(*weights, side).packing()
+                   : ProductPacking(op, *weights);
 }
 
 // The operands of a standard operator.
@@ -171,7 +174,7 @@ class QuantizedLayer {
 void EmitDepthwise(Planner& planner, const OpView& op,
                    const ByteMatrix& weights) {
   const QuantizedLayer layer(planner, op, weights.columns,
-                             DepthwisePacking(weights, op.shape(1)[2]));
+                             DepthwisePacking(weights));
   const Window window = *ConvWindow(op);
   const int64_t channels = op.shape(0).back();
   const int64_t line = window.x.input * channels;
@@ -185,27 +188,44 @@ void EmitDepthwise(Planner& planner, const OpView& op,
     std::fill_n(frame.Get<uint8_t>(padding), line,
                 operands.code.zero ^ operands.code.flip);
     const int64_t output_line = x.output * channels;
+    const int64_t pairs = CeilDiv(y.output, 2);
     frame.workers.ForRanges(
-        batch * y.output, output_line * (2 * y.kernel * x.kernel + kMoveCost),
-        [&](Range lines, int /*thread*/) {
-          absl::InlinedVector<const uint8_t*, 12> rows(
-              RoundUp(y.kernel, 2), frame.Get<uint8_t>(padding));
-          IntegerDepthwiseRow row = {
-              rows.data(), y.kernel,   x.kernel,      operands.b,
-              x.stride,    x.dilation, x.before,      x.input,
-              x.output,    channels,   operands.code, operands.output};
-          for (int64_t index = lines.begin; index < lines.end; ++index) {
-            for (int64_t tap = 0; tap < y.kernel; ++tap) {
-              const int64_t position = y.Position(index % y.output, tap);
-              rows[tap] =
-                  y.IsInside(position)
-                      ? operands.a +
-                            (index / y.output * y.input + position) * line
-                      : frame.Get<uint8_t>(padding);
+        batch * pairs, 2 * output_line * (2 * y.kernel * x.kernel + kMoveCost),
+        [&](Range items, int /*thread*/) {
+          absl::InlinedVector<const uint8_t*, 32> inputs(2 * y.kernel);
+          IntegerDepthwiseRows rows = {
+              inputs.data(),
+              {},
+              y.kernel == x.kernel && y.stride == x.stride &&
+                  y.dilation == x.dilation,
+              y.kernel,
+              x.kernel,
+              reinterpret_cast<const float*>(operands.b),
+              x.stride,
+              x.dilation,
+              x.before,
+              x.input,
+              x.output,
+              channels,
+              operands.code,
+              operands.output};
+          for (int64_t item = items.begin; item < items.end; ++item) {
+            const int64_t image = item / pairs;
+            for (const int i : {0, 1}) {
+              const int64_t row = item % pairs * 2 + i;
+              for (int64_t tap = 0; tap < y.kernel; ++tap) {
+                const int64_t position = y.Position(row, tap);
+                inputs[i * y.kernel + tap] =
+                    y.IsInside(position)
+                        ? operands.a + (image * y.input + position) * line
+                        : frame.Get<uint8_t>(padding);
+              }
+              rows.outputs[i] =
+                  static_cast<uint8_t*>(operands.output.data) +
+                  (image * y.output + std::min(row, y.output - 1)) *
+                      output_line;
             }
-            row.output.data = static_cast<uint8_t*>(operands.output.data) +
-                              index * output_line;
-            kernels->depthwise(row);
+            kernels->depthwise(rows);
           }
         });
     return absl::OkStatus();
@@ -220,13 +240,27 @@ bool LowerWeighted(Planner& planner, const OpView& op) {
     EmitDepthwise(planner, op, *weights);
     return true;
   }
-  const PackedWords b(*weights, GroupsOf(op), FormOf(planner, op, *weights));
-  const QuantizedLayer layer(planner, op, weights->columns, b.packing());
-  const IntegerProduct product = MakeProduct(planner, op, b);
-  planner.Emit(KernelName(op), [=](const Frame& frame) {
-    product.Run(frame, layer.Bind(frame));
-    return absl::OkStatus();
-  });
+  const auto emit = [&](const char* name, Packing packing,
+                        const auto& product) {
+    const QuantizedLayer layer(planner, op, weights->columns,
+                               std::move(packing));
+    planner.Emit(name, [=](const Frame& frame) {
+      product.Run(frame, layer.Bind(frame));
+      return absl::OkStatus();
+    });
+  };
+  const PackedWeights* prepacked = planner.Prepacked(op.node());
+  const int side =
+      prepacked != nullptr ? WinogradWords::SideOf(prepacked->variant) : 0;
+  if (side != 0) {
+    const WinogradWords b(*weights, side);
+    emit(side == 2 ? "integer winograd 2x2" : "integer winograd 4x4",
+         b.packing(),
+         IntegerWinograd(planner, b, *ConvWindow(op), op.shape(0)[0]));
+  } else {
+    const PackedWords b(*weights, GroupsOf(op), FormOf(planner, op, *weights));
+    emit(KernelName(op), b.packing(), MakeProduct(planner, op, b));
+  }
   return true;
 }
 

@@ -14,11 +14,6 @@ bool IsTuned(const OpView& op) {
          op.input(1).size() > 0;
 }
 
-bool AllOnes(const std::vector<int64_t>& values) {
-  return std::all_of(values.begin(), values.end(),
-                     [](int64_t value) { return value == 1; });
-}
-
 bool IsDepthwise(const OpView& op) {
   return op.shape(1).back() == 1 && op.shape(1)[0] == ConvGroups(op);
 }
@@ -44,12 +39,7 @@ std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
     return std::nullopt;
   }
   if (IsDepthwise(op)) return PackingFor(target, op, ConvMethod::kDepthwise);
-  const auto& attrs = AttrsOf<ConvAttrs>(op.node());
-  ConvMethod method = ConvMethod::kDirect;
-  if (weights[1] == 3 && weights[2] == 3 && ConvGroups(op) == 1 &&
-      AllOnes(attrs.strides) && AllOnes(attrs.dilations)) {
-    method = ChooseWinograd(weights, op.output().shape);
-  }
+  ConvMethod method = ChooseWinograd(op);
   if (method == ConvMethod::kDirect && StoresAsHalf(target, op.input(1))) {
     method = ConvMethod::kDirectHalf;
   }

@@ -38,9 +38,15 @@ Packing DepthwisePacking(const Target& target, const Shape& weights);
 Packing WinogradPacking(const Target& target, const Shape& weights,
                         ConvMethod method);
 
-// The fastest of kDirect and the two Winograd methods, for a 3 x 3 kernel that
-// steps by 1. `output` may have dynamic dimensions, or no rank.
-ConvMethod ChooseWinograd(const Shape& weights, const Shape& output);
+// The fastest of kDirect and the two Winograd methods. The output may have
+// dynamic dimensions, or no rank.
+ConvMethod ChooseWinograd(const OpView& op);
+
+// The distance between Winograd's points of this many 32-bit elements: an odd
+// number of cache lines, so that they spread over the cache's sets.
+inline int64_t PointStride(int64_t elements) {
+  return RoundUp(elements, 2 * kMaxLanes) + kMaxLanes;
+}
 
 // A direct convolution as a product, per group, with a row for each pixel.
 struct DirectProduct {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "device/cpu/operators/conv.h"
+#include "ops/nn/conv.h"
 
 namespace nnrt::cpu {
 
@@ -30,10 +31,9 @@ const WinogradKernels& TransformsOf(const Kernels& kernels, ConvMethod method) {
                                           : kernels.winograd2;
 }
 
-// An odd number of cache lines, so that the points spread over the cache's
-// sets.
-int64_t PointStride(int64_t floats) {
-  return RoundUp(floats, 2 * kMaxLanes) + kMaxLanes;
+bool AllOnes(const std::vector<int64_t>& values) {
+  return std::all_of(values.begin(), values.end(),
+                     [](int64_t value) { return value == 1; });
 }
 
 // A tap as a weighted sum of two of a line's points.
@@ -264,7 +264,14 @@ class WinogradTask {
 
 }  // namespace
 
-ConvMethod ChooseWinograd(const Shape& weights, const Shape& output) {
+ConvMethod ChooseWinograd(const OpView& op) {
+  const auto& attrs = AttrsOf<ConvAttrs>(op.node());
+  const Shape& weights = op.shape(1);
+  const Shape& output = op.output().shape;
+  if (weights[1] != 3 || weights[2] != 3 || ConvGroups(op) != 1 ||
+      !AllOnes(attrs.strides) || !AllOnes(attrs.dilations)) {
+    return ConvMethod::kDirect;
+  }
   const auto filters = static_cast<double>(weights[0]);
   const auto channels = static_cast<double>(weights[3]);
   // For an unknown extent, guess what networks tend to pair with these
