@@ -39,7 +39,7 @@ void Planner::Lower(const Node& node) {
   }
   const Lowering* lowering = FindLowering(*routine_.graph, node);
   if (lowering == nullptr || !lowering->lower(*this, bound.view())) {
-    BorrowReferenceKernel(*this, node);
+    Emit("reference", ReferenceTask(*this, node));
   }
 }
 

@@ -105,10 +105,24 @@ void Coalesce(Dims& extents, std::initializer_list<Dims*> strides,
   }
 }
 
+void ForRowsOfBlocks(Workers& workers, int64_t blocks, int64_t rows,
+                     int64_t row_cost,
+                     absl::FunctionRef<void(int64_t, Range)> body) {
+  workers.ForRanges(blocks * rows, row_cost, [&](Range range, int) {
+    for (int64_t row = range.begin; row < range.end;) {
+      const int64_t first = row % rows;
+      const int64_t count = std::min(rows - first, range.end - row);
+      body(row / rows, {first, first + count});
+      row += count;
+    }
+  });
+}
+
 void MatrixLoop::Run(Workers& workers, int64_t element_cost,
                      absl::FunctionRef<void(const Piece&)> body) const {
   const int64_t all_rows =
       Shape(extents_).Product(0, static_cast<int>(extents_.size()) - 1);
+  if (all_rows == 0) return;
   if (all_rows == 1) {
     constexpr int64_t kChunk = 4 * kMaxLanes;
     workers.ForRanges(CeilDiv(columns(), kChunk), kChunk * element_cost,
@@ -120,14 +134,10 @@ void MatrixLoop::Run(Workers& workers, int64_t element_cost,
                       });
     return;
   }
-  workers.ForRanges(all_rows, columns() * element_cost, [&](Range range, int) {
-    for (int64_t row = range.begin; row < range.end;) {
-      const int64_t first = row % rows();
-      const int64_t count = std::min(rows() - first, range.end - row);
-      body({row / rows(), {first, first + count}, {0, columns()}});
-      row += count;
-    }
-  });
+  ForRowsOfBlocks(workers, all_rows / rows(), rows(), columns() * element_cost,
+                  [&](int64_t matrix, Range rows) {
+                    body({matrix, rows, {0, columns()}});
+                  });
 }
 
 Task CopyTask(const Target& target, const Strided& from, const Strided& to) {

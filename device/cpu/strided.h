@@ -52,6 +52,11 @@ inline int64_t OffsetOf(int64_t position, const Dims& extents,
   return offset;
 }
 
+// Shares out the rows of all blocks, and calls body(block, rows within it).
+void ForRowsOfBlocks(Workers& workers, int64_t blocks, int64_t rows,
+                     int64_t row_cost,
+                     absl::FunctionRef<void(int64_t, Range)> body);
+
 // Loops over coalesced axes: the last two form a matrix, and the others stack
 // such matrices. Threads share it by rows, or by columns if there is one row.
 class MatrixLoop {

@@ -2,6 +2,7 @@
 
 template <UnaryOp kOp>
 HWY_INLINE Vector Apply(Vector x, float alpha, float beta) {
+  constexpr Bounds kAngles = {-8192, 8192};
   const auto hard_sigmoid = [&]() NNRT_INLINE_LAMBDA {
     return Limit(hn::Mul(hn::Add(x, Splat(3)), Splat(1.0F / 6)), {0, 1});
   };
@@ -47,6 +48,23 @@ HWY_INLINE Vector Apply(Vector x, float alpha, float beta) {
       return hn::Mul(x, x);
     case UnaryOp::kAbs:
       return hn::Abs(x);
+    case UnaryOp::kCeil:
+      return hn::Ceil(x);
+    case UnaryOp::kFloor:
+      return hn::Floor(x);
+    case UnaryOp::kLog:
+      return WithinOr(x, {1e-37F, 1e38F}, hn::Log(kFloats, x), logf);
+    case UnaryOp::kSin:
+      return WithinOr(x, kAngles, hn::Sin(kFloats, x), sinf);
+    case UnaryOp::kCos:
+      return WithinOr(x, kAngles, hn::Cos(kFloats, x), cosf);
+    case UnaryOp::kSoftplus:
+      return hn::Add(AtLeast(x, Zeros()),
+                     hn::Log1p(kFloats, Exp(hn::Neg(hn::Abs(x)))));
+    case UnaryOp::kElu:
+      return hn::IfThenElse(
+          hn::Lt(x, Zeros()),
+          hn::Mul(Splat(alpha), hn::Expm1(kFloats, Limit(x, {-30, 0}))), x);
     default:
       return hn::Neg(x);
   }
@@ -116,6 +134,40 @@ void BlendAll(const float* x, const Blend* blends, int64_t count, int64_t width,
   }
 }
 
+void Weigh(const float* x, WeightedRows sums, int64_t count, int64_t width,
+           float* y) {
+  const auto [rows, weights, taps] = sums;
+  for (int64_t first = 0; first < count * taps; first += taps, y += width) {
+    int64_t i = 0;
+    for (; i + kLanes <= width; i += kLanes) {
+      Vector sum = Zeros();
+      for (int64_t tap = first; tap < first + taps; ++tap) {
+        sum = hn::MulAdd(Splat(weights[tap]),
+                         WholeVector::Load(x + rows[tap] * width + i), sum);
+      }
+      WholeVector::Store(sum, y + i);
+    }
+    // A signal has one channel and an image three: too few for a masked vector.
+    for (; i < width; ++i) {
+      float sum = 0;
+      for (int64_t tap = first; tap < first + taps; ++tap) {
+        sum += weights[tap] * x[rows[tap] * width + i];
+      }
+      y[i] = sum;
+    }
+  }
+}
+
+void GruCell(const float* update, const float* candidate, float* hidden,
+             int64_t units) {
+  ForEachVector(units, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    const Vector keep = io.Load(update + i);
+    io.Store(hn::MulAdd(hn::Sub(Splat(1), keep), Tanh(io.Load(candidate + i)),
+                        hn::Mul(keep, io.Load(hidden + i))),
+             hidden + i);
+  });
+}
+
 void LstmCell(const float* gates, float* cell, float* hidden, int64_t units) {
   ForEachVector(units, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
     const auto gate = [&](int index) NNRT_INLINE_LAMBDA {
@@ -130,6 +182,8 @@ void LstmCell(const float* gates, float* cell, float* hidden, int64_t units) {
 
 void AddElementwiseKernels(Kernels& kernels) {
   kernels.blend = BlendAll;
+  kernels.weigh = Weigh;
+  kernels.gru_cell = GruCell;
   kernels.lstm_cell = LstmCell;
   [&]<int... kOp>(std::integer_sequence<int, kOp...>) {
     ((kernels.unary[kOp] = Unary<static_cast<UnaryOp>(kOp)>), ...);

@@ -8,16 +8,17 @@
 #include <cmath>
 #include <cstring>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
-// The kernels keep vectors in arrays, which SVE's sizeless types do not allow.
-// The other two would add build time and no speed.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include "device/cpu/kernels/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "device/cpu/kernels/kernels.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+// This is included once for each target, so it follows foreach_target.h.
+#include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace nnrt::cpu::HWY_NAMESPACE {

@@ -146,6 +146,13 @@ enum class UnaryOp : uint8_t {
   kSquare,
   kAbs,
   kNeg,
+  kCeil,
+  kFloor,
+  kLog,
+  kSin,
+  kCos,
+  kSoftplus,
+  kElu,  // With alpha.
   kCount,
 };
 
@@ -182,6 +189,13 @@ struct Blend {
   float fraction;
 };
 
+// Each output is a weighted sum of `taps` rows.
+struct WeightedRows {
+  const int64_t* rows;
+  const float* weights;
+  int64_t taps;
+};
+
 struct Kernels {
   const char* target;
   int lanes;
@@ -201,7 +215,9 @@ struct Kernels {
   void (*sum_pool)(const PoolWindowCells& cells, float scale, float* y,
                    Bounds bounds);
   double (*sum)(const float* x, int64_t count);
+  double (*sum_of_squares)(const float* x, int64_t count);
   float (*max)(const float* x, int64_t count);
+  float (*min)(const float* x, int64_t count);
 
   UnaryKernel unary[static_cast<int>(UnaryOp::kCount)];
   BinaryKernel binary[static_cast<int>(BinaryOp::kCount)];
@@ -209,6 +225,12 @@ struct Kernels {
   // Writes `width` elements for each of `count` blends.
   void (*blend)(const float* x, const Blend* blends, int64_t count,
                 int64_t width, float* y);
+  // Writes `count` rows of `width` elements.
+  void (*weigh)(const float* x, WeightedRows sums, int64_t count, int64_t width,
+                float* y);
+  // One step, from the update gate and the sums for the candidate.
+  void (*gru_cell)(const float* update, const float* candidate, float* hidden,
+                   int64_t units);
   // One step, from the sums for the input, output, forget and cell gates.
   void (*lstm_cell)(const float* gates, float* cell, float* hidden,
                     int64_t units);
@@ -218,6 +240,10 @@ struct Kernels {
                   int64_t count);
   void (*layer_norm)(const float* x, const float* gamma, const float* beta,
                      float epsilon, float* y, int64_t count);
+  // The same with one gamma and one beta.
+  void (*instance_norm)(const float* x, const float* gamma, const float* beta,
+                        float epsilon, float* y, int64_t count);
+  void (*log_softmax)(const float* x, float* y, int64_t count);
 
   // to[row][column] = from[row][column], then zeros up to `width`, which is
   // whole vectors and also the distance between the rows of `to`.

@@ -69,3 +69,21 @@ HWY_INLINE Vector Tanh(Vector x) {
 HWY_INLINE Vector TimesSigmoid(Vector numerator, Vector x) {
   return hn::Div(numerator, hn::Add(Splat(1), Exp(hn::Neg(x))));
 }
+
+HWY_NOINLINE Vector EachLane(Vector x, float (*function)(float)) {
+  float lanes[kLanes];
+  WholeVector::Store(x, lanes);
+  std::transform(lanes, lanes + kLanes, lanes, function);
+  return WholeVector::Load(lanes);
+}
+
+// `y` where x is in the range that Highway's function covers, and elsewhere
+// what the C library gives.
+HWY_INLINE Vector WithinOr(Vector x, Bounds range, Vector y,
+                           float (*function)(float)) {
+  const auto inside =
+      hn::And(hn::Ge(x, Splat(range.low)), hn::Le(x, Splat(range.high)));
+  return hn::AllTrue(kFloats, inside)
+             ? y
+             : hn::IfThenElse(inside, y, EachLane(x, function));
+}

@@ -39,15 +39,30 @@ double Sum(const float* x, int64_t count) {
                              NNRT_INLINE_LAMBDA { return io.Load(x + i); });
 }
 
-float Max(const float* x, int64_t count) {
-  const Vector largest = Fold(
-      count, Splat(Bounds().low),
+double SumOfSquares(const float* x, int64_t count) {
+  const double sum =
+      SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        const Vector v = io.Load(x + i);
+        return hn::Mul(v, v);
+      });
+  if (sum > 1e-20 && sum < 1e38) return sum;
+  // Squares may have left the range of float32.
+  return std::accumulate(x, x + count, 0.0,
+                         [](double total, double v) { return total + v * v; });
+}
+
+template <bool kMax>
+float Extreme(const float* x, int64_t count) {
+  const Vector extreme = Fold(
+      count, Splat(kMax ? Bounds().low : Bounds().high),
       [&](auto io, int64_t i) NNRT_INLINE_LAMBDA { return io.Load(x + i); },
-      [](Vector a, Vector b) NNRT_INLINE_LAMBDA { return Larger(a, b); });
-  if (!hn::AllTrue(kFloats, hn::Eq(largest, largest))) {
+      [](Vector a, Vector b)
+          NNRT_INLINE_LAMBDA { return kMax ? Larger(a, b) : Smaller(a, b); });
+  if (!hn::AllTrue(kFloats, hn::Eq(extreme, extreme))) {
     return std::numeric_limits<float>::quiet_NaN();
   }
-  return hn::GetLane(hn::MaxOfLanes(kFloats, largest));
+  return hn::GetLane(kMax ? hn::MaxOfLanes(kFloats, extreme)
+                          : hn::MinOfLanes(kFloats, extreme));
 }
 
 // Pools kCount vectors of channels at once.
@@ -127,8 +142,21 @@ void Softmax(const float* x, float scale, const float* mask, float* y,
   });
 }
 
-void LayerNorm(const float* x, const float* gamma, const float* beta,
-               float epsilon, float* y, int64_t count) {
+void LogSoftmax(const float* x, float* y, int64_t count) {
+  const Vector largest = Splat(Extreme<true>(x, count));
+  const double total =
+      SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        return Exp(hn::Sub(io.Load(x + i), largest));
+      });
+  const Vector shift = Splat(static_cast<float>(std::log(total)));
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    io.Store(hn::Sub(hn::Sub(io.Load(x + i), largest), shift), y + i);
+  });
+}
+
+template <bool kWeighsEach>
+void Standardize(const float* x, const float* gamma, const float* beta,
+                 float epsilon, float* y, int64_t count) {
   const auto size = static_cast<double>(count);
   const Vector mean = Splat(static_cast<float>(Sum(x, count) / size));
   // A second pass, since E[x^2] - mean^2 cancels when the mean is large.
@@ -141,7 +169,10 @@ void LayerNorm(const float* x, const float* gamma, const float* beta,
       Splat(static_cast<float>(1 / std::sqrt(squares / size + epsilon)));
   ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
     const Vector normal = hn::Mul(hn::Sub(io.Load(x + i), mean), scale);
-    io.Store(hn::MulAdd(normal, io.Load(gamma + i), io.Load(beta + i)), y + i);
+    io.Store(kWeighsEach
+                 ? hn::MulAdd(normal, io.Load(gamma + i), io.Load(beta + i))
+                 : hn::MulAdd(normal, Splat(*gamma), Splat(*beta)),
+             y + i);
   });
 }
 
@@ -149,7 +180,11 @@ void AddReduceKernels(Kernels& kernels) {
   kernels.max_pool = MaxPool;
   kernels.sum_pool = Pool<false>;
   kernels.sum = Sum;
-  kernels.max = Max;
+  kernels.sum_of_squares = SumOfSquares;
+  kernels.max = Extreme<true>;
+  kernels.min = Extreme<false>;
   kernels.softmax = Softmax;
-  kernels.layer_norm = LayerNorm;
+  kernels.log_softmax = LogSoftmax;
+  kernels.layer_norm = Standardize<true>;
+  kernels.instance_norm = Standardize<false>;
 }

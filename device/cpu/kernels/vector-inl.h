@@ -70,6 +70,15 @@ struct WholeVector {
 
 // The first `count` lanes; the others load as 0.
 struct PartVector {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  HWY_INLINE Vector Load(const float* from) const {
+    return hn::MaskedLoad(hn::FirstN(kFloats, count), kFloats, from);
+  }
+  HWY_INLINE void Store(Vector v, float* to) const {
+    hn::BlendedStore(v, hn::FirstN(kFloats, count), kFloats, to);
+  }
+#else
+  // Here Highway's masked operations would touch the other lanes' memory.
   HWY_NOINLINE Vector Load(const float* from) const {
     float lanes[kLanes] = {};
     std::copy_n(from, count, lanes);
@@ -80,6 +89,7 @@ struct PartVector {
     WholeVector::Store(v, lanes);
     std::copy_n(lanes, count, to);
   }
+#endif
   HWY_INLINE Vector Padded(Vector v, Vector padding) const {
     return hn::IfThenElse(hn::FirstN(kFloats, count), v, padding);
   }

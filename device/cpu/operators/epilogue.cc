@@ -1,6 +1,7 @@
 #include "device/cpu/operators/epilogue.h"
 
 #include "ops/elementwise/binary.h"
+#include "ops/elementwise/functions.h"
 #include "ops/elementwise/unary.h"
 
 namespace nnrt::cpu {
@@ -85,7 +86,13 @@ std::optional<UnaryFunction> UnaryFunctionOf(const Node& node) {
       if (base != ExpAttrs::kNaturalBase) return std::nullopt;
       return {{UnaryOp::kExp, scale, shift}};
     }
-    // clang-format off
+    case kOpRealFunction: {
+      const auto [function, alpha] = AttrsOf<RealFunctionAttrs>(node);
+      if (function == RealFunction::kElu) return {{UnaryOp::kElu, alpha}};
+      if (function == RealFunction::kSoftplus) return {{UnaryOp::kSoftplus}};
+      return std::nullopt;
+    }
+      // clang-format off
     case OH_NN_OPS_SIGMOID: return {{UnaryOp::kSigmoid}};
     case OH_NN_OPS_TANH: return {{UnaryOp::kTanh}};
     case OH_NN_OPS_SWISH: return {{UnaryOp::kSwish}};
@@ -98,6 +105,11 @@ std::optional<UnaryFunction> UnaryFunctionOf(const Node& node) {
     case OH_NN_OPS_SQUARE: return {{UnaryOp::kSquare}};
     case OH_NN_OPS_ABS: return {{UnaryOp::kAbs}};
     case OH_NN_OPS_NEG: return {{UnaryOp::kNeg}};
+    case OH_NN_OPS_CEIL: return {{UnaryOp::kCeil}};
+    case OH_NN_OPS_FLOOR: return {{UnaryOp::kFloor}};
+    case OH_NN_OPS_LOG: return {{UnaryOp::kLog}};
+    case OH_NN_OPS_SIN: return {{UnaryOp::kSin}};
+    case OH_NN_OPS_COS: return {{UnaryOp::kCos}};
     default: return std::nullopt;
       // clang-format on
   }

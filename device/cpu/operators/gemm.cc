@@ -16,6 +16,7 @@ constexpr int64_t kMaxBlockDepth = 768;
 constexpr int64_t kBlocksPerL2 = 4;
 constexpr int64_t kFloatsPerCall = 4096;
 constexpr int64_t kMaxPanel = int64_t{kMaxLanes} * kMaxTileVectors;
+constexpr int64_t kMostPaddedTiles = 8;
 constexpr size_t kCacheLine = 64;
 
 void PackPanel(const Kernels& kernels, const float* from, int64_t depth_stride,
@@ -160,16 +161,14 @@ Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
   }
 }
 
-void Gemm::MultiplyLastPanel(GemmTile& tile, int64_t rows,
-                             int64_t columns) const {
+// The tile reads and writes whole vectors, so it works on padded copies.
+void Gemm::MultiplyPadded(GemmTile& tile, int64_t height, int64_t columns,
+                          const Activation& activation) const {
   const Kernels& kernels = b_.kernels();
   const int64_t width = RoundUp(columns, kernels.lanes);
-  const auto kernel = kernels.gemm[rows - 1][width / kernels.lanes - 1];
-  tile.panels = 1;
-  if (width == columns) return kernel(tile);
-  // The tile reads and writes whole vectors, so it works on padded copies.
+  const int64_t rows = tile.tiles * height;
   float bias[kMaxPanel];
-  float sums[kMaxTileRows * kMaxPanel];
+  float sums[kMostPaddedTiles * kMaxTileRows * kMaxPanel];
   if (tile.finish.bias != nullptr) {
     kernels.pack_rows(tile.finish.bias, 0, 1, columns, bias, width);
     tile.finish.bias = bias;
@@ -183,14 +182,29 @@ void Gemm::MultiplyLastPanel(GemmTile& tile, int64_t rows,
   GemmTile padded = tile;
   padded.c = sums;
   padded.c_stride = width;
-  kernel(padded);
+  padded.panels = 1;
+  kernels.gemm[height - 1][width / kernels.lanes - 1](padded);
+  activation.Apply(sums, rows * width);
+  if (columns < kernels.lanes / 2) {
+    // A call of memcpy for each row would take longer than the product did.
+    for (int64_t i = 0; i < columns; ++i) {
+      for (int64_t row = 0; row < rows; ++row) {
+        tile.c[row * tile.c_stride + i] = sums[row * width + i];
+      }
+    }
+    return;
+  }
   for (int64_t row = 0; row < rows; ++row) {
     std::copy_n(sums + row * width, columns, tile.c + row * tile.c_stride);
   }
 }
 
-void Gemm::MultiplyTiles(GemmTile& tile, int64_t height,
-                         int64_t columns) const {
+void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
+                         const Activation& activation) const {
+  float* const c = tile.c;
+  const int64_t direct = columns % b_.kernels().lanes == 0
+                             ? columns
+                             : columns / b_.panel() * b_.panel();
   const Kernels& kernels = b_.kernels();
   const auto multiply = [&](auto kernel, int64_t panels) {
     if (panels == 0) return;
@@ -211,7 +225,13 @@ void Gemm::MultiplyTiles(GemmTile& tile, int64_t height,
   }
   multiply(kernels.gemm[height - 1][kernels.panel_vectors - 1],
            columns / b_.panel());
-  if (columns > 0) MultiplyLastPanel(tile, height, columns);
+  if (columns % kernels.lanes != 0) {
+    MultiplyPadded(tile, height, columns, activation);
+  } else if (columns > 0) {
+    multiply(kernels.gemm[height - 1][columns / kernels.lanes - 1], 1);
+  }
+  if (direct > 0)
+    activation.Apply(c, tile.tiles * height, direct, tile.c_stride);
 }
 
 void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
@@ -229,13 +249,9 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
   const int64_t least_height = rows.size() / tiles;
   const int64_t taller_tiles = rows.size() % tiles;
   // Small tiles share a call, while what they read and write fits the L1 cache.
-  const bool whole_vectors = columns.size() % b_.kernels().lanes == 0;
-  const int64_t most_per_call =
-      whole_vectors
-          ? std::max<int64_t>(kFloatsPerCall / kMaxTileRows /
-                                  (block.depth.size() + columns.size()),
-                              1)
-          : 1;
+  const int64_t most_per_call = std::clamp<int64_t>(
+      kFloatsPerCall / kMaxTileRows / (block.depth.size() + columns.size()), 1,
+      columns.size() % b_.kernels().lanes == 0 ? tiles : kMostPaddedTiles);
   // Each tile draws in its share of the next block, evenly over its own time.
   const size_t share = CeilDiv(next.bytes, tiles);
   const size_t prefetches =
@@ -262,18 +278,15 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
       cursor.Advance(1);
     }
     cursor.Advance((tile.tiles - 1) * height);
-    float* const c = operands.c + row * operands.c_stride + columns.begin;
+
     tile.a_step = height * rows_.stride;
     tile.b = b;
-    tile.c = c;
+    tile.c = operands.c + row * operands.c_stride + columns.begin;
     tile.finish = Shifted(finish, row, columns.begin);
     tile.prefetch = next.address + index * share;
     tile.prefetch_step = prefetch_step;
-    MultiplyTiles(tile, height, columns.size());
-    if (last) {
-      operands.activation.Apply(c, tile.tiles * height, columns.size(),
-                                operands.c_stride);
-    }
+    MultiplyTiles(tile, height, columns.size(),
+                  last ? operands.activation : Activation());
     row += tile.tiles * height;
   }
 }

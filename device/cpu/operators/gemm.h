@@ -116,8 +116,10 @@ class Gemm {
                      const float* b, Range rows, Range columns,
                      Prefetch next) const;
   // Both use up `tile`.
-  void MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns) const;
-  void MultiplyLastPanel(GemmTile& tile, int64_t rows, int64_t columns) const;
+  void MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
+                     const Activation& activation) const;
+  void MultiplyPadded(GemmTile& tile, int64_t height, int64_t columns,
+                      const Activation& activation) const;
 
   PackedMatrix b_;
   RowWalk rows_;

@@ -1,8 +1,9 @@
 #include "device/cpu/operators/lowering.h"
 
 #include <unordered_map>
-#include "device/cpu/integer/lowering.h"
+#include <vector>
 
+#include "device/cpu/integer/lowering.h"
 #include "device/reference/evaluate.h"
 #include "ops/inference.h"
 
@@ -12,9 +13,10 @@ const Lowering* FindLowering(const Node& node) {
   static const auto& by_type = *[] {
     auto* map = new std::unordered_map<OpType, const Lowering*>;
     for (const Lowerings family :
-         {ConvLowerings(), ElementwiseLowerings(), MatMulLowerings(),
-          MovementLowerings(), NormLowerings(), PoolLowerings(),
-          RecurrentLowerings(), ResizeLowerings(), TransposedConvLowerings()}) {
+         {CompareLowerings(), ConvLowerings(), ElementwiseLowerings(),
+          LstmLowerings(), MatMulLowerings(), MovementLowerings(),
+          NormLowerings(), PoolLowerings(), RecurrenceLowerings(),
+          ResizeLowerings(), TransposedConvLowerings()}) {
       for (const Lowering& lowering : family) {
         map->emplace(lowering.type, &lowering);
       }
@@ -35,7 +37,7 @@ const Lowering* FindLowering(const Graph& graph, const Node& node) {
   return integer != nullptr ? integer : FindLowering(node);
 }
 
-void BorrowReferenceKernel(Planner& planner, const Node& node) {
+Task ReferenceTask(Planner& planner, const Node& node) {
   std::vector<Ref> inputs;
   std::vector<Ref> outputs;
   for (const TensorId id : node.inputs) {
@@ -44,8 +46,7 @@ void BorrowReferenceKernel(Planner& planner, const Node& node) {
   for (const TensorId id : node.outputs) {
     outputs.push_back(planner.Write(id).ref);
   }
-  planner.Emit("reference", [=, bound = planner.stage().Bind(node)](
-                                const Frame& frame) mutable {
+  return [=, bound = planner.stage().Bind(node)](const Frame& frame) mutable {
     for (size_t i = 0; i < inputs.size(); ++i) {
       bound.input(i).data = frame.Get<void>(inputs[i]);
     }
@@ -55,7 +56,7 @@ void BorrowReferenceKernel(Planner& planner, const Node& node) {
       bound.output(i).data = frame.Get<void>(outputs[i]);
     }
     return reference::Compute(bound.view(), frame.environment);
-  });
+  };
 }
 
 }  // namespace nnrt::cpu

@@ -21,13 +21,15 @@ struct Lowering {
 
 using Lowerings = absl::Span<const Lowering>;
 
+Lowerings CompareLowerings();
 Lowerings ConvLowerings();
 Lowerings ElementwiseLowerings();
+Lowerings LstmLowerings();
 Lowerings MatMulLowerings();
 Lowerings MovementLowerings();
 Lowerings NormLowerings();
 Lowerings PoolLowerings();
-Lowerings RecurrentLowerings();
+Lowerings RecurrenceLowerings();
 Lowerings ResizeLowerings();
 Lowerings TransposedConvLowerings();
 
@@ -39,7 +41,17 @@ const Lowering* FindLowering(const Node& node);
 // The same, but the integer kernels come first for 8-bit operands.
 const Lowering* FindLowering(const Graph& graph, const Node& node);
 
-void BorrowReferenceKernel(Planner& planner, const Node& node);
+// Reads the inputs and places the outputs of a task that the reference runs.
+Task ReferenceTask(Planner& planner, const Node& node);
+
+// Whether the bytes of the input mean the same in the output.
+inline bool KeepsMeaning(const TensorView& input, const TensorView& output) {
+  if (input.quantization == nullptr || output.quantization == nullptr) {
+    return input.quantization == output.quantization;
+  }
+  return !input.quantization->per_channel() &&
+         *input.quantization == *output.quantization;
+}
 
 inline bool IsFloat32(const TensorView& view) {
   return view.type == DataType::kFloat32;

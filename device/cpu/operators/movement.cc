@@ -5,21 +5,14 @@
 
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/padding.h"
+#include "device/cpu/operators/pick.h"
+#include "device/reference/loops.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/pad.h"
 
 namespace nnrt::cpu {
 
 namespace {
-
-// Whether the bytes of the input mean the same in the output.
-bool KeepsMeaning(const TensorView& input, const TensorView& output) {
-  if (input.quantization == nullptr || output.quantization == nullptr) {
-    return input.quantization == output.quantization;
-  }
-  return !input.quantization->per_channel() &&
-         *input.quantization == *output.quantization;
-}
 
 bool KnowsAllButFirstInput(const OpView& op) {
   for (int i = 1; i < op.num_inputs(); ++i) {
@@ -28,14 +21,9 @@ bool KnowsAllButFirstInput(const OpView& op) {
   return true;
 }
 
-// One known index selects a slice.
-bool LowerGather(Planner& planner, const OpView& op) {
-  if (!KnowsAllButFirstInput(op) || op.input(1).size() != 1 ||
-      !KeepsMeaning(op.input(0), op.output())) {
-    return false;
-  }
-  const int axis =
-      *NormalizeAxis("axis", op.input(2).Int(0), op.shape(0).rank());
+// One known index selects a slice, which is a view.
+bool AliasSlice(Planner& planner, const OpView& op, int axis) {
+  if (op.input(1).data == nullptr || op.input(1).size() != 1) return false;
   const int64_t extent = op.shape(0)[axis];
   const int64_t index = op.input(1).Int(0);
   if (index < -extent || index >= extent) return false;
@@ -44,6 +32,38 @@ bool LowerGather(Planner& planner, const OpView& op) {
       slice.At((index < 0 ? index + extent : index) * slice.strides[axis]);
   slice.shape[axis] = 1;
   planner.Alias(op.node().outputs[0], *slice.Reshaped(op.output().shape));
+  return true;
+}
+
+bool LowerGather(Planner& planner, const OpView& op) {
+  if (op.input(2).data == nullptr || !KeepsMeaning(op.input(0), op.output())) {
+    return false;
+  }
+  const reference::AroundAxis split(op.shape(0), op.input(2).Int(0));
+  if (AliasSlice(planner, op, split.axis)) return true;
+  const Node& node = op.node();
+  // It says what is wrong with an index.
+  const Task complain = ReferenceTask(planner, node);
+  const Ref indices = planner.ReadDense(node.inputs[1]);
+  const int64_t count = op.input(1).size();
+  const PickTask pick = {
+      planner.ReadDense(node.inputs[0]),
+      planner.Scratch(count * sizeof(int64_t)),
+      planner.Read(node.outputs[0]).ref,
+      split.outer,
+      split.extent,
+      count,
+      split.inner * static_cast<int64_t>(SizeOf(op.output().type))};
+  planner.Emit("gather", [=, type = op.input(1).type](const Frame& frame) {
+    auto* const sources = frame.Get<int64_t>(pick.sources);
+    ConvertElements(type, frame.Get<void>(indices), DataType::kInt64, sources,
+                    count);
+    for (int64_t& source : absl::MakeSpan(sources, count)) {
+      if (source < 0) source += pick.extent;
+      if (source < 0 || source >= pick.extent) return complain(frame);
+    }
+    return pick(frame);
+  });
   return true;
 }
 
@@ -73,8 +93,7 @@ bool LowerConcat(Planner& planner, const OpView& op) {
 
 bool LowerPad(Planner& planner, const OpView& op) {
   const auto& attrs = AttrsOf<PadAttrs>(op.node());
-  if (!IsFloat32(op.input(0)) || !KnowsAllButFirstInput(op) ||
-      attrs.mode != Border::kConstant ||
+  if (!KeepsMeaning(op.input(0), op.output()) || !KnowsAllButFirstInput(op) ||
       op.output().shape.rank() != op.shape(0).rank()) {
     return false;
   }
@@ -86,8 +105,35 @@ bool LowerPad(Planner& planner, const OpView& op) {
   Dims before;
   for (size_t i = 0; i < pads.size(); i += 2) before.push_back(pads[i]);
   const Strided input = planner.Read(op.node().inputs[0]);
-  EmitPadding(planner, input, before, attrs.value,
-              planner.Write(op.node().outputs[0]));
+  const Strided padded = planner.Write(op.node().outputs[0]);
+  if (attrs.mode == Border::kConstant) {
+    EmitPadding(planner, input, before,
+                reference::Filler(attrs.value, op.output()), padded);
+  } else {
+    EmitMirroring(planner, input, before, attrs.mode == Border::kSymmetric,
+                  padded);
+  }
+  return true;
+}
+
+// Each axis becomes two, of which the first repeats the second.
+bool LowerTile(Planner& planner, const OpView& op) {
+  const Shape& shape = op.output().shape;
+  if (!KeepsMeaning(op.input(0), op.output()) || !KnowsAllButFirstInput(op) ||
+      shape.rank() != op.shape(0).rank()) {
+    return false;
+  }
+  const Strided input = planner.Read(op.node().inputs[0]);
+  Strided repeated = {input.ref, input.type};
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const int64_t extent = input.shape[axis];
+    repeated.shape.Append({shape[axis] / extent, extent});
+    repeated.strides.insert(repeated.strides.end(), {0, input.strides[axis]});
+  }
+  planner.Emit("tile",
+               CopyTask(planner.target(), repeated,
+                        Strided::Dense(planner.Write(op.node().outputs[0]).ref,
+                                       input.type, repeated.shape)));
   return true;
 }
 
@@ -137,9 +183,8 @@ bool LowerWhere(Planner& planner, const OpView& op) {
 }
 
 constexpr Lowering kLowerings[] = {
-    {OH_NN_OPS_CONCAT, LowerConcat},
-    {OH_NN_OPS_GATHER, LowerGather},
-    {OH_NN_OPS_PAD, LowerPad},
+    {OH_NN_OPS_CONCAT, LowerConcat}, {OH_NN_OPS_GATHER, LowerGather},
+    {OH_NN_OPS_PAD, LowerPad},       {OH_NN_OPS_TILE, LowerTile},
     {OH_NN_OPS_WHERE, LowerWhere},
 };
 

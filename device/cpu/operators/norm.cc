@@ -1,77 +1,117 @@
 #include "ops/nn/norm.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/lines.h"
 #include "device/cpu/operators/lowering.h"
 
 namespace nnrt::cpu {
 
 namespace {
 
+constexpr int64_t kSoftmaxCost = 30;
+constexpr int64_t kNormCost = 16;
+
+// Calls body(frame, line, x, y, width) for each line along the axes.
+template <typename Body>
+void EmitNorm(Planner& planner, const OpView& op, const char* name,
+              uint32_t axes, int64_t cost, const Body& body) {
+  const Lines x = ReadLines(planner, op.node().inputs[0], axes);
+  const Ref y = WriteLines(planner, op, axes);
+  planner.MayOverwrite(x.ref, y);
+  EmitLines(planner, name, x, cost, [=](const Frame& frame, int64_t line) {
+    const int64_t at = line * x.width;
+    body(frame, line, frame.Get(x.ref) + at, frame.Get(y) + at, x.width);
+  });
+}
+
+uint32_t AxisBit(const OpView& op, int64_t axis) {
+  return 1U << *NormalizeAxis("axis", axis, op.shape(0).rank());
+}
+
+uint32_t AxesFrom(const OpView& op, int64_t first) {
+  return (1U << op.shape(0).rank()) - AxisBit(op, first);
+}
+
 bool LowerSoftmax(Planner& planner, const OpView& op) {
   if (!IsFloat32(op.input(0))) return false;
-  // Any other axis is swapped with the last, and back again in the view.
-  Strided input = planner.Read(op.node().inputs[0]);
-  const int axis = *NormalizeAxis("axis", AttrsOf<SoftmaxAttrs>(op.node()).axis,
-                                  input.shape.rank());
-  const auto swap_axes = [axis](Strided& value) {
-    std::swap(value.shape[axis], value.shape.dims().back());
-    std::swap(value.strides[axis], value.strides.back());
-  };
-  swap_axes(input);
-  if (!input.IsDense()) input = planner.Densify(input);
-  const int64_t width = input.shape.back();
-  const Ref x = input.ref;
-  const Ref y = planner.Scratch(op.output().bytes());
-  planner.MayOverwrite(x, y);
-  Strided output = Strided::Dense(y, input.type, input.shape);
-  swap_axes(output);
-  planner.Alias(op.node().outputs[0], *output.Reshaped(op.output().shape));
-  planner.Emit("softmax", [=, rows = op.output().size() / width,
-                           kernels = &planner.kernels()](const Frame& frame) {
-    constexpr int64_t kCost = 30;
-    frame.workers.ForRanges(rows, width * kCost,
-                            [&](Range range, int /*thread*/) {
-                              for (int64_t at = range.begin * width;
-                                   at < range.end * width; at += width) {
-                                kernels->softmax(frame.Get(x) + at, 1, nullptr,
-                                                 frame.Get(y) + at, width);
-                              }
-                            });
-    return absl::OkStatus();
-  });
+  EmitNorm(planner, op, "softmax",
+           AxisBit(op, AttrsOf<SoftmaxAttrs>(op.node()).axis), kSoftmaxCost,
+           [kernel = planner.kernels().softmax](
+               const Frame& /*frame*/, int64_t /*line*/, const float* x,
+               float* y, int64_t width) { kernel(x, 1, nullptr, y, width); });
+  return true;
+}
+
+bool LowerLogSoftmax(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0))) return false;
+  EmitNorm(planner, op, "log softmax",
+           AxisBit(op, AttrsOf<LogSoftmaxAttrs>(op.node()).axis), kSoftmaxCost,
+           [kernel = planner.kernels().log_softmax](
+               const Frame& /*frame*/, int64_t /*line*/, const float* x,
+               float* y, int64_t width) { kernel(x, y, width); });
   return true;
 }
 
 bool LowerLayerNorm(Planner& planner, const OpView& op) {
   if (!IsFloat32(op.input(0))) return false;
-  const Node& node = op.node();
-  const Ref x = planner.ReadDense(node.inputs[0]);
-  const Ref gamma = planner.ReadDense(node.inputs[1]);
-  const Ref beta = planner.ReadDense(node.inputs[2]);
-  const Ref y = planner.Write(node.outputs[0]).ref;
-  planner.MayOverwrite(x, y);
-  const int64_t width = op.input(1).size();
-  const float epsilon = AttrsOf<LayerNormAttrs>(node).epsilon;
-  planner.Emit("layer norm",
-               [=, rows = op.output().size() / width,
-                kernels = &planner.kernels()](const Frame& frame) {
-                 constexpr int64_t kCost = 16;
-                 frame.workers.ForRanges(
-                     rows, width * kCost, [&](Range range, int /*thread*/) {
-                       for (int64_t at = range.begin * width;
-                            at < range.end * width; at += width) {
-                         kernels->layer_norm(frame.Get(x) + at,
-                                             frame.Get(gamma), frame.Get(beta),
-                                             epsilon, frame.Get(y) + at, width);
-                       }
-                     });
-                 return absl::OkStatus();
-               });
+  const auto& attrs = AttrsOf<LayerNormAttrs>(op.node());
+  const Ref gamma = planner.ReadDense(op.node().inputs[1]);
+  const Ref beta = planner.ReadDense(op.node().inputs[2]);
+  EmitNorm(planner, op, "layer norm", AxesFrom(op, attrs.axis), kNormCost,
+           [=, epsilon = attrs.epsilon, kernel = planner.kernels().layer_norm](
+               const Frame& frame, int64_t /*line*/, const float* x, float* y,
+               int64_t width) {
+             kernel(x, frame.Get(gamma), frame.Get(beta), epsilon, y, width);
+           });
+  return true;
+}
+
+bool LowerInstanceNorm(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0))) return false;
+  const int axis = BuilderOf(op.node()).ChannelAxis(op, 0);
+  const Ref gamma = planner.ReadDense(op.node().inputs[1]);
+  const Ref beta = planner.ReadDense(op.node().inputs[2]);
+  EmitNorm(planner, op, "instance norm", AxesFrom(op, 1) - AxisBit(op, axis),
+           kNormCost,
+           [=, channels = op.shape(0)[axis],
+            epsilon = AttrsOf<InstanceNormAttrs>(op.node()).epsilon,
+            kernel = planner.kernels().instance_norm](
+               const Frame& frame, int64_t line, const float* x, float* y,
+               int64_t width) {
+             kernel(x, frame.Get(gamma) + line % channels,
+                    frame.Get(beta) + line % channels, epsilon, y, width);
+           });
+  return true;
+}
+
+bool LowerL2Normalize(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0))) return false;
+  const auto& attrs = AttrsOf<L2NormalizeAttrs>(op.node());
+  const double least =
+      std::max(L2NormalizeAttrs::kDefaultEpsilon, attrs.epsilon);
+  EmitNorm(
+      planner, op, "l2 norm", *attrs.Mask(op.shape(0).rank()), kNormCost,
+      [=, bounds = BoundsOf(attrs.activation), kernels = &planner.kernels()](
+          const Frame& /*frame*/, int64_t /*line*/, const float* x, float* y,
+          int64_t width) {
+        // With the sum first, this keeps NaN.
+        const auto factor = static_cast<float>(
+            1 / std::sqrt(std::max(kernels->sum_of_squares(x, width), least)));
+        kernels->binary[static_cast<int>(BinaryOp::kMul)]({x, 0, 1}, {&factor},
+                                                          y, 1, width, bounds);
+      });
   return true;
 }
 
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_SOFTMAX, LowerSoftmax},
+    {OH_NN_OPS_LOG_SOFTMAX, LowerLogSoftmax},
     {OH_NN_OPS_LAYER_NORM, LowerLayerNorm},
+    {OH_NN_OPS_INSTANCE_NORM, LowerInstanceNorm},
+    {OH_NN_OPS_L2_NORMALIZE, LowerL2Normalize},
 };
 
 }  // namespace

@@ -4,13 +4,19 @@
 #include <cstdint>
 
 #include "device/cpu/planner.h"
+#include "device/reference/filler.h"
 
 namespace nnrt::cpu {
 
 // Writes `input` into the dense `padded`, starting at the index `before`, and
-// `fill` everywhere else. Elements are float32.
+// `fill` everywhere else.
 void EmitPadding(Planner& planner, const Strided& input, const Dims& before,
-                 float fill, const Strided& padded);
+                 const reference::Filler& fill, const Strided& padded);
+
+// The same, with the input's mirror image around it. That is no wider than the
+// input, and leaves out the edge unless `repeats_edge`.
+void EmitMirroring(Planner& planner, const Strided& input, const Dims& before,
+                   bool repeats_edge, const Strided& padded);
 
 // An NHWC image with dense channels and zeros around it, as large as `shape`.
 Strided ReadPadded(Planner& planner, TensorId image, int64_t top, int64_t left,

@@ -1,11 +1,12 @@
-// Pools, and the reductions that are pools over whole axes.
+// Pools, and reductions, most of which are pools over whole axes.
 #include "ops/nn/pool.h"
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 #include <limits>
 
 #include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/lines.h"
 #include "device/cpu/operators/lowering.h"
 #include "ops/reduce/reduce.h"
 
@@ -59,13 +60,13 @@ void EmitReduction(Planner& planner, const Node& node, const AxesJob& job) {
   });
 }
 
-// Takes the reductions whose axes are neighbours, but for axes of extent 1.
-bool LowerReduce(Planner& planner, const OpView& op) {
-  if (!IsFloat32(op.input(0)) || op.input(1).data == nullptr ||
-      op.input(0).size() == 0) {
+// Takes the sums and maxima over axes that are neighbours, but for axes of
+// extent 1, and reads them in place.
+bool LowerAsPool(Planner& planner, const OpView& op, uint32_t reduced) {
+  if (op.node().type() == OH_NN_OPS_REDUCE_MIN ||
+      op.node().type() == OH_NN_OPS_REDUCE_L2) {
     return false;
   }
-  const uint32_t reduced = *ReducedAxes(op);
   AxesJob job = {.scale = AttrsOf<ReduceAttrs>(op.node()).Factor(),
                  .is_max = op.node().type() == OH_NN_OPS_REDUCE_MAX};
   if (job.is_max && job.scale != 1) return false;
@@ -89,6 +90,35 @@ bool LowerReduce(Planner& planner, const OpView& op) {
     job.scale /= static_cast<float>(job.rows * job.columns);
   }
   EmitReduction(planner, op.node(), job);
+  return true;
+}
+
+bool LowerReduce(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0)) || op.input(1).data == nullptr ||
+      op.input(0).size() == 0) {
+    return false;
+  }
+  const uint32_t axes = *ReducedAxes(op);
+  if (LowerAsPool(planner, op, axes)) return true;
+  const Node& node = op.node();
+  const Lines x = ReadLines(planner, node.inputs[0], axes);
+  const Ref y = planner.Write(node.outputs[0]).ref;
+  const OpType type = node.type();
+  const double scale =
+      AttrsOf<ReduceAttrs>(node).Factor() /
+      static_cast<double>(type == OH_NN_OPS_REDUCE_MEAN ? x.width : 1);
+  EmitLines(
+      planner, "reduce", x, kCellCost,
+      [=, kernels = &planner.kernels()](const Frame& frame, int64_t line) {
+        const float* in = frame.Get(x.ref) + line * x.width;
+        const double result =
+            type == OH_NN_OPS_REDUCE_MAX   ? kernels->max(in, x.width)
+            : type == OH_NN_OPS_REDUCE_MIN ? kernels->min(in, x.width)
+            : type == OH_NN_OPS_REDUCE_L2
+                ? std::sqrt(kernels->sum_of_squares(in, x.width))
+                : kernels->sum(in, x.width);
+        frame.Get(y)[line] = static_cast<float>(result * scale);
+      });
   return true;
 }
 
@@ -176,7 +206,8 @@ bool LowerPool(Planner& planner, const OpView& op) {
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_AVG_POOL, LowerPool},     {OH_NN_OPS_MAX_POOL, LowerPool},
     {OH_NN_OPS_REDUCE_MAX, LowerReduce}, {OH_NN_OPS_REDUCE_MEAN, LowerReduce},
-    {OH_NN_OPS_REDUCE_SUM, LowerReduce},
+    {OH_NN_OPS_REDUCE_SUM, LowerReduce}, {OH_NN_OPS_REDUCE_MIN, LowerReduce},
+    {OH_NN_OPS_REDUCE_L2, LowerReduce},
 };
 
 }  // namespace

@@ -3,6 +3,9 @@
 #include <vector>
 
 #include "device/cpu/operators/lowering.h"
+#include "device/cpu/operators/pick.h"
+#include "device/reference/loops.h"
+#include "device/reference/resize_mapping.h"
 
 namespace nnrt::cpu {
 
@@ -45,7 +48,79 @@ bool LowerBilinear(Planner& planner, const OpView& op) {
   return true;
 }
 
-constexpr Lowering kLowerings[] = {{OH_NN_OPS_RESIZE_BILINEAR, LowerBilinear}};
+// One axis of a Resize from x, which has this shape, to y.
+void EmitPass(Planner& planner, const reference::ResizeMapping& mapping,
+              const Strided& x, Ref y) {
+  const reference::AroundAxis split(x.shape, mapping.axis().axis);
+  const int64_t outputs = mapping.axis().output;
+  const int64_t taps = mapping.taps();
+  // These are made in each run, so that a plan stays small.
+  const Ref sources = planner.Scratch(outputs * taps * sizeof(int64_t));
+  const Ref weights = planner.Scratch(outputs * taps * sizeof(float));
+  planner.Emit("resize", [=](const Frame& frame) {
+    constexpr int64_t kTapCost = 200;
+    frame.workers.ForRanges(
+        outputs, taps * kTapCost, [&](Range range, int /*thread*/) {
+          for (int64_t out = range.begin; out < range.end; ++out) {
+            int64_t* const rows = frame.Get<int64_t>(sources) + out * taps;
+            if (taps == 1) {
+              *rows = mapping.Nearest(out);
+            } else {
+              mapping.Weigh(out, rows, frame.Get(weights) + out * taps);
+            }
+          }
+        });
+    return absl::OkStatus();
+  });
+  if (taps == 1) {
+    return planner.Emit(
+        "resize",
+        PickTask{x.ref, sources, y, split.outer, split.extent, outputs,
+                 split.inner * static_cast<int64_t>(SizeOf(x.type))});
+  }
+  planner.Emit(
+      "resize", [=, x = x.ref, width = split.inner,
+                 kernel = planner.kernels().weigh](const Frame& frame) {
+        ForRowsOfBlocks(
+            frame.workers, split.outer, outputs, width * taps * kMoveCost,
+            [&](int64_t block, Range rows) {
+              kernel(frame.Get(x) + block * split.extent * width,
+                     {frame.Get<int64_t>(sources) + rows.begin * taps,
+                      frame.Get(weights) + rows.begin * taps, taps},
+                     rows.size(), width,
+                     frame.Get(y) + (block * outputs + rows.begin) * width);
+            });
+        return absl::OkStatus();
+      });
+}
+
+bool LowerResize(Planner& planner, const OpView& op) {
+  const auto& attrs = AttrsOf<ResizeAttrs>(op.node());
+  const TensorView& input = op.input(ResizeBuilder::kX);
+  if (op.input(ResizeBuilder::kTarget).data == nullptr ||
+      attrs.coordinates == ResizeCoordinates::kCrop ||
+      !(attrs.mode == Interpolation::kNearest ? KeepsMeaning(input, op.output())
+                                              : IsFloat32(input))) {
+    return false;
+  }
+  const absl::StatusOr<reference::ResizePasses> passes =
+      reference::PlanResize(op);
+  if (!passes.ok()) return false;
+  Strided x = Strided::Dense(planner.ReadDense(op.node().inputs[0]), input.type,
+                             input.shape);
+  for (const reference::ResizeMapping& mapping : *passes) {
+    Shape shape = x.shape;
+    shape[mapping.axis().axis] = mapping.axis().output;
+    const Ref y = planner.Scratch(shape.NumElements() * SizeOf(x.type));
+    EmitPass(planner, mapping, x, y);
+    x = Strided::Dense(y, x.type, shape);
+  }
+  planner.Alias(op.node().outputs[0], x);
+  return true;
+}
+
+constexpr Lowering kLowerings[] = {{OH_NN_OPS_RESIZE_BILINEAR, LowerBilinear},
+                                   {kOpResize, LowerResize}};
 
 }  // namespace
 

@@ -48,6 +48,18 @@ TEST_P(CpuKernelTest, GemmAcrossRowAndColumnEdges) {
   }
 }
 
+TEST_P(CpuKernelTest, NarrowGemmAppliesItsActivationOnce) {
+  GraphTester t;
+  TensorIds outputs;
+  const TensorId x = t.Input({203, 5});
+  for (const int64_t columns : kWidths) {
+    const TensorId y = t->Add<MatMulBuilder>({x, t.Constant({5, columns})});
+    outputs.push_back(t->Add<SigmoidBuilder>(
+        {t->Add<AddBuilder>({y, t.Input({203, columns})})}));
+  }
+  EXPECT_THAT(t.ExpectCpuAgrees(t.Finish(outputs)), Each("gemm"));
+}
+
 TEST_P(CpuKernelTest, GemmAcrossDepthAndCacheBlocks) {
   for (const int64_t depth : {1, 3, 4, 767, 768, 769, 1700}) {
     for (const bool half : {false, true}) {
@@ -306,11 +318,13 @@ TEST_P(CpuKernelTest, UnaryFunctionsOverTheirRange) {
     values.push_back(-values.back());
   }
   for (const OpType type :
-       {OH_NN_OPS_ABS, OH_NN_OPS_ERF, OH_NN_OPS_EXP, OH_NN_OPS_GELU,
-        OH_NN_OPS_HARD_SIGMOID, OH_NN_OPS_HSWISH, OH_NN_OPS_NEG,
-        OH_NN_OPS_RECIPROCAL, OH_NN_OPS_RELU, OH_NN_OPS_RELU6, OH_NN_OPS_RSQRT,
-        OH_NN_OPS_SIGMOID, OH_NN_OPS_SQRT, OH_NN_OPS_SQUARE, OH_NN_OPS_SWISH,
-        OH_NN_OPS_TANH}) {
+       {OH_NN_OPS_ABS,   OH_NN_OPS_ERF,          OH_NN_OPS_EXP,
+        OH_NN_OPS_GELU,  OH_NN_OPS_HARD_SIGMOID, OH_NN_OPS_HSWISH,
+        OH_NN_OPS_NEG,   OH_NN_OPS_RECIPROCAL,   OH_NN_OPS_RELU,
+        OH_NN_OPS_RELU6, OH_NN_OPS_RSQRT,        OH_NN_OPS_SIGMOID,
+        OH_NN_OPS_SQRT,  OH_NN_OPS_SQUARE,       OH_NN_OPS_SWISH,
+        OH_NN_OPS_TANH,  OH_NN_OPS_CEIL,         OH_NN_OPS_FLOOR,
+        OH_NN_OPS_LOG,   OH_NN_OPS_SIN,          OH_NN_OPS_COS}) {
     GraphTester t;
     const TensorId x =
         t.Fed(t->Constant(DataType::kFloat32, {std::ssize(values)},

@@ -177,6 +177,6 @@ constexpr Lowering kLowerings[] = {{OH_NN_OPS_LSTM, Lower, PackWeights}};
 
 }  // namespace
 
-Lowerings RecurrentLowerings() { return kLowerings; }
+Lowerings LstmLowerings() { return kLowerings; }
 
 }  // namespace nnrt::cpu
