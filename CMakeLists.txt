@@ -17,7 +17,7 @@ nnrt_configure(nnrt_internal)
 nnrt_precompile_headers(nnrt_internal)
 nnrt_add_sources(nnrt_internal graph ops device/hal device/reference device/cpu
   frameworks/compiler frameworks/onnx frameworks/runtime frameworks/capi)
-nnrt_add_protos(nnrt_internal model_file onnx_model)
+nnrt_add_protos(nnrt_internal driver_host model_file onnx_model)
 # A cache is kept apart from those of other releases.
 set_property(SOURCE frameworks/runtime/cache_directory.cc APPEND PROPERTY
   COMPILE_DEFINITIONS NNRT_VERSION="${PROJECT_VERSION}")
@@ -28,7 +28,7 @@ target_include_directories(nnrt_internal PUBLIC
 target_link_libraries(nnrt_internal PUBLIC
   absl::cleanup absl::flat_hash_map absl::inlined_vector absl::statusor
   absl::strings hwy::hwy protobuf::libprotobuf-lite Threads::Threads
-  ${NNRT_CPUINFO_LIBRARY})
+  ${CMAKE_DL_LIBS} ${NNRT_CPUINFO_LIBRARY})
 
 include(cmake/libraries.cmake)
 add_subdirectory(tools)

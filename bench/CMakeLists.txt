@@ -12,3 +12,10 @@ nnrt_configure(machine_peaks)
 target_compile_options(machine_peaks PRIVATE
   -O2 -march=native -ffp-contract=fast)
 target_link_libraries(machine_peaks PRIVATE Threads::Threads)
+
+add_executable(nnrt_driver_overhead driver_overhead.cc)
+nnrt_configure(nnrt_driver_overhead)
+target_compile_definitions(nnrt_driver_overhead PRIVATE
+  NNRT_TEST_DRIVERS="$<TARGET_FILE_DIR:faulty_driver>")
+target_link_libraries(nnrt_driver_overhead PRIVATE neural_network_runtime)
+add_dependencies(nnrt_driver_overhead faulty_driver nnrt-driver-host)

@@ -7,3 +7,6 @@ add_executable(example_classify_async classify_async.c)
 nnrt_configure(example_classify_async)
 target_link_libraries(example_classify_async PRIVATE
   nnrt::core Threads::Threads)
+
+nnrt_add_driver(example_driver FOLDER ${PROJECT_BINARY_DIR}/examples/driver
+  SOURCES driver/example_driver.c)

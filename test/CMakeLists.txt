@@ -43,3 +43,5 @@ target_compile_definitions(nnrt_api_test PRIVATE
 target_link_libraries(nnrt_api_test PRIVATE
   nnrt_forwarders nnrt_internal GTest::gmock_main)
 add_test(NAME api COMMAND nnrt_api_test --gtest_brief=1)
+
+add_subdirectory(drivers)

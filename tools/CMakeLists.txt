@@ -50,3 +50,16 @@ nnrt_ship(nnrt)
 # Optimising CLI11 and JSON takes long and gains nothing.
 set_source_files_properties(nnrt/main.cc nnrt/json.cc PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
+# All of the driver host but its main function, so that tests can link it.
+add_library(nnrt_driver_service STATIC)
+nnrt_configure(nnrt_driver_service)
+nnrt_add_sources(nnrt_driver_service tools/driver_host)
+target_link_libraries(nnrt_driver_service PUBLIC nnrt_internal)
+
+add_executable(nnrt-driver-host driver_host/main.cc)
+nnrt_configure(nnrt-driver-host)
+target_link_libraries(nnrt-driver-host PRIVATE nnrt_driver_service)
+set_property(TARGET nnrt-driver-host PROPERTY
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/nnrt)
+nnrt_ship(nnrt-driver-host)

@@ -155,7 +155,8 @@ OH_NN_ReturnCode OH_NNExecutor_RunSync(OH_NNExecutor* executor,
                           ReadTensors("inputs", inputs, input_count));
     NNRT_ASSIGN_OR_RETURN(const auto out,
                           ReadTensors("outputs", outputs, output_count));
-    return Unwrap(executor).Run(in, out);
+    Executor& self = Unwrap(executor);
+    return self.AfterSyncRun(self.Run(in, out));
   });
 }
 

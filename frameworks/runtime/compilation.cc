@@ -59,10 +59,12 @@ absl::Status Compilation::Build() {
   if (status.ok()) {
     status =
         request_.cache_directory.empty() ? BuildFromSource() : BuildWithCache();
+    if (!status.ok()) status = BuildFromVendorFormat(status);
   }
   if (status.ok()) {
     state_ = State::kBuilt;
-  } else if (!may_retry_ && !absl::IsResourceExhausted(status)) {
+  } else if (!may_retry_ && !absl::IsResourceExhausted(status) &&
+             !absl::IsUnavailable(status)) {
     state_ = State::kFailed;
   }
   return status;
@@ -132,6 +134,25 @@ absl::Status Compilation::BuildFromSource() {
   return Compile(std::move(file));
 }
 
+absl::Status Compilation::BuildFromVendorFormat(const absl::Status& failure) {
+  if (!source_ || request_.buffer_is_cache ||
+      !device_->device->capabilities().offline_models) {
+    return failure;
+  }
+  const Buffer blob = source_->ForeignBytes();
+  if (!blob.has_value()) return failure;
+  CompiledModel::Result loaded =
+      CompiledModel::Load(blob, device_->device, options_);
+  if (!loaded.ok()) {
+    return InContext(absl::StrCat(failure.message(), "; nor can device ",
+                                  Quoted(device_->info.short_name)),
+                     OrReturnCode(loaded.status(), OH_NN_FAILED));
+  }
+  compiled_ = *std::move(loaded);
+  source_.reset();
+  return absl::OkStatus();
+}
+
 absl::Status Compilation::BuildWithCache() {
   const CacheDirectory directory(request_.cache_directory, options_);
   CacheStamp stamp = {.device = device_->info.name,
@@ -199,9 +220,14 @@ CompiledModel::Result Compilation::compiled() const {
   return compiled_;
 }
 
+absl::StatusOr<NnrtFile> Compilation::Reload() const {
+  if (source_) return source_->Load();
+  return UnsupportedError("the model is in its device's own format");
+}
+
 absl::StatusOr<Graph> Compilation::PortableGraph() const {
   NNRT_RETURN_IF_ERROR(compiled().status());
-  NNRT_ASSIGN_OR_RETURN(NnrtFile file, source_->Load());
+  NNRT_ASSIGN_OR_RETURN(NnrtFile file, Reload());
   NNRT_RETURN_IF_ERROR(PinInputShapes(options_, *file.graph));
   return *std::move(file.graph);
 }
@@ -212,7 +238,7 @@ absl::StatusOr<FileImage> Compilation::ExportCache() const {
   if (!compiled_->device().capabilities().cache_buffers) {
     return UnsupportedError("the device has no cache buffers");
   }
-  NNRT_ASSIGN_OR_RETURN(NnrtFile file, source_->Load());
+  NNRT_ASSIGN_OR_RETURN(NnrtFile file, Reload());
   NNRT_ASSIGN_OR_RETURN(const NnrtFile cache,
                         MakeCache({.device = device_->info.name,
                                    .options_digest = OptionsDigest(options_)},

@@ -59,6 +59,10 @@ class Compilation {
   absl::StatusOr<NnrtFile> LoadSource();
   absl::Status BuildFromSource();
   absl::Status BuildWithCache();
+  // Tries the device's own format for bytes that gave `failure`.
+  absl::Status BuildFromVendorFormat(const absl::Status& failure);
+  // After Build.
+  absl::StatusOr<NnrtFile> Reload() const;
   // Hands the device whatever cache `file` has.
   absl::Status Restore(NnrtFile file);
   // Uses the device's cache in `file` if it suits this device and the options.
@@ -73,6 +77,7 @@ class Compilation {
   // From Build on.
   const RegisteredDevice* device_ = nullptr;
   CompileOptions options_;
+  // None for a model in the device's own format.
   std::optional<ModelSource> source_;
   std::shared_ptr<const CompiledModel> compiled_;
 };

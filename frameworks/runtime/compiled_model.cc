@@ -1,7 +1,6 @@
 #include "frameworks/runtime/compiled_model.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "device/reference/evaluate.h"
@@ -102,16 +101,6 @@ absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
                    " operations, and the model has ", graph.nodes.size()));
 }
 
-DimRange RangeOf(const Shape& shape) {
-  DimRange range;
-  for (const int64_t dim : shape.dims()) {
-    range.min.push_back(dim == kDynamic ? 0 : dim);
-    range.max.push_back(dim == kDynamic ? std::numeric_limits<int32_t>::max()
-                                        : dim);
-  }
-  return range;
-}
-
 absl::Status PinInputShapes(const CompileOptions& options, Graph& graph) {
   const auto config = options.configs.find(kInputShapesConfig);
   if (config == options.configs.end()) return absl::OkStatus();
@@ -153,6 +142,21 @@ CompiledModel::Result CompiledModel::Compile(
                                 model->placement_)
           : model->PrepareWhole(std::move(graph), options, device_cache));
   model->device_ranges_ = model->prepared_->InputRanges();
+  return model;
+}
+
+CompiledModel::Result CompiledModel::Load(
+    const Buffer& blob, const std::shared_ptr<const Device>& device,
+    const CompileOptions& options) {
+  NNRT_ASSIGN_OR_RETURN(OfflineModel offline,
+                        device->PrepareOffline(blob, options));
+  auto model = std::make_shared<CompiledModel>();
+  model->device_ = device;
+  model->inputs_ = std::move(offline.inputs);
+  model->outputs_ = std::move(offline.outputs);
+  model->prepared_ = std::move(offline.prepared);
+  model->device_ranges_ = model->prepared_->InputRanges();
+  model->placement_.devices = {device->info().short_name};
   return model;
 }
 
@@ -221,8 +225,9 @@ absl::Status Runner::RunChecked(absl::Span<const TensorView> inputs,
                                 absl::Span<OutputBuffer> outputs,
                                 const StopToken& stop) {
   absl::Status status = execution_->Run(inputs, outputs, stop);
-  // A run that ends after its deadline counts as stopped, whatever the device.
-  NNRT_RETURN_IF_ERROR(stop.Check());
+  // A run that ends after its deadline counts as stopped, whatever the device;
+  // but the app must hear of a driver that died.
+  if (!absl::IsUnavailable(status)) NNRT_RETURN_IF_ERROR(stop.Check());
   if (!status.ok()) {
     return OrReturnCode(std::move(status), OH_NN_UNAVAILABLE_DEVICE);
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "device/hal/device.h"
+#include "device/hal/dim_range.h"
 #include "frameworks/runtime/placement.h"
 
 namespace nnrt {
@@ -15,9 +16,6 @@ namespace nnrt {
 // Device::QuerySupport, checked to have one answer per node.
 absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
                                                     const Graph& graph);
-
-// The bounds that a shape itself sets.
-DimRange RangeOf(const Shape& shape);
 
 // PinInputShapes, if the options have that config.
 absl::Status PinInputShapes(const CompileOptions& options, Graph& graph);
@@ -35,6 +33,11 @@ class CompiledModel {
                         const std::shared_ptr<const Device>& device,
                         const CompileOptions& options,
                         const Buffer& device_cache = {});
+
+  // A model in the device's own format.
+  static Result Load(const Buffer& blob,
+                     const std::shared_ptr<const Device>& device,
+                     const CompileOptions& options);
 
   // Names, types and shapes; they have no data.
   const std::vector<Tensor>& inputs() const { return inputs_; }

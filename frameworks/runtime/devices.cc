@@ -5,6 +5,7 @@
 
 #include "device/cpu/cpu_device.h"
 #include "device/reference/reference_device.h"
+#include "frameworks/runtime/driver_finder.h"
 
 namespace nnrt {
 
@@ -23,7 +24,8 @@ const DeviceRegistry& Devices() {
   if (const DeviceRegistry* registry = replacement) return *registry;
   // Never destroyed: apps call the API from their own static destructors.
   static const auto* const kRegistry = new DeviceRegistry(
-      BuiltInDevices(), absl::NullSafeStringView(std::getenv("NNRT_DEVICES")));
+      BuiltInDevices(), absl::NullSafeStringView(std::getenv("NNRT_DEVICES")),
+      DriverFinder());
   return *kRegistry;
 }
 

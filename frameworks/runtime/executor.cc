@@ -141,6 +141,15 @@ absl::Status Executor::Run(Tensors inputs, Tensors outputs,
   return absl::OkStatus();
 }
 
+absl::Status Executor::AfterSyncRun(absl::Status status) const {
+  const NN_OnServiceDied on_service_died = callbacks_.on_service_died;
+  if (absl::IsUnavailable(status) && on_service_died != nullptr &&
+      !callbacks_.has_run_async) {
+    on_service_died(nullptr);
+  }
+  return status;
+}
+
 absl::StatusOr<Executor::Callbacks*> Executor::callbacks() {
   if (model().device().capabilities().async_runs) return &callbacks_;
   return ForbiddenError("the device has no asynchronous runs");
@@ -150,6 +159,7 @@ absl::Status Executor::RunAsync(Tensors inputs, Tensors outputs,
                                 int32_t timeout_ms,
                                 std::function<void(const absl::Status&)> done) {
   NNRT_RETURN_IF_ERROR(CheckArrays(inputs, outputs));
+  callbacks_.has_run_async = true;
   RunQueue::Job job = {.done = std::move(done)};
   if (timeout_ms > 0) {
     job.deadline =

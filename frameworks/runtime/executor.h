@@ -27,6 +27,8 @@ class Executor {
   struct Callbacks {
     std::atomic<NN_OnRunDone> on_run_done = nullptr;
     std::atomic<NN_OnServiceDied> on_service_died = nullptr;
+    // Whether on_service_died may expect the user data of such a run.
+    std::atomic<bool> has_run_async = false;
   };
 
   explicit Executor(Runner runner);
@@ -41,6 +43,10 @@ class Executor {
   absl::StatusOr<DimRange*> InputRange(size_t index) const;
 
   absl::Status Run(Tensors inputs, Tensors outputs, const StopToken& stop = {});
+
+  // Passes on the result of a synchronous run, after telling an app that makes
+  // no others if the driver died. The callback may destroy the executor.
+  absl::Status AfterSyncRun(absl::Status status) const;
 
   // Fails unless the device has asynchronous runs.
   absl::StatusOr<Callbacks*> callbacks();

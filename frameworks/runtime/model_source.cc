@@ -15,6 +15,12 @@ absl::StatusOr<NnrtFile> ModelSource::Load() const {
   return file;
 }
 
+Buffer ModelSource::ForeignBytes() const {
+  if (bytes_.size() == 0 || Container::Recognises(bytes_)) return {};
+  const absl::Status status = Load().status();
+  return status.ok() || absl::IsResourceExhausted(status) ? Buffer() : bytes_;
+}
+
 absl::StatusOr<std::string> ModelSource::ContentDigest() const {
   if (model_ == nullptr) {
     // This spares a cached build the import.

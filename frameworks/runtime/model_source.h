@@ -26,6 +26,9 @@ class ModelSource {
   // The result has a graph.
   absl::StatusOr<NnrtFile> Load() const;
 
+  // The bytes, unless they are a model that nnrt reads or a damaged .nnrt file.
+  Buffer ForeignBytes() const;
+
   // Changes whenever the graph or a weight does.
   absl::StatusOr<std::string> ContentDigest() const;
 

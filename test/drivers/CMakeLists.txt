@@ -1,0 +1,17 @@
+# The example driver, for programs that put something of their own around it.
+add_library(nnrt_renamed_example OBJECT
+  ${PROJECT_SOURCE_DIR}/examples/driver/example_driver.c)
+nnrt_configure(nnrt_renamed_example)
+target_compile_definitions(nnrt_renamed_example PRIVATE
+  NNRT_GetDriver=ExampleDriver)
+target_link_libraries(nnrt_renamed_example PRIVATE nnrt_headers)
+
+nnrt_add_driver(faulty_driver FOLDER ${PROJECT_BINARY_DIR}/test/drivers
+  SOURCES faulty_driver.c)
+target_compile_definitions(faulty_driver PRIVATE _GNU_SOURCE)
+target_link_libraries(faulty_driver PRIVATE nnrt_renamed_example)
+
+add_executable(nnrt_driver_layout_test layout_test.c)
+nnrt_configure(nnrt_driver_layout_test)
+target_link_libraries(nnrt_driver_layout_test PRIVATE nnrt_headers)
+add_test(NAME driver_layout COMMAND nnrt_driver_layout_test)
