@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <memory_resource>
 #include <vector>
 
 #include "device/cpu/workers.h"
@@ -81,7 +83,8 @@ struct Plan {
   size_t arena_bytes = 0;
   std::vector<Export> exports;
   // The values that were folded.
-  std::vector<Block> constants;
+  std::unique_ptr<std::pmr::monotonic_buffer_resource> constants =
+      std::make_unique<std::pmr::monotonic_buffer_resource>();
 };
 
 }  // namespace nnrt::cpu

@@ -1,5 +1,7 @@
 #include "device/cpu/stage.h"
 
+#include <algorithm>
+
 #include "device/reference/evaluate.h"
 #include "ops/effort.h"
 #include "ops/inference.h"
@@ -33,9 +35,8 @@ absl::StatusOr<bool> Fold(const OpView& op, Plan& plan) {
       small && CanEvaluate(op) && Effort(op) <= kMaxFoldingEffort;
   if (!empty && !cheap) return false;
   for (int i = 0; i < op.num_outputs(); ++i) {
-    Block& block = plan.constants.emplace_back();
-    NNRT_RETURN_IF_ERROR(block.Reserve(op.output(i).bytes()));
-    op.output(i).data = block.data();
+    op.output(i).data =
+        plan.constants->allocate(std::max<size_t>(op.output(i).bytes(), 1));
   }
   if (!empty) NNRT_RETURN_IF_ERROR(reference::EvaluateConstant(op));
   return true;

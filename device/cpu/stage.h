@@ -3,6 +3,7 @@
 #ifndef NNRT_DEVICE_CPU_STAGE_H_
 #define NNRT_DEVICE_CPU_STAGE_H_
 
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -71,7 +72,9 @@ class Stage {
 
   const Routine& routine_;
   absl::Span<const LiveValue> live_;
-  std::unordered_map<TensorId, Value> values_;
+  // Token steps plan for each run, and malloc would take a third of that time.
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<TensorId, Value> values_{&memory_};
   std::vector<const Node*> nodes_;
 };
 
