@@ -1,11 +1,11 @@
 #include "device/reference/evaluate.h"
 
 #include <cstring>
-#include <unordered_map>
 
 #include "device/reference/domain.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
+#include "graph/family_index.h"
 #include "ops/inference.h"
 
 namespace nnrt::reference {
@@ -44,16 +44,9 @@ absl::Status Run(const KernelContext& op) {
 }  // namespace
 
 const Kernel* FindKernel(const Node& node) {
-  static const auto& by_type = *[] {
-    auto* map = new std::unordered_map<OpType, const Kernel*>;
-    for (const auto family : kFamilies) {
-      for (const Kernel& kernel : family()) map->emplace(kernel.type, &kernel);
-    }
-    return map;
-  }();
-  if (const auto it = by_type.find(node.type()); it != by_type.end()) {
-    return it->second;
-  }
+  static const auto& index =
+      *new FamilyIndex<OpType, Kernel>(kFamilies, &Kernel::type);
+  if (const Kernel* kernel = index.Find(node.type())) return kernel;
   if (SignatureOf(node).Has(kReshapes)) return &kReshapeKernel;
   return SignatureOf(node).Has(kSelects) ? &kSelectKernel : nullptr;
 }

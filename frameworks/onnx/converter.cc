@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <string_view>
-#include <unordered_map>
 
+#include "graph/family_index.h"
 #include "interfaces/proto/onnx_model.pb.h"
 
 namespace nnrt::onnx {
@@ -45,23 +45,14 @@ std::string OperatorName(const wire::Node& node) {
 }
 
 const Converter* FindConverter(const std::string& op_type) {
-  static const auto& by_name = *[] {
-    auto* map = new std::unordered_map<std::string_view, const Converter*>;
-    for (const Converters family :
-         {ActivationConverters(), AttentionConverters(), ControlConverters(),
-          ConvConverters(), EinsumConverters(), ElementwiseConverters(),
-          ImageConverters(), IndexConverters(), LoopConverters(),
-          LossConverters(), MatMulConverters(), NormConverters(),
-          PoolConverters(), QuantizeConverters(), RecurrentConverters(),
-          ReduceConverters(), ShapeConverters(), SignalConverters()}) {
-      for (const Converter& converter : family) {
-        map->emplace(converter.op_type, &converter);
-      }
-    }
-    return map;
-  }();
-  const auto it = by_name.find(op_type);
-  return it != by_name.end() ? it->second : nullptr;
+  static const auto& index = *new FamilyIndex<std::string_view, Converter>(
+      {ActivationConverters, AttentionConverters, ControlConverters,
+       ConvConverters, EinsumConverters, ElementwiseConverters, ImageConverters,
+       IndexConverters, LoopConverters, LossConverters, MatMulConverters,
+       NormConverters, PoolConverters, QuantizeConverters, RecurrentConverters,
+       ReduceConverters, ShapeConverters, SignalConverters},
+      &Converter::op_type);
+  return index.Find(op_type);
 }
 
 NodeReader::NodeReader(const Scope& scope, wire::Node& source, TensorIds inputs)

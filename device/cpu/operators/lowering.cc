@@ -1,32 +1,22 @@
 #include "device/cpu/operators/lowering.h"
 
-#include <unordered_map>
 #include <vector>
 
 #include "device/cpu/integer/lowering.h"
 #include "device/reference/evaluate.h"
+#include "graph/family_index.h"
 #include "ops/inference.h"
 
 namespace nnrt::cpu {
 
 const Lowering* FindLowering(const Node& node) {
-  static const auto& by_type = *[] {
-    auto* map = new std::unordered_map<OpType, const Lowering*>;
-    for (const Lowerings family :
-         {CompareLowerings(), ConvLowerings(), ElementwiseLowerings(),
-          LstmLowerings(), MatMulLowerings(), MovementLowerings(),
-          NormLowerings(), PoolLowerings(), RecurrenceLowerings(),
-          ResizeLowerings(), TransposedConvLowerings()}) {
-      for (const Lowering& lowering : family) {
-        map->emplace(lowering.type, &lowering);
-      }
-    }
-    return map;
-  }();
+  static const auto& index = *new FamilyIndex<OpType, Lowering>(
+      {CompareLowerings, ConvLowerings, ElementwiseLowerings, LstmLowerings,
+       MatMulLowerings, MovementLowerings, NormLowerings, PoolLowerings,
+       RecurrenceLowerings, ResizeLowerings, TransposedConvLowerings},
+      &Lowering::type);
   static constexpr Lowering kView = {0, LowerView};
-  if (const auto it = by_type.find(node.type()); it != by_type.end()) {
-    return it->second;
-  }
+  if (const Lowering* lowering = index.Find(node.type())) return lowering;
   return SignatureOf(node).Has(kReshapes) || SignatureOf(node).Has(kSelects)
              ? &kView
              : nullptr;
