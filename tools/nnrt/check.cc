@@ -1,12 +1,13 @@
 #include <unistd.h>
 
-#include <chrono>
 #include <cstdlib>
-#include <new>
-#include <utility>
+#include <string>
+#include <vector>
 
 #include "tools/nnrt/check/cases.h"
 #include "tools/nnrt/check/results.h"
+#include "tools/nnrt/check/suite/matrix.h"
+#include "tools/nnrt/check/suite/supervisor.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/io/report_file.h"
@@ -41,67 +42,82 @@ class ProgressBar {
   const bool shown_ = CanShow();
 };
 
-CaseResult RunCase(const Case& source, Trial& trial) {
-  const auto start = std::chrono::steady_clock::now();
-  Verdict verdict;
-  try {
-    verdict = source.run(trial);
-  } catch (const std::bad_alloc&) {
-    verdict = absl::ResourceExhaustedError("out of memory");
+// Each case is shown as soon as it is decided.
+template <typename RunNext>
+absl::Status RunCases(size_t count, const Options& options, CheckReport& report,
+                      const RunNext& run_next) {
+  // An unwritable report should not wait for a long run to be noticed.
+  if (options.check.junit)
+    NNRT_RETURN_IF_ERROR(WriteReport(*options.check.junit, ""));
+  while (report.results.size() < count) {
+    {
+      const ProgressBar bar(report.results.size(), count);
+      NNRT_RETURN_IF_ERROR(run_next());
+    }
+    const CaseResult& result = report.results.back();
+    // The matrix sums up what is unsupported, which may be thousands of cases.
+    const bool shown =
+        options.check.verbose || result.outcome == Outcome::kFailed ||
+        (result.outcome == Outcome::kUnsupported && !report.support);
+    if (options.json || !shown) continue;
+    PrintLine(OutcomeName(result.outcome), ": ",
+              CaseTitle(result.path, result.name), "\n  ",
+              Printable(result.message));
+    for (const std::string& line : result.directions)
+      PrintLine("  ", Printable(line));
   }
-  const std::chrono::duration<double> time =
-      std::chrono::steady_clock::now() - start;
-  const Outcome outcome = verdict.ok() ? Outcome::kPassed
-                          : absl::IsUnimplemented(verdict.status())
-                              ? Outcome::kUnsupported
-                              : Outcome::kFailed;
-  return {source.path, source.name, outcome,
-          verdict.value_or(std::string(verdict.status().message())),
-          time.count()};
+  return absl::OkStatus();
 }
 
-// An unwritable report should not wait for a long run to be noticed.
-absl::Status PrepareReport(const std::string& path,
-                           const std::vector<Case>& cases) {
+void NoteOwnJudge() {
+  Note(
+      "cases with no expected values compared the reference device with "
+      "itself, which shows only that they run");
+}
+
+absl::Status CheckFiles(const Options& options, CheckReport& report) {
+  NNRT_ASSIGN_OR_RETURN(const RegisteredDevice* device,
+                        ChooseDevice(options.model));
+  NNRT_ASSIGN_OR_RETURN(const std::vector<Case> cases,
+                        FindCases(options.model.files, options.check.filters));
   for (const Case& source : cases) {
-    NNRT_RETURN_IF_ERROR(CheckDistinct(path, source.path));
+    NNRT_RETURN_IF_ERROR(
+        CheckDistinct(options.check.junit.value_or(""), source.path));
   }
-  return WriteReport(path, "");
+  report.device = device->info.short_name;
+  Trial trial(*device, options);
+  NNRT_RETURN_IF_ERROR(RunCases(cases.size(), options, report, [&] {
+    const Case& source = cases[report.results.size()];
+    CaseResult& result =
+        report.results.emplace_back(Decide([&] { return source.run(trial); }));
+    result.path = source.path;
+    result.name = source.name;
+    return absl::OkStatus();
+  }));
+  if (trial.judged_itself()) NoteOwnJudge();
+  return absl::OkStatus();
+}
+
+absl::Status CheckBuiltIn(const Options& options, CheckReport& report) {
+  suite::Supervisor supervisor(options);
+  NNRT_RETURN_IF_ERROR(supervisor.Start(report));
+  NNRT_RETURN_IF_ERROR(RunCases(supervisor.size(), options, report,
+                                [&] { return supervisor.RunNext(report); }));
+  if (report.device == kReferenceDevice) NoteOwnJudge();
+  if (options.json) return absl::OkStatus();
+  for (const std::string& line : suite::MatrixLines(report)) PrintLine(line);
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::Status CheckCommand(const Options& options) {
-  const CheckOptions& wanted = options.check;
-  NNRT_ASSIGN_OR_RETURN(const RegisteredDevice* device,
-                        ChooseDevice(options.model));
-  NNRT_ASSIGN_OR_RETURN(const std::vector<Case> cases,
-                        FindCases(options.model.files, wanted.filters));
-  if (wanted.junit) NNRT_RETURN_IF_ERROR(PrepareReport(*wanted.junit, cases));
-
-  Trial trial(*device, options);
-  CheckReport report = {device->info.short_name};
-  for (const Case& source : cases) {
-    {
-      const ProgressBar bar(report.results.size(), cases.size());
-      report.results.push_back(RunCase(source, trial));
-    }
-    const CaseResult& result = report.results.back();
-    if (options.json ||
-        (result.outcome == Outcome::kPassed && !wanted.verbose)) {
-      continue;
-    }
-    PrintLine(OutcomeName(result.outcome), ": ",
-              CaseTitle(result.path, result.name), "\n  ",
-              Printable(result.message));
-  }
-  if (trial.judged_itself()) {
-    Note(
-        "cases with no expected values compared the reference device with "
-        "itself, which shows only that they run");
-  }
-  if (wanted.junit) {
-    NNRT_RETURN_IF_ERROR(WriteReport(*wanted.junit, ToJunit(report)));
+  CheckReport report;
+  NNRT_RETURN_IF_ERROR(options.model.files.empty()
+                           ? CheckBuiltIn(options, report)
+                           : CheckFiles(options, report));
+  if (options.check.junit) {
+    NNRT_RETURN_IF_ERROR(WriteReport(*options.check.junit, ToJunit(report)));
   }
   const size_t failed = report.Count(Outcome::kFailed);
   PrintLine(options.json ? ToJson(report)

@@ -107,7 +107,32 @@ Json CaseJson(const CaseResult& result) {
           {"name", result.name},
           {"outcome", OutcomeName(result.outcome)},
           {"message", result.message},
-          {"seconds", result.seconds}};
+          {"seconds", result.seconds},
+          {"directions", result.directions}};
+}
+
+template <typename Counts>
+Json CountsJson(const Counts& counts) {
+  Json json;
+  for (const Outcome outcome : kOutcomes)
+    json[OutcomeName(outcome)] = counts.Count(outcome);
+  return json;
+}
+
+template <typename Rows>
+Json TalliesJson(const Rows& rows) {
+  Json json = Json::object();
+  for (const auto& [name, tally] : rows) json[name] = CountsJson(tally);
+  return json;
+}
+
+Json SupportJson(const SupportMatrix& matrix) {
+  Json operators = Json::object();
+  for (const auto& [name, columns] : matrix.operators)
+    operators[name] = TalliesJson(columns);
+  return {{"float16", matrix.in_float16},
+          {"operators", operators},
+          {"groups", TalliesJson(matrix.groups)}};
 }
 
 Json DeclarationJson(const Tensor& tensor) {
@@ -220,10 +245,8 @@ std::string ToChromeTrace(const std::vector<RecordedRun>& runs) {
 std::string ToJson(const CheckReport& report) {
   Json json = {{"device", report.device},
                {"cases", ArrayOf(report.results, CaseJson)}};
-  for (const Outcome outcome :
-       {Outcome::kPassed, Outcome::kFailed, Outcome::kUnsupported}) {
-    json[OutcomeName(outcome)] = report.Count(outcome);
-  }
+  json.update(CountsJson(report));
+  json["support"] = report.support ? SupportJson(*report.support) : Json();
   return Dump(json);
 }
 

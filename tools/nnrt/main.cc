@@ -247,12 +247,12 @@ void DeclareInspect(CLI::App& command, Options& options) {
 
 void DeclareCheck(CLI::App& command, Options& options) {
   CheckOptions& check = options.check;
-  command
-      .add_option("paths", options.model.files,
-                  "ONNX Runtime Web .jsonc files, ATK .json files,\n"
-                  "ONNX test folders, models, or folders of them")
-      ->type_name("")
-      ->required();
+  CLI::Option* paths =
+      command
+          .add_option("paths", options.model.files,
+                      "ONNX Runtime Web .jsonc files, ATK .json files,\n"
+                      "ONNX test folders, models, or folders of them")
+          ->type_name("");
   AddModelOptions(command, options.model);
   command
       .add_option("-f,--filter", check.filters,
@@ -274,13 +274,34 @@ void DeclareCheck(CLI::App& command, Options& options) {
       ->check(NotEmpty());
   command.add_flag("-v,--verbose", check.verbose,
                    "List the cases that pass too");
-  AddRandomOptions(command, options.inputs.random,
-                   "Random inputs (for models and ATK cases)");
+  const std::string group = "The built-in suite (runs when no path is given)";
+  command
+      .add_flag("--float16", check.float16,
+                "Allow float16, and judge by its tolerance")
+      ->excludes(paths)
+      ->group(group);
+  command
+      .add_option("--timeout", check.timeout,
+                  "A case that takes longer has hung")
+      ->type_name("S")
+      ->capture_default_str()
+      ->check(Positive())
+      ->excludes(paths)
+      ->group(group);
+  command
+      .add_option("--save", check.save,
+                  "Save each failed case's model and arrays")
+      ->type_name("FOLDER")
+      ->check(NotEmpty())
+      ->excludes(paths)
+      ->group(group);
+  AddRandomOptions(command, options.inputs.random, "Random inputs");
   command.footer(
       R"(The last line is "N passed, N failed, N unsupported". The exit code is 1 if a
 case failed or none was found.
 
 Examples:
+  nnrt check --device my-npu    Run the built-in suite on a driver
   nnrt check cases/ --device cpu --junit results.xml
   nnrt check cases/ --filter conv --atol 1e-2
   nnrt check resnet18.onnx      Compare the device with the reference)");

@@ -57,6 +57,10 @@ struct CheckOptions {
   std::optional<double> relative;
   std::optional<std::string> junit;
   bool verbose = false;
+  // For the built-in suite.
+  bool float16 = false;
+  double timeout = 60;
+  std::optional<std::string> save;
 };
 
 struct Options {

@@ -57,16 +57,21 @@ absl::StatusOr<Graph> LoadInferredModel(const std::string& path,
   return graph;
 }
 
-CompiledModel::Result CompileFor(const RegisteredDevice& device,
-                                 const ModelOptions& options, Graph graph) {
+CompileOptions CompileOptionsFor(const ModelOptions& options) {
   CompileOptions compile_options;
   if (options.threads) {
     compile_options.configs["threads"] = absl::StrCat(*options.threads);
   }
-  if (options.fallback)
+  if (options.fallback) {
     compile_options.configs[kFallbackConfig] = *options.fallback;
+  }
+  return compile_options;
+}
+
+CompiledModel::Result CompileFor(const RegisteredDevice& device,
+                                 const ModelOptions& options, Graph graph) {
   return CompiledModel::Compile(std::move(graph), device.device,
-                                compile_options);
+                                CompileOptionsFor(options));
 }
 
 absl::StatusOr<Session> OpenSession(const ModelOptions& options,

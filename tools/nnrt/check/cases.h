@@ -32,6 +32,11 @@ absl::StatusOr<std::vector<Case>> FindCases(
     const std::vector<std::string>& paths,
     const std::vector<std::string>& filters);
 
+// Whether the case's title has one of the texts, or there are none.
+bool PassesFilters(absl::string_view path, absl::string_view name,
+                   const std::vector<std::string>& filters);
+absl::Status NoneMatchError(size_t cases);
+
 // "path: name", made printable.
 std::string CaseTitle(absl::string_view path, absl::string_view name);
 

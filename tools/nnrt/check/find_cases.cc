@@ -76,13 +76,7 @@ class Finder {
 
  private:
   void Add(Case found) {
-    const std::string title =
-        absl::AsciiStrToLower(CaseTitle(found.path, found.name));
-    const auto matches = [&](const std::string& filter) {
-      return absl::StrContains(title, absl::AsciiStrToLower(filter));
-    };
-    if (filters_.empty() ||
-        std::any_of(filters_.begin(), filters_.end(), matches)) {
+    if (PassesFilters(found.path, found.name, filters_)) {
       cases_.push_back(std::move(found));
     } else {
       ++filtered_out_;
@@ -183,13 +177,24 @@ absl::StatusOr<std::vector<Case>> FindCases(
   }
   std::vector<Case> cases = finder.Take();
   if (!cases.empty()) return cases;
-  if (finder.filtered_out() > 0) {
-    return InvalidError("--filter matches none of the ", finder.filtered_out(),
-                        " case(s)");
-  }
+  if (finder.filtered_out() > 0) return NoneMatchError(finder.filtered_out());
   return InvalidError(
       "found no case; expected .jsonc, .json, .onnx or .nnrt files, or ONNX "
       "test folders");
+}
+
+bool PassesFilters(absl::string_view path, absl::string_view name,
+                   const std::vector<std::string>& filters) {
+  const std::string title = absl::AsciiStrToLower(CaseTitle(path, name));
+  return filters.empty() ||
+         std::any_of(
+             filters.begin(), filters.end(), [&](const std::string& filter) {
+               return absl::StrContains(title, absl::AsciiStrToLower(filter));
+             });
+}
+
+absl::Status NoneMatchError(size_t cases) {
+  return InvalidError("--filter matches none of the ", cases, " case(s)");
 }
 
 std::string CaseTitle(absl::string_view path, absl::string_view name) {

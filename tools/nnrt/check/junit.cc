@@ -24,10 +24,14 @@ std::string TestCase(const CaseResult& result) {
       Escaped(result.path),
       Escaped(result.name.empty() ? result.path : result.name), result.seconds);
   if (result.outcome == Outcome::kPassed) return start + "/>\n";
+  const char* tag = result.outcome == Outcome::kFailed ? "failure" : "skipped";
+  std::string text;
+  for (const std::string& line : result.directions)
+    text += Escaped(line) + "\n";
   return absl::StrCat(
-      start, ">\n      <",
-      result.outcome == Outcome::kFailed ? "failure" : "skipped", " message=\"",
-      Escaped(result.message), "\"/>\n    </testcase>\n");
+      start, ">\n      <", tag, " message=\"", Escaped(result.message),
+      text.empty() ? "\"/>" : absl::StrCat("\">", text, "</", tag, ">"),
+      "\n    </testcase>\n");
 }
 
 }  // namespace

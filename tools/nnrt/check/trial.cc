@@ -1,6 +1,8 @@
 #include "tools/nnrt/check/trial.h"
 
 #include <algorithm>
+#include <chrono>
+#include <new>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -9,8 +11,6 @@
 #include "tools/nnrt/session.h"
 
 namespace nnrt::cli {
-
-namespace {
 
 absl::StatusOr<Arrays> RunOn(const RegisteredDevice& device,
                              const ModelOptions& options, const Graph& graph,
@@ -28,7 +28,25 @@ absl::StatusOr<Arrays> RunOn(const RegisteredDevice& device,
   return outputs;
 }
 
-}  // namespace
+CaseResult Decide(const std::function<Verdict()>& run) {
+  const auto start = std::chrono::steady_clock::now();
+  Verdict verdict;
+  try {
+    verdict = run();
+  } catch (const std::bad_alloc&) {
+    verdict = absl::ResourceExhaustedError("out of memory");
+  }
+  const std::chrono::duration<double> time =
+      std::chrono::steady_clock::now() - start;
+  return {.outcome = verdict.ok() ? Outcome::kPassed
+                     : absl::IsUnimplemented(verdict.status())
+                         ? Outcome::kUnsupported
+                         : Outcome::kFailed,
+          .message = verdict.value_or(std::string(verdict.status().message())),
+          .seconds = time.count()};
+}
+
+bool Trial::in_float16() const { return options_.check.float16; }
 
 absl::StatusOr<Arrays> Trial::Run(const Graph& graph,
                                   const Arrays& inputs) const {

@@ -8,6 +8,7 @@
 
 #include "device/hal/registry.h"
 #include "tools/nnrt/check/compare.h"
+#include "tools/nnrt/check/results.h"
 #include "tools/nnrt/options.h"
 
 namespace nnrt::cli {
@@ -24,16 +25,26 @@ using Verdict = absl::StatusOr<std::string>;
 // The default bounds for a result of each type.
 using Tolerances = std::function<Tolerance(DataType)>;
 
+// Times `run`, and gives all of its result but the path and the name.
+CaseResult Decide(const std::function<Verdict()>& run);
+
+// Compiles the graph and runs it once. The outputs have their names.
+absl::StatusOr<Arrays> RunOn(const RegisteredDevice& device,
+                             const ModelOptions& options, const Graph& graph,
+                             const Arrays& inputs);
+
 class Trial {
  public:
   Trial(const RegisteredDevice& device, const Options& options)
       : device_(device), options_(options) {}
 
+  const RegisteredDevice& device() const { return device_; }
   const Options& options() const { return options_; }
+  // Whether the device's floats are held only to the precision of FLOAT16.
+  bool in_float16() const;
   // Whether the reference device has been its own judge.
   bool judged_itself() const { return judged_itself_; }
 
-  // The outputs, with their names.
   absl::StatusOr<Arrays> Run(const Graph& graph, const Arrays& inputs) const;
   absl::StatusOr<Arrays> RunOnReference(const Graph& graph,
                                         const Arrays& inputs);
