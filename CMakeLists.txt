@@ -31,6 +31,7 @@ target_link_libraries(nnrt_internal PUBLIC
   ${CMAKE_DL_LIBS} ${NNRT_CPUINFO_LIBRARY})
 
 include(cmake/libraries.cmake)
+add_subdirectory(device/npu/emulated)
 add_subdirectory(tools)
 
 if(NNRT_BUILD_TESTS)

@@ -1,0 +1,233 @@
+// The driver of `npu-emulated`: an NPU's limits, over a private copy of the CPU
+// device.
+#include "nnrt/driver.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "device/cpu/cpu_device.h"
+#include "device/hal/driver/graph_import.h"
+#include "device/npu/emulated/npu_profile.h"
+#include "device/npu/emulated/rounding.h"
+
+namespace nnrt::emulated {
+
+namespace {
+
+constexpr char kProfileVariable[] = "NNRT_EMULATED_PROFILE";
+
+const absl::StatusOr<NpuProfile>& TheProfile() {
+  static const auto& profile = *[] {
+    const char* path = secure_getenv(kProfileVariable);
+    if (path == nullptr || *path == '\0')
+      return new absl::StatusOr<NpuProfile>(DefaultProfile());
+    auto* loaded = new absl::StatusOr<NpuProfile>(LoadProfile(path));
+    if (!loaded->ok()) *loaded = InContext(kProfileVariable, loaded->status());
+    return loaded;
+  }();
+  return profile;
+}
+
+struct Model {
+  std::unique_ptr<PreparedModel> prepared;
+  // Without data.
+  std::vector<TensorView> outputs;
+};
+
+// Stops `stop` when the runtime wants the call to end. The kernels ask a token,
+// and the runtime has to be asked.
+class StopRelay {
+ public:
+  StopRelay(NNRT_Call* call, StopToken& stop)
+      : thread_([this, call, &stop] { Watch(call, stop); }) {}
+  StopRelay(const StopRelay&) = delete;
+  StopRelay& operator=(const StopRelay&) = delete;
+  ~StopRelay() {
+    {
+      const std::lock_guard lock(mutex_);
+      done_ = true;
+    }
+    changed_.notify_one();
+    thread_.join();
+  }
+
+ private:
+  void Watch(NNRT_Call* call, StopToken& stop) {
+    constexpr std::chrono::milliseconds kInterval{2};
+    std::unique_lock lock(mutex_);
+    while (!changed_.wait_for(lock, kInterval, [this] { return done_; })) {
+      if (call->should_stop(call)) stop.Cancel();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool done_ = false;
+  std::thread thread_;
+};
+
+// A faulty profile still lists the device, so that its use can name the fault.
+absl::Status ListDevices(NNRT_Call* call, NNRT_ListDevicesArgs* args) {
+  if (!TheProfile().ok()) {
+    call->log(call, NNRT_LOG_WARNING,
+              std::string(TheProfile().status().message()).c_str());
+  }
+  const NpuProfile profile = TheProfile().value_or(DefaultProfile());
+  const NNRT_DeviceInfo info = {
+      .struct_size = sizeof info,
+      .name = profile.name.c_str(),
+      .vendor = "nnrt",
+      .version_major = 1,
+      .description = "an NPU's limits, emulated on the CPU",
+      .type = OH_NN_ACCELERATOR,
+      .flags = NNRT_DEVICE_FLOAT16 | NNRT_DEVICE_PERFORMANCE_MODES |
+               NNRT_DEVICE_PRIORITIES | NNRT_DEVICE_ON_REQUEST |
+               (profile.float16_rounding ? uint32_t{NNRT_DEVICE_ALWAYS_FLOAT16}
+                                         : 0U)};
+  args->add_device(call, &info);
+  return absl::OkStatus();
+}
+
+absl::Status OpenDevice(NNRT_Call* /*call*/, NNRT_OpenDeviceArgs* /*args*/) {
+  return TheProfile().status();
+}
+
+absl::Status QuerySupport(NNRT_Call* call, NNRT_QuerySupportArgs* args) {
+  const NNRT_Graph& graph = *args->graph;
+  for (size_t i = 0; i < graph.node_count; ++i) {
+    const std::string refusal = TheProfile()->Refusal(graph, *graph.nodes[i]);
+    if (!refusal.empty()) args->refuse(call, i, refusal.c_str());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Prepare(NNRT_Call* /*call*/, NNRT_PrepareArgs* args) {
+  NNRT_ASSIGN_OR_RETURN(Graph graph, driver::ImportGraph(*args->graph));
+  auto model = std::make_unique<Model>();
+  for (const TensorId id : graph.outputs) {
+    model->outputs.push_back({graph.tensors[id].type, graph.tensors[id].shape});
+  }
+  if (TheProfile()->float16_rounding) RoundOutputsToFloat16(graph);
+  CompileOptions options = driver::ImportOptions(*args->options);
+  // The profile alone says what is rounded.
+  options.float16 = false;
+  NNRT_ASSIGN_OR_RETURN(
+      model->prepared,
+      cpu::CreateDevice()->Restore(std::move(graph), options,
+                                   {nullptr, args->cache, args->cache_size}));
+  args->keeps_constants = true;
+  args->model = model.release();
+  return absl::OkStatus();
+}
+
+absl::Status ExportCache(NNRT_Call* call, NNRT_ExportCacheArgs* args) {
+  NNRT_ASSIGN_OR_RETURN(
+      const Buffer cache,
+      static_cast<Model*>(args->model)->prepared->ExportCache());
+  if (cache.size() == 0 ||
+      args->write(call, cache.data(), cache.size()) == OH_NN_SUCCESS)
+    return absl::OkStatus();
+  return absl::InternalError("the cache was not taken");
+}
+
+absl::Status CreateExecution(NNRT_Call* /*call*/,
+                             NNRT_CreateExecutionArgs* args) {
+  NNRT_ASSIGN_OR_RETURN(
+      std::unique_ptr<Execution> execution,
+      static_cast<Model*>(args->model)->prepared->CreateExecution());
+  args->execution = execution.release();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<void*> ClaimOutput(NNRT_Call* call, const NNRT_RunArgs& args,
+                                  size_t index, const Shape& shape) {
+  const NNRT_RunTensor* output =
+      args.claim_output(call, index, shape.rank(), shape.dims().data());
+  if (output == nullptr) return absl::InternalError("an output has no memory");
+  return output->data;
+}
+
+absl::Status Run(NNRT_Call* call, NNRT_RunArgs* args) {
+  const std::vector<TensorView>& declared =
+      static_cast<Model*>(args->model)->outputs;
+  std::vector<TensorView> inputs;
+  for (const NNRT_RunTensor* input :
+       absl::MakeConstSpan(args->inputs, args->input_count)) {
+    inputs.push_back({static_cast<DataType>(input->type),
+                      Shape(absl::MakeConstSpan(input->dims, input->rank)),
+                      input->data});
+  }
+  // Only an output whose shape is known already can be written in place.
+  std::vector<OutputBuffer> results(declared.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (!declared[i].shape.IsStatic()) continue;
+    NNRT_ASSIGN_OR_RETURN(void* const memory,
+                          ClaimOutput(call, *args, i, declared[i].shape));
+    results[i].Offer(memory, declared[i].bytes());
+  }
+  StopToken stop;
+  if (call->should_stop(call)) stop.Cancel();
+  {
+    const StopRelay relay(call, stop);
+    NNRT_RETURN_IF_ERROR(static_cast<Execution*>(args->execution)
+                             ->Run(inputs, absl::MakeSpan(results), stop));
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (declared[i].shape.IsStatic()) continue;
+    const TensorView& result = results[i].view();
+    NNRT_ASSIGN_OR_RETURN(void* const memory,
+                          ClaimOutput(call, *args, i, result.shape));
+    std::memcpy(memory, result.data, result.bytes());
+  }
+  return absl::OkStatus();
+}
+
+// Makes an entry of the table from one of the functions above.
+template <auto kBody, typename Args>
+OH_NN_ReturnCode Entry(NNRT_Call* call, Args* args) try {
+  const absl::Status status = kBody(call, args);
+  if (status.ok()) return OH_NN_SUCCESS;
+  return call->fail(
+      call,
+      absl::IsResourceExhausted(status) ? OH_NN_MEMORY_ERROR : OH_NN_FAILED,
+      std::string(status.message()).c_str());
+} catch (const std::bad_alloc&) {
+  return call->fail(call, OH_NN_MEMORY_ERROR, "out of memory");
+} catch (const std::exception& error) {
+  return call->fail(call, OH_NN_FAILED, error.what());
+}
+
+template <typename Object>
+void Release(void* object) {
+  delete static_cast<Object*>(object);
+}
+
+constexpr NNRT_Driver kDriver = {.struct_size = sizeof(NNRT_Driver),
+                                 .abi_major = NNRT_DRIVER_ABI_MAJOR,
+                                 .abi_minor = NNRT_DRIVER_ABI_MINOR,
+                                 .list_devices = Entry<ListDevices>,
+                                 .open_device = Entry<OpenDevice>,
+                                 .query_support = Entry<QuerySupport>,
+                                 .prepare = Entry<Prepare>,
+                                 .export_cache = Entry<ExportCache>,
+                                 .release_model = Release<Model>,
+                                 .create_execution = Entry<CreateExecution>,
+                                 .release_execution = Release<Execution>,
+                                 .run = Entry<Run>};
+
+}  // namespace
+
+}  // namespace nnrt::emulated
+
+const NNRT_Driver* NNRT_GetDriver() { return &nnrt::emulated::kDriver; }
