@@ -5,6 +5,11 @@ add_executable(nnrt_api_overhead api_overhead.cc)
 nnrt_configure(nnrt_api_overhead)
 target_link_libraries(nnrt_api_overhead PRIVATE
   neural_network_runtime benchmark::benchmark_main)
+target_include_directories(nnrt_api_overhead PRIVATE ${PROJECT_SOURCE_DIR})
+
+add_executable(nnrt_graph_growth graph_growth.cc)
+nnrt_configure(nnrt_graph_growth)
+target_link_libraries(nnrt_graph_growth PRIVATE nnrt_forwarders nnrt_internal)
 
 # Built on demand by the benchmark, for the machine that it measures.
 add_executable(machine_peaks machine_peaks.cc)

@@ -2,19 +2,13 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 
+#include "bench/check.h"
 #include "neural_network_runtime/neural_network_runtime.h"
-#include "nnrt/extensions.h"
 
 namespace {
 
-void Check(OH_NN_ReturnCode code) {
-  if (code == OH_NN_SUCCESS) return;
-  std::fprintf(stderr, "%s\n", NNRT_GetLastError());
-  std::exit(EXIT_FAILURE);
-}
+using nnrt::bench::Check;
 
 NN_TensorDesc* FourFloats() {
   const int32_t length = 4;

@@ -130,7 +130,12 @@ std::optional<Strided> Planner::PlaceInConcat(TensorId id,
 
 Strided Planner::WriteRows(TensorId id) {
   const Node* reader = stage_.SoleReader(id);
-  if (reader == nullptr || stage_.View(id).shape.rank() == 0) return Write(id);
+  // Each producer reads all of its reader's inputs.
+  constexpr size_t kMostInputs = 256;
+  if (reader == nullptr || reader->inputs.size() > kMostInputs ||
+      stage_.View(id).shape.rank() == 0) {
+    return Write(id);
+  }
   BoundNode bound = stage_.Bind(*reader);
   std::optional<Strided> place;
   if (reader->type() == OH_NN_OPS_TRANSPOSE) {
