@@ -15,6 +15,7 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "graph/system_limits.h"
 
 namespace nnrt {
 
@@ -53,7 +54,8 @@ bool SharedMemory::Region::HasDescriptor() const {
 
 absl::StatusOr<SharedMemory> SharedMemory::Create(size_t size) {
   const int fd = memfd_create("nnrt", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  const bool sized = fd >= 0 && ftruncate(fd, static_cast<off_t>(size)) == 0;
+  const bool sized = fd >= 0 && MayGrowFileTo(size) &&
+                     ftruncate(fd, static_cast<off_t>(size)) == 0;
   const int error = errno;
   if (!sized && fd >= 0) close(fd);
   absl::StatusOr<SharedMemory> memory =

@@ -1,6 +1,8 @@
 """Fixtures for the system tests. NNRT_LIBRARY_DIR names the libraries' folder."""
 
+import tempfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,13 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def rng(request: pytest.FixtureRequest) -> np.random.Generator:
     """Seeded by the test's name, so that it draws the same numbers when run alone."""
     return np.random.default_rng(zlib.crc32(request.node.name.encode()))
+
+
+@pytest.fixture
+def memory_path() -> Iterator[Path]:
+    """A tmp_path for a test that saves thousands of times, since each save waits for its disk."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -1,0 +1,270 @@
+"""Files of earlier releases, and files that meet damage, a kill, a race or a disk that refuses."""
+
+import itertools
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from ctypes import c_size_t
+from pathlib import Path
+
+import numpy as np
+import ohnn
+import pytest
+from ohnn import ENUMS, Error, Model, Session, call, handle
+
+RELEASED = ohnn.ROOT / "test/data/format1"
+NETWORKS = dict(np.load(RELEASED / "networks.npz"))
+NOBODY = 65534
+
+
+class Cached(Session):
+    """A session that uses a cache directory or a cache buffer, and perhaps no model."""
+
+    def __init__(self, source, cache, device="cpu", **configs):
+        self._cache = cache
+        super().__init__(source, device, **configs)
+
+    def _construct(self, source):
+        if source is None:
+            compilation = handle("OH_NNCompilation_ConstructForCache")
+        else:
+            compilation = super()._construct(source)
+        if isinstance(self._cache, bytes):
+            size = c_size_t(len(self._cache))
+            call("OH_NNCompilation_ImportCacheFromBuffer", compilation, self._cache, size)
+        else:
+            call("OH_NNCompilation_SetCache", compilation, os.fsencode(self._cache), 1)
+        return compilation
+
+
+def check(session, arrays, case):
+    def listed(side):
+        keys = (f"{case}/{side}{i}" for i in itertools.count())
+        return [arrays[key] for key in itertools.takewhile(arrays.__contains__, keys)]
+
+    with session:
+        results = session.run(*listed("input"))
+    for result, expected in zip(results, listed("output"), strict=True):
+        assert (result.dtype, result.shape) == (expected.dtype, expected.shape), case
+        # A quantised result may be one step off.
+        step = 1 if case.endswith("_quantized") else 1 / 16 if case == "quantized" else 0
+        np.testing.assert_allclose(
+            np.float64(result), np.float64(expected), 1e-4, step + 1e-4, err_msg=case
+        )
+
+
+def test_every_operator_of_format_1_still_computes(device):
+    arrays = dict(np.load(RELEASED / "operators.npz"))
+    cases = [key.removesuffix("/model") for key in arrays if key.endswith("/model")]
+    assert len(cases) == 147
+    for case in cases:
+        check(Session(arrays[f"{case}/model"].tobytes(), device), arrays, case)
+
+
+@pytest.mark.parametrize("case", ["convnet", "quantized", "control"])
+def test_networks_of_format_1_still_compute(device, case):
+    session = Session(RELEASED / f"{case}.nnrt", device)
+    assert (session.inputs[0].name, session.outputs[0].name) == ("x", "y")
+    assert session.inputs[0].shape[0] == -1
+    check(session, NETWORKS, case)
+
+
+@pytest.mark.parametrize("case", ["convnet", "quantized"])
+@pytest.mark.parametrize("with_model", [False, True])
+def test_a_released_cache_directory_still_serves(tmp_path, case, with_model):
+    folder = shutil.copytree(RELEASED / "cache", tmp_path / "cache")
+    source = RELEASED / f"{case}.onnx" if with_model else None
+    check(Cached(source, folder, ModelName=case), NETWORKS, case)
+    check(Cached(None, folder, ModelName=case), NETWORKS, case)
+
+
+def test_a_released_cache_buffer_still_serves(device):
+    buffer = (RELEASED / "convnet.nncache").read_bytes()
+    check(Cached(None, buffer, device, ModelName="convnet"), NETWORKS, "convnet")
+
+
+def damaged(good):
+    """Every cut, and every byte with one bit flipped."""
+    for at in range(len(good)):
+        yield good[:at]
+        yield good[:at] + bytes([good[at] ^ 1 << at % 8]) + good[at + 1 :]
+
+
+def scaling(factor, size=2):
+    """A model that multiplies by `factor`, with weights that `cpu` packs."""
+    model = Model()
+    x, y = (model.tensor(np.float32, [1, size]) for _ in range(2))
+    model.add("MATMUL", [x, model.constant(np.eye(size, dtype=np.float32) * factor)], [y])
+    return model.finish([x], [y])
+
+
+def factor_of(session):
+    with session:
+        (factor,) = np.unique(session.run(np.ones(session.inputs[0].shape, np.float32)))
+    return factor
+
+
+def save(model, path):
+    call("NNRT_SaveModel", model.handle, os.fsencode(path))
+
+
+def test_any_damage_to_a_model_file_or_a_cache_buffer_is_refused():
+    for bad in filter(None, damaged((RELEASED / "control.nnrt").read_bytes())):
+        with pytest.raises(Error, match="cannot load"):
+            Session(bad)
+    for bad in filter(None, damaged((RELEASED / "cache/quantized0.nncache").read_bytes())):
+        with pytest.raises(Error, match="cannot load"):
+            Cached(None, bad)
+
+
+@pytest.mark.parametrize("name", ["0.nncache", "cache_info.nncache"])
+def test_any_damage_to_a_cache_causes_a_rebuild(memory_path, name):
+    model, file = scaling(3), memory_path / name
+    Cached(model, memory_path).close()
+    good = file.read_bytes()
+    for bad in damaged(good):
+        file.write_bytes(bad)
+        with pytest.raises(Error, match=name):
+            Cached(None, memory_path)
+        assert factor_of(Cached(model, memory_path)) == 3
+        assert file.read_bytes() == good
+
+
+def in_child(work):
+    """Forks, and gives the child's id. Its exit code is the return code of a call that fails."""
+    if child := os.fork():
+        return child
+    code = 255
+    try:
+        work()
+        code = 0
+    except Error as error:
+        code = error.code
+    finally:
+        os._exit(code)
+
+
+def exit_code(child):
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def test_processes_that_race_on_one_cache_each_get_their_own_model(tmp_path):
+    def build_again_and_again(factor):
+        model = scaling(factor, 64)
+        for _ in range(100):
+            assert factor_of(Cached(model, tmp_path)) == factor
+            assert factor_of(Cached(None, tmp_path)) in (2, 3)
+
+    children = [in_child(lambda f=factor: build_again_and_again(f)) for factor in (2, 3)]
+    assert [exit_code(child) for child in children] == [0, 0]
+    assert sorted(os.listdir(tmp_path)) == ["0.nncache", "cache_info.nncache"]
+
+
+def test_a_process_killed_while_saving_leaves_a_good_file(tmp_path, rng):
+    models, path = [scaling(factor, 256) for factor in (2, 3)], tmp_path / "model.nnrt"
+
+    def save_both(model):
+        save(model, path)
+        Cached(model, tmp_path).close()
+
+    def save_forever():
+        for model in itertools.cycle(models):
+            save_both(model)
+
+    save_both(models[1])
+    # A draft that stays behind shows that the kill came in the middle of a save.
+    for kills in itertools.count():
+        if len(list(tmp_path.glob(".nnrt-*.tmp"))) == 20:
+            break
+        assert kills < 5000
+        child = in_child(save_forever)
+        time.sleep(rng.uniform(0, 0.03))
+        os.kill(child, signal.SIGKILL)
+        assert exit_code(child) == -signal.SIGKILL
+        assert factor_of(Session(path)) in (2, 3)
+        assert factor_of(Cached(None, tmp_path)) in (2, 3)
+
+
+def limit_file_size():
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+
+def forbid_writing():
+    Path().chmod(0o555)
+    if os.geteuid() == 0:
+        os.setuid(NOBODY)
+
+
+@pytest.fixture
+def good_files(tmp_path, monkeypatch):
+    """A model file and a cache in the working directory, which must end as they began."""
+    monkeypatch.chdir(tmp_path)
+    save(scaling(2), "model.nnrt")
+    Cached(scaling(2), ".").close()
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    yield
+    tmp_path.chmod(0o700)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.usefixtures("good_files")
+@pytest.mark.parametrize(
+    ("obstruct", "model_code", "cache_code"),
+    [
+        (limit_file_size, "FAILED", "SAVE_CACHE_EXCEPTION"),
+        (forbid_writing, "INVALID_PATH", "INVALID_PARAMETER"),
+    ],
+)
+def test_a_folder_that_takes_no_file_keeps_its_old_ones(obstruct, model_code, cache_code):
+    def obstructed(work):
+        return exit_code(in_child(lambda: (obstruct(), work())))
+
+    old, new = scaling(2), scaling(3, 64)
+    assert obstructed(lambda: save(new, "model.nnrt")) == ENUMS[model_code]
+    assert obstructed(lambda: Cached(new, ".")) == ENUMS[cache_code]
+    assert obstructed(lambda: Cached(old, ".")) == 0
+
+
+def test_a_tensor_past_the_limit_on_files_is_refused():
+    def run():
+        limit_file_size()
+        with pytest.raises(Error, match="File too large"):
+            factor_of(session)
+
+    session = Session(scaling(2, 1025), "reference")
+    assert exit_code(in_child(run)) == 0
+
+
+# Makes each draft's writes go to /dev/full.
+FULL_DISK = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+FILE* fopen(const char* path, const char* mode) {
+  FILE* file = ((__typeof__(&fopen))dlsym(RTLD_NEXT, "fopen"))(path, mode);
+  if (file && strstr(path, ".nnrt-")) dup2(open("/dev/full", O_WRONLY), fileno(file));
+  return file;
+}
+"""
+
+
+@pytest.mark.usefixtures("good_files")
+@pytest.mark.parametrize("size", [2, 256], ids=["when_flushed", "when_filled"])
+def test_a_full_disk_keeps_the_old_files(tmp_path_factory, size):
+    shim = tmp_path_factory.mktemp("shim") / "full_disk.so"
+    subprocess.run(["cc", "-xc", "-shared", "-fPIC", "-o", shim, "-"], input=FULL_DISK.encode())
+    script = f"""from test_stored_data import *
+for write, place in ((save, "model.nnrt"), (Cached, ".")):
+    with pytest.raises(Error, match="No space left on device"):
+        write(scaling(3, {size}), place)"""
+    settings = {"LD_PRELOAD": str(shim), "PYTHONPATH": str(Path(__file__).parent)}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | settings, check=True)
