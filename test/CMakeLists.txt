@@ -45,3 +45,10 @@ target_link_libraries(nnrt_api_test PRIVATE
 add_test(NAME api COMMAND nnrt_api_test --gtest_brief=1)
 
 add_subdirectory(drivers)
+
+# Soaks the shared libraries and fails their allocations, for test_stress.py.
+add_executable(nnrt_stress)
+nnrt_configure(nnrt_stress)
+nnrt_add_sources(nnrt_stress test/stress)
+target_include_directories(nnrt_stress PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(nnrt_stress PRIVATE neural_network_runtime)

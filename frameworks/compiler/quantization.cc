@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
+#include <unordered_map>
 #include "device/reference/evaluate.h"
 #include "frameworks/compiler/graph_writer.h"
 #include "ops/elementwise/quantize.h"
@@ -300,7 +300,7 @@ class Folder : public GraphWriter {
   std::vector<const Node*> sources_;
   std::vector<int> uses_;
   // By the output of each QuantizeLinear that was folded.
-  absl::flat_hash_map<TensorId, TensorId> quantized_;
+  std::unordered_map<TensorId, TensorId> quantized_;
 };
 
 // Gives whether it had anything to fold.

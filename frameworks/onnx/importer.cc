@@ -7,6 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
 #include "frameworks/compiler/optimize.h"
+#include "frameworks/onnx/arena_message.h"
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/parse.h"
 #include "frameworks/onnx/scope.h"
@@ -86,7 +87,8 @@ absl::Status NameOutputs(const wire::Graph& source, Graph& graph) {
 }
 
 absl::StatusOr<Graph> Translate(const Buffer& file, const std::string& folder) {
-  wire::Model model;
+  const ArenaMessage<wire::Model> message;
+  wire::Model& model = *message;
   NNRT_RETURN_IF_ERROR(Parse(file, model));
   wire::Graph& source = *model.mutable_graph();
   Library library(model, folder);
@@ -123,7 +125,8 @@ absl::StatusOr<std::vector<Buffer>> MapExternalData(const Buffer& file,
   // Every external tensor has this key, and a search is far cheaper than a
   // parse.
   constexpr absl::string_view kKey = "location";
-  wire::Model model;
+  const ArenaMessage<wire::Model> message;
+  wire::Model& model = *message;
   if (memmem(file.data(), file.size(), kKey.data(), kKey.size()) == nullptr ||
       !Parse(file, model).ok()) {
     return std::vector<Buffer>();

@@ -3,6 +3,7 @@
 #include <bit>
 #include <iterator>
 
+#include <utility>
 #include "frameworks/onnx/external_data.h"
 #include "interfaces/proto/onnx_model.pb.h"
 
@@ -82,7 +83,8 @@ absl::StatusOr<Buffer> TakeData(wire::Tensor& source, const TensorView& like,
       return InvalidError("it has ", source.raw_data().size(), " bytes, and ",
                           like.ToString(), " needs ", like.bytes());
     }
-    const std::shared_ptr<const std::string> bytes(source.release_raw_data());
+    const auto bytes =
+        std::make_shared<std::string>(std::move(*source.mutable_raw_data()));
     return Aligned(Buffer(bytes, bytes->data(), bytes->size()), like.type);
   }
   switch (like.type) {
@@ -126,9 +128,9 @@ absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
     return InvalidError("it has a negative dimension");
   }
   NNRT_ASSIGN_OR_RETURN(tensor.data, TakeData(source, tensor.View(), external));
-  wire::Tensor emptied;
-  emptied.set_name(source.name());
-  source.Swap(&emptied);
+  std::string name = std::move(*source.mutable_name());
+  source.Clear();
+  *source.mutable_name() = std::move(name);
   return tensor;
 }
 

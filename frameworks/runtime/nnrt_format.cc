@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "frameworks/onnx/arena_message.h"
 #include "frameworks/onnx/census.h"
 #include "frameworks/runtime/errors.h"
 #include "graph/limits.h"
@@ -39,7 +40,7 @@ void EncodeData(const Buffer& data, ContainerWriter& writer,
 
 void EncodeTensor(const Tensor& tensor, ContainerWriter& writer,
                   format::Tensor& out) {
-  out.set_name(tensor.name);
+  *out.mutable_name() = tensor.name;
   out.set_type(static_cast<uint32_t>(tensor.type));
   out.set_unknown_rank(!tensor.shape.has_rank());
   Store(tensor.shape.dims(), out.mutable_dims());
@@ -58,7 +59,7 @@ void EncodeOperation(const OpBuilder& builder, format::Node& out) {
   for (const ParamSpec& param : builder.signature().params) {
     const Attribute value = builder.GetAttribute(param);
     format::Attribute& attribute = *out.add_attributes();
-    attribute.set_name(param.name);
+    *attribute.mutable_name() = param.name;
     Store(value.ints, attribute.mutable_ints());
     Store(value.floats, attribute.mutable_floats());
   }
@@ -75,7 +76,7 @@ void EncodeGraph(const Graph& graph, ContainerWriter& writer,
     Store(node.inputs, stored.mutable_inputs());
     Store(node.outputs, stored.mutable_outputs());
     stored.set_index(node.index);
-    stored.set_name(node.name);
+    *stored.mutable_name() = node.name;
     for (const Graph& subgraph : node.subgraphs) {
       EncodeGraph(subgraph, writer, *stored.add_subgraphs());
     }
@@ -201,14 +202,15 @@ absl::StatusOr<Graph> DecodeGraph(const format::Graph& in,
 
 absl::StatusOr<FileImage> Encode(const NnrtFile& file) {
   ContainerWriter writer;
-  format::File out;
+  const ArenaMessage<format::File> message;
+  format::File& out = *message;
   if (file.graph) EncodeGraph(*file.graph, writer, *out.mutable_graph());
   if (file.stamp) {
     format::Cache& cache = *out.mutable_cache();
-    cache.set_device(file.stamp->device);
+    *cache.mutable_device() = file.stamp->device;
     cache.set_version(file.stamp->version);
-    cache.set_model_digest(file.stamp->model_digest);
-    cache.set_options_digest(file.stamp->options_digest);
+    *cache.mutable_model_digest() = file.stamp->model_digest;
+    *cache.mutable_options_digest() = file.stamp->options_digest;
     EncodeData(file.device_cache, writer, *cache.mutable_device_data());
   }
   if (out.ByteSizeLong() > kMaxMetadataSize) {
@@ -224,7 +226,8 @@ absl::StatusOr<NnrtFile> Decode(const Buffer& bytes) {
     return InvalidError("its metadata is over the limit of 2 GiB");
   }
   NNRT_RETURN_IF_ERROR(TakeCensus(metadata, kPartFields));
-  format::File in;
+  const ArenaMessage<format::File> message;
+  format::File& in = *message;
   if (!in.ParseFromArray(metadata.data(), static_cast<int>(metadata.size()))) {
     return InvalidError("its metadata is malformed");
   }

@@ -3,17 +3,19 @@
 #include <limits>
 #include <utility>
 
+#include "frameworks/onnx/arena_message.h"
 #include "frameworks/runtime/container.h"
 #include "interfaces/proto/model_file.pb.h"
 
 namespace nnrt {
 
 absl::StatusOr<Buffer> EncodeSplitCache(const SplitCache& cache) {
-  format::Split message;
+  const ArenaMessage<format::Split> owner;
+  format::Split& message = *owner;
   for (const auto& [node, reason] : cache.findings.failures) {
     format::Split::Failure& failure = *message.add_failures();
     failure.set_node(node);
-    failure.set_reason(reason);
+    *failure.mutable_reason() = reason;
   }
   for (const int32_t node : cache.findings.cuts) message.add_cuts(node);
   ContainerWriter writer;
@@ -35,7 +37,8 @@ absl::StatusOr<Buffer> EncodeSplitCache(const SplitCache& cache) {
 absl::StatusOr<SplitCache> DecodeSplitCache(const Buffer& bytes) {
   NNRT_ASSIGN_OR_RETURN(const Container container, Container::Open(bytes));
   const Buffer& metadata = container.metadata();
-  format::Split message;
+  const ArenaMessage<format::Split> owner;
+  format::Split& message = *owner;
   if (metadata.size() > std::numeric_limits<int>::max() ||
       !message.ParseFromArray(metadata.data(),
                               static_cast<int>(metadata.size()))) {
