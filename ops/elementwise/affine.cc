@@ -39,7 +39,9 @@ absl::Status ScaleBuilder::Infer(const OpView& op) const {
 absl::Status PReluBuilder::Infer(const OpView& op) const {
   const Shape& x = op.shape(0);
   const std::optional<Shape> both = Broadcast(x, op.shape(1));
-  if (op.input(1).size() == 1 || (both && Merge(*both, x))) return op.Yield(x);
+  const bool may_be_one =
+      Merge(op.shape(1), Shape(Dims(op.shape(1).rank(), 1))).has_value();
+  if (may_be_one || (both && Merge(*both, x))) return op.Yield(x);
   return op.ShapeError(1, "a shape that broadcasts to " + x.ToString());
 }
 

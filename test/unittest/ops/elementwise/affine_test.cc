@@ -60,6 +60,11 @@ TEST(PReluBuilderTest, WeightsAreSharedOrFollowTheLastAxis) {
               HasValues({-1, -4, 9, 4, 5, 6}));
 }
 
+TEST(PReluBuilderTest, ADynamicWeightMayTurnOutToBeOneElement) {
+  EXPECT_THAT(OpTester(OH_NN_OPS_PRELU).Input({}).Input({kDynamic}).Infer(),
+              HasShape({}));
+}
+
 TEST(PReluBuilderTest, NeverWidensX) {
   EXPECT_THAT(OpTester(OH_NN_OPS_PRELU).Input({2, 1}).Input({3}).Infer(),
               FailsWith("a shape that broadcasts to [2, 1], found [3]"));
