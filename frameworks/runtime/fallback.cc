@@ -25,10 +25,10 @@ constexpr char kCpu[] = "cpu";
 constexpr int kMaxFailures = 256;
 constexpr int kMaxRounds = 6;
 
-// A driver that died, hung or ran out of memory says nothing about the nodes.
+// A driver that died or hung says nothing about the nodes. One that is short of
+// memory may take fewer.
 bool IsAboutTheGraph(const absl::Status& status) {
   return !absl::IsUnavailable(status) && !absl::IsDeadlineExceeded(status) &&
-         !absl::IsResourceExhausted(status) &&
          PinnedReturnCode(status) != OH_NN_UNAVAILABLE_DEVICE;
 }
 
