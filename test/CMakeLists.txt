@@ -52,3 +52,13 @@ nnrt_configure(nnrt_stress)
 nnrt_add_sources(nnrt_stress test/stress)
 target_include_directories(nnrt_stress PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(nnrt_stress PRIVATE neural_network_runtime)
+
+# The test is a quick run; --graphs makes it a long one.
+add_executable(nnrt_random_graphs)
+nnrt_configure(nnrt_random_graphs)
+nnrt_add_sources(nnrt_random_graphs test/random_graphs)
+target_compile_options(nnrt_random_graphs PRIVATE -O0)
+set_property(SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/random_graphs/sketch.cc APPEND
+  PROPERTY COMPILE_OPTIONS -O1)
+target_link_libraries(nnrt_random_graphs PRIVATE nnrt_internal)
+add_test(NAME random_graphs COMMAND nnrt_random_graphs)
