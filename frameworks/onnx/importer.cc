@@ -6,8 +6,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
+#include "device/hal/arena_message.h"
 #include "frameworks/compiler/optimize.h"
-#include "frameworks/onnx/arena_message.h"
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/parse.h"
 #include "frameworks/onnx/scope.h"

@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "frameworks/onnx/arena_message.h"
+#include "device/hal/arena_message.h"
 #include "frameworks/onnx/census.h"
 #include "frameworks/runtime/errors.h"
 #include "graph/limits.h"

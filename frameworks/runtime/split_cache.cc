@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "frameworks/onnx/arena_message.h"
+#include "device/hal/arena_message.h"
 #include "frameworks/runtime/container.h"
 #include "interfaces/proto/model_file.pb.h"
 

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <iterator>
 #include <new>
+#include <string>
 
 namespace nnrt::stress {
 
@@ -44,22 +45,38 @@ void Free(void* data) {
   std::free(data);
 }
 
-int64_t CountEntries(const char* folder) {
+int64_t CountEntries(const std::filesystem::path& folder) {
   return std::distance(std::filesystem::directory_iterator(folder), {});
+}
+
+Gauges ReadProcess(const std::filesystem::path& folder, Gauges now) {
+  int64_t pages = 0;
+  std::ifstream(folder / "statm") >> pages >> pages;
+  now.resident_bytes = pages * sysconf(_SC_PAGESIZE);
+  std::ifstream maps(folder / "maps");
+  now.mappings = std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+  now.descriptors = CountEntries(folder / "fd");
+  now.threads = CountEntries(folder / "task");
+  return now;
 }
 
 }  // namespace
 
 Gauges Gauges::Read() {
-  Gauges now = {stress::allocations, stress::allocated_bytes};
-  int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  now.resident_bytes = pages * sysconf(_SC_PAGESIZE);
-  std::ifstream maps("/proc/self/maps");
-  now.mappings = std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
-  now.descriptors = CountEntries("/proc/self/fd");
-  now.threads = CountEntries("/proc/self/task");
-  return now;
+  const Gauges heap = {stress::allocations, stress::allocated_bytes};
+  return ReadProcess("/proc/self", heap);
+}
+
+std::vector<Gauges> Gauges::ReadChildren() {
+  const std::string parent = "PPid:\t" + std::to_string(getpid());
+  std::vector<Gauges> children;
+  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
+    std::ifstream status(process.path() / "status");
+    for (std::string line; std::getline(status, line);) {
+      if (line == parent) children.push_back(ReadProcess(process.path(), {}));
+    }
+  }
+  return children;
 }
 
 void PlanFaults(int64_t spared, int64_t count) {

@@ -3,11 +3,14 @@
 #define NNRT_TEST_STRESS_GAUGES_H_
 
 #include <cstdint>
+#include <vector>
 
 namespace nnrt::stress {
 
 struct Gauges {
   static Gauges Read();
+  // Of each child, such as a driver's host; without the allocations.
+  static std::vector<Gauges> ReadChildren();
 
   int64_t allocations = 0;
   int64_t allocated_bytes = 0;

@@ -29,16 +29,18 @@ void Print(const Gauges& now) {
             << ", \"threads\": " << now.threads << "}\n";
 }
 
+void PrintProcesses() {
+  Print(Gauges::Read());
+  for (const Gauges& child : Gauges::ReadChildren()) Print(child);
+}
+
 // Prints the gauges after a tenth of the steps, and after all.
 void Soak(int count, const std::function<void(int)>& step) {
-  Gauges early;
   for (int i = 0; i < count; ++i) {
     step(i);
-    if (i == count / 10) early = Gauges::Read();
+    if (i == count / 10) PrintProcesses();
   }
-  const Gauges late = Gauges::Read();
-  Print(early);
-  Print(late);
+  PrintProcesses();
 }
 
 void Expect(bool holds, const char* what) {

@@ -37,16 +37,39 @@ def small_model(tmp_path):
     return path
 
 
+@pytest.fixture(params=["isolated", "in_process"])
+def npu(request, monkeypatch, tmp_path):
+    """A driver that takes some of SMALL's nodes, and leaves the others to `cpu`."""
+    (tmp_path / "profile").write_text("static_shapes = no")
+    monkeypatch.setenv("NNRT_EMULATED_PROFILE", str(tmp_path / "profile"))
+    monkeypatch.setenv("NNRT_DRIVER_IN_PROCESS", "1" if request.param == "in_process" else "0")
+    return request.param
+
+
+def check_level(early, late, count, slack=0):
+    for gauge in ("descriptors", "threads", "mappings"):
+        assert late[gauge] <= early[gauge] + slack, gauge
+    # Under a byte a step, and no allocation is that small.
+    assert late["allocated_bytes"] < early["allocated_bytes"] + count // 2
+    assert late["resident_bytes"] < early["resident_bytes"] + 2**20
+
+
 @pytest.mark.parametrize(
     ("trial", "count"), [("runs", 100_000), ("cycles", 10_000), ("shapes", 5_000)]
 )
 def test_a_soak_leaves_the_process_level(device, small_model, trial, count):
-    early, late = stress(device, trial, count, small_model)
-    growth = {gauge: late[gauge] - early[gauge] for gauge in late}
-    assert growth["descriptors"] <= 0 and growth["threads"] <= 0 and growth["mappings"] <= 0
-    # Under a byte a step, and no allocation is that small.
-    assert growth["allocated_bytes"] < count // 2
-    assert growth["resident_bytes"] < 2**20
+    check_level(*stress(device, trial, count, small_model), count)
+
+
+@pytest.mark.parametrize(
+    ("trial", "count"), [("runs", 10_000), ("cycles", 1_000), ("shapes", 1_000)]
+)
+def test_a_soak_with_fallback_leaves_the_app_and_the_host_level(npu, small_model, trial, count):
+    gauges = stress("npu-emulated", trial, count, small_model, "fallback=cpu")
+    if npu == "isolated":
+        # The host may still be closing the last sockets, and keeps their threads' stacks.
+        check_level(gauges.pop(1), gauges.pop(), count, slack=32)
+    check_level(*gauges, count)
 
 
 @pytest.mark.parametrize("in_a_row", [1, 10**9], ids=["one", "all_after"])
@@ -61,3 +84,8 @@ def test_each_allocation_may_fail_while_a_cache_is_saved_and_restored(small_mode
 
 def test_each_allocation_may_fail_in_a_new_process(small_model):
     assert len(stress("cpu", "cold-faults", 1, small_model)) > 100
+
+
+def test_each_allocation_may_fail_with_a_driver_and_fallback(npu, small_model, memory_path):
+    configs = ["fallback=cpu"] + ([f"cache={memory_path}/cache"] if npu == "in_process" else [])
+    assert len(stress("npu-emulated", "faults", 1, small_model, *configs)) > 100

@@ -3,10 +3,13 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
+#include <new>
+#include "graph/buffer.h"
 
 namespace nnrt::driver {
 
@@ -129,6 +132,15 @@ absl::Status Channel::ReceiveBytes(void* data, size_t size,
   return absl::OkStatus();
 }
 
+absl::Status Channel::SkipBytes(size_t size, Patience patience) const {
+  std::array<char, 4096> unused;
+  for (size_t done = 0; done < size; done += unused.size()) {
+    NNRT_RETURN_IF_ERROR(ReceiveBytes(
+        unused.data(), std::min(unused.size(), size - done), patience));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Channel::Send(const google::protobuf::MessageLite& message,
                            absl::Span<const int> files, Patience patience) {
   const size_t size = message.ByteSizeLong();
@@ -168,7 +180,15 @@ absl::Status Channel::Receive(google::protobuf::MessageLite& message,
   NNRT_RETURN_IF_ERROR(ReceiveBytes(&header, sizeof header, patience));
   if (header.size > kMaxMessageSize)
     return InvalidError("a message is too long");
-  buffer_.resize(header.size);
+  try {
+    buffer_.resize(header.size);
+    if (header.files > 0) files.reserve(kFilesPerByte);
+  } catch (const std::bad_alloc&) {
+    // Reading past the message keeps the line, and so the host, usable.
+    const size_t carriers = CeilDiv<size_t>(header.files, kFilesPerByte);
+    is_torn_ = !SkipBytes(header.size + carriers, patience).ok();
+    throw;
+  }
   NNRT_RETURN_IF_ERROR(ReceiveBytes(buffer_.data(), header.size, patience));
   while (files.size() < header.files) {
     NNRT_RETURN_IF_ERROR(ReceiveFiles(files, patience));

@@ -56,6 +56,8 @@ class Channel {
       bool sends, Patience patience,
       absl::FunctionRef<ssize_t(int flags)> transfer) const;
   absl::Status ReceiveBytes(void* data, size_t size, Patience patience) const;
+  // Closes the descriptors that come with the bytes.
+  absl::Status SkipBytes(size_t size, Patience patience) const;
 
   Descriptor socket_;
   std::string buffer_;

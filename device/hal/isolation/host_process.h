@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include "device/hal/arena_message.h"
 #include "device/hal/isolation/channel.h"
 #include "device/hal/stop_token.h"
 #include "interfaces/proto/driver_host.pb.h"
@@ -56,7 +57,8 @@ class HostProcess {
 
 // A host's answer.
 struct Answer {
-  wire::Reply reply;
+  ArenaMessage<wire::Reply> storage;
+  wire::Reply& reply = *storage;
   Descriptors files;
 };
 

@@ -55,8 +55,8 @@ void Write(const CompileOptions& options, wire::Options& out) {
   out.set_priority(options.priority);
   for (const auto& [name, value] : options.configs) {
     wire::Config& config = *out.add_configs();
-    config.set_name(name);
-    config.set_value(value);
+    *config.mutable_name() = name;
+    *config.mutable_value() = value;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <new>
 
+#include "device/hal/arena_message.h"
 #include "device/hal/driver/contract.h"
 #include "device/hal/isolation/messages.h"
 #include "device/hal/isolation/remote_execution.h"
@@ -81,6 +82,12 @@ class RemoteModel final : public PreparedModel {
   const Interface interface_;
 };
 
+struct DeviceRequest : ArenaMessage<wire::Request> {
+  explicit DeviceRequest(const Listing& listing) {
+    *(*this)->mutable_device() = listing.info.short_name;
+  }
+};
+
 class RemoteDevice final : public Device {
  public:
   RemoteDevice(std::shared_ptr<RemoteDriver> driver, Listing listing)
@@ -92,11 +99,11 @@ class RemoteDevice final : public Device {
   absl::StatusOr<std::vector<absl::Status>> QuerySupport(
       const Graph& graph) const override {
     NNRT_ASSIGN_OR_RETURN(const Descriptor file, driver_->WriteGraph(graph));
-    wire::Request request = NewRequest();
-    request.mutable_query_support();
+    const DeviceRequest request(listing_);
+    request->mutable_query_support();
     Answer answer;
     NNRT_ASSIGN_OR_RETURN(const Line line,
-                          driver_->Call(request, {file.get()}, answer));
+                          driver_->Call(*request, {file.get()}, answer));
     return line.Vet(ReadSupport(answer.reply, graph.nodes.size()));
   }
 
@@ -111,39 +118,33 @@ class RemoteDevice final : public Device {
                           WriteSealedFile({cache}));
     Interface interface = Interface::Of(graph);
     graph = {};  // The file has the weights now.
-    wire::Request request = NewRequest();
-    Write(options, *request.mutable_prepare());
-    return Compile(request, {file.get(), cache_file.get()},
+    const DeviceRequest request(listing_);
+    Write(options, *request->mutable_prepare());
+    return Compile(*request, {file.get(), cache_file.get()},
                    std::move(interface));
   }
 
   absl::StatusOr<OfflineModel> PrepareOffline(
       const Buffer& blob, const CompileOptions& options) const override {
     NNRT_ASSIGN_OR_RETURN(const Descriptor file, WriteSealedFile({blob}));
-    wire::Request request = NewRequest();
-    Write(options, *request.mutable_prepare_offline());
-    NNRT_ASSIGN_OR_RETURN(auto model, Compile(request, {file.get()}, {}));
+    const DeviceRequest request(listing_);
+    Write(options, *request->mutable_prepare_offline());
+    NNRT_ASSIGN_OR_RETURN(auto model, Compile(*request, {file.get()}, {}));
     const Interface& interface = model->interface();
     return OfflineModel{std::move(model), interface.inputs, interface.outputs};
   }
 
   absl::StatusOr<SharedMemory> Allocate(size_t bytes) const override {
     if (!listing_.allocates) return Device::Allocate(bytes);
-    wire::Request request = NewRequest();
-    request.set_allocate(bytes);
+    const DeviceRequest request(listing_);
+    request->set_allocate(bytes);
     Answer answer;
-    NNRT_ASSIGN_OR_RETURN(const Line line, driver_->Call(request, {}, answer));
+    NNRT_ASSIGN_OR_RETURN(const Line line, driver_->Call(*request, {}, answer));
     NNRT_RETURN_IF_ERROR(line.Vet(CheckOneFile(answer)));
     return SharedMemory::Adopt(answer.files[0].Release(), bytes);
   }
 
  private:
-  wire::Request NewRequest() const {
-    wire::Request request;
-    request.set_device(listing_.info.short_name);
-    return request;
-  }
-
   absl::StatusOr<std::unique_ptr<RemoteModel>> Compile(
       const wire::Request& request, absl::Span<const int> files,
       Interface known) const {
@@ -165,12 +166,12 @@ class RemoteDevice final : public Device {
 
 absl::StatusOr<std::vector<std::shared_ptr<Device>>>
 RemoteDriver::ListDevices() {
-  wire::Request request;
-  request.mutable_list_devices();
+  const ArenaMessage<wire::Request> request;
+  request->mutable_list_devices();
   Answer answer;
-  absl::Status status = Call(request, {}, answer).status();
+  absl::Status status = Call(*request, {}, answer).status();
   // The list is made once, and a killed host would keep its devices off it.
-  if (HostDied(status)) status = Call(request, {}, answer).status();
+  if (HostDied(status)) status = Call(*request, {}, answer).status();
   NNRT_RETURN_IF_ERROR(status);
   NNRT_ASSIGN_OR_RETURN(std::vector<Listing> listings,
                         ReadListings(answer.reply));

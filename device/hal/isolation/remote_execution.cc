@@ -48,7 +48,7 @@ bool RemoteExecution::Share(const void* data, size_t size, bool writable,
   const uint64_t key = region->id * 2 + (writable ? 1 : 0);
   if (!mappings_.contains(key)) {
     if (!region->HasDescriptor()) return false;
-    wire::Mapping& mapping = *request_.mutable_run()->add_map();
+    wire::Mapping& mapping = *run_.add_map();
     mapping.set_key(key);
     mapping.set_offset(region->offset);
     mapping.set_size(region->size);
@@ -62,15 +62,14 @@ bool RemoteExecution::Share(const void* data, size_t size, bool writable,
 }
 
 absl::Status RemoteExecution::PlaceInputs(absl::Span<const TensorView> inputs) {
-  wire::Run& run = *request_.mutable_run();
   staged_.clear();
   size_t size = 0;
   for (const TensorView& input : inputs) {
-    wire::Operand& operand = *run.add_inputs();
+    wire::Operand& operand = *run_.add_inputs();
     operand.mutable_dims()->Add(input.shape.dims().begin(),
                                 input.shape.dims().end());
     if (Share(input.data, input.bytes(), false, operand)) continue;
-    staged_.push_back(run.inputs_size() - 1);
+    staged_.push_back(run_.inputs_size() - 1);
     size += RoundUp(input.bytes(), kAlignment);
   }
   if (staged_.empty()) return absl::OkStatus();
@@ -79,7 +78,7 @@ absl::Status RemoteExecution::PlaceInputs(absl::Span<const TensorView> inputs) {
   for (const int i : staged_) {
     const size_t bytes = inputs[i].bytes();
     std::memcpy(next, inputs[i].data, bytes);
-    if (!Share(next, bytes, false, *run.mutable_inputs(i)))
+    if (!Share(next, bytes, false, *run_.mutable_inputs(i)))
       return StagingError();
     next += RoundUp(bytes, kAlignment);
   }
@@ -102,11 +101,10 @@ absl::StatusOr<OutputRoom> RemoteExecution::OfferedRoom(
 }
 
 absl::Status RemoteExecution::PlaceOutputs(absl::Span<OutputBuffer> outputs) {
-  wire::Run& run = *request_.mutable_run();
   staged_.clear();
   size_t size = 0;
   for (int i = 0; i < std::ssize(outputs); ++i) {
-    wire::Operand& operand = *run.add_outputs();
+    wire::Operand& operand = *run_.add_outputs();
     OutputRoom& room = rooms_[i];
     NNRT_ASSIGN_OR_RETURN(room, OfferedRoom(i, outputs[i]));
     if (!Share(room.data, room.capacity, true, operand)) {
@@ -121,7 +119,7 @@ absl::Status RemoteExecution::PlaceOutputs(absl::Span<OutputBuffer> outputs) {
   const std::byte* next = output_staging_->data();
   for (const int i : staged_) {
     rooms_[i].data = next;
-    if (!Share(next, rooms_[i].capacity, true, *run.mutable_outputs(i))) {
+    if (!Share(next, rooms_[i].capacity, true, *run_.mutable_outputs(i))) {
       return StagingError();
     }
     next += rooms_[i].capacity;
@@ -139,7 +137,7 @@ void RemoteExecution::DropStaleMappings() {
     if (live && live->id == mapping.region.id && ++spare <= kSpareMappings) {
       return false;
     }
-    request_.mutable_run()->add_unmap(key);
+    run_.add_unmap(key);
     return true;
   });
 }
@@ -150,15 +148,15 @@ absl::Status RemoteExecution::Run(absl::Span<const TensorView> inputs,
   NNRT_RETURN_IF_ERROR(stop.Check());
   ++runs_;
   request_files_.clear();
-  request_.mutable_run()->Clear();
+  run_.Clear();
   if (!std::exchange(mappings_agree_, false)) {
-    request_.mutable_run()->set_unmap_all(true);
+    run_.set_unmap_all(true);
     mappings_.clear();
   }
   NNRT_RETURN_IF_ERROR(PlaceInputs(inputs));
   NNRT_RETURN_IF_ERROR(PlaceOutputs(outputs));
   DropStaleMappings();
-  NNRT_RETURN_IF_ERROR(line_.Call(request_, request_files_, answer_, stop));
+  NNRT_RETURN_IF_ERROR(line_.Call(*request_, request_files_, answer_, stop));
   mappings_agree_ = true;
   const Descriptors files = std::move(answer_.files);
   NNRT_RETURN_IF_ERROR(line_.Vet(

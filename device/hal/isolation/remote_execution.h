@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/hal/arena_message.h"
 #include "device/hal/device.h"
 #include "device/hal/driver/contract.h"
 #include "device/hal/isolation/host_process.h"
@@ -45,7 +46,8 @@ class RemoteExecution final : public Execution {
 
   Line line_;
   const Interface& interface_;
-  wire::Request request_;
+  ArenaMessage<wire::Request> request_;
+  wire::Run& run_ = *request_->mutable_run();
   std::vector<int> request_files_;
   Answer answer_;
 

@@ -1,5 +1,5 @@
-#ifndef NNRT_FRAMEWORKS_ONNX_ARENA_MESSAGE_H_
-#define NNRT_FRAMEWORKS_ONNX_ARENA_MESSAGE_H_
+#ifndef NNRT_DEVICE_HAL_ARENA_MESSAGE_H_
+#define NNRT_DEVICE_HAL_ARENA_MESSAGE_H_
 
 #include <google/protobuf/arena.h>
 
@@ -12,6 +12,7 @@ template <typename Message>
 class ArenaMessage {
  public:
   Message& operator*() const { return *message_; }
+  Message* operator->() const { return message_; }
 
  private:
   google::protobuf::Arena arena_;
@@ -20,4 +21,4 @@ class ArenaMessage {
 
 }  // namespace nnrt
 
-#endif  // NNRT_FRAMEWORKS_ONNX_ARENA_MESSAGE_H_
+#endif  // NNRT_DEVICE_HAL_ARENA_MESSAGE_H_
