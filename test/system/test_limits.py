@@ -3,6 +3,8 @@
 import os
 import resource
 import subprocess
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -26,8 +28,7 @@ def capped(command, model, *arguments, code=0, **environment):
 
     if isinstance(model, str):
         model = parse(model)
-    with open("model.onnx", "wb") as file:
-        file.write(model if isinstance(model, bytes) else model.SerializeToString())
+    Path("model.onnx").write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
     result = subprocess.run(
         [NNRT, command, "model.onnx", *arguments],
         capture_output=True,
@@ -183,7 +184,7 @@ def test_functions_cannot_multiply_one_large_node(leaf):
 
 def test_a_deep_graph_needs_no_deep_stack(device):
     names = ["x", *map(str, range(30000)), "y"]
-    nodes = [helper.make_node("Add", [a, "x"], [b]) for a, b in zip(names, names[1:], strict=False)]
+    nodes = [helper.make_node("Add", [a, "x"], [b]) for a, b in pairwise(names)]
     assert result_of(model_of(nodes), [1], "-d", device) == [30002]
 
 

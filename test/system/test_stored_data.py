@@ -161,7 +161,7 @@ def test_processes_that_race_on_one_cache_each_get_their_own_model(tmp_path):
 
     children = [in_child(lambda f=factor: build_again_and_again(f)) for factor in (2, 3)]
     assert [exit_code(child) for child in children] == [0, 0]
-    assert sorted(os.listdir(tmp_path)) == ["0.nncache", "cache_info.nncache"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["0.nncache", "cache_info.nncache"]
 
 
 def test_a_process_killed_while_saving_leaves_a_good_file(tmp_path, rng):
