@@ -144,6 +144,13 @@ static void ReadNodes(const NNRT_Graph* graph, Model* model) {
 
 static OH_NN_ReturnCode Prepare(NNRT_Call* call, NNRT_PrepareArgs* args) {
   const NNRT_Graph* graph = args->graph;
+  // The rest relies on these checks, and they are cheap to repeat.
+  for (size_t i = 0; i < graph->node_count; ++i) {
+    const char* objection = Objection(graph, graph->nodes[i]);
+    if (objection != NULL) {
+      return call->fail(call, OH_NN_UNSUPPORTED, objection);
+    }
+  }
   Model* model = calloc(1, sizeof *model);
   if (model != NULL) {
     // One more of each, since calloc may give NULL for none.

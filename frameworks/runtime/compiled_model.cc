@@ -167,8 +167,9 @@ Device::Prepared CompiledModel::PrepareWhole(Graph graph,
   placement_.devices = {device_->info().short_name};
   placement_.nodes.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) placement_.Add(node);
-  if (device_->capabilities().accepts_rewrites)
+  if (device_->capabilities().accepts_rewrites) {
     NNRT_RETURN_IF_ERROR(Optimize(graph));
+  }
   return device_cache.has_value()
              ? device_->Restore(std::move(graph), options, device_cache)
              : device_->Prepare(std::move(graph), options);

@@ -11,6 +11,13 @@ nnrt_add_driver(faulty_driver FOLDER ${PROJECT_BINARY_DIR}/test/drivers
 target_compile_definitions(faulty_driver PRIVATE _GNU_SOURCE)
 target_link_libraries(faulty_driver PRIVATE nnrt_renamed_example)
 
+add_executable(nnrt_driver_messages_test messages_test.cc)
+nnrt_configure(nnrt_driver_messages_test)
+target_compile_options(nnrt_driver_messages_test PRIVATE -O0)
+target_link_libraries(nnrt_driver_messages_test PRIVATE
+  nnrt_driver_service nnrt_renamed_example GTest::gmock_main)
+add_test(NAME driver_messages COMMAND nnrt_driver_messages_test --gtest_brief=1)
+
 add_executable(nnrt_driver_layout_test layout_test.c)
 nnrt_configure(nnrt_driver_layout_test)
 target_link_libraries(nnrt_driver_layout_test PRIVATE nnrt_headers)

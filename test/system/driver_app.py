@@ -70,7 +70,7 @@ def process_state(pid):
 
 def hosts():
     """This process's children, zombies included."""
-    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    pids = [int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit()]
     return [pid for pid in pids if (process_state(pid) or ("", 0))[1] == os.getpid()]
 
 
@@ -78,7 +78,7 @@ def open_files(pid="self"):
     targets = []
     for link in Path(f"/proc/{pid}/fd").iterdir():
         with contextlib.suppress(FileNotFoundError):
-            targets.append(os.readlink(link))
+            targets.append(str(link.readlink()))
     return targets
 
 

@@ -226,7 +226,7 @@ def the_host_lets_go_of_what_the_app_frees():
             check_runs(running)
         assert max(held()) < 10
     assert not any("secret" in name for name in open_files(host))
-    wait_until(lambda: held()[0] == 0 and len(os.listdir(f"/proc/{host}/task")) <= 3)
+    wait_until(lambda: held()[0] == 0 and len(list(Path(f"/proc/{host}/task").iterdir())) <= 3)
 
 
 @scenario()

@@ -21,13 +21,14 @@ BUILT_IN = ["cpu", "reference"]
 
 @pytest.fixture(autouse=True)
 def faulty_driver(monkeypatch):
-    monkeypatch.delenv("NNRT_DEVICES", raising=False)
+    for name in ("NNRT_DEVICES", "NNRT_LOG"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("NNRT_DRIVER_PATH", str(FOLDER))
 
 
 def listing(**environment):
     """The listed devices, and the warnings."""
-    result = nnrt("devices", NNRT_LOG="warning", **environment)
+    result = nnrt("devices", **environment)
     return [line.split()[0] for line in result.stdout.splitlines()], result.stderr
 
 

@@ -57,6 +57,17 @@ def test_find_package(prefix, tmp_path):
     check_classifier(app / "build/classify_async", tmp_path)
 
 
+def test_example_driver_builds_outside_the_tree_and_passes_the_suite(prefix, tmp_path):
+    source = shutil.copytree(ohnn.ROOT / "examples/driver", tmp_path / "driver")
+    run("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", source / "build")
+    command = prefix / "bin/nnrt"
+    assert "\nexample " in run(command, "devices", NNRT_DRIVER_PATH=source / "build")
+    check = "check", "--device", "example", "--filter", "/Relu: FLOAT32"
+    report = run(command, *check, NNRT_DRIVER_PATH=source / "build")
+    assert re.match(r"[1-9]\d* passed, 0 failed", report.splitlines()[-1])
+
+
 def test_pkg_config(prefix, tmp_path):
     for example, package in [("xor", "nnrt"), ("classify_async", "nnrt-core")]:
         flags = run(

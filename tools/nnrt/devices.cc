@@ -1,6 +1,9 @@
 #include "frameworks/runtime/devices.h"
 
+#include <cstdlib>
+
 #include "absl/strings/str_format.h"
+#include "device/hal/log.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/json.h"
@@ -8,6 +11,14 @@
 namespace nnrt::cli {
 
 absl::Status DevicesCommand(const Options& options) {
+  // Here one looks for a driver that was skipped. NNRT_LOG prints by itself.
+  if (std::getenv("NNRT_LOG") == nullptr) {
+    SetLogCallback(
+        [](void*, NNRT_LogLevel level, const char* message) {
+          if (level == NNRT_LOG_WARNING) Note(message);
+        },
+        nullptr);
+  }
   NNRT_RETURN_IF_ERROR(Devices().FindById(0).status());
   if (options.json) {
     PrintLine(ToJson(Devices().listed()));

@@ -237,8 +237,9 @@ absl::StatusOr<Buffer> AdaptedModel::ExportCache() const {
     const bool written =
         Call::Serve<std::string>(call, [&](std::string& cache) {
           if (size == 0) return absl::OkStatus();
-          if (data == nullptr)
+          if (data == nullptr) {
             return InvalidError("it wrote NULL to its cache");
+          }
           cache.append(static_cast<const char*>(data), size);
           return absl::OkStatus();
         });

@@ -6,6 +6,7 @@
 
 #include "device/hal/driver/call.h"
 #include "device/hal/driver/graph_export.h"
+#include "graph/budget.h"
 
 namespace nnrt::driver {
 
@@ -40,40 +41,18 @@ absl::Status CheckTable(const NNRT_Driver& table) {
 // for that graph's nodes.
 class SupportQuery {
  public:
-  SupportQuery(const Graph& graph, Evaluator evaluate)
+  explicit SupportQuery(const Graph& graph)
       : shown_(graph),
         answers_(graph.nodes.size()),
         producers_(graph.tensors.size()) {
     for (size_t i = 0; i < graph.nodes.size(); ++i) {
       for (const TensorId id : graph.nodes[i].outputs) producers_[id] = i;
     }
-    status_ = KeepValidNodes(evaluate);
-  }
-
-  // Fails only for a lack of memory.
-  const absl::Status& status() const { return status_; }
-  const Graph& shown() const { return shown_; }
-  std::vector<absl::Status> TakeAnswers() { return std::move(answers_); }
-
-  absl::Status Refuse(size_t position, const char* reason) {
-    if (position >= shown_.nodes.size()) {
-      return InvalidError("it refused node ", position, " of ",
-                          shown_.nodes.size());
-    }
-    const std::string text = TextOf(reason);
-    AnswerFor(shown_.nodes[position]) =
-        UnsupportedError(text.empty() ? "the driver gave no reason" : text);
-    return absl::OkStatus();
-  }
-
- private:
-  // Inference sorts and drops nodes, and keeps the tensors' ids.
-  absl::Status& AnswerFor(const Node& node) {
-    return answers_[producers_[node.outputs[0]]];
   }
 
   // Nodes that fold count as supported. So do those that follow an invalid
-  // one, which leaves the fault as the one thing that Build reports.
+  // one, which leaves the fault as the one thing that Build reports. Fails only
+  // for a lack of memory.
   absl::Status KeepValidNodes(Evaluator evaluate) {
     absl::Status sorted = SortNodes(shown_);
     if (std::any_of(shown_.nodes.begin(), shown_.nodes.end(),
@@ -85,6 +64,7 @@ class SupportQuery {
       shown_ = {};
       return absl::OkStatus();
     }
+    const Budget budget(shown_);
     std::vector<bool> unusable(shown_.tensors.size());
     const auto is_unusable = [&](TensorId id) {
       return id != kNoTensor && unusable[id];
@@ -109,12 +89,52 @@ class SupportQuery {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<std::vector<absl::Status>> Ask(const NNRT_Driver& table,
+                                                void* device) && {
+    if (shown_.nodes.empty()) return std::move(answers_);
+    const ExportedGraph exported(shown_);
+    NNRT_QuerySupportArgs args = {.device = device, .graph = exported.get()};
+    args.refuse = [](NNRT_Call* call, size_t node, const char* reason) {
+      Call::Serve<SupportQuery>(
+          call, [&](SupportQuery& self) { return self.Refuse(node, reason); });
+    };
+    NNRT_RETURN_IF_ERROR(Call(this).Invoke(table.query_support, args));
+    return std::move(answers_);
+  }
+
+ private:
+  absl::Status Refuse(size_t position, const char* reason) {
+    if (position >= shown_.nodes.size()) {
+      return InvalidError("it refused node ", position, " of ",
+                          shown_.nodes.size());
+    }
+    const std::string text = TextOf(reason);
+    AnswerFor(shown_.nodes[position]) =
+        UnsupportedError(text.empty() ? "the driver gave no reason" : text);
+    return absl::OkStatus();
+  }
+
+  // Inference sorts and drops nodes, and keeps the tensors' ids.
+  absl::Status& AnswerFor(const Node& node) {
+    return answers_[producers_[node.outputs[0]]];
+  }
+
   Graph shown_;
   std::vector<absl::Status> answers_;
   // By TensorId, the position of its node among the answers.
   std::vector<size_t> producers_;
-  absl::Status status_;
 };
+
+// Whether a node reads only constants, and was left because folding was costly.
+bool HasUnfoldedNode(const Graph& graph) {
+  return std::any_of(
+      graph.nodes.begin(), graph.nodes.end(), [&](const Node& node) {
+        return std::all_of(
+            node.inputs.begin(), node.inputs.end(), [&](TensorId id) {
+              return id == kNoTensor || graph.tensors[id].is_constant();
+            });
+      });
+}
 
 }  // namespace
 
@@ -136,17 +156,9 @@ absl::StatusOr<std::vector<absl::Status>> AdaptedDevice::QuerySupport(
     return std::vector(graph.nodes.size(), UnsupportedError(kOfflineOnly));
   }
   NNRT_RETURN_IF_ERROR(Open());
-  SupportQuery query(graph, evaluate_);
-  NNRT_RETURN_IF_ERROR(query.status());
-  if (query.shown().nodes.empty()) return query.TakeAnswers();
-  const ExportedGraph exported(query.shown());
-  NNRT_QuerySupportArgs args = {.device = handle_, .graph = exported.get()};
-  args.refuse = [](NNRT_Call* call, size_t node, const char* reason) {
-    Call::Serve<SupportQuery>(
-        call, [&](SupportQuery& asked) { return asked.Refuse(node, reason); });
-  };
-  NNRT_RETURN_IF_ERROR(Call(&query).Invoke(table_.query_support, args));
-  return query.TakeAnswers();
+  SupportQuery query(graph);
+  NNRT_RETURN_IF_ERROR(query.KeepValidNodes(evaluate_));
+  return std::move(query).Ask(table_, handle_);
 }
 
 AdaptedModel::Result AdaptedDevice::Compile(Graph graph,
@@ -154,6 +166,16 @@ AdaptedModel::Result AdaptedDevice::Compile(Graph graph,
                                             const Buffer& cache) const {
   if (table_.prepare == nullptr) return UnsupportedError(kOfflineOnly);
   NNRT_RETURN_IF_ERROR(Open());
+  // QuerySupport, with a Budget of its own, may have folded it unseen.
+  if (HasUnfoldedNode(graph)) {
+    NNRT_ASSIGN_OR_RETURN(const auto answers,
+                          SupportQuery(graph).Ask(table_, handle_));
+    for (size_t i = 0; i < answers.size(); ++i) {
+      if (!answers[i].ok()) {
+        return InContext(graph.nodes[i].Label(), answers[i]);
+      }
+    }
+  }
   return AdaptedModel::Prepare(table_, handle_, std::move(graph), options,
                                cache);
 }

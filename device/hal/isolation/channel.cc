@@ -71,6 +71,8 @@ absl::StatusOr<size_t> Channel::Transfer(
       return absl::UnavailableError("the connection ended");
     }
     if (errno == EAGAIN && patience != nullptr) {
+      // Asked here too, or a trickle of bytes would never time out.
+      NNRT_RETURN_IF_ERROR((*patience)());
       NNRT_RETURN_IF_ERROR(Wait(sends, patience));
     } else if (errno != EINTR) {
       return ResourceError(sends ? "send a message" : "receive a message");
@@ -178,8 +180,9 @@ absl::Status Channel::Receive(google::protobuf::MessageLite& message,
   if (patience != nullptr) NNRT_RETURN_IF_ERROR(Wait(false, patience));
   Header header = {};
   NNRT_RETURN_IF_ERROR(ReceiveBytes(&header, sizeof header, patience));
-  if (header.size > kMaxMessageSize)
+  if (header.size > kMaxMessageSize) {
     return InvalidError("a message is too long");
+  }
   try {
     buffer_.resize(header.size);
     if (header.files > 0) files.reserve(kFilesPerByte);

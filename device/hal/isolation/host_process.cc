@@ -193,8 +193,9 @@ absl::StatusOr<Line> Line::Open(std::shared_ptr<HostProcess> host) {
 
 Line::~Line() {
   // Closing is not enough while a forked child has the descriptor too.
-  if (host_ != nullptr && host_->IsOurs())
+  if (host_ != nullptr && host_->IsOurs()) {
     shutdown(channel_.socket(), SHUT_RDWR);
+  }
 }
 
 absl::Status Line::Call(const wire::Request& request,

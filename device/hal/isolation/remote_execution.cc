@@ -78,8 +78,9 @@ absl::Status RemoteExecution::PlaceInputs(absl::Span<const TensorView> inputs) {
   for (const int i : staged_) {
     const size_t bytes = inputs[i].bytes();
     std::memcpy(next, inputs[i].data, bytes);
-    if (!Share(next, bytes, false, *run_.mutable_inputs(i)))
+    if (!Share(next, bytes, false, *run_.mutable_inputs(i))) {
       return StagingError();
+    }
     next += RoundUp(bytes, kAlignment);
   }
   return absl::OkStatus();
