@@ -1,6 +1,7 @@
 #include "frameworks/compiler/partition.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
@@ -17,6 +18,9 @@ constexpr int64_t kGuessedDimension = 32;
 // Below this share of a model's work, even a device that takes no time at all
 // gains less than a round trip to it tends to cost.
 constexpr double kNegligibleShare = 0.01;
+// Each executor holds a thread and file descriptors for each part of an
+// isolated driver.
+constexpr size_t kMaxDeviceParts = 64;
 
 TensorView GuessedView(const Graph& graph, TensorId id) {
   if (id == kNoTensor) return {};
@@ -24,6 +28,33 @@ TensorView GuessedView(const Graph& graph, TensorId id) {
   std::replace(view.shape.dims().begin(), view.shape.dims().end(), kDynamic,
                kGuessedDimension);
   return view;
+}
+
+double Work(const Graph& graph, const Node& node) {
+  double work = EstimateFlops(graph, node);
+  for (const TensorId id : node.outputs) {
+    work += static_cast<double>(
+        std::max<int64_t>(GuessedView(graph, id).size(), 1));
+  }
+  return work;
+}
+
+// By node, whether it is in one of the device's kMaxDeviceParts largest parts.
+std::vector<bool> InLargestParts(const Graph& graph,
+                                 const std::vector<Part>& parts) {
+  std::vector<std::pair<double, const Part*>> by_work;
+  for (const Part& part : parts) {
+    if (!part.on_device) continue;
+    double& work = by_work.emplace_back(0, &part).first;
+    for (const int32_t i : part.nodes) work += Work(graph, graph.nodes[i]);
+  }
+  std::sort(by_work.begin(), by_work.end(), std::greater());
+  by_work.resize(std::min(by_work.size(), kMaxDeviceParts));
+  std::vector<bool> kept(graph.nodes.size());
+  for (const auto& [work, part] : by_work) {
+    for (const int32_t i : part->nodes) kept[i] = true;
+  }
+  return kept;
 }
 
 class Partitioner {
@@ -51,11 +82,9 @@ class Partitioner {
     std::vector<bool> multiplies(islands.size());
     std::vector<double> work(islands.size());
     for (size_t i = 0; i < work.size(); ++i) {
-      work[i] = EstimateFlops(graph_, graph_.nodes[i]);
-      if (work[i] > 0) multiplies[islands[i]] = true;
-      for (const TensorId id : graph_.nodes[i].outputs) {
-        work[i] += static_cast<double>(
-            std::max<int64_t>(GuessedView(graph_, id).size(), 1));
+      work[i] = Work(graph_, graph_.nodes[i]);
+      if (EstimateFlops(graph_, graph_.nodes[i]) > 0) {
+        multiplies[islands[i]] = true;
       }
     }
     const double negligible =
@@ -136,16 +165,18 @@ std::vector<Part> Partition(const Graph& graph,
   std::vector<bool> on_device = supported;
   partitioner.DropIslands(parts, on_device);
   std::vector<Part> fewer = partitioner.FewestParts(on_device);
-  if (fewer.size() < parts.size()) return fewer;
-  return parts;
+  if (fewer.size() < parts.size()) parts = std::move(fewer);
+  if (parts.size() <= 2 * kMaxDeviceParts) return parts;
+  return partitioner.FewestParts(InLargestParts(graph, parts));
 }
 
 double EstimateFlops(const Graph& graph, const Node& node) {
   absl::InlinedVector<TensorView, 4> operands;
   for (const TensorIds* ids : {&node.inputs, &node.outputs}) {
     for (const TensorId id : *ids) {
-      if (!operands.emplace_back(GuessedView(graph, id)).shape.has_rank())
+      if (!operands.emplace_back(GuessedView(graph, id)).shape.has_rank()) {
         return 0;
+      }
     }
   }
   const auto all = absl::MakeSpan(operands);
@@ -164,8 +195,9 @@ GraphCutter::GraphCutter(const Graph& graph)
 }
 
 Cutout GraphCutter::Cut(absl::Span<const int32_t> nodes) const {
-  if (nodes.size() == graph_.nodes.size())
+  if (nodes.size() == graph_.nodes.size()) {
     return {graph_, graph_.inputs, graph_.outputs};
+  }
   Cutout cut;
   struct Copy {
     TensorId id = kNoTensor;

@@ -21,8 +21,8 @@ struct Part {
 };
 
 // The fewest parts that can run one after another, with the `supported` nodes
-// on the device; but a supported node goes to the CPU if that saves a part and
-// costs next to nothing. Takes linear time.
+// on the device. Some of those go to the CPU if that saves a part and costs
+// next to nothing, or if the device would have very many parts.
 std::vector<Part> Partition(const Graph& graph,
                             const std::vector<bool>& supported);
 

@@ -70,8 +70,9 @@ void AssignSlots(Schedule& schedule) {
     for (const auto* ids : {&step.compiled.inputs, &step.compiled.outputs}) {
       for (const TensorId id : *ids) {
         const int32_t slot = schedule.crossings[id].slot;
-        if (slot != kNone && last_users[id] == &step)
+        if (slot != kNone && last_users[id] == &step) {
           free_slots.push_back(slot);
+        }
       }
     }
   }
@@ -100,8 +101,9 @@ Schedule MakeSchedule(const Graph& graph, std::vector<CompiledPart> parts) {
     step.device_name = step.compiled.model->placement().devices[0];
     for (const int32_t i : step.compiled.part.nodes) {
       const Node& node = graph.nodes[i];
-      if (graph.tensors[node.outputs[0]].shape.IsStatic())
+      if (graph.tensors[node.outputs[0]].shape.IsStatic()) {
         step.flops += EstimateFlops(graph, node);
+      }
     }
   }
   renumber(schedule.inputs);
@@ -126,10 +128,12 @@ class SplitExecution final : public Execution {
         runners_(std::move(runners)),
         slot_bytes_(schedule.slot_bytes),
         slot_offsets_(slot_bytes_.size() + 1) {
-    for (const Crossing& crossing : schedule.crossings)
+    for (const Crossing& crossing : schedule.crossings) {
       values_.push_back(crossing.tensor.View());
-    for (const Step& step : schedule.steps)
+    }
+    for (const Step& step : schedule.steps) {
       results_.emplace_back(step.compiled.outputs.size());
+    }
   }
 
   absl::Status Run(absl::Span<const TensorView> inputs,
@@ -185,8 +189,9 @@ class SplitExecution final : public Execution {
     // The part borrows the caller's buffers for the outputs that it gives.
     const auto trade_buffers = [&] {
       for (size_t i = 0; i < results.size(); ++i) {
-        if (crossing(i).output != kNone)
+        if (crossing(i).output != kNone) {
           std::swap(results[i], outputs[crossing(i).output]);
+        }
       }
     };
     trade_buffers();
@@ -198,8 +203,9 @@ class SplitExecution final : public Execution {
                        slot_offsets_[slot + 1] - slot_offsets_[slot]);
     }
     feeds_.clear();
-    for (const TensorId id : step.compiled.inputs)
+    for (const TensorId id : step.compiled.inputs) {
       feeds_.push_back(values_[id]);
+    }
 
     const size_t entries = profile_ == nullptr ? 0 : profile_->size();
     const auto start = StopToken::Clock::now();
@@ -246,8 +252,9 @@ class SplitExecution final : public Execution {
 void Narrow(DimRange& range, const DimRange& other) {
   const size_t rank = std::min(other.min.size(), other.max.size());
   // The model may leave the rank open.
-  if (range.min.empty())
+  if (range.min.empty()) {
     range = RangeOf(Shape::Dynamic(static_cast<int>(rank)));
+  }
   for (size_t axis = 0; axis < std::min(rank, range.min.size()); ++axis) {
     range.min[axis] = std::max(range.min[axis], other.min[axis]);
     range.max[axis] = std::min(range.max[axis], other.max[axis]);
@@ -274,8 +281,9 @@ class SplitModel final : public PreparedModel {
   // A part's bounds on a tensor inside the graph are checked when it runs.
   absl::StatusOr<std::vector<DimRange>> InputRanges() const override {
     std::vector<DimRange> by_crossing;
-    for (const Crossing& crossing : schedule_.crossings)
+    for (const Crossing& crossing : schedule_.crossings) {
       by_crossing.push_back(RangeOf(crossing.tensor.shape));
+    }
     bool bounded = false;
     for (const Step& step : schedule_.steps) {
       const auto& ranges = step.compiled.model->device_ranges();
@@ -288,8 +296,9 @@ class SplitModel final : public PreparedModel {
     }
     std::vector<DimRange> ranges;
     if (!bounded) return ranges;
-    for (const TensorId id : schedule_.inputs)
+    for (const TensorId id : schedule_.inputs) {
       ranges.push_back(by_crossing[id]);
+    }
     return ranges;
   }
 

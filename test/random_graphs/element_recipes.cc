@@ -34,15 +34,17 @@ TensorId Activation(Generator& g, TensorId x) {
 }
 
 TensorId Function(Generator& g, TensorId x) {
-  if (g.Chance(0.15))
+  if (g.Chance(0.15)) {
     return g.Op(
         "RealFunction", {x},
         {{"function", g.Between(0, 11)}, {"alpha", g.OneOf({1.0, 0.5})}});
-  if (g.Chance(0.1))
+  }
+  if (g.Chance(0.1)) {
     return g.Op("Exp", {x},
                 {{"base", g.OneOf({-1, -1, 2})},
                  {"scale", g.Uniform(-1, 1)},
                  {"shift", g.Uniform(-1, 1)}});
+  }
   return g.Op(
       g.OneOf({"Abs", "Ceil", "Cos", "Erf", "Exp", "Floor", "Log", "Neg",
                "Reciprocal", "Round", "Rsqrt", "Sin", "Sqrt", "Square"}),
@@ -56,16 +58,20 @@ TensorId Sum(Generator& g, TensorId x) {
 }
 
 TensorId Binary(Generator& g, TensorId x) {
-  if (g.Chance(0.2))
+  if (g.Chance(0.2)) {
     return g.Op("Pow", {x, g.Scalar(g.type(x),
                                     g.OneOf({2.0, 3.0, 0.5, 1.0, -1.0, 0.0}))});
+  }
   const TensorId other = g.Broadcasting(x);
-  if (g.Chance(0.1))
+  if (g.Chance(0.1)) {
     return g.Op("Mod", {x, other}, {{"floored", g.Chance(0.5)}});
-  if (g.Chance(0.1))
+  }
+  if (g.Chance(0.1)) {
     return g.Op("Eltwise", {x, other}, {{"mode", g.Between(0, 2)}});
-  if (IsInteger(g.type(x)) && !g.value(x).is_quantized() && g.Chance(0.3))
+  }
+  if (IsInteger(g.type(x)) && !g.value(x).is_quantized() && g.Chance(0.3)) {
     return g.Op("Bitwise", {x, other}, {{"function", g.Between(0, 4)}});
+  }
   return Either(g,
                 g.OneOf({"Maximum", "Minimum", "SquaredDifference", "PRelu",
                          "BiasAdd", "Pow"}),
@@ -79,9 +85,10 @@ TensorId Choice(Generator& g, TensorId x) {
                                   "Greater", "GreaterEqual"}),
                          x, other);
   if (g.Chance(0.2)) test = g.Op("LogicalNot", {test});
-  if (g.Chance(0.2))
+  if (g.Chance(0.2)) {
     test = g.Op(g.OneOf({"LogicalAnd", "LogicalOr"}),
                 {test, g.Broadcasting(test)});
+  }
   if (g.Chance(0.2)) return test;
   return g.Op(g.OneOf({"Where", "Where", "Select"}),
               {test, g.Broadcasting(x), x});
@@ -166,10 +173,12 @@ Graph Body(const char* op, const Tensor& x, std::vector<Tensor> leading,
            int operands) {
   Graph body = {.tensors = std::move(leading)};
   Node node = MakeNode(op);
-  for (int i = 0; i < operands; ++i)
+  for (int i = 0; i < operands; ++i) {
     node.inputs.push_back(body.AddTensor({.type = x.type}));
-  for (TensorId id = 0; id < std::ssize(body.tensors); ++id)
+  }
+  for (TensorId id = 0; id < std::ssize(body.tensors); ++id) {
     body.inputs.push_back(id);
+  }
   node.outputs = {body.AddTensor({.type = x.type})};
   body.outputs = {node.outputs[0]};
   body.nodes.push_back(std::move(node));

@@ -15,8 +15,9 @@ const Recipe& DrawRecipe(Generator& g) {
     std::vector<const Recipe*> urn;
     for (const auto recipes :
          {ElementRecipes(), LayerRecipes(), MovementRecipes()}) {
-      for (const Recipe& recipe : recipes)
+      for (const Recipe& recipe : recipes) {
         urn.insert(urn.end(), recipe.weight, &recipe);
+      }
     }
     return urn;
   }();
@@ -85,16 +86,18 @@ TensorId Generator::Random(const Tensor& like, const Shape& shape,
   tensor.quantization = std::make_shared<Quantization>(
       Quantization{{size / 128 * Uniform(0.5, 1)}, {zero}});
   std::vector<double> values(shape.NumElements());
-  for (double& value : values)
+  for (double& value : values) {
     value = static_cast<double>(lowest + Between(0, 255));
+  }
   return Constant(std::move(tensor), values);
 }
 
 TensorId Generator::Integers(DataType type, const Shape& shape, int64_t low,
                              int64_t high) {
   std::vector<double> values(shape.NumElements());
-  for (double& value : values)
+  for (double& value : values) {
     value = static_cast<double>(Between(low, std::max(low, high)));
+  }
   return Constant({.type = type, .shape = shape}, values);
 }
 
@@ -107,8 +110,9 @@ TensorId Generator::List(const Dims& values) {
 
 TensorId Generator::NewInput(const Tensor& like, const Shape& shape) {
   const TensorId plain = Random(like, shape);
-  if (!special_values_ || !IsFloat(type(plain)) || shape.NumElements() == 0)
+  if (!special_values_ || !IsFloat(type(plain)) || shape.NumElements() == 0) {
     return Feed(plain);
+  }
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   std::vector<double> values = Elements(value(plain).View());
   for (int64_t count = Between(0, 2); count > 0; --count) {

@@ -25,8 +25,9 @@ TensorId Weights(Generator& g, TensorId x, const Shape& shape, int64_t depth,
   }
   const TensorId weights =
       g.Random(like, shape, 2 / std::sqrt(std::max<int64_t>(depth, 1)));
-  if (!quantized || shape[axis] == 0 || g.Chance(0.5))
+  if (!quantized || shape[axis] == 0 || g.Chance(0.5)) {
     return g.MaybeFed(weights, 0.1);
+  }
   like = g.value(weights);
   auto entries = std::make_shared<Quantization>();
   for (int64_t i = 0; i < shape[axis]; ++i) {
@@ -47,8 +48,9 @@ TensorId Bias(Generator& g, TensorId x, int64_t count) {
 Settings Window(Generator& g) {
   const int64_t stride = g.OneOf({1, 1, 1, 2, 3});
   Settings settings = {{"strides", Dims{stride, g.Chance(0.8) ? stride : 1}}};
-  if (g.Chance(0.15))
+  if (g.Chance(0.15)) {
     settings.emplace_back("dilations", Dims{g.Between(1, 2), g.Between(1, 3)});
+  }
   if (g.Chance(0.5)) {
     settings.emplace_back("pad_mode", g.OneOf({0, 0, 1}));
   } else {
@@ -82,9 +84,10 @@ TensorId Conv(Generator& g, TensorId x) {
     x = g.Op("Pad", {x, g.Constant({.type = DataType::kInt32, .shape = {4, 2}},
                                    {0, 0, edge, 1, 0, edge, 0, 0})});
   }
-  if (g.Chance(0.3))
+  if (g.Chance(0.3)) {
     return Convolve(g, x, "DepthwiseConv2DNative",
                     Kernel(g, channels * g.OneOf({1, 1, 1, 2}), 1), {});
+  }
   int64_t groups = g.OneOf({1, 1, 1, 2, 3});
   if (channels % groups != 0) groups = 1;
   const int64_t filters = g.Chance(0.4) ? channels : g.Extent(33) * groups;
@@ -172,8 +175,9 @@ TensorId Attention(Generator& g, TensorId x) {
   if (g.Chance(0.4)) {
     const Shape of = {g.Chance(0.5) ? shape[2] : 1, keys};
     std::vector<double> mask(of.NumElements());
-    for (double& entry : mask)
+    for (double& entry : mask) {
       entry = g.Chance(0.3) ? -std::numeric_limits<double>::infinity() : 0;
+    }
     scores =
         g.Op("Add",
              {scores,
@@ -182,9 +186,10 @@ TensorId Attention(Generator& g, TensorId x) {
     scores = g.Op("Add", {scores, g.Broadcasting(scores)});
   }
   TensorId weights = g.Op("Softmax", {scores});
-  if (g.Chance(0.3))
+  if (g.Chance(0.3)) {
     weights = g.Op("Where", {g.Op("NotEqual", {weights, weights}),
                              g.Scalar(type, 0), weights});
+  }
   return g.Op("MatMul",
               {weights, g.Operand(x, {shape[0], shape[1], keys,
                                       g.Chance(0.5) ? shape[3] : g.Extent()})});
@@ -256,13 +261,15 @@ TensorId Recurrent(Generator& g, TensorId x) {
                   {shape[0], shape[1], ways, width});
     TensorIds inputs = {projected, weights({ways, hidden, width}),
                         weights({ways, width}), state(), state()};
-    if (g.Chance(0.3))
+    if (g.Chance(0.3)) {
       inputs.push_back(
           g.Feed(g.Integers(DataType::kInt32, {shape[1]}, 0, shape[0])));
+    }
     // Sigmoid is 0 and tanh is 1.
     Dims functions;
-    for (int64_t i = 0; i < ways * (cell + 1); ++i)
+    for (int64_t i = 0; i < ways * (cell + 1); ++i) {
       functions.push_back(cell > 0 && i % (cell + 1) == 0 ? 0 : 1);
+    }
     const Dims unused(functions.size());
     results =
         g.Add(MakeNode("Recurrence", {{"cell", cell},
@@ -300,8 +307,9 @@ TensorId QdqGroups(Generator& g, TensorId x) {
                            int64_t depth) {
     const Shape of = g.Chance(0.5) ? scales : Shape();
     std::vector<double> steps(of.NumElements());
-    for (double& step : steps)
+    for (double& step : steps) {
       step = g.Uniform(0.005, 0.015) / std::sqrt(depth + 1);
+    }
     return g.Op("DequantizeLinear",
                 {g.Integers(DataType::kInt8, shape, -128, 127),
                  g.Constant({.type = DataType::kFloat32, .shape = of}, steps),

@@ -57,8 +57,9 @@ void ChooseSimdTarget(int dropped) {
   hwy::SetSupportedTargetsForTest(0);
   int64_t targets = hwy::SupportedTargets();
   // The lowest bit is the best target.
-  for (; dropped > 0 && (targets & (targets - 1)) != 0; --dropped)
+  for (; dropped > 0 && (targets & (targets - 1)) != 0; --dropped) {
     targets &= targets - 1;
+  }
   hwy::SetSupportedTargetsForTest(targets);
 }
 
@@ -77,9 +78,10 @@ absl::Status Compare(const TensorView& found, const TensorView& expected,
                            : got[i] == want[i] ||
                                  std::abs(got[i] - want[i]) <= bound ||
                                  (std::isnan(got[i]) && std::isnan(want[i]));
-    if (!agree)
+    if (!agree) {
       return InvalidError("at ", i, " expected ", want[i], " within ", bound,
                           ", found ", got[i]);
+    }
   }
   return absl::OkStatus();
 }
@@ -180,9 +182,10 @@ std::string Describe(const Generator& g, const Graph& graph, TensorId id) {
                     value.quantization->scales[0]);
   }
   std::vector<double> elements = Elements(value.View());
-  if (elements.size() > 8)
+  if (elements.size() > 8) {
     std::erase_if(elements,
                   [](double element) { return std::isfinite(element); });
+  }
   if (!elements.empty()) {
     elements.resize(std::min<size_t>(elements.size(), 8));
     absl::StrAppend(&text, " with ", absl::StrJoin(elements, " "));
@@ -201,10 +204,12 @@ void Print(const Generator& g, Graph graph) {
       std::cout << " " << param.name << "=" << absl::StrJoin(value.ints, ",")
                 << absl::StrJoin(value.floats, ",");
     }
-    for (const TensorId id : node.inputs)
+    for (const TensorId id : node.inputs) {
       std::cout << "\n    < " << Describe(g, graph, id);
-    for (const TensorId id : node.outputs)
+    }
+    for (const TensorId id : node.outputs) {
       std::cout << "\n    > " << Describe(g, graph, id);
+    }
     std::cout << "\n";
   }
 }
@@ -235,8 +240,9 @@ void NoteCrash(int signal) {
 }
 
 int Run(uint64_t first, uint64_t count) {
-  for (const int signal : {SIGSEGV, SIGABRT, SIGFPE, SIGBUS})
+  for (const int signal : {SIGSEGV, SIGABRT, SIGFPE, SIGBUS}) {
     std::signal(signal, NoteCrash);
+  }
   size_t nodes = 0;
   int failed = 0;
   for (uint64_t seed = first; seed < first + count; ++seed) {

@@ -12,8 +12,9 @@ namespace nnrt::random_graphs {
 namespace {
 
 Dims Shuffled(Generator& g, Dims list) {
-  for (int64_t i = std::ssize(list); i-- > 1;)
+  for (int64_t i = std::ssize(list); i-- > 1;) {
     std::swap(list[i], list[g.Between(0, i)]);
+  }
   return list;
 }
 
@@ -77,9 +78,10 @@ TensorId Slice(Generator& g, TensorId x) {
     sizes.push_back(ends.back() - begins.back());
   }
   if (g.Chance(0.3)) return g.Op("Slice", {x, g.List(begins), g.List(sizes)});
-  if (g.Chance(0.3))
+  if (g.Chance(0.3)) {
     return g.Op("SliceAxes", {x, g.List({-1}), g.List({-1000}),
                               g.List({g.Axis(x)}), g.List({-g.Between(1, 2)})});
+  }
   return g.Op("StridedSlice", {x, g.List(begins), g.List(ends), g.List(steps)});
 }
 
@@ -179,8 +181,9 @@ TensorId Gather(Generator& g, TensorId x) {
 TensorId Reduce(Generator& g, TensorId x) {
   Dims axes = SomeOrder(g, g.shape(x).rank());
   axes.resize(std::min(g.Between(1, 3), std::ssize(axes)));
-  if (axes.size() == 2 && g.shape(x).rank() == 4 && g.Chance(0.5))
+  if (axes.size() == 2 && g.shape(x).rank() == 4 && g.Chance(0.5)) {
     axes = {1, 2};
+  }
   const char* op =
       g.type(x) == DataType::kBool
           ? "ReduceAll"

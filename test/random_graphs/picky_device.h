@@ -41,8 +41,9 @@ class PickyDevice final : public Device {
   Prepared Prepare(Graph graph, const CompileOptions& options) const override {
     bool fails = graph.nodes.size() > most_nodes_;
     for (const Node& node : graph.nodes) fails |= !CanRun(node);
-    if (!fails)
+    if (!fails) {
       return reference::CreateDevice()->Prepare(std::move(graph), options);
+    }
     ++failures_;
     return absl::InternalError("the compiler gave up");
   }

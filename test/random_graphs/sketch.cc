@@ -78,8 +78,9 @@ Buffer Disturb(const TensorView& view, double relative, double absolute,
   std::vector<double> elements = Elements(view);
   for (double& element : elements) {
     const double sign = (random() & 1024) != 0 ? 1 : -1;
-    if (std::isfinite(element))
+    if (std::isfinite(element)) {
       element += sign * (relative * std::abs(element) + absolute);
+    }
   }
   return Store(view.type, elements);
 }
@@ -146,8 +147,9 @@ Node MakeNode(const std::string& op, const Settings& settings) {
         value.ints.push_back(static_cast<int64_t>(number));
       }
     }
-    if (!builder->SetAttribute(*param, value).ok())
+    if (!builder->SetAttribute(*param, value).ok()) {
       Unknown("that value of " + op + "." + setting.name);
+    }
   }
   return {.op = std::move(builder)};
 }
@@ -184,8 +186,9 @@ TensorIds Sketch::Add(Node node, TensorIds inputs,
   const size_t known = graph_.tensors.size();
   node.inputs = std::move(inputs);
   node.index = static_cast<int32_t>(graph_.nodes.size());
-  for (Tensor& output : outputs)
+  for (Tensor& output : outputs) {
     node.outputs.push_back(graph_.AddTensor(std::move(output)));
+  }
   values_.resize(graph_.tensors.size());
   if (!Calibrate(node) || !Evaluate(node) || !IsSteady(node)) {
     graph_.tensors.resize(known);
@@ -261,11 +264,13 @@ bool Sketch::Rounds(const Node& node) const {
                        });
   }
   // A device may fuse it with the node before, and then rounds otherwise.
-  if (IsOneOf(node, " QuantizeLinear DynamicQuantizeLinear "))
+  if (IsOneOf(node, " QuantizeLinear DynamicQuantizeLinear ")) {
     return bound(node.inputs[0]) > 0;
-  if (node.type() == OH_NN_OPS_CAST)
+  }
+  if (node.type() == OH_NN_OPS_CAST) {
     return IsFloat(output.type) &&
            SizeOf(output.type) < SizeOf(type(node.inputs[0])) + 1;
+  }
   return IsFloat(output.type) && !SignatureOf(node).Has(kMovesData) &&
          !Decides(graph_, node) &&
          !IsOneOf(node,
@@ -318,10 +323,13 @@ bool Sketch::IsSteady(const Node& node) {
   bool finite_inputs = true;
   for (const TensorId id : node.inputs) {
     exact &= bound(id) == 0;
-    if (decides && bound(id) > kMaxDriftToDecide * values_[id].root_mean_square)
+    if (decides &&
+        bound(id) > kMaxDriftToDecide * values_[id].root_mean_square) {
       return false;
-    for (const double element : Elements(value(id).View()))
+    }
+    for (const double element : Elements(value(id).View())) {
       finite_inputs &= std::isfinite(element);
+    }
   }
   const uint64_t seed = random_();
   for (int twin = 0; twin < kTwins && !exact; ++twin) {
@@ -338,23 +346,27 @@ bool Sketch::IsSteady(const Node& node) {
       for (size_t i = 0; i < elements.size(); ++i) {
         const double element = elements[i];
         if (IsFloat(view.type) && std::isfinite(element) &&
-            std::abs(element) > kLargest)
+            std::abs(element) > kLargest) {
           return false;
+        }
         // `cpu` computes float16 in float32, where it would not overflow.
         if (view.type == DataType::kFloat16 && std::isinf(element) &&
-            (rounds || finite_inputs))
+            (rounds || finite_inputs)) {
           return false;
+        }
         if (element == others[i] ||
-            (std::isnan(element) && std::isnan(others[i])))
+            (std::isnan(element) && std::isnan(others[i]))) {
           continue;
+        }
         if (!std::isfinite(element - others[i])) return false;
         drift = std::max(drift, std::abs(element - others[i]));
       }
     }
     if (drift > kMaxDrift * output.root_mean_square) return false;
     if (decides && drift > 0 &&
-        !(node.type() == OH_NN_OPS_TOP_K && id == node.outputs[0]))
+        !(node.type() == OH_NN_OPS_TOP_K && id == node.outputs[0])) {
       return false;
+    }
     // A few twins show only the order of the error. A step is known better.
     output.bound = drift * (SizeOf(view.type) == 1 ? 2 : 4);
   }

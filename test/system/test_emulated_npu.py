@@ -162,6 +162,15 @@ def test_a_deep_graph_splits_into_as_many_parts_as_it_needs():
     assert len(placement(model)["parts"]) == 9
 
 
+def test_the_device_keeps_only_the_largest_of_very_many_parts():
+    steps = "".join(f"a{i} = Sin(x{i}) x{i + 1} = MatMul(a{i}, x0)\n" for i in range(600))
+    last = "b = MatMul(x600, x0) y = MatMul(b, x0)"
+    model = save(f"(float[1, 1] x0) => (float[1, 1] y) {{ {steps} {last} }}")
+    parts = [part["nodes"] for part in placement(model)["parts"] if part["device"] != "cpu"]
+    assert sorted(parts) == [1] * 63 + [3]
+    assert run(model, {"x0": np.zeros((1, 1), np.float32)}, *NPU, "--fallback", "cpu") == 0
+
+
 def test_a_profile_shows_each_part_of_the_device():
     found = report(
         "bench", save(TWO_LAYERS), *NPU, *PINNED, "--fallback", "cpu", "--runs", 2, "--profile"

@@ -67,8 +67,9 @@ void PrintPlacement(const ModelSummary& summary) {
   PrintLine("placement: ", summary.parts.size(), " part(s), ",
             summary.needs_fallback() ? "with --fallback cpu"
                                      : "and no need of a fallback");
-  for (const Share& device : summary.devices)
+  for (const Share& device : summary.devices) {
     PrintLine("  ", ShareText(summary, device));
+  }
   if (summary.parts.size() == 1 && !summary.needs_fallback()) return;
   auto placed = summary.placement->nodes.begin();
   for (size_t part = 0; part < summary.parts.size(); ++part) {

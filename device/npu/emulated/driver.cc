@@ -30,8 +30,9 @@ constexpr char kProfileVariable[] = "NNRT_EMULATED_PROFILE";
 const absl::StatusOr<NpuProfile>& TheProfile() {
   static const auto& profile = *[] {
     const char* path = secure_getenv(kProfileVariable);
-    if (path == nullptr || *path == '\0')
+    if (path == nullptr || *path == '\0') {
       return new absl::StatusOr<NpuProfile>(DefaultProfile());
+    }
     auto* loaded = new absl::StatusOr<NpuProfile>(LoadProfile(path));
     if (!loaded->ok()) *loaded = InContext(kProfileVariable, loaded->status());
     return loaded;
@@ -136,8 +137,9 @@ absl::Status ExportCache(NNRT_Call* call, NNRT_ExportCacheArgs* args) {
       const Buffer cache,
       static_cast<Model*>(args->model)->prepared->ExportCache());
   if (cache.size() == 0 ||
-      args->write(call, cache.data(), cache.size()) == OH_NN_SUCCESS)
+      args->write(call, cache.data(), cache.size()) == OH_NN_SUCCESS) {
     return absl::OkStatus();
+  }
   return absl::InternalError("the cache was not taken");
 }
 

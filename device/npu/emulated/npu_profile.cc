@@ -99,8 +99,9 @@ absl::Status ReadName(const Setting& setting, NpuProfile& profile) {
       !std::all_of(name.text.begin(), name.text.end(), is_allowed)) {
     return name.Unexpected("up to 64 letters, digits, '-', '_' and '.'");
   }
-  if (name.Is("cpu") || name.Is("reference"))
+  if (name.Is("cpu") || name.Is("reference")) {
     return name.Unexpected("a name that no built-in device has");
+  }
   profile.name = std::string(name.text);
   return absl::OkStatus();
 }
@@ -124,9 +125,10 @@ absl::StatusOr<std::set<OpType>> OperatorsOf(const Setting& setting) {
         known = true;
       }
     }
-    if (!known)
+    if (!known) {
       return word.Unexpected(
           R"(an operator of docs/operators.md, such as Conv2D, or "standard" or "all")");
+    }
   }
   return operators;
 }
@@ -182,8 +184,9 @@ absl::Status Apply(absl::string_view text, NpuProfile& profile) {
         [&](const Key& known) { return setting.key.Is(known.name); });
     if (key == std::end(kKeys)) {
       std::string names;
-      for (const Key& known : kKeys)
+      for (const Key& known : kKeys) {
         absl::StrAppend(&names, names.empty() ? "one of " : ", ", known.name);
+      }
       return setting.key.Unexpected(names);
     }
     if (const auto [first, is_new] = by_key.emplace(key, &setting); !is_new) {
@@ -192,8 +195,9 @@ absl::Status Apply(absl::string_view text, NpuProfile& profile) {
                           " already");
     }
   }
-  for (const auto& [key, setting] : by_key)
+  for (const auto& [key, setting] : by_key) {
     NNRT_RETURN_IF_ERROR(key->read(*setting, profile));
+  }
   return absl::OkStatus();
 }
 
@@ -205,8 +209,9 @@ absl::Status ApplyFile(const Buffer& file, NpuProfile& profile) {
   NNRT_ASSIGN_OR_RETURN(
       const std::string text,
       DecodeText({reinterpret_cast<const char*>(file.data()), file.size()}));
-  if (absl::StrContains(text, '\0'))
+  if (absl::StrContains(text, '\0')) {
     return InvalidError("it is not text, or is UTF-16 with no byte order mark");
+  }
   return Apply(text, profile);
 }
 
@@ -215,8 +220,9 @@ std::string OperandRefusal(const NpuProfile& profile,
   // A device's compiler converts constants, such as a list of INT64 axes.
   if (tensor.data != nullptr) return "";
   const auto type = static_cast<DataType>(tensor.type);
-  if (!profile.types.contains(type))
+  if (!profile.types.contains(type)) {
     return absl::StrCat("the device has no ", Name(type), " tensors");
+  }
   const bool dynamic =
       tensor.rank == NNRT_DYNAMIC ||
       std::count(tensor.dims, tensor.dims + tensor.rank, NNRT_DYNAMIC) != 0;
@@ -229,8 +235,9 @@ std::string OperandRefusal(const NpuProfile& profile,
 
 std::string NpuProfile::Refusal(const NNRT_Graph& graph,
                                 const NNRT_Node& node) const {
-  if (!operators.contains(node.type))
+  if (!operators.contains(node.type)) {
     return absl::StrCat("the device has no ", node.type_name);
+  }
   if (!node.is_standard && node.type < kFirstExtensionOp &&
       !extension_parameters) {
     return "it needs a parameter that OpenHarmony's operator lacks";
@@ -249,9 +256,10 @@ std::string NpuProfile::Refusal(const NNRT_Graph& graph,
     for (const NNRT_Node* inner :
          absl::MakeConstSpan(body->nodes, body->node_count)) {
       const std::string refusal = Refusal(*body, *inner);
-      if (!refusal.empty())
+      if (!refusal.empty()) {
         return absl::StrCat("for ", inner->type_name, " in its subgraph, ",
                             refusal);
+      }
     }
   }
   return "";

@@ -78,8 +78,9 @@ absl::Status AddEstimates(Graph graph, const RegisteredDevice& device,
   }
   summary.flops = CountFlops(graph, flops);
   // Compiling for a driver may take long, and none tells its arena.
-  if (device.info.short_name != "cpu")
+  if (device.info.short_name != "cpu") {
     return UnsupportedError("only the cpu device tells it");
+  }
   NNRT_ASSIGN_OR_RETURN(const auto model,
                         CompileFor(device, options.model, std::move(graph)));
   NNRT_ASSIGN_OR_RETURN(const cpu::ArenaSize arena,
@@ -96,14 +97,16 @@ absl::Status AddPlacement(const Graph& graph, const RegisteredDevice& device,
   options.fallback = "cpu";
   NNRT_ASSIGN_OR_RETURN(const auto model, CompileFor(device, options, graph));
   const Placement& placement = summary.placement.emplace(model->placement());
-  for (const std::string& name : placement.devices)
+  for (const std::string& name : placement.devices) {
     summary.parts.push_back({name});
+  }
   summary.devices = {{device.info.short_name}};
   for (const PlacedNode& placed : placement.nodes) {
     Share& part = summary.parts[placed.part];
     const bool fell_back = part.device != device.info.short_name;
-    if (fell_back && !summary.needs_fallback())
+    if (fell_back && !summary.needs_fallback()) {
       summary.devices.push_back({part.device});
+    }
     for (Share* share : {&part, &summary.devices[fell_back ? 1 : 0]}) {
       ++share->nodes;
       share->flops += flops[placed.node.outputs[0]];

@@ -25,8 +25,9 @@ class FallbackTest : public MockDeviceTest {
   // Each node doubles its input.
   static Compilation Doublings(uint32_t nodes) {
     const Model model = ModelWithTensors(std::vector<Ints>(nodes + 1, {-1}));
-    for (uint32_t i = 0; i < nodes; ++i)
+    for (uint32_t i = 0; i < nodes; ++i) {
       EXPECT_OK(AddOperation(model, OH_NN_OPS_ADD, {i, i}, {i + 1}));
+    }
     Finish(model, {0}, {nodes});
     Compilation compilation(OH_NNCompilation_Construct(model));
     EXPECT_OK(AddConfig(compilation, "fallback", "cpu"));
@@ -157,8 +158,9 @@ TEST_F(FallbackTest, NoPartStartsAfterTheTimeout) {
       .Times(AtMost(1))
       .WillOnce([](Execution& real, MockDevice::Inputs inputs,
                    MockDevice::Outputs outputs, const StopToken& stop) {
-        while (!stop.stopped())
+        while (!stop.stopped()) {
           std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
         return real.Run(inputs, outputs, {});
       });
   std::promise<OH_NN_ReturnCode> result;
