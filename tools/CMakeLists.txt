@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(NNRT_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 find_library(NNRT_STB_LIBRARY stb REQUIRED)
+find_library(NNRT_MINIZIP_LIBRARY minizip REQUIRED)
 
 # Adds the definition of `function`, which gives the files' names and bytes.
 function(nnrt_embed_files target function)
@@ -39,7 +40,8 @@ nnrt_embed_files(nnrt_cli DigitSampleFiles ${samples})
 target_include_directories(nnrt_cli SYSTEM PRIVATE ${NNRT_STB_INCLUDE_DIR})
 target_link_libraries(nnrt_cli
   PUBLIC nnrt_internal
-  PRIVATE absl::str_format nlohmann_json::nlohmann_json ${NNRT_STB_LIBRARY})
+  PRIVATE absl::str_format nlohmann_json::nlohmann_json ${NNRT_STB_LIBRARY}
+    ${NNRT_MINIZIP_LIBRARY})
 
 add_executable(nnrt nnrt/main.cc)
 nnrt_configure(nnrt)

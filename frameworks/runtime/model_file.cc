@@ -5,8 +5,26 @@
 
 #include "frameworks/onnx/importer.h"
 #include "frameworks/runtime/atomic_file.h"
+#include "frameworks/runtime/foreign_format.h"
 
 namespace nnrt {
+
+namespace {
+
+// ONNX has no magic number, so another format's counts only after a failure.
+absl::StatusOr<Graph> ImportOrExplain(const Buffer& bytes,
+                                      const std::string& folder) {
+  absl::StatusOr<Graph> graph = onnx::Import(bytes, folder);
+  const ForeignFormat* format =
+      graph.ok() ? nullptr
+                 : ForeignFormatOf({reinterpret_cast<const char*>(bytes.data()),
+                                    bytes.size()});
+  if (format == nullptr) return graph;
+  return InvalidError("it is ", format->name, ", not an ONNX or .nnrt model; ",
+                      format->advice);
+}
+
+}  // namespace
 
 absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes,
                                           const std::string& folder) {
@@ -15,7 +33,7 @@ absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes,
   if (Container::Recognises(bytes)) {
     NNRT_ASSIGN_OR_RETURN(file, Decode(bytes));
   } else {
-    NNRT_ASSIGN_OR_RETURN(file.graph, onnx::Import(bytes, folder));
+    NNRT_ASSIGN_OR_RETURN(file.graph, ImportOrExplain(bytes, folder));
   }
   if (!file.graph || file.graph->outputs.empty()) {
     return InvalidError("it holds no model");

@@ -13,6 +13,7 @@
 const NNRT_Driver* ExampleDriver(void);
 
 static const char kCache[] = "the faulty driver's cache";
+static const char kHostileText[] = "\"<&>\n\x1b[2J\xff";
 
 typedef struct {
   void* example;  // NULL for an offline model.
@@ -52,6 +53,8 @@ static OH_NN_ReturnCode ListDevices(NNRT_Call* call,
   if (Is(fault, "bad_name")) info.name = "a,b";
   if (Is(fault, "named_cpu")) info.name = "cpu";
   if (Is(fault, "on_request")) info.flags |= NNRT_DEVICE_ON_REQUEST;
+  if (Is(fault, "says_float16")) info.flags |= NNRT_DEVICE_ALWAYS_FLOAT16;
+  if (Is(fault, "hostile_text")) info.vendor = info.description = kHostileText;
   args->add_device(call, &info);
   return OH_NN_SUCCESS;
 }
@@ -98,6 +101,10 @@ static OH_NN_ReturnCode Prepare(NNRT_Call* call, NNRT_PrepareArgs* args) {
     const bool intact =
         args->cache_size == sizeof kCache && Is(args->cache, kCache);
     call->log(call, NNRT_LOG_INFO, intact ? "cache intact" : "cache damaged");
+  }
+  if (Is(DriverFault(), "hostile_text")) {
+    call->log(call, NNRT_LOG_INFO, kHostileText);
+    return call->fail(call, OH_NN_FAILED, kHostileText);
   }
   Model* model = NewModel(args->options);
   const OH_NN_ReturnCode code =
@@ -179,6 +186,14 @@ static OH_NN_ReturnCode Repeat(NNRT_Call* call, const NNRT_RunArgs* args,
   return OH_NN_SUCCESS;
 }
 
+// Keeps as many bits of each float as float16 has.
+static void Coarsen(const NNRT_RunTensor* tensor) {
+  uint32_t* bits = tensor->data;
+  for (size_t i = 0; i < tensor->data_size / sizeof *bits; ++i) {
+    bits[i] &= ~0x1fffU;
+  }
+}
+
 // The runtime's `claim_output`, and what it gave last.
 static _Thread_local NNRT_RunArgs given;
 static _Thread_local const NNRT_RunTensor* claimed;
@@ -241,6 +256,7 @@ static OH_NN_ReturnCode Run(NNRT_Call* call, NNRT_RunArgs* args) {
       claimed->data_size > 0) {
     ((float*)claimed->data)[claimed->data_size / sizeof(float) - 1] += 0.5F;
   }
+  if (Is(fault, "float16") || Is(fault, "says_float16")) Coarsen(claimed);
   if (Is(fault, "log_files")) {
     LogFile(call, args->inputs[0]);
     LogFile(call, claimed);

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import subprocess
+from pathlib import Path
 
+import numpy as np
 import ohnn
 import onnx
 from onnx import helper
@@ -12,12 +14,12 @@ from onnx import helper
 NNRT = ohnn.LIBRARY_DIR.parent / "bin/nnrt"
 
 
-def nnrt(*arguments, code=0, **environment):
+def nnrt(*arguments, code=0, timeout=60, **environment):
     result = subprocess.run(
         [NNRT, *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
-        timeout=60,
+        timeout=timeout,
         env=os.environ | environment,
     )
     assert result.returncode == code, result.stderr
@@ -40,3 +42,29 @@ def save_model(nodes, inputs, results):
     opset = helper.make_opsetid("", 17)
     onnx.save(helper.make_model(graph, opset_imports=[opset], ir_version=8), "model.onnx")
     return "model.onnx"
+
+
+def outputs(*arguments):
+    """The saved outputs of the only run."""
+    (run,) = report("run", *arguments, "-o", "out")["runs"]
+    return [np.load(output["file"]) for output in run["outputs"]]
+
+
+def echo_model(**inputs):
+    """Takes name=(dtype, shape), and gives each input back as name_out."""
+
+    def declare(suffix):
+        return [
+            helper.make_tensor_value_info(
+                name + suffix, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape
+            )
+            for name, (dtype, shape) in inputs.items()
+        ]
+
+    nodes = [helper.make_node("Identity", [name], [name + "_out"]) for name in inputs]
+    return save_model(nodes, declare(""), declare("_out"))
+
+
+def write(name, content):
+    Path(name).write_bytes(content)
+    return name

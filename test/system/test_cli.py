@@ -12,7 +12,7 @@ import ohnn
 import onnx
 import onnxruntime
 import pytest
-from command import NNRT, nnrt, refusal, report, save_model
+from command import NNRT, echo_model, nnrt, outputs, refusal, report, save_model, write
 from numpy.testing import assert_allclose, assert_array_equal
 from onnx import helper
 from PIL import Image, ImageDraw, ImageOps
@@ -23,35 +23,9 @@ SAMPLES = (0, 2, 4, 7, 9)
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
-def outputs(*arguments):
-    """The saved outputs of the only run."""
-    (run,) = report("run", *arguments, "-o", "out")["runs"]
-    return [np.load(output["file"]) for output in run["outputs"]]
-
-
-def echo_model(**inputs):
-    """Takes name=(dtype, shape), and gives each input back as name_out."""
-
-    def declare(suffix):
-        return [
-            helper.make_tensor_value_info(
-                name + suffix, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape
-            )
-            for name, (dtype, shape) in inputs.items()
-        ]
-
-    nodes = [helper.make_node("Identity", [name], [name + "_out"]) for name in inputs]
-    return save_model(nodes, declare(""), declare("_out"))
-
-
 def npy(array, name="x.npy", version=None):
     with Path(name).open("wb") as file:
         np.lib.format.write_array(file, np.asanyarray(array), version)
-    return name
-
-
-def write(name, content):
-    Path(name).write_bytes(content)
     return name
 
 
@@ -325,7 +299,7 @@ class TestArguments:
     def test_help_and_version(self):
         assert re.fullmatch(r"nnrt \d+\.\d+\.\d+\n", nnrt("--version").stdout)
         manual = (ohnn.ROOT / "docs/cli.md").read_text()
-        for command in ("run", "bench", "compile", "devices"):
+        for command in ("run", "bench", "compile", "inspect", "check", "devices"):
             flags = set(re.findall(r"--[a-z-]+", nnrt(command, "--help").stdout))
             assert "--json" in flags
             assert [flag for flag in flags if flag not in manual] == []

@@ -7,6 +7,7 @@
 #include "frameworks/runtime/atomic_file.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
+#include "tools/nnrt/io/report_file.h"
 #include "tools/nnrt/json.h"
 
 namespace nnrt::cli {
@@ -109,6 +110,9 @@ void PrintBench(const Session& session, const BenchReport& report) {
 }  // namespace
 
 absl::Status BenchCommand(const Options& options) {
+  for (const std::string& file : options.model.files) {
+    NNRT_RETURN_IF_ERROR(CheckDistinct(options.bench.trace.value_or(""), file));
+  }
   const Clock::time_point start = Clock::now();
   NNRT_ASSIGN_OR_RETURN(const Session session, OpenSession(options.model));
   NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(session.model));

@@ -124,7 +124,7 @@ void AddModelAndInputs(CLI::App& command, Options& options) {
   command
       .add_option("files", options.model.files,
                   "[MODEL] [INPUT...]. The model is ONNX or .nnrt.\n"
-                  "An input is a .npy, PNG or JPEG file, given in\n"
+                  "An input is a .npy, .npz, PNG or JPEG file, in\n"
                   "the model's order or as NAME=FILE.")
       ->type_name("");
   AddModelOptions(command, options.model);

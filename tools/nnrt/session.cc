@@ -6,11 +6,13 @@
 #include "device/reference/evaluate.h"
 #include "frameworks/runtime/devices.h"
 #include "frameworks/runtime/fallback.h"
+#include "frameworks/runtime/foreign_format.h"
 #include "frameworks/runtime/input_shapes.h"
 #include "frameworks/runtime/model_file.h"
 #include "ops/inference.h"
 #include "tools/nnrt/inputs/digits.h"
 #include "tools/nnrt/io/content.h"
+#include "tools/nnrt/io/npz.h"
 
 namespace nnrt::cli {
 
@@ -20,10 +22,13 @@ namespace {
 absl::StatusOr<bool> IsInputFile(const std::string& path) {
   NNRT_ASSIGN_OR_RETURN(const Buffer file, MapFile(path));
   const absl::string_view bytes = AsText(file);
+  if (IsNpz(bytes)) return true;
+  // The loader names these, and gives advice.
+  if (ForeignFormatOf(bytes) != nullptr) return false;
   if (const char* kind = UnsupportedKind(bytes)) {
-    return InvalidError(
-        Quoted(path), " is ", kind,
-        "; expected an ONNX or .nnrt model, or a PNG, JPEG or .npy input");
+    return InvalidError(Quoted(path), " is ", kind,
+                        "; expected an ONNX or .nnrt model, or a PNG, JPEG, "
+                        ".npy or .npz input");
   }
   return IsNpy(bytes) || IsPng(bytes) || IsJpeg(bytes);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "frameworks/runtime/model_file.h"
 #include "tools/nnrt/check/cases.h"
 #include "tools/nnrt/check/onnx_wire.h"
@@ -14,11 +15,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The file, whose extension may be in capitals; empty if there is none.
+fs::path FindFile(const fs::path& folder, const std::string& stem,
+                  const std::string& extension) {
+  for (const std::string& ending :
+       {extension, absl::AsciiStrToUpper(extension)}) {
+    fs::path path = folder / (stem + ending);
+    if (std::error_code error; fs::exists(path, error)) return path;
+  }
+  return {};
+}
+
 // ONNX's own defaults, unless a data.json beside the model has others.
 absl::StatusOr<Tolerances> ReadTolerances(const fs::path& path) {
   double absolute = 1e-7;
   double relative = 1e-3;
-  if (std::error_code error; fs::exists(path, error)) {
+  if (!path.empty()) {
     NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(path));
     NNRT_ASSIGN_OR_RETURN(const JsonNode settings,
                           JsonNode::Parse(AsText(bytes)));
@@ -38,12 +50,13 @@ absl::StatusOr<Arrays> ReadArrays(const fs::path& folder, const char* kind,
                                   const std::vector<std::string>& names) {
   Arrays arrays;
   std::vector<std::string> own_names;
-  for (std::error_code error;;) {
-    const std::string file = absl::StrCat(kind, "_", arrays.size(), ".pb");
-    if (!fs::exists(folder / file, error)) break;
-    NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(folder / file));
+  while (true) {
+    const fs::path file =
+        FindFile(folder, absl::StrCat(kind, "_", arrays.size()), ".pb");
+    if (file.empty()) break;
+    NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(file));
     absl::StatusOr<Tensor> array = DecodeOnnxTensor(bytes);
-    NNRT_RETURN_IF_ERROR(InContext(file, array.status()));
+    NNRT_RETURN_IF_ERROR(InContext(file.filename().native(), array.status()));
     own_names.push_back(array->name);
     arrays.push_back(*std::move(array));
   }
@@ -78,7 +91,7 @@ Verdict RunCase(const fs::path& model, const fs::path& data_set,
   NNRT_ASSIGN_OR_RETURN(const Arrays expected,
                         ReadArrays(data_set, "output", output_names));
   const absl::StatusOr<Tolerances> tolerances =
-      ReadTolerances(model.parent_path() / "data.json");
+      ReadTolerances(FindFile(model.parent_path(), "data", ".json"));
   NNRT_RETURN_IF_ERROR(InContext("data.json", tolerances.status()));
   NNRT_ASSIGN_OR_RETURN(const Arrays found, trial.Run(graph, inputs));
   return trial.Judge(found, expected, *tolerances);

@@ -107,7 +107,7 @@ class Finder {
     }
     if (models.size() > 1) {
       std::erase_if(models, [](const fs::path& model) {
-        return model.filename() != "model.onnx";
+        return model.stem() != "model";
       });
     }
     if (models.empty()) {

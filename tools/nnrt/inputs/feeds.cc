@@ -15,6 +15,7 @@
 #include "tools/nnrt/io/array.h"
 #include "tools/nnrt/io/content.h"
 #include "tools/nnrt/io/npy.h"
+#include "tools/nnrt/io/npz.h"
 
 namespace nnrt::cli {
 
@@ -22,7 +23,7 @@ namespace {
 
 struct Argument {
   std::optional<size_t> input;
-  std::string path;
+  InputFile file;
 };
 
 std::string ListInputs(const CompiledModel& model) {
@@ -38,12 +39,12 @@ std::string ListInputs(const CompiledModel& model) {
 // Both names and paths may hold '=', so the model's names decide.
 absl::StatusOr<Argument> ParseArgument(const CompiledModel& model,
                                        const std::string& text) {
-  Argument argument = {.path = text};
+  Argument argument = {.file = {text}};
   for (size_t i = 0; i < model.inputs().size(); ++i) {
     const std::string prefix = model.inputs()[i].name + "=";
     if (absl::StartsWith(text, prefix) &&
-        text.size() - prefix.size() < argument.path.size()) {
-      argument = {i, text.substr(prefix.size())};
+        text.size() - prefix.size() < argument.file.path.size()) {
+      argument = {i, {text.substr(prefix.size())}};
     }
   }
   const size_t equals = text.find('=');
@@ -56,35 +57,101 @@ absl::StatusOr<Argument> ParseArgument(const CompiledModel& model,
   return argument;
 }
 
+struct ArrayChoice {
+  std::optional<size_t> input;
+  std::string name;
+};
+
+// Arrays go to the inputs whose names they have. Failing that, a lone array
+// counts as a file would, and so do those that NumPy numbered.
+absl::StatusOr<std::vector<ArrayChoice>> ChooseArrays(
+    const CompiledModel& model, std::optional<size_t> given,
+    const std::vector<std::string>& names) {
+  std::vector<ArrayChoice> chosen;
+  for (size_t i = 0; i < model.inputs().size(); ++i) {
+    const std::string& name = model.inputs()[i].name;
+    if (given.value_or(i) == i &&
+        std::count(names.begin(), names.end(), name) > 0) {
+      chosen.push_back({i, name});
+    }
+  }
+  if (!chosen.empty()) return chosen;
+  if (names.size() == 1) return std::vector<ArrayChoice>{{given, names[0]}};
+  for (const std::string& name : names) {
+    if (!given && name == absl::StrCat("arr_", chosen.size())) {
+      chosen.push_back({std::nullopt, name});
+    }
+  }
+  if (!chosen.empty() && chosen.size() == names.size()) return chosen;
+  constexpr size_t kMostListed = 16;
+  return InvalidError(
+      "no array is named after ", given ? model.InputLabel(*given) : "an input",
+      "; the file has ",
+      absl::StrJoin(absl::MakeSpan(names).subspan(0, kMostListed), ", ",
+                    [](std::string* text, const std::string& name) {
+                      *text += Quoted(name);
+                    }),
+      names.empty()                ? "none"
+      : names.size() > kMostListed ? ", ..."
+                                   : "",
+      ", and ", ListInputs(model));
+}
+
+// A .npz file stands for its arrays.
+absl::Status AddOrUnpack(const CompiledModel& model, const Argument& argument,
+                         std::vector<Argument>& arguments) {
+  const std::string& path = argument.file.path;
+  // A file that cannot be read fails when its run comes.
+  const Buffer file = MapFile(path).value_or(Buffer());
+  if (!IsNpz(AsText(file))) {
+    arguments.push_back(argument);
+    return absl::OkStatus();
+  }
+  NNRT_ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                        ListNpz(AsText(file)));
+  NNRT_ASSIGN_OR_RETURN(const std::vector<ArrayChoice> chosen,
+                        ChooseArrays(model, argument.input, names));
+  if (chosen.size() < names.size() && !argument.input) {
+    Note(Quoted(path), ": left out ", names.size() - chosen.size(),
+         " array(s) that are named after no input");
+  }
+  for (const auto& [input, name] : chosen) {
+    NNRT_ASSIGN_OR_RETURN(Buffer bytes, ExtractNpz(AsText(file), name));
+    arguments.push_back(
+        {input, {absl::StrCat(path, "[", name, "]"), std::move(bytes)}});
+  }
+  return absl::OkStatus();
+}
+
 // Named files go first, and the others fill the remaining inputs in order.
 absl::StatusOr<Feed> AssignFiles(const CompiledModel& model,
                                  std::vector<Argument> arguments) {
   std::stable_partition(
       arguments.begin(), arguments.end(),
       [](const Argument& argument) { return argument.input.has_value(); });
-  std::vector<std::optional<std::string>> paths(model.inputs().size());
+  std::vector<std::optional<InputFile>> files(model.inputs().size());
   const auto first_free = [&] {
     return static_cast<size_t>(
-        std::find(paths.begin(), paths.end(), std::nullopt) - paths.begin());
+        std::find(files.begin(), files.end(), std::nullopt) - files.begin());
   };
   for (Argument& argument : arguments) {
     const size_t input = argument.input.value_or(first_free());
-    if (input == paths.size()) {
-      return InvalidError("no input is left for ", Quoted(argument.path), "; ",
-                          ListInputs(model));
+    if (input == files.size()) {
+      return InvalidError("no input is left for ", Quoted(argument.file.path),
+                          "; ", ListInputs(model));
     }
-    if (paths[input]) {
+    if (files[input]) {
       return InvalidError(model.InputLabel(input), " is given twice");
     }
-    paths[input] = std::move(argument.path);
+    files[input] = std::move(argument.file);
   }
-  if (const size_t missing = first_free(); missing < paths.size()) {
+  if (const size_t missing = first_free(); missing < files.size()) {
     return InvalidError(model.InputLabel(missing), " has no file; ",
                         ListInputs(model));
   }
   Feed feed;
-  for (std::optional<std::string>& path : paths) {
-    feed.files.push_back({*std::move(path)});
+  for (std::optional<InputFile>& file : files) {
+    feed.files.push_back(*std::move(file));
   }
   return feed;
 }
@@ -165,12 +232,15 @@ absl::StatusOr<std::vector<Feed>> PlanFeeds(const Session& session) {
   }
   std::vector<Argument> arguments;
   for (const std::string& text : session.input_arguments) {
-    NNRT_ASSIGN_OR_RETURN(arguments.emplace_back(),
+    NNRT_ASSIGN_OR_RETURN(const Argument argument,
                           ParseArgument(*session.model, text));
+    NNRT_RETURN_IF_ERROR(
+        InContext(Quoted(argument.file.path),
+                  AddOrUnpack(*session.model, argument, arguments)));
   }
   if (session.model->inputs().size() == 1) {
     for (Argument& argument : arguments) {
-      feeds.emplace_back().files.push_back({std::move(argument.path)});
+      feeds.emplace_back().files.push_back(std::move(argument.file));
     }
   } else {
     NNRT_ASSIGN_OR_RETURN(feeds.emplace_back(),

@@ -1,6 +1,7 @@
 #include "tools/nnrt/io/content.h"
 
 #include "absl/strings/match.h"
+#include "frameworks/runtime/foreign_format.h"
 
 namespace nnrt::cli {
 
@@ -13,16 +14,12 @@ struct Magic {
 };
 
 constexpr Magic kUnsupported[] = {
-    {0, "PK\3\4", "a ZIP archive, such as a .npz or .pt file"},
     {0, "GIF8", "a GIF image"},
     {0, "BM", "a BMP image"},
     {0, "II*", "a TIFF image"},
     {0, {"MM\0*", 4}, "a TIFF image"},
     {8, "WEBP", "a WebP image"},
     {4, "ftyp", "a HEIC or AVIF image, or a video"},
-    {0, "version https://git-lfs", "a Git LFS pointer"},
-    {0, "<!doctype html", "an HTML page"},
-    {0, "<html", "an HTML page"},
 };
 
 }  // namespace
@@ -46,7 +43,8 @@ const char* UnsupportedKind(absl::string_view bytes) {
       return magic.kind;
     }
   }
-  return nullptr;
+  const ForeignFormat* format = ForeignFormatOf(bytes);
+  return format == nullptr ? nullptr : format->name;
 }
 
 uint32_t ReadNumber(absl::string_view bytes, size_t offset, size_t size,

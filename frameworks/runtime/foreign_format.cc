@@ -1,0 +1,89 @@
+#include "frameworks/runtime/foreign_format.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+
+namespace nnrt {
+
+namespace {
+
+constexpr char kExport[] =
+    "export the model to ONNX from the framework that made it";
+
+constexpr ForeignFormat kHtml = {
+    "an HTML page", "download the file itself, not the page that links to it"};
+constexpr ForeignFormat kPyTorch = {"a PyTorch file (.pt)",
+                                    "export the model with torch.onnx.export"};
+constexpr ForeignFormat kZip = {"a ZIP archive", "unpack it first"};
+constexpr ForeignFormat kMindSpore = {"a MindSpore Lite model (.ms)", kExport};
+
+struct Magic {
+  size_t offset;
+  absl::string_view bytes;
+  ForeignFormat format;
+};
+
+constexpr Magic kMagics[] = {
+    {0,
+     "version https://git-lfs",
+     {"a Git LFS pointer", "fetch the file itself with `git lfs pull`"}},
+    {4,
+     "TFL3",
+     {"a TensorFlow Lite model (.tflite)",
+      "convert it to ONNX, with tf2onnx for one"}},
+    {4, "MSL1", kMindSpore},
+    {4, "MSL2", kMindSpore},
+    {0,
+     "IMOD",
+     {"a Huawei offline model (.om)",
+      "only its own chip's driver can load it"}},
+    // The pickled number that opens what torch.save wrote before release 1.6.
+    {2, "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19", kPyTorch},
+    {0, "\x89HDF\r\n", {"an HDF5 file, such as a Keras model", kExport}},
+    {0, "GGUF", {"a GGUF file", kExport}},
+    {0, "\x1f\x8b\x08", {"a gzip archive", "unpack it first"}},
+};
+
+bool IsHtml(absl::string_view bytes) {
+  constexpr size_t kEnough = 4096;
+  absl::string_view head = bytes.substr(0, kEnough);
+  absl::ConsumePrefix(&head, "\xef\xbb\xbf");
+  head = absl::StripLeadingAsciiWhitespace(head);
+  if (!absl::StartsWith(head, "<")) return false;
+  // A comment or an XML declaration may come first.
+  for (; !head.empty(); head.remove_prefix(1)) {
+    for (const char* tag : {"<!doctype html", "<html", "<head", "<body"}) {
+      if (absl::StartsWithIgnoreCase(head, tag)) return true;
+    }
+  }
+  return false;
+}
+
+// A ZIP archive ends with the names of its files.
+bool HoldsPyTorchFiles(absl::string_view archive) {
+  constexpr size_t kEnough = 4 << 20;
+  archive.remove_prefix(archive.size() - std::min(archive.size(), kEnough));
+  return absl::StrContains(archive, "/data.pkl") ||
+         absl::StrContains(archive, "/archive_format");
+}
+
+}  // namespace
+
+const ForeignFormat* ForeignFormatOf(absl::string_view bytes) {
+  for (const Magic& magic : kMagics) {
+    if (absl::StartsWith(absl::ClippedSubstr(bytes, magic.offset),
+                         magic.bytes)) {
+      return &magic.format;
+    }
+  }
+  if (absl::StartsWith(bytes, "PK\3\4")) {
+    return HoldsPyTorchFiles(bytes) ? &kPyTorch : &kZip;
+  }
+  return IsHtml(bytes) ? &kHtml : nullptr;
+}
+
+}  // namespace nnrt

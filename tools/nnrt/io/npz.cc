@@ -1,0 +1,157 @@
+#include "tools/nnrt/io/npz.h"
+
+#include <minizip/unzip.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "tools/nnrt/io/content.h"
+
+namespace nnrt::cli {
+
+namespace {
+
+constexpr absl::string_view kExtension = ".npy";
+
+absl::Status DamagedError() {
+  return InvalidError("the .npz file is cut short or damaged");
+}
+
+// What minizip reads in the place of a file.
+struct MemoryFile {
+  absl::string_view bytes;
+  uint64_t position = 0;
+
+  static MemoryFile& Of(void* stream) {
+    return *static_cast<MemoryFile*>(stream);
+  }
+
+  zlib_filefunc64_def Functions() {
+    return {
+        .zopen64_file = [](void* self, const void* /*path*/,
+                           int /*mode*/) { return self; },
+        .zread_file = [](void* self, void* /*stream*/, void* to,
+                         uLong size) -> uLong {
+          MemoryFile& file = Of(self);
+          const size_t count = absl::ClippedSubstr(file.bytes, file.position)
+                                   .copy(static_cast<char*>(to), size);
+          file.position += count;
+          return count;
+        },
+        .ztell64_file = [](void* self, void* /*stream*/) -> ZPOS64_T {
+          return Of(self).position;
+        },
+        .zseek64_file = [](void* self, void* /*stream*/, ZPOS64_T offset,
+                           int origin) -> int64_t {
+          MemoryFile& file = Of(self);
+          file.position =
+              offset + (origin == ZLIB_FILEFUNC_SEEK_CUR   ? file.position
+                        : origin == ZLIB_FILEFUNC_SEEK_END ? file.bytes.size()
+                                                           : 0);
+          return file.position <= file.bytes.size() ? 0 : -1;
+        },
+        .zclose_file = [](void* /*self*/, void* /*stream*/) { return 0; },
+        .zerror_file = [](void* /*self*/, void* /*stream*/) { return 0; },
+        .opaque = this};
+  }
+};
+
+// Calls visit(archive, name, info) with each array current, until it is true.
+template <typename Visit>
+absl::Status FindArray(absl::string_view bytes, const Visit& visit) {
+  MemoryFile file = {bytes};
+  zlib_filefunc64_def functions = file.Functions();
+  const std::unique_ptr<void, int (*)(unzFile)> archive(
+      unzOpen2_64("", &functions), unzClose);
+  if (archive == nullptr) return DamagedError();
+  std::string path(std::numeric_limits<uint16_t>::max(), '\0');
+  int code = unzGoToFirstFile(archive.get());
+  for (; code == UNZ_OK; code = unzGoToNextFile(archive.get())) {
+    unz_file_info64 info;
+    if (unzGetCurrentFileInfo64(archive.get(), &info, path.data(), path.size(),
+                                nullptr, 0, nullptr, 0) != UNZ_OK) {
+      return DamagedError();
+    }
+    absl::string_view name(path.data(), info.size_filename);
+    // macOS adds a shadow of each file to the archives that it makes.
+    if (!absl::EndsWithIgnoreCase(name, kExtension) ||
+        absl::StartsWith(name, "__MACOSX/")) {
+      continue;
+    }
+    name.remove_suffix(kExtension.size());
+    if (visit(archive.get(), name, info)) return absl::OkStatus();
+  }
+  return code == UNZ_END_OF_LIST_OF_FILE ? absl::OkStatus() : DamagedError();
+}
+
+absl::StatusOr<Buffer> ExtractCurrent(unzFile archive,
+                                      const unz_file_info64& info,
+                                      size_t archive_size) {
+  constexpr uint64_t kMostDeflation = 1032;
+  constexpr uint64_t kChunkSize = 1 << 30;
+  const bool encrypted = (info.flag & 1U) != 0;
+  if (encrypted ||
+      (info.compression_method != 0 && info.compression_method != Z_DEFLATED)) {
+    return UnsupportedError(
+        "the array is encrypted, or compressed as NumPy never does");
+  }
+  const uint64_t size = info.uncompressed_size;
+  if (size / kMostDeflation > archive_size ||
+      unzOpenCurrentFile(archive) != UNZ_OK) {
+    return DamagedError();
+  }
+  Block block;
+  NNRT_RETURN_IF_ERROR(block.Reserve(size));
+  for (uint64_t done = 0; done < size;) {
+    const int count = unzReadCurrentFile(
+        archive, block.data() + done,
+        static_cast<unsigned>(std::min(size - done, kChunkSize)));
+    if (count <= 0) return DamagedError();
+    done += count;
+  }
+  // This compares the checksum.
+  if (unzCloseCurrentFile(archive) != UNZ_OK) return DamagedError();
+  return Buffer(std::move(block), size);
+}
+
+}  // namespace
+
+bool IsNpz(absl::string_view bytes) {
+  constexpr size_t kNameLengthOffset = 26;
+  constexpr size_t kNameOffset = 30;
+  const size_t length =
+      ReadNumber(bytes, kNameLengthOffset, 2, Endian::kLittle);
+  return absl::StartsWith(bytes, "PK\3\4") &&
+         absl::EndsWithIgnoreCase(
+             absl::ClippedSubstr(bytes, kNameOffset, length), kExtension);
+}
+
+absl::StatusOr<std::vector<std::string>> ListNpz(absl::string_view bytes) {
+  std::vector<std::string> names;
+  NNRT_RETURN_IF_ERROR(
+      FindArray(bytes, [&](unzFile /*archive*/, absl::string_view name,
+                           const unz_file_info64& /*info*/) {
+        names.emplace_back(name);
+        return false;
+      }));
+  return names;
+}
+
+absl::StatusOr<Buffer> ExtractNpz(absl::string_view bytes,
+                                  absl::string_view name) {
+  absl::StatusOr<Buffer> file =
+      InvalidError("there is no array ", Quoted(name));
+  NNRT_RETURN_IF_ERROR(
+      FindArray(bytes, [&](unzFile archive, absl::string_view found,
+                           const unz_file_info64& info) {
+        if (found == name) file = ExtractCurrent(archive, info, bytes.size());
+        return found == name;
+      }));
+  return file;
+}
+
+}  // namespace nnrt::cli
