@@ -41,6 +41,8 @@ struct Capabilities {
   bool accepts_rewrites = false;
   // It has PrepareOffline.
   bool offline_models = false;
+  // It computes FLOAT32 in FLOAT16, whatever the options say.
+  bool always_float16 = false;
 };
 
 struct CompileOptions {

@@ -47,8 +47,9 @@ template <typename RunNext>
 absl::Status RunCases(size_t count, const Options& options, CheckReport& report,
                       const RunNext& run_next) {
   // An unwritable report should not wait for a long run to be noticed.
-  if (options.check.junit)
+  if (options.check.junit) {
     NNRT_RETURN_IF_ERROR(WriteReport(*options.check.junit, ""));
+  }
   while (report.results.size() < count) {
     {
       const ProgressBar bar(report.results.size(), count);
@@ -63,8 +64,9 @@ absl::Status RunCases(size_t count, const Options& options, CheckReport& report,
     PrintLine(OutcomeName(result.outcome), ": ",
               CaseTitle(result.path, result.name), "\n  ",
               Printable(result.message));
-    for (const std::string& line : result.directions)
+    for (const std::string& line : result.directions) {
       PrintLine("  ", Printable(line));
+    }
   }
   return absl::OkStatus();
 }

@@ -114,8 +114,9 @@ Json CaseJson(const CaseResult& result) {
 template <typename Counts>
 Json CountsJson(const Counts& counts) {
   Json json;
-  for (const Outcome outcome : kOutcomes)
+  for (const Outcome outcome : kOutcomes) {
     json[OutcomeName(outcome)] = counts.Count(outcome);
+  }
   return json;
 }
 
@@ -128,8 +129,9 @@ Json TalliesJson(const Rows& rows) {
 
 Json SupportJson(const SupportMatrix& matrix) {
   Json operators = Json::object();
-  for (const auto& [name, columns] : matrix.operators)
+  for (const auto& [name, columns] : matrix.operators) {
     operators[name] = TalliesJson(columns);
+  }
   return {{"float16", matrix.in_float16},
           {"operators", operators},
           {"groups", TalliesJson(matrix.groups)}};

@@ -95,7 +95,8 @@ absl::StatusOr<Listing> ListingOf(const NNRT_DeviceInfo& info) {
                        // The runtime provides these for every driver.
                        .cache_directory = true,
                        .cache_buffers = true,
-                       .async_runs = true},
+                       .async_runs = true,
+                       .always_float16 = has(NNRT_DEVICE_ALWAYS_FLOAT16)},
       .flags = info.flags};
 }
 

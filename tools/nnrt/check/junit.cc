@@ -26,8 +26,9 @@ std::string TestCase(const CaseResult& result) {
   if (result.outcome == Outcome::kPassed) return start + "/>\n";
   const char* tag = result.outcome == Outcome::kFailed ? "failure" : "skipped";
   std::string text;
-  for (const std::string& line : result.directions)
+  for (const std::string& line : result.directions) {
     text += Escaped(line) + "\n";
+  }
   return absl::StrCat(
       start, ">\n      <", tag, " message=\"", Escaped(result.message),
       text.empty() ? "\"/>" : absl::StrCat("\">", text, "</", tag, ">"),

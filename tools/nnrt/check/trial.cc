@@ -46,7 +46,10 @@ CaseResult Decide(const std::function<Verdict()>& run) {
           .seconds = time.count()};
 }
 
-bool Trial::in_float16() const { return options_.check.float16; }
+bool Trial::in_float16() const {
+  return options_.check.float16 ||
+         device_.device->capabilities().always_float16;
+}
 
 absl::StatusOr<Arrays> Trial::Run(const Graph& graph,
                                   const Arrays& inputs) const {

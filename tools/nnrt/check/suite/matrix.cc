@@ -13,18 +13,19 @@ namespace {
 
 constexpr size_t kWidth = 100;
 
-const char* Mark(const Tally& tally) {
+const char* Mark(const Tally& tally, const char* partly = "some") {
   if (tally.Count(Outcome::kFailed) > 0) return "FAIL";
   if (tally.Count(Outcome::kPassed) == 0) return "no";
-  return tally.Count(Outcome::kUnsupported) > 0 ? "some" : "yes";
+  return tally.Count(Outcome::kUnsupported) > 0 ? partly : "yes";
 }
 
 // `cell` gives the text for each column's name.
 template <typename Cell>
 std::string Row(absl::string_view label, const Cell& cell) {
   std::string line = absl::StrFormat("%-22s", label);
-  for (const ElementType& type : ElementTypes())
+  for (const ElementType& type : ElementTypes()) {
     absl::StrAppendFormat(&line, "%-5s", cell(type.name));
+  }
   return line + cell(SupportMatrix::kDynamicColumn);
 }
 
@@ -43,8 +44,9 @@ bool IsClaimed(const SupportMatrix::Columns& columns) {
 
 template <typename Rows>
 auto& LastRow(Rows& rows, const std::string& name) {
-  if (rows.empty() || rows.back().first != name)
+  if (rows.empty() || rows.back().first != name) {
     rows.emplace_back().first = name;
+  }
   return rows.back().second;
 }
 
@@ -62,8 +64,9 @@ void Enter(const SuiteCase& source, Outcome outcome, SupportMatrix& matrix) {
   const bool dynamic = recipe.form == Form::kDynamic;
   if (dynamic) row[SupportMatrix::kDynamicColumn].Add(outcome);
   // Shape and Rank reach a device only with dynamic shapes.
-  if (!dynamic || !HasForm(*recipe.sample, Form::kStatic))
+  if (!dynamic || !HasForm(*recipe.sample, Form::kStatic)) {
     row[recipe.type->name].Add(outcome);
+  }
 }
 
 std::vector<std::string> MatrixLines(const CheckReport& report) {
@@ -76,8 +79,9 @@ std::vector<std::string> MatrixLines(const CheckReport& report) {
   for (const auto& row : matrix.operators) {
     if (!IsClaimed(row.second)) {
       if (unclaimed.empty()) unclaimed.emplace_back("not claimed:");
-      if (unclaimed.back().size() + row.first.size() >= kWidth)
+      if (unclaimed.back().size() + row.first.size() >= kWidth) {
         unclaimed.emplace_back(" ");
+      }
       absl::StrAppend(&unclaimed.back(), " ", row.first);
       continue;
     }
@@ -89,7 +93,8 @@ std::vector<std::string> MatrixLines(const CheckReport& report) {
   }
   lines.insert(lines.end(), unclaimed.begin(), unclaimed.end());
   for (const auto& [name, tally] : matrix.groups) {
-    lines.push_back(absl::StrFormat("%-22s%s", name, Mark(tally)));
+    // What these leave out is the operators that the device lacks.
+    lines.push_back(absl::StrFormat("%-22s%s", name, Mark(tally, "yes")));
   }
   return lines;
 }

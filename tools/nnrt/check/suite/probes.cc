@@ -239,20 +239,23 @@ Verdict Refuses(const Specimen& specimen, const Trial& trial) {
   const absl::Status claim = CheckClaimed(specimen.graph, trial);
   if (!claim.ok() && !absl::IsUnimplemented(claim)) return claim;
   Arrays declared;
-  for (const TensorId id : specimen.graph.inputs)
+  for (const TensorId id : specimen.graph.inputs) {
     declared.push_back(specimen.graph.tensors[id]);
+  }
   NNRT_ASSIGN_OR_RETURN(const Arrays inputs, RandomInputs(declared, {}));
   const absl::Status status = trial.Run(specimen.graph, inputs).status();
   if (status.ok()) return InvalidError("it ran an invalid graph");
-  if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status))
+  if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) {
     return status;
+  }
   return std::string(status.message());
 }
 
 Verdict RestoresFromCache(const Specimen& specimen, const Trial& trial) {
   const Capabilities has = trial.device().device->capabilities();
-  if (!has.cache_directory && !has.cache_buffers)
+  if (!has.cache_directory && !has.cache_buffers) {
     return UnsupportedError("the device keeps no cache");
+  }
   NNRT_ASSIGN_OR_RETURN(Model model, CompileIfClaimed(specimen.graph, trial));
   Buffer cache;
   for (const char* round : {"restored", "restored twice"}) {
@@ -323,13 +326,15 @@ Verdict RunsConcurrently(const Specimen& specimen, const Trial& trial) {
   for (std::future<absl::Status>& thread : threads) {
     thread = std::async(std::launch::async, [&] {
       absl::Status status;
-      for (int i = 0; i < kExecutorsEach; ++i)
+      for (int i = 0; i < kExecutorsEach; ++i) {
         status.Update(RunAll(model, specimen, trial).status());
+      }
       return status;
     });
   }
-  for (std::future<absl::Status>& thread : threads)
+  for (std::future<absl::Status>& thread : threads) {
     NNRT_RETURN_IF_ERROR(thread.get());
+  }
   return absl::StrCat(kThreads, " threads agreed with the reference");
 }
 

@@ -187,8 +187,9 @@ std::optional<int> Sample::Subject() const {
     if (inputs[i].type != nullptr) continue;
     // Indices and conditions have neither type.
     const TypeSet allowed = op->signature().input(i).types;
-    if (allowed.Has(DataType::kFloat32) || allowed.Has(DataType::kInt8))
+    if (allowed.Has(DataType::kFloat32) || allowed.Has(DataType::kInt8)) {
       return i;
+    }
     if (!first) first = i;
   }
   return first;
@@ -198,7 +199,7 @@ bool Sample::Suits(const ElementType& type) const {
   const std::optional<int> subject = Subject();
   const Signature& signature = op->signature();
   return type.IsIn(types) && type.IsIn(subject ? signature.input(*subject).types
-                                               : signature.output(0).types);
+                                               : signature.outputs[0].types);
 }
 
 absl::StatusOr<std::vector<Sample>> ParseSamples(absl::string_view table) {

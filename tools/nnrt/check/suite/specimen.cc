@@ -68,8 +68,9 @@ Entries SpanningValues(const TensorView& values, DataType type) {
 // A graph of one node, which reads `x` as its last `uses` inputs.
 Graph Body(std::vector<Tensor> inputs, OpType type, int uses) {
   Graph body = {.tensors = std::move(inputs)};
-  for (TensorId id = 0; id < std::ssize(body.tensors); ++id)
+  for (TensorId id = 0; id < std::ssize(body.tensors); ++id) {
     body.inputs.push_back(id);
+  }
   body.outputs = {body.AddTensor({})};
   body.nodes.push_back({.op = CreateBuilder(type),
                         .inputs = TensorIds(uses, body.inputs.back()),
@@ -124,9 +125,10 @@ class SpecimenMaker {
     }
     graph_.outputs.assign(node.outputs.begin(), node.outputs.end());
     NNRT_RETURN_IF_ERROR(InferGraph(graph_, reference::EvaluateConstant));
-    if (graph_.nodes.empty())
+    if (graph_.nodes.empty()) {
       return InvalidError(signature_.name,
                           " is folded, and so reaches no device");
+    }
 
     const bool dynamic = recipe_.form == Form::kDynamic;
     std::vector<Arrays> feeds(dynamic ? std::size(kExtents) : 2);
@@ -169,8 +171,9 @@ class SpecimenMaker {
   // Weights are centred on 0 where converters make them so.
   Entries InputEntries(int index, DataType type) const {
     for (const Tensor& earlier : graph_.tensors) {
-      if (sample_.shares_entries && earlier.is_quantized())
+      if (sample_.shares_entries && earlier.is_quantized()) {
         return earlier.quantization;
+      }
     }
     const SampleInput& input = sample_.inputs[index];
     const bool centred =
@@ -202,8 +205,9 @@ class SpecimenMaker {
             type.quantized ? InputEntries(index, type.type) : nullptr,
         .format = input.format};
     for (int axis = 0; axis < tensor.shape.rank(); ++axis) {
-      if (recipe_.form == Form::kDynamic && input.dims[axis] < 0)
+      if (recipe_.form == Form::kDynamic && input.dims[axis] < 0) {
         tensor.shape[axis] = kDynamic;
+      }
     }
     graph_.AddTensor(std::move(tensor));
     if (fed_[index]) {
@@ -269,8 +273,9 @@ class SpecimenMaker {
         graph_.tensors[1].is_quantized();
     if (!is_bias) return std::nullopt;
     Quantization steps = *graph_.tensors[1].quantization;
-    for (double& scale : steps.scales)
+    for (double& scale : steps.scales) {
       scale *= graph_.tensors[0].quantization->scales[0];
+    }
     steps.zero_points.assign(steps.scales.size(), 0);
     return steps;
   }
@@ -393,8 +398,9 @@ std::string Describe(const Graph& graph) {
                     absl::StrJoin(value.floats, "/"));
   }
   absl::StrAppend(&text, ") -> ", describe_all(node.outputs));
-  if (graph.nodes.size() > 1)
+  if (graph.nodes.size() > 1) {
     absl::StrAppend(&text, ", ", graph.nodes.size(), " times in a chain");
+  }
   return text;
 }
 

@@ -13,18 +13,18 @@ namespace nnrt::cli::suite {
 namespace {
 
 // Nodes whose output is like their first input. A chain of them runs long
-// enough to be stopped on its way.
+// enough to be stopped on its way. Shared entries spare it a run in floats.
 constexpr absl::string_view kChainSamples = R"(
 Conv2D
-  1x32x32x16 16x3x3x16:-0.125..0.125 16 pad_mode=0
+  1x32x32x16 16x3x3x16:-0.125..0.125 16 pad_mode=0 entries=shared
 FullConnection
-  256x128 128x128:-0.125..0.125 128
+  256x128 128x128:-0.125..0.125 128 entries=shared
 MatMul
-  256x128 128x128:-0.125..0.125 for=reals
+  256x128 128x128:-0.125..0.125 for=reals entries=shared
 Tanh Sigmoid Softmax Relu Abs Neg
-  256x256 for=signed
+  256x256 for=signed entries=shared
 Add
-  256x256 256x256:-1..1 for=signed
+  256x256 256x256:-1..1 for=signed entries=shared
 )";
 constexpr int kChainLength = 16;
 
@@ -60,8 +60,9 @@ void SpoilParams(Graph& graph) {
   std::unique_ptr<OpBuilder> op = CreateBuilder(node.type());
   for (const ParamSpec& param : op->signature().params) {
     Attribute value = BuilderOf(node).GetAttribute(param);
-    if (param.type == DataType::kInt64)
+    if (param.type == DataType::kInt64) {
       std::fill(value.ints.begin(), value.ints.end(), kFarOutside);
+    }
     op->SetAttribute(param, value).IgnoreError();
   }
   node.op = std::move(op);
@@ -157,22 +158,28 @@ absl::StatusOr<std::unique_ptr<Suite>> MakeSuite() {
     AddOperatorCases(sample, cases);
     if (sample.number == 1) firsts.push_back(&sample);
   }
-  for (const Sample* sample : firsts)
+  for (const Sample* sample : firsts) {
     NNRT_RETURN_IF_ERROR(AddInvalidCases(*sample, cases));
+  }
   for (const Sample* sample : firsts) {
     cases.push_back({absl::StrCat("cache/", sample->op->name()), "round trip",
                      RestoresFromCache, PlainRecipes(*sample)});
   }
 
   std::vector<Recipe> chains;
-  for (const Sample& sample : suite->chain_samples)
+  for (const Sample& sample : suite->chain_samples) {
     Append(PlainRecipes(sample), chains);
-  // A device that has none of the chains' operators still has some others.
-  std::vector<Recipe> any = chains;
-  for (const Sample* sample : firsts) Append(PlainRecipes(*sample), any);
+  }
   for (Recipe& chain : chains) chain.nodes = kChainLength;
   cases.push_back({"cancellation", "by the app", SurvivesCancelling, chains});
   cases.push_back({"cancellation", "by a deadline", SurvivesDeadlines, chains});
+
+  // A convolution has the most state to get wrong, but any operator will do.
+  std::stable_partition(firsts.begin(), firsts.end(), [](const Sample* sample) {
+    return sample->op->type() == OH_NN_OPS_CONV2D;
+  });
+  std::vector<Recipe> any;
+  for (const Sample* sample : firsts) Append(PlainRecipes(*sample), any);
   cases.push_back(
       {"modes", "each that is offered", KeepsResultsInEachMode, any});
   cases.push_back(

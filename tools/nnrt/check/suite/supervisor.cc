@@ -73,8 +73,9 @@ absl::Status Supervisor::Start(CheckReport& report) {
 void Supervisor::Serve(const Worker::Send& send) const {
   const absl::StatusOr<const RegisteredDevice*> device =
       ChooseDevice(options_.model);
-  if (!device.ok())
+  if (!device.ok()) {
     return send(absl::StrCat(kNoDevice, " ", device.status().message()));
+  }
   const Trial trial(**device, options_);
   send(absl::StrCat(trial.in_float16() ? kInFloat16 : kInFloat32, " ",
                     (*device)->info.short_name));
@@ -121,11 +122,13 @@ absl::Status Supervisor::RunNext(CheckReport& report) {
     } else {
       worker_.reset();
     }
-    if (result.outcome == Outcome::kFailed)
+    if (result.outcome == Outcome::kFailed) {
       result.directions = Directions(source, recipe, report.device);
+    }
     // Of several refusals, the first is for the commonest type.
-    if (result.outcome != Outcome::kUnsupported || result.message.empty())
+    if (result.outcome != Outcome::kUnsupported || result.message.empty()) {
       result.message = text;
+    }
     if (result.outcome != Outcome::kUnsupported) break;
   }
 
