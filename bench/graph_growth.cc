@@ -94,8 +94,9 @@ void SaveOnnx(const Nodes& nodes, const std::string& path) {
   wire::TensorType& type =
       *graph.mutable_input(0)->mutable_type()->mutable_tensor_type();
   type.set_elem_type(kOnnxFloat);
-  for (int i = 0; i < 2; ++i)
+  for (int i = 0; i < 2; ++i) {
     type.mutable_shape()->add_dim()->set_dim_value(kSide);
+  }
   for (const Node& node : nodes) {
     wire::Node& written = *graph.add_node();
     written.set_op_type(node.type == OH_NN_OPS_ADD ? "Add" : "MatMul");
@@ -162,8 +163,9 @@ Figures BestOf(const Nodes& nodes, const std::string& source) {
                               .string();
   InChild([&] {
     if (source == ".onnx") SaveOnnx(nodes, path);
-    if (source == ".nnrt")
+    if (source == ".nnrt") {
       Check(NNRT_SaveModel(MakeModel(nodes), path.c_str()));
+    }
     return Figures();
   });
   Figures best;
