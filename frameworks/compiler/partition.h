@@ -2,8 +2,8 @@
 #ifndef NNRT_FRAMEWORKS_COMPILER_PARTITION_H_
 #define NNRT_FRAMEWORKS_COMPILER_PARTITION_H_
 
-#include <compare>
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -17,7 +17,9 @@ struct Part {
   // Positions in the graph, rising.
   std::vector<int32_t> nodes;
 
-  auto operator<=>(const Part& other) const = default;
+  bool operator<(const Part& other) const {
+    return std::tie(on_device, nodes) < std::tie(other.on_device, other.nodes);
+  }
 };
 
 // The fewest parts that can run one after another, with the `supported` nodes

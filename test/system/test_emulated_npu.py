@@ -93,6 +93,10 @@ def test_each_node_rounds_to_float16(kind):
     assert y[3] == np.inf
 
 
+def test_it_passes_the_built_in_suite():
+    assert ", 0 failed, " in nnrt("check", *NPU).stdout.splitlines()[-1]
+
+
 def test_a_lacking_operator_fails_the_build_and_is_named():
     error = refusal("run", save(TWO_LAYERS), *NPU, *PINNED)
     assert "cannot run Sin (node 2): the device has no Sin" in error
