@@ -3,6 +3,7 @@ project(nnrt VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Standalone implementation of OpenHarmony's Neural Network Runtime")
 
 option(NNRT_BUILD_TESTS "Build the tests" OFF)
+option(NNRT_WITH_OPENVINO "Build the OpenVINO driver" OFF)
 option(NNRT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)
@@ -33,6 +34,9 @@ target_link_libraries(nnrt_internal PUBLIC
 include(cmake/libraries.cmake)
 add_subdirectory(device/npu/emulated)
 add_subdirectory(tools)
+if(NNRT_WITH_OPENVINO)
+  add_subdirectory(device/npu/openvino)
+endif()
 
 if(NNRT_BUILD_TESTS)
   enable_testing()

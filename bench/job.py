@@ -22,5 +22,7 @@ class Job:
     pinned: dict[str, int] = field(default_factory=dict)
     # For token steps: the input that each output becomes in the next run.
     carried: dict[str, str] = field(default_factory=dict)
+    # nnrt's further extension configs.
+    configs: dict[str, str] = field(default_factory=dict)
     # nnrt's cache folder. If it is empty it is filled, and else the model is not opened.
     cache: Path | None = None

@@ -67,10 +67,29 @@ cache_has() {
   grep -qsxF "$1" "$build/CMakeCache.txt"
 }
 
+# install_openvino: unpacks the pinned wheel, and none of its dependencies.
+install_openvino() {
+  local list=$root/device/npu/openvino/requirements.txt
+  local folder=$root/build/openvino
+  ! cmp -s "$list" "$folder/requirements.txt" || return 0
+  install_packages python3-venv
+  install_python
+  echo "Installing OpenVINO" >&2
+  rm -rf "$folder"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+    --no-deps --no-compile --target "$folder" -r "$list" </dev/null >&2
+  cp "$list" "$folder"
+}
+
 # configure [OPTION...]: turns the CMake options on. The build folder remembers
 # them, so the scripts can share it without rebuilding each other's work.
 configure() {
   local option stale=0 flags=()
+  if [[ ${NNRT_WITH_OPENVINO-} == 1 ]] ||
+    cache_has NNRT_WITH_OPENVINO:BOOL=ON; then
+    install_openvino
+    set -- "$@" NNRT_WITH_OPENVINO
+  fi
   # CMake refuses a cache that was made before the checkout moved.
   cache_has "CMAKE_HOME_DIRECTORY:INTERNAL=$root" ||
     rm -f "$build/CMakeCache.txt" "$build/build.ninja"

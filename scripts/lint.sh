@@ -49,6 +49,11 @@ if ((${#c_files[@]} > 0)); then
     grep -o '^generated/[^:]*\.h:' | tr -d :)
   build_targets build.ninja "${generated[@]}"
   check clang-format clang-format --dry-run --Werror "${c_files[@]}"
+  if ! cache_has NNRT_WITH_OPENVINO:BOOL=ON; then
+    echo "clang-tidy skips device/npu/openvino without NNRT_WITH_OPENVINO=1."
+    mapfile -t c_files < <(printf '%s\n' "${c_files[@]}" |
+      grep -v ^device/npu/openvino/)
+  fi
   check structure python3 scripts/lint/structure.py "$build" "${c_files[@]}"
   check clang-tidy python3 scripts/lint/clang_tidy.py "$build" "${c_files[@]}"
 fi

@@ -83,7 +83,8 @@ class NnrtEngine(Engine):
         if job.cache:
             folder = os.fsencode(job.cache)
             api.call("Compilation_SetCache", self._compilation, folder, CACHE_VERSION)
-        self._configure("threads", str(job.threads))
+        for name, value in {"threads": str(job.threads), **job.configs}.items():
+            self._configure(name, value)
         if job.pinned:
             shapes = (f"{name}:{'x'.join(map(str, v.shape))}" for name, v in job.feeds.items())
             self._configure("input_shapes", ",".join(shapes))

@@ -1,0 +1,206 @@
+#include "device/npu/openvino/value.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "device/npu/openvino/error.h"
+#include "openvino/core/attribute_visitor.hpp"
+#include "openvino/op/constant.hpp"
+#include "openvino/op/parameter.hpp"
+#include "openvino/opsets/opset.hpp"
+
+namespace nnrt::openvino {
+
+namespace {
+
+using ConstantNode = ov::op::v0::Constant;
+
+struct TypeInfo {
+  const char* name;
+  const char* openvino_name;
+  ov::element::Type element;
+};
+
+// By OH_NN_DataType.
+constexpr TypeInfo kTypes[] = {{"UNKNOWN", "dynamic", ov::element::dynamic},
+                               {"BOOL", "boolean", ov::element::boolean},
+                               {"INT8", "i8", ov::element::i8},
+                               {"INT16", "i16", ov::element::i16},
+                               {"INT32", "i32", ov::element::i32},
+                               {"INT64", "i64", ov::element::i64},
+                               {"UINT8", "u8", ov::element::u8},
+                               {"UINT16", "u16", ov::element::u16},
+                               {"UINT32", "u32", ov::element::u32},
+                               {"UINT64", "u64", ov::element::u64},
+                               {"FLOAT16", "f16", ov::element::f16},
+                               {"FLOAT32", "f32", ov::element::f32},
+                               {"FLOAT64", "f64", ov::element::f64}};
+
+ov::Shape ShapeOf(const Dims& dims) {
+  CountOf(dims);
+  return {dims.begin(), dims.end()};
+}
+
+Value Wrap(const ov::Output<ov::Node>& output) {
+  const auto* const info =
+      std::ranges::find(kTypes, output.get_element_type(), &TypeInfo::element);
+  const ov::Shape& shape = output.get_shape();
+  Value value = {.node = output.get_node_shared_ptr(),
+                 .port = output.get_index(),
+                 .type = static_cast<Type>(info - kTypes),
+                 .dims = {shape.begin(), shape.end()}};
+  CountOf(value.dims);
+  return value;
+}
+
+// Gives a new node its settings, and leaves the others at their defaults.
+class Setter final : public ov::AttributeVisitor {
+ public:
+  explicit Setter(std::initializer_list<Setting> settings)
+      : settings_(settings) {}
+
+  bool used_all() const { return used_ == settings_.size(); }
+
+  void on_adapter(const std::string& name,
+                  ov::ValueAccessor<void>& to) override {
+    const auto setting = std::ranges::find_if(
+        settings_, [&](const Setting& entry) { return name == entry.name; });
+    if (setting == settings_.end()) return;
+    ++used_;
+    std::visit([&](const auto& value) { Set(to, value); }, setting->value);
+  }
+
+ private:
+  template <typename T>
+  static void Set(ov::ValueAccessor<void>& to, const T& value) {
+    to.set_as_any(value);
+  }
+  static void Set(ov::ValueAccessor<void>& to, const char* value) {
+    to.set_as_any(std::string(value));
+  }
+
+  std::initializer_list<Setting> settings_;
+  size_t used_ = 0;
+};
+
+std::optional<ov::Output<ov::Node>> Fold(const ov::Output<ov::Node>& output) {
+  ov::Node* const node = output.get_node();
+  if (ov::is_type<ConstantNode>(node)) return output;
+  ov::OutputVector inputs;
+  for (const ov::Output<ov::Node>& input : node->input_values()) {
+    const std::optional<ov::Output<ov::Node>> known = Fold(input);
+    if (!known) return std::nullopt;
+    inputs.push_back(*known);
+  }
+  ov::OutputVector results(node->get_output_size());
+  if (inputs.empty() ||
+      !node->clone_with_new_inputs(inputs)->constant_fold(results, inputs)) {
+    return std::nullopt;
+  }
+  return results[output.get_index()];
+}
+
+const ConstantNode& ConstantOf(const Value& value) {
+  Require(value.is_constant(),
+          "an operand's value is not known before the run");
+  return static_cast<const ConstantNode&>(*value.node);
+}
+
+}  // namespace
+
+int64_t CountOf(const Dims& dims) {
+  int64_t count = std::ranges::count(dims, 0) > 0 ? 0 : 1;
+  for (const int64_t extent : dims) {
+    if (extent < 0 || extent > kMostElements ||
+        (count *= extent) > kMostElements) {
+      Require(false, "expected a shape of 0 to ", kMostElements,
+              " elements, found ", ToString(dims));
+    }
+  }
+  return count;
+}
+
+std::string ToString(const Dims& dims) {
+  return absl::StrCat("[", absl::StrJoin(dims, ", "), "]");
+}
+
+size_t SizeOf(Type type) { return kTypes[type].element.size(); }
+const char* Name(Type type) { return kTypes[type].name; }
+const char* OpenVinoName(Type type) { return kTypes[type].openvino_name; }
+
+const void* Value::data() const {
+  const auto* const constant = ov::as_type<ConstantNode>(node.get());
+  if (constant == nullptr) return nullptr;
+  return size() == 0 ? constant : constant->get_data_ptr();
+}
+
+Dims Value::Ints() const { return ConstantOf(*this).cast_vector<int64_t>(); }
+
+std::vector<double> Value::Reals() const {
+  return ConstantOf(*this).cast_vector<double>();
+}
+
+Value Value::Sibling(size_t other_port) const {
+  return Wrap(node->output(other_port));
+}
+
+Value Make(const char* operation, const Values& inputs,
+           std::initializer_list<Setting> settings) {
+  const std::shared_ptr<ov::Node> node(ov::get_opset15().create(operation));
+  if (node == nullptr) Refuse("this OpenVINO has no operation ", operation);
+  ov::OutputVector arguments;
+  for (const Value& input : inputs)
+    arguments.emplace_back(input.node, input.port);
+  node->set_arguments(arguments);
+  Setter setter(settings);
+  node->visit_attributes(setter);
+  if (!setter.used_all())
+    Refuse("this OpenVINO's ", operation, " lacks a setting");
+  node->constructor_validate_and_infer_types();
+  return Wrap(node->output(0));
+}
+
+Value Parameter(Type type, const Dims& dims) {
+  return Wrap(std::make_shared<ov::op::v0::Parameter>(kTypes[type].element,
+                                                      ShapeOf(dims)));
+}
+
+Value Borrow(Type type, const Dims& dims, const void* data) {
+  if (CountOf(dims) == 0) return Constant(type, dims, {});
+  return Wrap(std::make_shared<ConstantNode>(
+      kTypes[type].element, ShapeOf(dims), data, std::shared_ptr<void>()));
+}
+
+Value Copy(Type type, const Dims& dims, const void* data) {
+  if (CountOf(dims) == 0) return Constant(type, dims, {});
+  return Wrap(std::make_shared<ConstantNode>(kTypes[type].element,
+                                             ShapeOf(dims), data));
+}
+
+Value Constant(Type type, const Dims& dims, const std::vector<double>& values) {
+  if (type == OH_NN_FLOAT32) {  // OpenVINO's own conversion refuses infinity.
+    const std::vector<float> floats(values.begin(), values.end());
+    return Wrap(std::make_shared<ConstantNode>(ov::element::f32, ShapeOf(dims),
+                                               floats));
+  }
+  return Wrap(std::make_shared<ConstantNode>(kTypes[type].element,
+                                             ShapeOf(dims), values));
+}
+
+Value Scalar(Type type, double value) { return Constant(type, {}, {value}); }
+
+Value List(const Dims& values) {
+  return Copy(OH_NN_INT64, {std::ssize(values)}, values.data());
+}
+
+std::optional<Value> Evaluate(const Value& value) {
+  const auto folded = Fold({value.node, value.port});
+  return folded ? std::optional(Wrap(*folded)) : std::nullopt;
+}
+
+void KeepAsDivision(const Value& quotient) {
+  quotient.node->get_rt_info()["nonconvertable_divide_0"] = true;
+}
+
+}  // namespace nnrt::openvino
