@@ -107,8 +107,9 @@ class SlidingWindow {
     const Vector weights = strip_.Weights(y * kSize + kTap);
     Accumulate(upper, weights, sums.upper);
     Accumulate(lower, weights, sums.lower);
-    if constexpr (kTap >= kStride)
+    if constexpr (kTap >= kStride) {
       AddTaps<kTap - kStride>(upper, lower, y, later...);
+    }
   }
 
   DepthwiseStrip<Byte> strip_;

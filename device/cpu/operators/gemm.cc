@@ -230,8 +230,9 @@ void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
   } else if (columns > 0) {
     multiply(kernels.gemm[height - 1][columns / kernels.lanes - 1], 1);
   }
-  if (direct > 0)
+  if (direct > 0) {
     activation.Apply(c, tile.tiles * height, direct, tile.c_stride);
+  }
 }
 
 void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
