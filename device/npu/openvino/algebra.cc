@@ -79,8 +79,9 @@ Value AlongAxis(const Value& x, int first, int rank) {
 
 Value Transpose(const Value& x, const Dims& order) {
   if (order == Sequence(0, x.rank())) return x;
-  if (x.channels_first != nullptr && order == ToChannelsFirst())
+  if (x.channels_first != nullptr && order == ToChannelsFirst()) {
     return *x.channels_first;
+  }
   Value y = Make("Transpose", {x, List(order)});
   if (order == Dims{0, 2, 3, 1}) y.channels_first = std::make_shared<Value>(x);
   return y;
@@ -134,8 +135,9 @@ Value Broadcast(const Value& x, const Dims& dims) {
 Value Pad(const Value& x, const Dims& before, const Dims& after,
           const Value& filler) {
   Dims dims = x.dims;
-  for (int axis = 0; axis < x.rank(); ++axis)
+  for (int axis = 0; axis < x.rank(); ++axis) {
     dims[axis] += before[axis] + after[axis];
+  }
   if (dims == x.dims) return x;
   if (x.size() == 0) return Broadcast(filler, dims);
   if (IsFloat(x.type) && filler.is_constant()) {
@@ -150,8 +152,9 @@ Value Pad(const Value& x, const Dims& before, const Dims& after,
       shape[axis] = extent;
       return Broadcast(filler, shape);
     };
-    if (dims[axis] != x.dims[axis])
+    if (dims[axis] != x.dims[axis]) {
       y = Concat({margin(before[axis]), y, margin(after[axis])}, axis);
+    }
   }
   return y;
 }
@@ -209,8 +212,9 @@ Value ZeroIfNan(const Value& x) {
 }
 
 Value Select(const Value& condition, const Value& x, const Value& y) {
-  if (x.type != OH_NN_INT32 && x.type != OH_NN_INT64)
+  if (x.type != OH_NN_INT32 && x.type != OH_NN_INT64) {
     return Map("Select", {condition, x, y});
+  }
   // Select passes integers through floats. These products and sums are exact.
   const auto where = [](const Value& flags, const Value& value) {
     return Map("Multiply", {Convert(flags, value.type), value});

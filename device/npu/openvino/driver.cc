@@ -61,8 +61,9 @@ void QuerySupport(NNRT_Call& call, NNRT_QuerySupportArgs& args) {
   const std::vector<std::string> refusals =
       FindRefusals(PluginOf(args.device), Translator(*args.graph));
   for (size_t node = 0; node < refusals.size(); ++node) {
-    if (!refusals[node].empty())
+    if (!refusals[node].empty()) {
       args.refuse(&call, node, refusals[node].c_str());
+    }
   }
 }
 
@@ -86,15 +87,17 @@ void Prepare(NNRT_Call& /*call*/, NNRT_PrepareArgs& args) {
 }
 
 void GetInputRange(NNRT_Call& /*call*/, NNRT_InputRangeArgs& args) {
-  for (int64_t& most : std::span(args.max_dims, args.rank))
+  for (int64_t& most : std::span(args.max_dims, args.rank)) {
     most = std::min(most, kMostElements);
+  }
 }
 
 void ExportCache(NNRT_Call& call, NNRT_ExportCacheArgs& args) {
   const std::string cache = ModelOf(args.model).Export();
   const OH_NN_ReturnCode code = args.write(&call, cache.data(), cache.size());
-  if (code != OH_NN_SUCCESS)
+  if (code != OH_NN_SUCCESS) {
     throw Error(code, "the cache could not be written");
+  }
 }
 
 void CreateExecution(NNRT_Call& /*call*/, NNRT_CreateExecutionArgs& args) {

@@ -31,10 +31,12 @@ Node CopyOf(const NNRT_Node& node) {
   for (const NNRT_Attribute* from :
        std::span(node.attributes, node.attribute_count)) {
     Attribute& to = copy.attributes[from->name];
-    if (from->ints != nullptr)
+    if (from->ints != nullptr) {
       to.ints.assign(from->ints, from->ints + from->count);
-    if (from->floats != nullptr)
+    }
+    if (from->floats != nullptr) {
       to.floats.assign(from->floats, from->floats + from->count);
+    }
     to.is_default = from->is_default;
   }
   return copy;
@@ -56,10 +58,12 @@ bool Tensor::Allows(const Dims& shape) const {
 Graph::Graph(const NNRT_Graph& source)
     : inputs(source.inputs, source.inputs + source.input_count),
       outputs(source.outputs, source.outputs + source.output_count) {
-  for (size_t i = 0; i < source.tensor_count; ++i)
+  for (size_t i = 0; i < source.tensor_count; ++i) {
     tensors.push_back(CopyOf(*source.tensors[i]));
-  for (size_t i = 0; i < source.node_count; ++i)
+  }
+  for (size_t i = 0; i < source.node_count; ++i) {
     nodes.push_back(CopyOf(*source.nodes[i]));
+  }
 }
 
 }  // namespace nnrt::openvino

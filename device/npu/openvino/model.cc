@@ -39,12 +39,14 @@ std::vector<std::string> FindRefusals(const Plugin& plugin,
   const size_t count = translator.graph().nodes.size();
   std::vector<std::string> refusals(count);
   std::vector<Values> samples(count);
-  for (size_t i = 0; i < count; ++i)
+  for (size_t i = 0; i < count; ++i) {
     refusals[i] = TrySample(plugin, translator, i, samples[i]);
+  }
   const std::vector<std::string> missing = plugin.FindMissing(samples);
   for (size_t i = 0; i < count; ++i) {
-    if (!missing[i].empty())
+    if (!missing[i].empty()) {
       refusals[i] = "OpenVINO cannot run this " + missing[i] + " on the device";
+    }
   }
   return refusals;
 }
@@ -92,8 +94,9 @@ std::shared_ptr<const Variant> Model::VariantFor(NNRT_Call& call,
   // Executors of other shapes go on meanwhile.
   lock.unlock();
   std::string news = "OpenVINO compiles for the input shapes";
-  for (const Feed& feed : feeds)
+  for (const Feed& feed : feeds) {
     absl::StrAppend(&news, " ", ToString(feed.dims));
+  }
   call.log(&call, NNRT_LOG_INFO, news.c_str());
   std::shared_ptr<const Variant> made = MakeVariant(feeds, wide, {});
   lock.lock();
@@ -245,10 +248,12 @@ bool Execution::Compute(NNRT_Call& call,
   RequestFor(variant).Run(inputs, results, should_stop);
 
   const auto overflows = std::span(flags).subspan(translation.guards.size());
-  if (std::ranges::any_of(overflows, [](uint8_t flag) { return flag != 0; }))
+  if (std::ranges::any_of(overflows, [](uint8_t flag) { return flag != 0; })) {
     return false;
-  for (size_t i = 0; i < translation.guards.size(); ++i)
+  }
+  for (size_t i = 0; i < translation.guards.size(); ++i) {
     Require(flags[i] == 0, translation.guards[i].message);
+  }
   return true;
 }
 

@@ -43,8 +43,9 @@ ov::AnyMap Properties(const Plugin& plugin, const Options& options) {
 
 ov::OutputVector OutputsOf(const Values& values) {
   ov::OutputVector outputs;
-  for (const Value& value : values)
+  for (const Value& value : values) {
     outputs.emplace_back(value.node, value.port);
+  }
   return outputs;
 }
 
@@ -62,13 +63,15 @@ std::vector<const ov::Node*> OperationsOf(const Values& values) {
   std::vector<const ov::Node*> found;
   std::unordered_set<const ov::Node*> seen;
   const auto add = [&](const ov::Node* node) {
-    if (node->get_input_size() > 0 && seen.insert(node).second)
+    if (node->get_input_size() > 0 && seen.insert(node).second) {
       found.push_back(node);
+    }
   };
   for (const Value& value : values) add(value.node.get());
   for (size_t next = 0; next < found.size(); ++next) {
-    for (const ov::Output<ov::Node>& input : found[next]->input_values())
+    for (const ov::Output<ov::Node>& input : found[next]->input_values()) {
       add(input.get_node());
+    }
   }
   return found;
 }
@@ -156,11 +159,13 @@ std::vector<std::string> Plugin::FindMissing(
   for (const Values& sample : samples) {
     doubts.push_back(OperationsOf(sample));
     // An NPU's answer depends on extents and attributes too.
-    if (is_cpu())
+    if (is_cpu()) {
       std::erase_if(doubts.back(),
                     [](const ov::Node* node) { return known.Has(node); });
-    if (!doubts.back().empty())
+    }
+    if (!doubts.back().empty()) {
       asked.insert(asked.end(), sample.begin(), sample.end());
+    }
   }
   std::vector<std::string> missing(samples.size());
   if (asked.empty()) return missing;

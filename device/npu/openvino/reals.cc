@@ -31,8 +31,9 @@ Value ToReals(const Graph& graph, const Node& node, size_t input,
   if (tensor.type == OH_NN_INT32 && input == 2 &&
       FindRule(node)->Has(kWeighted)) {
     std::vector<double> units = graph.tensors[node.inputs[1]].scales;
-    for (double& unit : units)
+    for (double& unit : units) {
       unit *= graph.tensors[node.inputs[0]].scales.at(0);
+    }
     return Map("Multiply",
                {Convert(x, OH_NN_FLOAT32), PerChannel(x, 0, units)});
   }
@@ -53,8 +54,9 @@ Value FromReals(const Graph& graph, const Node& node, size_t output,
   const Limits steps = LimitsOf(tensor.type);
   const auto real_of = [&](double step) {
     std::vector<double> reals = tensor.scales;
-    for (size_t i = 0; i < reals.size(); ++i)
+    for (size_t i = 0; i < reals.size(); ++i) {
       reals[i] *= step - tensor.zero_points[i];
+    }
     return PerChannel(y, node.channel_axes[node.inputs.size() + output], reals);
   };
   const Value quantized =

@@ -22,8 +22,9 @@ bool IsSmall(const Tensor& tensor) {
   constexpr int64_t kFew = 64;
   int64_t count = 1;
   for (const int64_t extent : tensor.dims) {
-    if (extent == NNRT_DYNAMIC)
+    if (extent == NNRT_DYNAMIC) {
       return tensor.dims.size() == 1 && !IsFloat(tensor.type);
+    }
     count = std::min(count * std::min(extent, kFew + 1), kFew + 1);
   }
   return tensor.has_rank && count <= kFew;
@@ -106,8 +107,10 @@ Translator::Translator(const NNRT_Graph& graph)
     bool fixed = true;
     bool knowable = true;
     for (const int32_t id : node.inputs) {
-      if (id == NNRT_NO_TENSOR || (rule != nullptr && rule->Has(kReadsShapes)))
+      if (id == NNRT_NO_TENSOR ||
+          (rule != nullptr && rule->Has(kReadsShapes))) {
         continue;
+      }
       is_read_[id] = true;
       fixed = fixed && is_fixed[id];
       knowable = knowable && (is_fixed[id] ||
@@ -135,8 +138,9 @@ void Translator::FindNeededValues() {
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const int32_t id = node.inputs[i];
       if (id != NNRT_NO_TENSOR && can_know_[id] &&
-          (needed || rule->NeedsValue(i)))
+          (needed || rule->NeedsValue(i))) {
         needs_value_[id] = true;
+      }
     }
   }
 }
@@ -160,16 +164,18 @@ void Translator::CheckNode(size_t index) const {
     // The host has all the bits of the types that shapes are computed in.
     const bool on_host = on_host_[index] && (Takes(Domain::kNumbers, tensor) ||
                                              tensor.type == OH_NN_FLOAT64);
-    if (!on_host && !Takes(domain, tensor))
+    if (!on_host && !Takes(domain, tensor)) {
       Refuse("OpenVINO does not compute it exactly in ", Name(tensor.type));
+    }
   };
   for (size_t i = 0; i < node.inputs.size() && !rule->Has(kReadsShapes); ++i) {
     const int32_t id = node.inputs[i];
     if (id == NNRT_NO_TENSOR) continue;
     const Tensor& tensor = graph_.tensors[id];
     if (rule->NeedsValue(i)) {
-      if (!can_know_[id])
+      if (!can_know_[id]) {
         Refuse("input ", i, " decides a shape, and is computed from data");
+      }
       continue;
     }
     check_type(i == 0 ? rule->domain : Domain::kAny, id);
@@ -231,8 +237,9 @@ Values Translator::TranslateNode(size_t index, Values inputs,
   }
   if (rule.domain != Domain::kStored) {
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i].node != nullptr && !rule.NeedsValue(i))
+      if (inputs[i].node != nullptr && !rule.NeedsValue(i)) {
         inputs[i] = ToReals(graph_, node, i, inputs[i]);
+      }
     }
   }
 
@@ -252,8 +259,9 @@ Values Translator::TranslateNode(size_t index, Values inputs,
     if (is_known && is_wanted) y = Evaluate(y).value_or(y);
     if (y.is_constant()) continue;
     Require(fits, "an INT64 needs more than the 32 bits that OpenVINO keeps");
-    if (rule.Has(kGrows) && y.type == OH_NN_INT64)
+    if (rule.Has(kGrows) && y.type == OH_NN_INT64) {
       translation.overflows.push_back(Overflows(graph_, node, rule, inputs));
+    }
   }
   translation.guards.insert(translation.guards.end(), guards.begin(),
                             guards.end());
@@ -262,13 +270,15 @@ Values Translator::TranslateNode(size_t index, Values inputs,
 
 Translation Translator::Translate(const Values& inputs) const {
   Values values(graph_.tensors.size());
-  for (size_t i = 0; i < inputs.size(); ++i)
+  for (size_t i = 0; i < inputs.size(); ++i) {
     values[graph_.inputs[i]] = inputs[i];
+  }
   const auto value_of = [&](int32_t id) {
     if (id == NNRT_NO_TENSOR) return Value();
     const Tensor& tensor = graph_.tensors[id];
-    if (values[id].node == nullptr)
+    if (values[id].node == nullptr) {
       values[id] = Borrow(tensor.type, tensor.dims, tensor.data);
+    }
     return values[id];
   };
   Translation translation;
@@ -279,15 +289,17 @@ Translation Translator::Translate(const Values& inputs) const {
       for (const int32_t id : node.inputs) operands.push_back(value_of(id));
       const Values results =
           TranslateNode(index, std::move(operands), translation);
-      for (size_t i = 0; i < node.outputs.size(); ++i)
+      for (size_t i = 0; i < node.outputs.size(); ++i) {
         values[node.outputs[i]] = results.at(i);
+      }
     } catch (const std::exception&) {
       const Error error = CurrentError();
       throw Error(error.code(), absl::StrCat(node.label, ": ", error.what()));
     }
   }
-  for (const int32_t id : graph_.outputs)
+  for (const int32_t id : graph_.outputs) {
     translation.outputs.push_back(value_of(id));
+  }
   return translation;
 }
 

@@ -57,8 +57,7 @@ Value Wrap(const ov::Output<ov::Node>& output) {
 // Gives a new node its settings, and leaves the others at their defaults.
 class Setter final : public ov::AttributeVisitor {
  public:
-  explicit Setter(std::initializer_list<Setting> settings)
-      : settings_(settings) {}
+  Setter(std::initializer_list<Setting> settings) : settings_(settings) {}
 
   bool used_all() const { return used_ == settings_.size(); }
 
@@ -150,13 +149,15 @@ Value Make(const char* operation, const Values& inputs,
   const std::shared_ptr<ov::Node> node(ov::get_opset15().create(operation));
   if (node == nullptr) Refuse("this OpenVINO has no operation ", operation);
   ov::OutputVector arguments;
-  for (const Value& input : inputs)
+  for (const Value& input : inputs) {
     arguments.emplace_back(input.node, input.port);
+  }
   node->set_arguments(arguments);
   Setter setter(settings);
   node->visit_attributes(setter);
-  if (!setter.used_all())
+  if (!setter.used_all()) {
     Refuse("this OpenVINO's ", operation, " lacks a setting");
+  }
   node->constructor_validate_and_infer_types();
   return Wrap(node->output(0));
 }

@@ -38,8 +38,9 @@ template <Literal kOperation>
 Results Compare(const Op& op) {
   const auto key = [&](int side) {
     if (op[side].type == OH_NN_BOOL) return Convert(op[side], OH_NN_INT32);
-    if (op[side].type != OH_NN_INT32 && op[side].type != OH_NN_INT64)
+    if (op[side].type != OH_NN_INT32 && op[side].type != OH_NN_INT64) {
       return op[side];
+    }
     const Value gap =
         Map("Subtract", {Map("Maximum", op.inputs()), op[1 - side]});
     return Convert(IsNonZero(gap), OH_NN_INT32);
@@ -118,8 +119,9 @@ Results RealFunction(const Op& op) {
   constexpr int64_t kElu = std::size(kPlain);
   const int64_t function = op.Int("function");
   if (function > kElu) Refuse("OpenVINO has no CELU");
-  if (function == kElu)
+  if (function == kElu) {
     return Map("Elu", {op[0]}, {{"alpha", op.Real("alpha")}});
+  }
   return Map(kPlain[function], {op[0]});
 }
 
@@ -208,7 +210,7 @@ Value Truncate(const Value& x, Type type) {
   // The largest float that the type holds.
   const double top =
       std::floor(std::nextafter(static_cast<float>(limits.high + 1), 0.0F));
-  const Value whole = Convert(Clamp(number, limits.low, top), type);
+  Value whole = Convert(Clamp(number, limits.low, top), type);
   if (top == limits.high) return whole;
   return Select(Map("Greater", number, top), Scalar(type, limits.high), whole);
 }
@@ -219,8 +221,9 @@ Results Cast(const Op& op) {
   if (type == OH_NN_BOOL) return IsNonZero(x);
   if (IsFloat(type) || type == x.type) return Convert(x, type);
   if (IsFloat(x.type)) {
-    if (type == OH_NN_INT64 && !x.is_constant())
+    if (type == OH_NN_INT64 && !x.is_constant()) {
       Refuse("a float may need all 64 bits of an INT64, and OpenVINO keeps 32");
+    }
     return Truncate(x, type);
   }
   const bool fits = LimitsOf(type).low <= LimitsOf(x.type).low &&

@@ -26,8 +26,8 @@ Value Checked(const Op& op, const Value& indices, int64_t extent,
     return Copy(OH_NN_INT64, indices.dims, values.data());
   }
   Require(extent > 0, expected);
-  const Value inside = Clamp(indices, static_cast<double>(least),
-                             static_cast<double>(extent - 1));
+  Value inside = Clamp(indices, static_cast<double>(least),
+                       static_cast<double>(extent - 1));
   op.FailIf(IsNonZero(Map("Subtract", {indices, inside})), expected);
   if (!from_end) return inside;
   return Map("Subtract", {inside, Map("Multiply", Clamp(inside, -1, 0),

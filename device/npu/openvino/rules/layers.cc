@@ -165,8 +165,9 @@ struct Pooling : Window {
           end + after[axis] - Span(axis) + (rounds_up ? strides[axis] - 1 : 0);
       Require(room >= 0, "the window is larger than the padded input");
       int64_t last = room / strides[axis] * strides[axis];
-      if (rounds_up && op.Flag("starts_inside") && last >= end)
+      if (rounds_up && op.Flag("starts_inside") && last >= end) {
         last -= strides[axis];
+      }
       outputs.push_back(last / strides[axis] + 1);
       const int64_t needed = std::max<int64_t>(last + Span(axis) - end, 0);
       if (rounds_up) after[axis] = needed;
@@ -286,8 +287,9 @@ Results FullConnection(const Op& op) {
   }
   Value y = MatMul(Reshape(x, {CountOf(rows), depth}), op[1], false,
                    /*transpose_b=*/true);
-  if (op.has_input(2) && op.Optional("has_bias").value_or(1) != 0)
+  if (op.has_input(2) && op.Optional("has_bias").value_or(1) != 0) {
     y = AddBias(y, op[2]);
+  }
   rows.push_back(op[1].dims[0]);
   return Reshape(y, rows);
 }

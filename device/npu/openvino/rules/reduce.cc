@@ -21,13 +21,15 @@ Value Reduce(const Op& op, const char* operation, const Value& x,
   Value y = axes.empty() ? x
                          : Make(operation, {x, List(axes)},
                                 {{"keep_dims", op.Flag("keep_dims")}});
-  if (x.size() == 0)
+  if (x.size() == 0) {
     y = Broadcast(Scalar(x.type, Saturate(of_nothing, x.type)), y.dims);
+  }
 
   constexpr float kLeastCoeff = 1e-5F;
   if (x.type == OH_NN_BOOL || !to_end ||
-      !(std::abs(op.Real("coeff")) > kLeastCoeff))
+      !(std::abs(op.Real("coeff")) > kLeastCoeff)) {
     return y;
+  }
   if (!IsFloat(x.type)) Refuse("'coeff' is translated only for real numbers");
   return Affine(y, op.Real("coeff"));
 }
@@ -109,8 +111,9 @@ Results InstanceNorm(const Op& op) {
   const int last = x.rank() - 1;
   const bool is_nhwc =
       x.rank() == 4 && op.declared_input(0).format == OH_NN_FORMAT_NHWC;
-  if (!is_nhwc && x.dims[1] == op[1].size())
+  if (!is_nhwc && x.dims[1] == op[1].size()) {
     return Rescale(op, Standardize(op, x, 2), 1, 2);
+  }
   Dims forth = Sequence(0, last);
   forth.insert(forth.begin() + 1, last);
   Dims back = Sequence(1, x.rank());
@@ -180,8 +183,9 @@ Results ArgMax(const Op& op) {
               gives_values ? OH_NN_INT32
                            : op.declared_output().type)[gives_values ? 0 : 1];
   Dims dims = y.dims;
-  if (op.Int("top_k") == 1 && !op.Flag("keep_dims"))
+  if (op.Int("top_k") == 1 && !op.Flag("keep_dims")) {
     dims.erase(dims.begin() + axis);
+  }
   return Reshape(y, dims);
 }
 

@@ -149,11 +149,13 @@ Results Resize(const Op& op) {
   const auto coordinates = static_cast<Coordinates>(op.Int("coordinates"));
   const bool nearest = op.Int("mode") == 0;
   if (op.Int("mode") > 1) Refuse("cubic resizing is not translated");
-  if (coordinates == Coordinates::kCrop)
+  if (coordinates == Coordinates::kCrop) {
     Refuse("OpenVINO does not crop as it resizes");
+  }
   Value y = op[0];
-  if (!nearest && !IsFloat(y.type))
+  if (!nearest && !IsFloat(y.type)) {
     Refuse("only real numbers are interpolated");
+  }
   const Dims axes =
       op.Ints("axes").empty() ? Sequence(0, y.rank()) : op.Ints("axes");
   const std::vector<double> target = op[1].Reals();

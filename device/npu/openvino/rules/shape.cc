@@ -70,8 +70,10 @@ Results SqueezeAxes(const Op& op) {
 
 Value AddAxes(const Value& x, const Dims& listed) {
   Dims dims = x.dims;
-  for (const int64_t axis : DistinctAxes(listed, x.rank() + std::ssize(listed)))
+  for (const int64_t axis :
+       DistinctAxes(listed, x.rank() + std::ssize(listed))) {
     dims.insert(dims.begin() + axis, 1);
+  }
   return Reshape(x, dims);
 }
 
@@ -85,8 +87,9 @@ Results Join(const Op& op) {
 
 Results Stack(const Op& op) {
   Values parts;
-  for (const Value& x : op.inputs())
+  for (const Value& x : op.inputs()) {
     parts.push_back(AddAxes(x, {op.Int("axis")}));
+  }
   return Concat(parts, Axis(op.Int("axis"), parts[0].rank()));
 }
 
@@ -203,8 +206,9 @@ Value Count(int64_t start, int64_t limit, int64_t delta, Type type) {
       __int128_t{limit} - start + delta + (delta > 0 ? -1 : 1);
   Dims values(CountOf({static_cast<int64_t>(
       std::clamp<__int128_t>(span / delta, 0, INT64_MAX))}));
-  for (int64_t i = 0; i < std::ssize(values); ++i)
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
     values[i] = static_cast<int64_t>(start + __int128_t{i} * delta);
+  }
   return Convert(List(values), type);
 }
 
@@ -214,8 +218,9 @@ Results Range(const Op& op) {
 }
 
 Results Progression(const Op& op) {
-  if (!IsFloat(op[0].type))
+  if (!IsFloat(op[0].type)) {
     return Count(op.Number(0), op.Number(1), op.Number(2), op[0].type);
+  }
   const auto number = [&](size_t input) { return op.Single(input).Reals()[0]; };
   const double start = number(0);
   const double delta = number(2);
@@ -224,8 +229,9 @@ Results Progression(const Op& op) {
       op[0].type == OH_NN_FLOAT64 ? steps : static_cast<float>(steps));
   Require(length <= INT32_MAX && delta != 0, "the range is too long");
   std::vector<double> values(static_cast<size_t>(std::max(length, 0.0)));
-  for (size_t i = 0; i < values.size(); ++i)
+  for (size_t i = 0; i < values.size(); ++i) {
     values[i] = start + static_cast<double>(i) * delta;
+  }
   return Constant(op[0].type, {std::ssize(values)}, values);
 }
 

@@ -197,8 +197,9 @@ Value Surround(Value x, const Dims& before, const Dims& after, Border border,
     for (const int64_t margin : *margins) CountOf({margin});
   }
   if (border == Border::kConstant) return Pad(x, before, after, filler);
-  for (int axis = 0; axis < x.rank(); ++axis)
+  for (int axis = 0; axis < x.rank(); ++axis) {
     x = Extend(x, axis, before[axis], after[axis], border);
+  }
   return x;
 }
 
