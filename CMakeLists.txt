@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+include(cmake/require.cmake)
 project(nnrt VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Standalone implementation of OpenHarmony's Neural Network Runtime")
 

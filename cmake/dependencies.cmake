@@ -1,9 +1,12 @@
 find_package(Threads REQUIRED)
-find_package(absl REQUIRED)
-find_package(hwy REQUIRED)
-find_package(Protobuf REQUIRED)
-find_library(NNRT_CPUINFO_LIBRARY cpuinfo REQUIRED)
-find_path(NNRT_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_package(absl QUIET)
+find_package(hwy QUIET)
+find_package(Protobuf QUIET)
+find_library(NNRT_CPUINFO_LIBRARY cpuinfo)
+find_path(NNRT_XXHASH_INCLUDE_DIR xxhash.h)
+find_path(NNRT_FP16_INCLUDE_DIR fp16.h)
+nnrt_require(absl_FOUND hwy_FOUND Protobuf_FOUND Protobuf_PROTOC_EXECUTABLE
+  NNRT_CPUINFO_LIBRARY NNRT_XXHASH_INCLUDE_DIR NNRT_FP16_INCLUDE_DIR)
 
 # A parent project chooses its own launcher.
 find_program(NNRT_CCACHE ccache)

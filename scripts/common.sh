@@ -6,10 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." >/dev/null && pwd -P)
 build=$root/build/release
 venv=$root/build/venv
 
-build_packages=(
-  g++ cmake ninja-build ccache libabsl-dev libprotobuf-dev protobuf-compiler
-  libhwy-dev libcpuinfo-dev libfp16-dev libxxhash-dev libcli11-dev
-  nlohmann-json3-dev libstb-dev libminizip-dev)
+mapfile -t build_packages <"$root/cmake/packages.txt"
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-venv)
 # For the tests of installing, and of the other ways to build.
 packaging_packages=(dpkg-dev file generate-ninja git make pkgconf)

@@ -1,8 +1,10 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_path(NNRT_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
-find_library(NNRT_STB_LIBRARY stb REQUIRED)
-find_library(NNRT_MINIZIP_LIBRARY minizip REQUIRED)
+find_package(CLI11 QUIET)
+find_package(nlohmann_json QUIET)
+find_path(NNRT_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb)
+find_library(NNRT_STB_LIBRARY stb)
+find_library(NNRT_MINIZIP_LIBRARY minizip)
+nnrt_require(CLI11_FOUND nlohmann_json_FOUND NNRT_STB_INCLUDE_DIR
+  NNRT_STB_LIBRARY NNRT_MINIZIP_LIBRARY)
 
 # Adds the definition of `function`, which gives the files' names and bytes.
 function(nnrt_embed_files target function)
