@@ -48,7 +48,10 @@ absl::Status Compilation::Build() {
                             ? "the compilation is already built"
                             : "an earlier build of this compilation failed");
   }
-  NNRT_ASSIGN_OR_RETURN(device_, Devices().FindById(request_.device_id));
+  device_ = request_.device;
+  if (device_ == nullptr) {
+    NNRT_ASSIGN_OR_RETURN(device_, Devices().FindById(request_.device_id));
+  }
   NNRT_RETURN_IF_ERROR(OrReturnCode(OpenSource(), OH_NN_FAILED));
 
   may_retry_ = false;

@@ -27,6 +27,8 @@ class Compilation {
     bool buffer_is_cache = false;
 
     size_t device_id = 0;
+    // Takes the place of the id, and need not be listed.
+    const RegisteredDevice* device = nullptr;
     std::string cache_directory;
     uint32_t cache_version = 0;
     bool float16 = false;
