@@ -5,6 +5,7 @@ project(nnrt VERSION 0.1.0 LANGUAGES C CXX
 
 option(NNRT_BUILD_TESTS "Build the tests" OFF)
 option(NNRT_WITH_OPENVINO "Build the OpenVINO driver" OFF)
+option(NNRT_BUILD_PYTHON "Build the Python package" OFF)
 option(NNRT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)
@@ -37,6 +38,10 @@ add_subdirectory(device/npu/emulated)
 add_subdirectory(tools)
 if(NNRT_WITH_OPENVINO)
   add_subdirectory(device/npu/openvino)
+endif()
+
+if(NNRT_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(NNRT_BUILD_TESTS)

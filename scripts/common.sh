@@ -7,7 +7,8 @@ build=$root/build/release
 venv=$root/build/venv
 
 mapfile -t build_packages <"$root/cmake/packages.txt"
-test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-venv)
+python_packages=(python3-dev python3-venv)
+test_packages=(libgtest-dev libgmock-dev libbenchmark-dev "${python_packages[@]}")
 # For the tests of installing, and of the other ways to build.
 packaging_packages=(dpkg-dev file generate-ninja git make pkgconf)
 
@@ -90,6 +91,11 @@ configure() {
   # CMake refuses a cache that was made before the checkout moved.
   cache_has "CMAKE_HOME_DIRECTORY:INTERNAL=$root" ||
     rm -f "$build/CMakeCache.txt" "$build/build.ninja"
+  # The Python package cannot be configured once its environment is gone.
+  if cache_has NNRT_BUILD_PYTHON:BOOL=ON &&
+    [[ ! -f $venv/python-requirements.txt ]]; then
+    flags+=(-DNNRT_BUILD_PYTHON:BOOL=OFF) stale=1
+  fi
   [[ -f $build/build.ninja ]] || stale=1
   for option; do
     flags+=("-D$option:BOOL=ON")
@@ -98,6 +104,13 @@ configure() {
   ((stale)) || return 0
   cmake -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_EXPORT_COMPILE_COMMANDS:BOOL=ON "${flags[@]}" </dev/null >&2
+}
+
+# configure_python [OPTION...]: adds the Python package, which is built for the
+# virtual environment.
+configure_python() {
+  install_python python/requirements.txt
+  VIRTUAL_ENV=$venv configure NNRT_BUILD_PYTHON "$@"
 }
 
 # build_targets TARGET...: silent when they are up to date.

@@ -45,6 +45,7 @@ fi
 
 if ((${#c_files[@]} > 0)); then
   configure NNRT_BUILD_TESTS CMAKE_EXPORT_COMPILE_COMMANDS
+  [[ " ${c_files[*]}" != *" python/"* ]] || configure_python
   mapfile -t generated < <(ninja -C "$build" -t targets all |
     grep -o '^generated/[^:]*\.h:' | tr -d :)
   build_targets build.ninja "${generated[@]}"

@@ -8,7 +8,7 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 install_packages "${build_packages[@]}" "${test_packages[@]}" \
   "${packaging_packages[@]}"
 install_python test/requirements.txt
-configure NNRT_BUILD_TESTS
+configure_python NNRT_BUILD_TESTS
 build_targets all
 
 ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)"

@@ -66,7 +66,8 @@ def read_sources(build: Path) -> list[Source]:
     flags = {
         Path(entry["file"]): tuple(clang_flags(entry["command"]))
         for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
-        if not Path(entry["file"]).is_relative_to(build)
+        # That leaves out generated sources, and nanobind's in the virtual environment.
+        if not Path(entry["file"]).is_relative_to(ROOT / "build")
     }
     commands = [
         {"directory": str(build), "file": str(path), "arguments": [tool("clang"), *args, str(path)]}

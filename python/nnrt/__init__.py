@@ -1,0 +1,30 @@
+"""nnrt runs ONNX models and OH_NN graphs on NumPy arrays.
+
+session = nnrt.Session("model.onnx")
+outputs = session.run(None, {"image": image})
+"""
+
+from nnrt import _native
+from nnrt._devices import Device, NodePlacement, devices
+from nnrt._errors import Error, InvalidError, UnsupportedError
+from nnrt._graph import Graph, Operator, Quantization, Tensor
+from nnrt._labels import ModelMetadata, NodeArg
+from nnrt._session import Session
+
+__version__ = _native.version()
+
+__all__ = [
+    "Device",
+    "Error",
+    "Graph",
+    "InvalidError",
+    "ModelMetadata",
+    "NodeArg",
+    "NodePlacement",
+    "Operator",
+    "Quantization",
+    "Session",
+    "Tensor",
+    "UnsupportedError",
+    "devices",
+]

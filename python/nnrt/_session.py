@@ -1,0 +1,281 @@
+"""A compiled model, with the interface of ONNX Runtime's InferenceSession."""
+
+import copy
+import os
+import threading
+import warnings
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnrt import _native
+from nnrt._devices import Device, NodePlacement
+from nnrt._errors import Error, InvalidError, UnsupportedError
+from nnrt._labels import Dim, Labels, ModelMetadata, NodeArg, node_arg
+from nnrt._values import DTYPES, Array, decode, dense, encode
+
+StrPath = str | os.PathLike[str]
+_CPU_PROVIDER = "CPUExecutionProvider"
+_BUILT_IN_DEVICES = ("cpu", "reference")
+
+_native.set_main_thread(threading.main_thread().ident or 0)
+os.register_at_fork(after_in_child=lambda: _native.set_main_thread(threading.get_ident()))
+
+
+class Options(TypedDict, total=False):
+    """The keywords of Session, for the functions that pass them on."""
+
+    device: str | Device | None
+    threads: int | None
+    fallback: str | None
+    cache_dir: StrPath | None
+    input_shapes: Mapping[str, Sequence[int | None]] | None
+    float16: bool
+    configs: Mapping[str, str | bytes] | None
+
+
+class Session:
+    """An ONNX or .nnrt model, compiled for one device. Many threads may run it at once.
+
+    device: A short name, listed or not. The default is the first of `devices()`.
+    threads: How many threads a run on `cpu` may use. The default is one per core.
+    fallback: "cpu" runs there what the device cannot; with "none" that is an error.
+    cache_dir: A folder that keeps compiled models for later sessions.
+    input_shapes: Fixes dynamic dimensions, by input name. None leaves one dynamic.
+    float16: Lets the device compute in float16.
+    configs: Extension configs for a driver.
+
+    `sess_options`, `providers` and `provider_options` are accepted as ONNX Runtime has them.
+    Only `sess_options.intra_op_num_threads` has an effect.
+    """
+
+    def __init__(
+        self,
+        path_or_bytes: StrPath | bytes | bytearray | memoryview,
+        sess_options: Any = None,
+        providers: Sequence[str | tuple[str, Mapping[Any, Any]]] | None = None,
+        provider_options: Sequence[Mapping[Any, Any]] | None = None,
+        *,
+        device: str | Device | None = None,
+        threads: int | None = None,
+        fallback: str | None = None,
+        cache_dir: StrPath | None = None,
+        input_shapes: Mapping[str, Sequence[int | None]] | None = None,
+        float16: bool = False,
+        configs: Mapping[str, str | bytes] | None = None,
+    ) -> None:
+        if sess_options is not None and not hasattr(sess_options, "intra_op_num_threads"):
+            raise TypeError(
+                f"expected ONNX Runtime's SessionOptions, found {sess_options!r}; "
+                "nnrt's options go by keyword, as in device='cpu'"
+            )
+        if sess_options is not None and threads is None:
+            threads = sess_options.intra_op_num_threads or None
+        asked = [entry if isinstance(entry, str) else entry[0] for entry in providers or ()]
+        if asked and _CPU_PROVIDER not in asked and device is None:
+            warnings.warn(f"nnrt ignores providers={providers}; use device=", stacklevel=2)
+
+        self._device = device.name if isinstance(device, Device) else device
+        self._float16 = bool(float16)
+        self._cache_dir = None if cache_dir is None else Path(cache_dir).absolute()
+        self._configs = _extension_configs(threads, fallback, input_shapes, configs)
+        self._file: tuple[Path, os.stat_result] | None = None
+        if isinstance(path_or_bytes, bytes | bytearray | memoryview):
+            model = bytes(path_or_bytes)
+            self._compile(model)
+            self._labels = Labels.read(np.frombuffer(model, np.uint8))
+        elif isinstance(path_or_bytes, str | os.PathLike):
+            path = Path(os.fsdecode(path_or_bytes))
+            self._file = path.absolute(), path.stat()
+            self._compile(path)
+            self._labels = Labels.read(np.memmap(path, np.uint8, "r").view(np.ndarray))
+        else:
+            raise TypeError(
+                f"expected a path or the bytes of a model, found {type(path_or_bytes).__name__}"
+            )
+
+    def _compile(self, model: Path | bytes) -> None:
+        is_path = isinstance(model, Path)
+        configs = dict(self._configs)
+        if self._cache_dir is not None:
+            self._cache_dir.mkdir(parents=True, exist_ok=True)
+            # The name only keeps models from replacing each other: a cache checks its contents.
+            origin = os.fsencode(model.absolute()) if isinstance(model, Path) else model
+            options = repr((self._device, self._float16, sorted(configs.items()))).encode()
+            configs.setdefault("ModelName", b"%08x-" % zlib.crc32(options, zlib.crc32(origin)))
+        self._native = _native.Session(
+            os.fsencode(model),
+            is_path,
+            self._device,
+            self._float16,
+            os.fsencode(self._cache_dir or ""),
+            list(configs.items()),
+        )
+        self._inputs = _by_name("input", self._native.inputs())
+        self._outputs = _by_name("output", self._native.outputs())
+        on_driver = self.device not in _BUILT_IN_DEVICES
+        # A driver's host, and the memory shared with it, serve only this process.
+        self._owner = os.getpid() if on_driver else None
+        # These may be in the driver's own format, which the native session cannot give back.
+        self._bytes = model if on_driver and isinstance(model, bytes) else None
+
+    def _whole_model(self) -> bytes:
+        """With any external data."""
+        if self._file is not None and _was_overwritten(*self._file):
+            raise Error(f"the session's model, {str(self._file[0])!r}, has been overwritten")
+        try:
+            return self._bytes or self._native.export()
+        except UnsupportedError:
+            if self._file is None:
+                raise
+            return self._file[0].read_bytes()
+
+    @property
+    def device(self) -> str:
+        """The short name of the device."""
+        return self._native.device
+
+    def placement(self) -> list[NodePlacement]:
+        """What runs where, part by part. Nodes that became constants are left out."""
+        return [
+            NodePlacement(index, decode(name), operator, part, device, reason)
+            for index, name, operator, part, device, reason in self._native.placement()
+        ]
+
+    def get_inputs(self) -> list[NodeArg]:
+        return _node_args(self._inputs, self._native.inputs(), self._labels.inputs)
+
+    def get_outputs(self) -> list[NodeArg]:
+        return _node_args(self._outputs, self._native.outputs(), self._labels.outputs)
+
+    def get_modelmeta(self) -> ModelMetadata:
+        return copy.deepcopy(self._labels.metadata)
+
+    def get_providers(self) -> list[str]:
+        return [_CPU_PROVIDER if self.device == "cpu" else self.device]
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, ArrayLike],
+        run_options: Any = None,
+    ) -> list[Array]:
+        """Gives the named outputs, or all of them for None. `run_options` has no effect."""
+        try:
+            values = [input_feed[name] for name in self._inputs]
+        except (KeyError, IndexError, TypeError):
+            raise self._feed_error(input_feed) from None
+        if len(values) != len(input_feed):
+            raise self._feed_error(input_feed)
+        positions = None if output_names is None else self._find_outputs(output_names)
+        if self._owner is not None and self._owner != os.getpid():
+            self._compile(self._whole_model())
+
+        results = self._native.run(values)
+        if results is None:
+            arrays = [
+                dense(value, DTYPES[code], f"input {name!r}")
+                for value, name, (_, code, _) in zip(
+                    values, self._inputs, self._native.inputs(), strict=True
+                )
+            ]
+            results = self._native.run(arrays)
+            assert results is not None
+        return [results[position] for position in positions] if positions else results
+
+    def _feed_error(self, feed: object) -> Exception:
+        if not isinstance(feed, Mapping):
+            return TypeError(
+                f"expected a dict with the inputs {list(self._inputs)}, found {type(feed).__name__}"
+            )
+        faults = {
+            "missing": [name for name in self._inputs if name not in feed],
+            "unknown": [name for name in feed if name not in self._inputs],
+        }
+        listed = " and ".join(f"{kind} inputs {names}" for kind, names in faults.items() if names)
+        return InvalidError(f"{listed}: the model takes {list(self._inputs)}")
+
+    def _find_outputs(self, names: Iterable[str]) -> list[int]:
+        if isinstance(names, str | Mapping):
+            raise TypeError(f"expected a list of output names or None, found {names!r:.60}")
+        try:
+            return [self._outputs[name] for name in names]
+        except KeyError as error:
+            raise InvalidError(
+                f"unknown output {error}: the model gives {list(self._outputs)}"
+            ) from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The options and the whole model, so that the worker needs no file."""
+        kept = ("_device", "_float16", "_cache_dir", "_configs", "_labels")
+        return {name: getattr(self, name) for name in kept} | {
+            "_device": self.device,
+            "_file": None,
+            "model": self._whole_model(),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._compile(vars(self).pop("model"))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Nothing in a session changes, so a copy need not compile again."""
+        return self
+
+    def __copy__(self) -> Self:
+        return self
+
+
+_Descriptions = Sequence[tuple[bytes, int, Sequence[int] | None]]
+
+
+def _by_name(side: str, tensors: _Descriptions) -> dict[str, int]:
+    """A graph from the C API may leave names empty, or use one twice."""
+    positions: dict[str, int] = {}
+    for position, (raw, _, _) in enumerate(tensors):
+        name = decode(raw) or f"{side}_{position}"
+        while name in positions:
+            name += f"_{position}"
+        positions[name] = position
+    return positions
+
+
+def _node_args(
+    names: Iterable[str], tensors: _Descriptions, declared: Mapping[str, Sequence[Dim]]
+) -> list[NodeArg]:
+    return [
+        node_arg(name, DTYPES[code], dims, declared.get(name, []))
+        for name, (_, code, dims) in zip(names, tensors, strict=True)
+    ]
+
+
+def _extension_configs(
+    threads: int | None,
+    fallback: str | None,
+    input_shapes: Mapping[str, Sequence[int | None]] | None,
+    others: Mapping[str, str | bytes] | None,
+) -> dict[str, bytes]:
+    pins = ",".join(
+        f"{name}:" + "x".join("?" if dim is None else str(dim) for dim in shape)
+        for name, shape in (input_shapes or {}).items()
+    )
+    own = {"threads": threads, "fallback": fallback, "input_shapes": pins or None}
+    configs = {**(others or {}), **{name: own[name] for name in own if own[name] is not None}}
+    return {
+        name: value if isinstance(value, bytes) else encode(str(value))
+        for name, value in configs.items()
+    }
+
+
+def _was_overwritten(path: Path, then: os.stat_result) -> bool:
+    """A session keeps its file mapped: it outlasts a removal or a rename, but not a rewrite."""
+    try:
+        now = path.stat()
+    except OSError:
+        return False
+    changed = (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns)
+    return changed and os.path.samestat(now, then)
