@@ -45,7 +45,7 @@ typedef struct NNRT_GraphTensor {
   const char* name;
   /// An OH_NN_DataType.
   int32_t type;
-  /// The OH_NN_Format that the app declared. It changes no operator's meaning.
+  /// The OH_NN_Format that the app declared. It orders a few operators' axes.
   int32_t format;
   /// From 0, a scalar, to 16; or NNRT_DYNAMIC.
   int32_t rank;
