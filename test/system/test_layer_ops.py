@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from operands import PER_TENSOR, REALS, stored
@@ -230,6 +229,9 @@ def onnx_node(op, inputs, output_count=1, **attributes):
     graph = onnx.helper.make_graph([node], op, [], results, constants)
     opsets = [onnx.helper.make_opsetid("", 18)]
     model = onnx.helper.make_model_gen_version(graph, opset_imports=opsets)
+    # Not at the top: the Arm tests import this file, and loading it crashes under qemu-user.
+    import onnxruntime
+
     return onnxruntime.InferenceSession(model.SerializeToString()).run(None, {})
 
 
