@@ -4,6 +4,7 @@ project(nnrt VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Standalone implementation of OpenHarmony's Neural Network Runtime")
 
 option(NNRT_BUILD_TESTS "Build the tests" OFF)
+option(NNRT_BUILD_COMMAND "Build the nnrt command" ${PROJECT_IS_TOP_LEVEL})
 option(NNRT_WITH_OPENVINO "Build the OpenVINO driver" OFF)
 option(NNRT_BUILD_PYTHON "Build the Python package" OFF)
 option(NNRT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
@@ -14,13 +15,14 @@ include(cmake/targets.cmake)
 include(cmake/drivers.cmake)
 
 # All of the runtime, for the core library and for the programs that ship with
-# it. Each folder lists its sources in a sources.txt.
+# it. Each folder in folders.txt lists its sources in a sources.txt; GN reads the
+# same lists.
 add_library(nnrt_internal STATIC)
 nnrt_configure(nnrt_internal)
 nnrt_precompile_headers(nnrt_internal)
-nnrt_add_sources(nnrt_internal graph ops device/hal device/reference device/cpu
-  frameworks/compiler frameworks/onnx frameworks/runtime frameworks/capi)
-nnrt_add_protos(nnrt_internal driver_host model_file onnx_model)
+nnrt_read_list(folders folders.txt)
+nnrt_add_sources(nnrt_internal ${folders})
+nnrt_add_protos(nnrt_internal)
 # A cache is kept apart from those of other releases.
 set_property(SOURCE frameworks/runtime/cache_directory.cc APPEND PROPERTY
   COMPILE_DEFINITIONS NNRT_VERSION="${PROJECT_VERSION}")
@@ -36,6 +38,10 @@ target_link_libraries(nnrt_internal PUBLIC
 include(cmake/libraries.cmake)
 add_subdirectory(device/npu/emulated)
 add_subdirectory(tools)
+# A parent project may build only what it links.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_dependencies(neural_network_core nnrt-driver-host npu_emulated)
+endif()
 if(NNRT_WITH_OPENVINO)
   add_subdirectory(device/npu/openvino)
 endif()

@@ -21,23 +21,31 @@ function(nnrt_configure target)
   target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
 endfunction()
 
+# Sets `variable` to the lines of a file, given by its path from the project's
+# root.
+function(nnrt_read_list variable path)
+  set(list ${PROJECT_SOURCE_DIR}/${path})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
+  file(STRINGS ${list} lines)
+  set(${variable} ${lines} PARENT_SCOPE)
+endfunction()
+
 # Adds the files that each folder's sources.txt lists, by their path from the
 # project's root.
 function(nnrt_add_sources target)
   foreach(folder IN LISTS ARGN)
-    set(list ${PROJECT_SOURCE_DIR}/${folder}/sources.txt)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
-    file(STRINGS ${list} sources)
+    nnrt_read_list(sources ${folder}/sources.txt)
     list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
     target_sources(${target} PRIVATE ${sources})
   endforeach()
 endfunction()
 
-# Compiles interfaces/proto/NAME.proto into the target; sources include it as
-# "interfaces/proto/NAME.pb.h".
+# Compiles each NAME.proto that interfaces/proto lists into the target; sources
+# include it as "interfaces/proto/NAME.pb.h".
 function(nnrt_add_protos target)
-  foreach(name IN LISTS ARGN)
-    set(proto interfaces/proto/${name}.proto)
+  nnrt_read_list(protos interfaces/proto/sources.txt)
+  foreach(proto IN LISTS protos)
+    cmake_path(GET proto STEM name)
     set(stem ${PROJECT_BINARY_DIR}/generated/interfaces/proto/${name}.pb)
     add_custom_command(
       OUTPUT ${stem}.cc ${stem}.h

@@ -69,6 +69,6 @@ def check_classifier(program, folder, model=DIGITS / "digits.onnx", **environmen
     assert found and found == list(expected.items())
 
 
-def check_command(program):
-    lines = re.findall(r"^sample_(\d).png: (\d)", run(program, "run"), re.M)
+def check_command(program, *options):
+    lines = re.findall(r"^sample_(\d).png: (\d)", run(program, "run", *options), re.M)
     assert lines == [(digit, digit) for digit in "02479"]

@@ -10,6 +10,8 @@ import ohnn
 import pytest
 from apps import BUILD, check_classifier, check_command, check_xor, run, write_project
 
+ON_NPU = ("--device", "npu-emulated", "--shape", "image:1x1x8x8")
+
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
@@ -42,6 +44,13 @@ def test_command_runs(prefix):
     check_command(prefix / "bin/nnrt")
 
 
+def test_needs_its_own_driver_host(prefix, tmp_path):
+    copy = shutil.copytree(prefix, tmp_path / "copy", symlinks=True)
+    check_command(copy / "bin/nnrt", *ON_NPU)
+    (copy / "lib/nnrt/nnrt-driver-host").unlink()
+    run(copy / "bin/nnrt", "run", *ON_NPU, code=1)
+
+
 def test_older_name_loads(prefix):
     link = prefix / "lib/libneural_network_runtime.z.so"
     assert link.readlink() == Path("libneural_network_runtime.so")
@@ -54,6 +63,7 @@ def test_find_package(prefix, tmp_path):
     run("cmake", "-S", app, "-B", app / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", app / "build")
     check_xor(app / "build/xor")
+    check_xor(app / "build/xor", NNRT_DEVICES="npu-emulated")
     check_classifier(app / "build/classify_async", tmp_path)
 
 
@@ -86,7 +96,7 @@ def test_debian_package(prefix, tmp_path):
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     usr = tmp_path / "root/usr"
     assert files_under(usr) == files_under(prefix)
-    check_command(usr / "bin/nnrt")
+    check_command(usr / "bin/nnrt", *ON_NPU)
 
     binaries = [usr / f for f in files_under(usr) if (usr / f).read_bytes().startswith(b"\x7fELF")]
     needed = set(re.findall(r"NEEDED +(\S+)", run("objdump", "-p", *binaries)))

@@ -1,0 +1,48 @@
+"""The GN build against CMake's. Nothing is compiled here: that would take as long again."""
+
+import ohnn
+import pytest
+from apps import BUILD, run
+
+# CMake alone builds this optional driver.
+OPENVINO = ohnn.ROOT / "device/npu/openvino"
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("out")
+    run("gn", "gen", f"--root={ohnn.ROOT}", folder)
+    return folder
+
+
+def commands(folder, *targets):
+    """The words of the command that compiles each source of the targets, but generated ones."""
+    found = {}
+    for line in run("ninja", "-C", folder, "-t", "commands", *targets).splitlines():
+        words = line.split()
+        if " -c " in line:
+            source = (folder / line.partition(" -c ")[2].partition(" -o ")[0].strip('"')).resolve()
+            if not (source.is_relative_to(folder) or source.is_relative_to(OPENVINO)):
+                found[str(source.relative_to(ohnn.ROOT))] = words
+    return found
+
+
+@pytest.mark.parametrize(
+    ("target", "cmake_targets"),
+    [("default", ["products"]), ("unittest", ["nnrt_unittest", "nnrt_api_test"])],
+)
+def test_no_source_is_missing(out, target, cmake_targets):
+    expected = commands(BUILD, *cmake_targets)
+    assert "graph/shape.cc" in expected
+    missing = sorted(expected.keys() - commands(out, target).keys())
+    assert not missing, f"In BUILD.gn, add the folders of these to a target of {target}: {missing}"
+    run("ninja", "-C", out, "-n", target)
+
+
+def test_the_kernels_get_the_same_flags(out):
+    def flags(folder):
+        words = commands(folder, "neural_network_core")["device/cpu/kernels/kernels.cc"]
+        level = [word for word in words if word.startswith("-O")][-1]
+        return {level, *(word for word in words if word.startswith(("-f", "-m", "-std=")))}
+
+    assert flags(out) == flags(BUILD), "Bring the defaults in gn/BUILD.gn into line"
