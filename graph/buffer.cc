@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "graph/sanitizer.h"
 #include "graph/system_limits.h"
 
 namespace nnrt {
@@ -37,6 +38,8 @@ std::byte* MapHugePages(size_t bytes) {
   return data;
 }
 
+bool IsHuge(size_t bytes) { return bytes >= kHugePage && !kAllocateApart; }
+
 struct FileUnmapper {
   void operator()(void* data) const { munmap(data, size); }
 
@@ -53,7 +56,7 @@ absl::Status FileError(const std::string& path, absl::string_view cause) {
 Block::~Block() {
   if (data_ == nullptr) return;
   ReturnMemory(capacity_);
-  if (capacity_ >= kHugePage) {
+  if (IsHuge(capacity_)) {
     munmap(data_, capacity_);
   } else {
     ::operator delete (data_, std::align_val_t{kAlignment});
@@ -62,9 +65,10 @@ Block::~Block() {
 
 absl::Status Block::Grow(size_t bytes) {
   *this = Block();
-  const size_t size = RoundUp(std::max<size_t>(bytes, 1), kAlignment);
+  const size_t size =
+      RoundUp(std::max<size_t>(bytes, 1), kAllocateApart ? 1 : kAlignment);
   if (bytes <= std::numeric_limits<size_t>::max() / 2) {
-    const bool huge = size >= kHugePage;
+    const bool huge = IsHuge(size);
     const size_t capacity = huge ? RoundUp(size, kMappingUnit) : size;
     NNRT_RETURN_IF_ERROR(ClaimMemory(capacity));
     data_ = huge ? MapHugePages(capacity)

@@ -37,6 +37,7 @@ struct Storage {
   size_t offset = 0;
   const void* constant = nullptr;
   TensorId tensor = kNoTensor;
+  size_t bytes = 0;  // In the arena.
 };
 
 // What a task has while it runs.

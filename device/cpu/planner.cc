@@ -241,6 +241,7 @@ void Planner::LayOut() {
   const ArenaLayout layout = LayOutArena(items);
   for (size_t i = 0; i < items.size(); ++i) {
     plan_.storages[i].offset = layout.offsets[owners[i]];
+    plan_.storages[i].bytes = usages_[i].item.bytes;
   }
   plan_.arena_bytes = layout.bytes;
 }

@@ -4,6 +4,7 @@
 
 #include "device/cpu/planner.h"
 #include "device/reference/evaluate.h"
+#include "graph/sanitizer.h"
 
 namespace nnrt::cpu {
 
@@ -98,9 +99,24 @@ absl::Status Runner::RunPlan(const Plan& plan,
                            : live_[storage.tensor].view.data;
     bases_.push_back(static_cast<std::byte*>(const_cast<void*>(base)));
   }
+  if constexpr (kAllocateApart) NNRT_RETURN_IF_ERROR(MoveApart(plan));
   const Frame frame = {bases_.data(), context_->workers, *this};
   for (const Step& step : plan.steps) {
     NNRT_RETURN_IF_ERROR(RunStep(step, frame));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Runner::MoveApart(const Plan& plan) {
+  apart_.resize(std::max(apart_.size(), plan.storages.size()));
+  for (size_t i = 0; i < plan.storages.size(); ++i) {
+    const Storage& storage = plan.storages[i];
+    if (storage.kind != Storage::Kind::kArena) continue;
+    if (apart_[i].capacity() > std::max<size_t>(storage.bytes, 1)) {
+      apart_[i] = Block();
+    }
+    NNRT_RETURN_IF_ERROR(apart_[i].Reserve(storage.bytes));
+    bases_[i] = apart_[i].data();
   }
   return absl::OkStatus();
 }

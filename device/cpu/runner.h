@@ -46,6 +46,8 @@ class Runner final : private reference::Environment {
       size_t stage, size_t begin, int64_t previous,
       absl::Span<const TensorId> new_tensors);
   absl::Status RunPlan(const Plan& plan, absl::Span<OutputBuffer> outputs);
+  // Takes the arena's storages out of it, for kAllocateApart.
+  absl::Status MoveApart(const Plan& plan);
   absl::Status RunStep(const Step& step, const Frame& frame) const;
   absl::Status RunBarrier(const Node& node);
 
@@ -57,6 +59,7 @@ class Runner final : private reference::Environment {
   std::vector<std::list<CachedPlan>> plans_;
   int64_t plans_made_ = 0;
   Block arena_;
+  std::vector<Block> apart_;
   std::unordered_map<TensorId, OutputBuffer> carried_;
   std::unordered_map<const Node*, std::vector<OutputBuffer>> barrier_results_;
   std::unordered_map<const Routine*, std::unique_ptr<Runner>> subrunners_;
