@@ -114,8 +114,9 @@ class TreeBuilder {
     constexpr size_t kMaxLength = 300;
     // It starts with the exception's id in brackets.
     const absl::string_view message = error.what();
-    status_ = InvalidError("it is not valid JSON: ",
-                           message.substr(message.find(' ') + 1, kMaxLength));
+    status_ = InvalidError(
+        "it is not valid JSON: ",
+        Printable(message.substr(message.find(' ') + 1, kMaxLength)));
     return false;
   }
 
