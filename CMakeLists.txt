@@ -13,6 +13,7 @@ include(cmake/dependencies.cmake)
 include(cmake/install.cmake)
 include(cmake/targets.cmake)
 include(cmake/drivers.cmake)
+include(cmake/sanitizers.cmake)
 
 # All of the runtime, for the core library and for the programs that ship with
 # it. Each folder in folders.txt lists its sources in a sources.txt; GN reads the

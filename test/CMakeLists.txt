@@ -33,6 +33,7 @@ add_test(NAME operator_docs
 # A program of its own, because it replaces operator new and the device list.
 add_executable(nnrt_api_test)
 nnrt_configure(nnrt_api_test)
+nnrt_replaces_new(nnrt_api_test)
 nnrt_precompile_headers(nnrt_api_test <gmock/gmock.h> <gtest/gtest.h>)
 nnrt_add_sources(nnrt_api_test
   test/unittest/frameworks/capi
@@ -43,6 +44,14 @@ target_compile_definitions(nnrt_api_test PRIVATE
 target_link_libraries(nnrt_api_test PRIVATE
   nnrt_forwarders nnrt_internal GTest::gmock_main)
 add_test(NAME api COMMAND nnrt_api_test --gtest_brief=1)
+if(NNRT_ASAN)
+  # As C apps may, these pass any int for an enum.
+  set_property(SOURCE
+    unittest/frameworks/capi/app.cc
+    unittest/frameworks/capi/compilation_test.cc
+    unittest/frameworks/capi/model_test.cc
+    APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=enum)
+endif()
 
 add_subdirectory(drivers)
 
@@ -62,3 +71,5 @@ set_property(SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/random_graphs/sketch.cc APPEND
   PROPERTY COMPILE_OPTIONS -O1)
 target_link_libraries(nnrt_random_graphs PRIVATE nnrt_internal)
 add_test(NAME random_graphs COMMAND nnrt_random_graphs)
+
+add_subdirectory(fuzz)

@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Usage: scripts/sanitize.sh
+# Runs tests under ASan with UBSan, and replays the fuzzers' seeds and finds.
+# See docs/testing.md.
+set -euo pipefail
+scripts=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+source "$scripts/common.sh"
+source "$scripts/sanitizers.sh"
+
+programs=(products faulty_driver nnrt_api_test)
+asan_tests=(test_check.py test_cli.py::TestArrays test_drivers.py
+  test_emulated_npu.py test_integer_kernels.py test_layer_ops.py test_norm.py
+  test_onnx_control.py test_onnx_files.py test_onnx_layers.py
+  test_onnx_operators.py)
+# The first two targets are not built, and the rest take minutes here.
+left_out='sse4 or avx512 or portable or two_hundred_kills or built_in_suite'
+
+api_tests() {
+  "${fixed_addresses[@]}" "$build/bin/nnrt_api_test" --gtest_brief=1
+}
+
+# system_tests SANITIZER ARGUMENT...: a report from a child process counts too,
+# even where the test expects that child to fail.
+system_tests() (
+  local reports=$build/reports status=0
+  rm -rf "$reports"
+  mkdir "$reports"
+  # Python frees little at exit, and some test drivers crash on purpose.
+  local options="log_path='$reports/report':detect_leaks=0"
+  options+=:handle_segv=0:handle_sigbus=0
+  cd "$root/test/system"
+  "${fixed_addresses[@]}" env "ASAN_OPTIONS=$ASAN_OPTIONS:$options" \
+    "UBSAN_OPTIONS=$UBSAN_OPTIONS:$options" \
+    "LD_PRELOAD=$(clang -print-file-name="libclang_rt.$1-$(uname -m).so")" \
+    "NNRT_LIBRARY_DIR=$build/lib" "PYTHONPATH=$PWD:$root/test/fuzz" \
+    "$venv/bin/python" -m pytest -q -k "not ($left_out)" "${@:2}" ||
+    status=$?
+  if grep -rqE 'SUMMARY|runtime error' "$reports"; then
+    cat "$reports"/*
+    status=1
+  fi
+  return "$status"
+)
+
+replay() {
+  local log=$build/replay-$1.log
+  if ! fuzzer "$1" -runs=0 &>"$log"; then
+    tail -n 80 "$log"
+    fail "The fuzz target $1 failed. See $log"
+  fi
+  echo "Fuzz target $1: $(grep '^Done ' "$log")"
+}
+
+build_sanitized asan "${programs[@]}" nnrt_fuzz
+install_python test/requirements.txt
+api_tests
+rm -rf "$seeds"
+system_tests asan -p collect_seeds "--seeds=$seeds" "${asan_tests[@]}"
+targets=$(fuzz_targets)
+for target in $targets; do replay "$target"; done
