@@ -67,7 +67,8 @@ def read_sources(build: Path) -> list[Source]:
         Path(entry["file"]): tuple(clang_flags(entry["command"]))
         for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
         # That leaves out generated sources, and nanobind's in the virtual environment.
-        if not Path(entry["file"]).is_relative_to(ROOT / "build")
+        if Path(entry["file"]).is_relative_to(ROOT)
+        and not Path(entry["file"]).is_relative_to(ROOT / "build")
     }
     commands = [
         {"directory": str(build), "file": str(path), "arguments": [tool("clang"), *args, str(path)]}
