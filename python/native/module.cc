@@ -80,8 +80,9 @@ void BindSignatures(nb::module_& module) {
       nb::rv_policy::reference);
   module.def("type_names", [] {
     std::vector<std::string> names(kDataTypeCount);
-    for (int code = 0; code < kDataTypeCount; ++code)
+    for (int code = 0; code < kDataTypeCount; ++code) {
       names[code] = Name(static_cast<DataType>(code));
+    }
     return names;
   });
 }
