@@ -47,6 +47,19 @@ install(FILES ${older_name} DESTINATION lib COMPONENT runtime)
 install(FILES LICENSE DESTINATION share/doc/nnrt RENAME copyright
   COMPONENT runtime)
 
+# The programs hold code from some libraries, and a wheel carries the others, so
+# their notices go along.
+set(NNRT_NOTICES share/doc/nnrt/libraries)
+if(SKBUILD)
+  set(NNRT_NOTICES ${SKBUILD_METADATA_DIR}/licenses/libraries)
+endif()
+file(STRINGS cmake/packages.txt libraries REGEX "-dev$")
+foreach(library IN LISTS libraries)
+  string(REGEX REPLACE "-dev$" "" name ${library})
+  install(FILES /usr/share/doc/${library}/copyright OPTIONAL
+    DESTINATION ${NNRT_NOTICES} RENAME ${name} COMPONENT runtime)
+endforeach()
+
 install(DIRECTORY interfaces/kits/c/ DESTINATION include
   COMPONENT development FILES_MATCHING PATTERN *.h)
 

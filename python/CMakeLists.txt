@@ -23,6 +23,15 @@ set_target_properties(nnrt_python PROPERTIES
 
 if(SKBUILD)
   install(TARGETS nnrt_python LIBRARY DESTINATION . COMPONENT runtime)
+  # nanobind is compiled in, with a hash map whose notice opens its header.
+  file(GLOB notice ${NB_DIR}/../nanobind-*.dist-info/licenses/LICENSE)
+  install(FILES ${notice}
+    DESTINATION ${NNRT_NOTICES} RENAME nanobind COMPONENT runtime)
+  file(READ ${NB_DIR}/ext/robin_map/include/tsl/robin_map.h header)
+  string(REGEX MATCH "^[^#]*" notice "${header}")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/robin-map "${notice}")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/robin-map
+    DESTINATION ${NNRT_NOTICES} COMPONENT runtime)
 else()
   # Links give the build folder's package the layout of the wheel's.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS nnrt)

@@ -29,10 +29,8 @@ np.save("scores.npy", scores)
 print(*{node.device for node in session.placement()})
 """
 
-pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
-
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
@@ -70,6 +68,14 @@ def test_takes_only_the_basic_libraries_from_the_system(prefix, package):
     for binary in binaries:
         for name, path in re.findall(r"(\S+) => (.*?)(?: \(0x.*)?$", run("ldd", binary), re.M):
             assert SYSTEM_LIBRARY.fullmatch(name) or Path(path).is_relative_to(prefix), binary
+
+
+def test_has_the_notices_of_the_libraries_in_it(package):
+    (notices,) = package.parent.glob("ohnnrt-*.dist-info/licenses/libraries")
+    carried = {re.match("[a-z]+", path.name)[0] for path in package.parent.glob("ohnnrt.libs/*")}
+    assert "libabsl" in carried
+    for name in carried | {"libcli11", "nlohmann-json3", "nanobind", "robin-map"}:
+        assert "Copyright" in (notices / name).read_text(), name
 
 
 def test_has_its_types(package):
