@@ -12,4 +12,5 @@ configure_python NNRT_BUILD_TESTS
 build_targets all
 
 ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)"
-"$venv/bin/python" -m pytest -q "$root/test/system" "$@"
+"$venv/bin/python" -m pytest -q -n "$(nproc)" --dist loadfile \
+  "$root/test/system" "$@"
