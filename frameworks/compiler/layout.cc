@@ -27,6 +27,8 @@ class Sinker {
   }
 
   TensorIds Elementwise() {
+    // PRelu's one weight may have more axes than its result.
+    if (graph_.shape(node_.outputs[0]).rank() != rank_) return {};
     TensorIds inputs = node_.inputs;
     for (TensorId& id : inputs) {
       if (graph_.shape(id).NumElements() != 1) {

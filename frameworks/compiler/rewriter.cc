@@ -37,8 +37,13 @@ bool Rewriter::CanOffer(const Node& node) {
 bool Rewriter::Replace(const Node& node, const TensorIds& replacements) {
   if (replacements.size() != node.outputs.size()) return false;
   for (size_t i = 0; i < replacements.size(); ++i) {
+    const TensorId from = node.outputs[i];
+    const TensorId to = replacements[i];
     // A constant of one element may have been what raised the rank.
-    if (!Merge(shape(replacements[i]), shape(node.outputs[i]))) return false;
+    if (!Merge(shape(to), shape(from))) return false;
+    // Some operators find their channels by their input's format.
+    const bool taken = to < std::ssize(uses_) && uses_[to] > 0;
+    if (taken && tensor(to).format != tensor(from).format) return false;
   }
   for (size_t i = 0; i < replacements.size(); ++i) {
     const TensorId from = node.outputs[i];
@@ -46,9 +51,9 @@ bool Rewriter::Replace(const Node& node, const TensorIds& replacements) {
     if (to >= std::ssize(uses_)) {
       tensor(to).shape = *Merge(shape(to), shape(from));
       tensor(to).name = tensor(from).name;
-      tensor(to).format = tensor(from).format;
       uses_.resize(to + 1);
     }
+    tensor(to).format = tensor(from).format;
     current_[from] = to;
     uses_[to] += uses_[from];
   }
