@@ -3,10 +3,12 @@
 import os
 import resource
 import subprocess
+from ctypes import byref
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import ohnn
 import onnx
 import pytest
 from command import NNRT
@@ -17,6 +19,7 @@ from onnx_text import check_against_onnxruntime, load, parse
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 MAX_NODES = 2**20
+MAX_TENSORS = 2**22
 
 
 def capped(command, model, *arguments, code=0, **environment):
@@ -134,13 +137,37 @@ def test_hours_of_work_on_constants_do_not_hold_up_the_build(node):
     ("content", "message"),
     [
         (lambda: field(1, b"") * (MAX_NODES + 1), "1048576 nodes"),
-        (lambda: field(5, b"") * (2**22 + 1), "4194304 tensors"),
+        (lambda: field(5, b"") * (MAX_TENSORS + 1), "4194304 tensors"),
         (lambda: field(1, field(5, b"") * (2**23 + 1)), "8388608 attributes"),
     ],
     ids=["nodes", "tensors", "attributes"],
 )
 def test_the_parts_of_a_file_are_counted_before_it_is_parsed(content, message):
     assert f"over the limit of {message}" in capped("run", field(7, content()), code=1)
+
+
+def assert_succeeds_only(times, noun, function, *arguments):
+    entry = ohnn.library()[function]
+    assert not any(entry(*arguments) for _ in range(times))
+    with pytest.raises(Error, match=f"over the limit of {times} {noun}") as failure:
+        ohnn.call(function, *arguments)
+    assert failure.value.code == ohnn.ENUMS["INVALID_PARAMETER"]
+
+
+def test_the_c_api_counts_tensors():
+    desc = ohnn.handle("OH_NNTensorDesc_Create")
+    ohnn.call("OH_NNTensorDesc_SetDataType", desc, ohnn.ENUMS["FLOAT32"])
+    with ohnn.Model() as model:
+        add = "OH_NNModel_AddTensorToModel", model.handle, desc
+        assert_succeeds_only(MAX_TENSORS, "tensors", *add)
+    ohnn.call("OH_NNTensorDesc_Destroy", byref(desc))
+
+
+def test_the_c_api_counts_nodes():
+    with ohnn.Model() as model:
+        x, y = (model.tensor(np.float32, [1]) for _ in range(2))
+        add = "OH_NNModel_AddOperation", model.handle, ohnn.ENUMS["OPS_NEG"]
+        assert_succeeds_only(MAX_NODES, "nodes", *add, *ohnn._index_lists([], [x], [y]))
 
 
 def nested_branches(depth):
