@@ -1,7 +1,5 @@
 #include "device/reference/evaluate.h"
 
-#include <cstring>
-
 #include "device/reference/domain.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
@@ -11,11 +9,6 @@
 namespace nnrt::reference {
 
 namespace {
-
-absl::Status CopyBytes(const KernelContext& op) {
-  std::memcpy(op.output().data, op.input(0).data, op.output().bytes());
-  return absl::OkStatus();
-}
 
 absl::Status CopySelections(const KernelContext& op) {
   const Dims strides = DenseStrides(op.shape(0));

@@ -21,6 +21,11 @@ void CopyRows(const T* from, Dims strides, Shape shape, T* to) {
 
 }  // namespace
 
+absl::Status CopyBytes(const KernelContext& op) {
+  std::memcpy(op.output().data, op.input(0).data, op.output().bytes());
+  return absl::OkStatus();
+}
+
 void CopyStrided(const std::byte* from, const Dims& strides,
                  const TensorView& to) {
   const auto copy = [&]<typename T>(T* typed) {

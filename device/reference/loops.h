@@ -103,6 +103,9 @@ struct AroundAxis {
   int64_t inner;
 };
 
+// The kernel of an operator whose output has the bytes of input 0.
+absl::Status CopyBytes(const KernelContext& op);
+
 // Fills the dense tensor `to` from elements of its type that lie `strides`
 // apart, starting at `from`.
 void CopyStrided(const std::byte* from, const Dims& strides,

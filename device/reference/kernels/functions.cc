@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
+#include "device/reference/loops.h"
 
 namespace nnrt::reference {
 
@@ -75,15 +75,10 @@ absl::Status Bitwise(const KernelContext& op) {
   });
 }
 
-absl::Status BitCast(const KernelContext& op) {
-  std::memcpy(op.output().data, op.input(0).data, op.output().bytes());
-  return absl::OkStatus();
-}
-
 constexpr Kernel kKernels[] = {
     {kOpRealFunction, Domain::kMath, MapFunction},
     {kOpBitwise, Domain::kMath, Bitwise},
-    {kOpBitCast, Domain::kRaw, BitCast},
+    {kOpBitCast, Domain::kRaw, CopyBytes},
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "device/reference/domain.h"
 #include "device/reference/filler.h"
+#include "device/reference/indices.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
 #include "device/reference/pace.h"
@@ -12,37 +13,7 @@ namespace nnrt::reference {
 
 namespace {
 
-absl::Status IndexError(const OpView& op, int input, int64_t index,
-                        int64_t least, int64_t extent) {
-  return op.InputError(
-      input, absl::StrCat("indices in [", least, ", ", extent - 1, "]"),
-      absl::StrCat(index));
-}
-
-// Where the slices of a tensor of `shape` start that an input's tuples of
-// `length` indices name, in elements.
-absl::StatusOr<absl::Span<int64_t>> SliceOffsets(const KernelContext& op,
-                                                 int input, int64_t length,
-                                                 const Shape& shape) {
-  const TensorView& indices = op.input(input);
-  const Dims strides = DenseStrides(shape);
-  NNRT_ASSIGN_OR_RETURN(const auto offsets,
-                        op.Scratch<int64_t>(indices.size() / length));
-  int64_t next = 0;
-  Pace pace(op);
-  for (int64_t& offset : offsets) {
-    NNRT_RETURN_IF_ERROR(pace.Step(length));
-    offset = 0;
-    for (int64_t axis = 0; axis < length; ++axis) {
-      const int64_t index = indices.Int(next++);
-      if (index < 0 || index >= shape[axis]) {
-        return IndexError(op, input, index, 0, shape[axis]);
-      }
-      offset += index * strides[axis];
-    }
-  }
-  return offsets;
-}
+using enum NegativeIndex;
 
 absl::Status Gather(const KernelContext& op) {
   const TensorView& x = op.input(0);
@@ -74,7 +45,7 @@ absl::Status GatherND(const KernelContext& op) {
   const TensorView& x = op.input(0);
   const auto length = static_cast<int>(op.shape(1).back());
   NNRT_ASSIGN_OR_RETURN(const auto offsets,
-                        SliceOffsets(op, 1, length, x.shape));
+                        SliceOffsets(op, 1, length, x.shape, kFails));
   const int64_t width = x.shape.Product(length, x.shape.rank());
   auto* to = op.Out<std::byte>();
   for (const int64_t offset : offsets) {
@@ -86,7 +57,8 @@ absl::Status GatherND(const KernelContext& op) {
 absl::Status ScatterND(const KernelContext& op) {
   const Shape shape(op.input(2).Ints());
   const auto length = static_cast<int>(op.shape(0).back());
-  NNRT_ASSIGN_OR_RETURN(const auto offsets, SliceOffsets(op, 0, length, shape));
+  NNRT_ASSIGN_OR_RETURN(const auto offsets,
+                        SliceOffsets(op, 0, length, shape, kFails));
   const int64_t width = shape.Product(length, shape.rank());
   Filler(0, op.output()).Fill(op.output());
   return ForNumbers(op.output().type, [&]<typename T>() {
@@ -104,7 +76,7 @@ absl::Status ScatterND(const KernelContext& op) {
 absl::Status SparseToDense(const KernelContext& op) {
   const Shape shape(op.input(2).Ints());
   NNRT_ASSIGN_OR_RETURN(const auto offsets,
-                        SliceOffsets(op, 0, shape.rank(), shape));
+                        SliceOffsets(op, 0, shape.rank(), shape, kFails));
   const TensorView& values = op.input(1);
   const int64_t step = values.size() == 1 ? 0 : 1;
   Filler(0, op.output()).Fill(op.output());

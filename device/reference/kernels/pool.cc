@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "device/reference/elements.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
 
@@ -60,23 +61,17 @@ absl::Status AvgPool(const KernelContext& op) {
 
 // The lowest finite value of the type that T stands in for.
 template <typename T>
-T Lowest(DataType stored) {
+T Lowest(const OpView& op) {
   constexpr double kLowestHalf = -65504;
-  const double lowest =
-      stored == DataType::kFloat16
+  return StoredType(op).Saturate<T>(
+      op.declared().type == DataType::kFloat16
           ? kLowestHalf
-          : static_cast<double>(std::numeric_limits<T>::lowest());
-  if constexpr (std::is_integral_v<T>) {
-    uint64_t element = 0;
-    ConvertElements(DataType::kFloat64, &lowest, stored, &element, 1);
-    return static_cast<T>(TensorView{.type = stored, .data = &element}.Int(0));
-  }
-  return static_cast<T>(lowest);
+          : static_cast<double>(std::numeric_limits<T>::lowest()));
 }
 
 absl::Status MaxPool(const KernelContext& op) {
   return ForNumbers(op.input(0).type, [&]<typename T>() {
-    const T lowest = Lowest<T>(op.declared().type);
+    const T lowest = Lowest<T>(op);
     return Slide<T>(op,
                     [lowest](const auto& for_each_cell, int64_t /*padded*/) {
                       std::optional<T> best;

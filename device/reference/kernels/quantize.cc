@@ -1,8 +1,8 @@
 #include "ops/elementwise/quantize.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "device/reference/evaluate.h"
@@ -81,11 +81,6 @@ absl::Status DynamicQuantizeLinear(const KernelContext& op) {
   return absl::OkStatus();
 }
 
-absl::Status Reinterpret(const KernelContext& op) {
-  std::memcpy(op.output().data, op.input(0).data, op.output().bytes());
-  return absl::OkStatus();
-}
-
 absl::Status MatMulInteger(const KernelContext& op) {
   const int64_t depth = op.shape(1)[0];
   const int64_t columns = op.shape(1)[1];
@@ -139,7 +134,7 @@ constexpr Kernel kKernels[] = {
     {kOpQuantizeLinear, Domain::kRaw, QuantizeLinear},
     {kOpDequantizeLinear, Domain::kRaw, DequantizeLinear},
     {kOpDynamicQuantizeLinear, Domain::kRaw, DynamicQuantizeLinear},
-    {kOpReinterpret, Domain::kRaw, Reinterpret},
+    {kOpReinterpret, Domain::kRaw, CopyBytes},
     {kOpMatMulInteger, Domain::kRaw, MatMulInteger},
     {kOpConvInteger, Domain::kRaw, ConvInteger},
 };

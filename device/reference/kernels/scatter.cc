@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "device/reference/elements.h"
+#include "device/reference/indices.h"
 #include "device/reference/kernels/families.h"
 #include "device/reference/pace.h"
 
@@ -11,19 +12,7 @@ namespace nnrt::reference {
 
 namespace {
 
-// Where in x the elements or slices start that input 1 names.
-using Offsets = absl::StatusOr<absl::Span<int64_t>>;
-
-absl::StatusOr<int64_t> Position(const OpView& op, int64_t index,
-                                 int64_t extent) {
-  if (index >= -extent && index < extent) {
-    return index < 0 ? index + extent : index;
-  }
-  return op.InputError(
-      1, absl::StrCat("indices in [", -extent, ", ", extent - 1, "]"),
-      absl::StrCat(index));
-}
-
+// Where in x the elements lie that input 1 names.
 Offsets ElementOffsets(const KernelContext& op, int64_t axis) {
   const AroundAxis split(op.shape(0), axis);
   Dims strides = DenseStrides(op.shape(0));
@@ -33,28 +22,12 @@ Offsets ElementOffsets(const KernelContext& op, int64_t axis) {
   Pace pace(op);
   for (Walk<1> at(op.shape(1), {strides}); at; ++at) {
     NNRT_RETURN_IF_ERROR(pace.Step());
-    NNRT_ASSIGN_OR_RETURN(
-        const int64_t position,
-        Position(op, op.In<int64_t>(1)[at.position()], split.extent));
-    offsets[at.position()] = at[0] + position * split.inner;
-  }
-  return offsets;
-}
-
-Offsets TupleOffsets(const KernelContext& op, int length) {
-  const Dims strides = DenseStrides(op.shape(0));
-  NNRT_ASSIGN_OR_RETURN(const auto offsets,
-                        op.Scratch<int64_t>(op.input(1).size() / length));
-  const auto* index = op.In<int64_t>(1);
-  Pace pace(op);
-  for (int64_t& offset : offsets) {
-    NNRT_RETURN_IF_ERROR(pace.Step(length));
-    offset = 0;
-    for (int axis = 0; axis < length; ++axis) {
-      NNRT_ASSIGN_OR_RETURN(const int64_t position,
-                            Position(op, *index++, op.shape(0)[axis]));
-      offset += position * strides[axis];
+    const int64_t index = op.In<int64_t>(1)[at.position()];
+    if (index < -split.extent || index >= split.extent) {
+      return IndexError(op, 1, index, -split.extent, split.extent);
     }
+    const int64_t position = index < 0 ? index + split.extent : index;
+    offsets[at.position()] = at[0] + position * split.inner;
   }
   return offsets;
 }
@@ -115,7 +88,9 @@ absl::Status ScatterElements(const KernelContext& op) {
 absl::Status ScatterSlices(const KernelContext& op) {
   const Shape& x = op.shape(0);
   const auto length = static_cast<int>(op.shape(1).back());
-  return Scatter(op, TupleOffsets(op, length), x.Product(length, x.rank()));
+  return Scatter(op,
+                 SliceOffsets(op, 1, length, x, NegativeIndex::kCountsFromEnd),
+                 x.Product(length, x.rank()));
 }
 
 constexpr Kernel kKernels[] = {
