@@ -131,6 +131,17 @@ absl::Status SortNodes(Graph& graph) {
   return absl::OkStatus();
 }
 
+std::vector<int32_t> CountUses(const Graph& graph) {
+  std::vector<int32_t> uses(graph.tensors.size());
+  for (const Node& node : graph.nodes) {
+    for (const TensorId id : node.inputs) {
+      if (id != kNoTensor) ++uses[id];
+    }
+  }
+  for (const TensorId id : graph.outputs) ++uses[id];
+  return uses;
+}
+
 void RemoveDeadNodes(Graph& graph, bool (*must_run)(const Node&)) {
   std::vector<bool> needed(graph.tensors.size());
   for (const TensorId id : graph.outputs) needed[id] = true;

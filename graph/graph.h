@@ -70,6 +70,9 @@ struct Graph {
 // cycle. Does not enter subgraphs.
 absl::Status SortNodes(Graph& graph);
 
+// By tensor, how often it is an input of a node or an output of the graph.
+std::vector<int32_t> CountUses(const Graph& graph);
+
 // Drops the nodes that no output needs, unless `must_run` says otherwise, and
 // the data of constants that nothing reads. Tensors keep their ids.
 void RemoveDeadNodes(Graph& graph, bool (*must_run)(const Node&));

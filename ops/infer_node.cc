@@ -85,9 +85,9 @@ absl::Status MergeWithDeclared(const OpView& op, int index) {
 }
 
 absl::Status CheckChannelCounts(const OpView& op, const OpBuilder& builder) {
-  for (int i = 0; i < op.num_inputs() + op.num_outputs(); ++i) {
+  for (int i = 0; i < op.num_operands(); ++i) {
     const int output = i - op.num_inputs();
-    const TensorView& tensor = output < 0 ? op.input(i) : op.output(output);
+    const TensorView& tensor = op.operand(i);
     if (tensor.quantization == nullptr || !tensor.quantization->per_channel() ||
         !tensor.shape.has_rank()) {
       continue;

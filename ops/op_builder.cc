@@ -215,9 +215,7 @@ absl::StatusOr<Selection> OpBuilder::Select(const OpView& /*op*/,
 }
 
 int OpBuilder::ChannelAxis(const OpView& op, int operand) const {
-  const TensorView& tensor = operand < op.num_inputs()
-                                 ? op.input(operand)
-                                 : op.output(operand - op.num_inputs());
+  const TensorView& tensor = op.operand(operand);
   const int rank = tensor.shape.rank();
   return tensor.format == OH_NN_FORMAT_NCHW && rank > 1 ? 1 : rank - 1;
 }

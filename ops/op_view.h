@@ -30,6 +30,11 @@ class OpView {
   const TensorView& input(int index) const { return inputs_[index]; }
   const Shape& shape(int input) const { return inputs_[input].shape; }
   TensorView& output(int index = 0) const { return outputs_[index]; }
+  // The inputs, and then the outputs.
+  int num_operands() const { return num_inputs() + num_outputs(); }
+  const TensorView& operand(int index) const {
+    return index < num_inputs() ? input(index) : output(index - num_inputs());
+  }
   // The output as the model declares it.
   const Tensor& declared(int output = 0) const {
     return graph_.tensors[node_.outputs[output]];

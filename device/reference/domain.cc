@@ -24,17 +24,12 @@ void ForEachEntry(const TensorView& tensor, int axis, const Visitor& visit) {
   }
 }
 
-const TensorView& Operand(const OpView& op, int index) {
-  return index < op.num_inputs() ? op.input(index)
-                                 : op.output(index - op.num_inputs());
-}
-
 // Whether the 8-bit operands have to be handled as real numbers.
 bool NeedsReals(Domain domain, const OpView& op) {
   const Quantization* common = op.output().quantization;
-  for (int i = 0; i < op.num_inputs() + op.num_outputs(); ++i) {
-    if (!IsEightBit(Operand(op, i).type)) continue;
-    const Quantization* entries = Operand(op, i).quantization;
+  for (int i = 0; i < op.num_operands(); ++i) {
+    if (!IsEightBit(op.operand(i).type)) continue;
+    const Quantization* entries = op.operand(i).quantization;
     if (entries == nullptr && (domain != Domain::kBytes || common == nullptr)) {
       continue;
     }
@@ -47,7 +42,7 @@ bool NeedsReals(Domain domain, const OpView& op) {
 }
 
 DataType KernelType(Domain domain, bool reals, const OpView& op, int operand) {
-  const DataType type = Operand(op, operand).type;
+  const DataType type = op.operand(operand).type;
   const bool is_input = operand < op.num_inputs();
   if (reals && IsEightBit(type)) {
     const bool widens = domain != Domain::kBytes && is_input &&
@@ -133,19 +128,19 @@ absl::Status RunInDomain(const Kernel& kernel, const KernelContext& op) {
   if (kernel.domain == Domain::kRaw) return kernel.run(op);
   const bool reals = NeedsReals(kernel.domain, op);
   const int inputs = op.num_inputs();
-  const int operands = inputs + op.num_outputs();
+  const int operands = op.num_operands();
   const auto kernel_type = [&](int i) {
     return KernelType(kernel.domain, reals, op, i);
   };
   bool converts = false;
   for (int i = 0; i < operands; ++i) {
-    converts |= kernel_type(i) != Operand(op, i).type;
+    converts |= kernel_type(i) != op.operand(i).type;
   }
   if (!converts) return kernel.run(op);
 
   absl::InlinedVector<TensorView, 10> views;
   for (int i = 0; i < operands; ++i) {
-    TensorView& view = views.emplace_back(Operand(op, i));
+    TensorView& view = views.emplace_back(op.operand(i));
     if (kernel_type(i) == view.type) continue;
     view.type = kernel_type(i);
     view.quantization = nullptr;

@@ -185,14 +185,7 @@ double EstimateFlops(const Graph& graph, const Node& node) {
 }
 
 GraphCutter::GraphCutter(const Graph& graph)
-    : graph_(graph), reads_(graph.tensors.size()) {
-  for (const Node& node : graph.nodes) {
-    for (const TensorId id : node.inputs) {
-      if (id != kNoTensor) ++reads_[id];
-    }
-  }
-  for (const TensorId id : graph.outputs) ++reads_[id];
-}
+    : graph_(graph), reads_(CountUses(graph)) {}
 
 Cutout GraphCutter::Cut(absl::Span<const int32_t> nodes) const {
   if (nodes.size() == graph_.nodes.size()) {

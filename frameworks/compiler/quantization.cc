@@ -33,15 +33,11 @@ class Folder : public GraphWriter {
  public:
   explicit Folder(Graph& graph)
       : GraphWriter(graph),
-        nodes_(std::exchange(graph.nodes, {})),
+        uses_(CountUses(graph)),
         sources_(graph.tensors.size()),
-        uses_(graph.tensors.size()) {
-    for (const TensorId id : graph.outputs) ++uses_[id];
+        nodes_(std::exchange(graph.nodes, {})) {
     for (const Node& node : nodes_) {
       for (const TensorId id : node.outputs) sources_[id] = &node;
-      for (const TensorId id : node.inputs) {
-        if (id != kNoTensor) ++uses_[id];
-      }
     }
   }
 
@@ -295,10 +291,10 @@ class Folder : public GraphWriter {
     }
   }
 
-  const std::vector<Node> nodes_;
   // By tensor of the graph as it came.
+  const std::vector<int32_t> uses_;
   std::vector<const Node*> sources_;
-  std::vector<int> uses_;
+  const std::vector<Node> nodes_;
   // By the output of each QuantizeLinear that was folded.
   std::unordered_map<TensorId, TensorId> quantized_;
 };

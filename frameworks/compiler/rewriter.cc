@@ -10,14 +10,8 @@ namespace nnrt {
 Rewriter::Rewriter(Graph& graph)
     : GraphWriter(graph),
       current_(graph.tensors.size()),
-      uses_(graph.tensors.size()) {
+      uses_(CountUses(graph)) {
   std::iota(current_.begin(), current_.end(), 0);
-  for (const TensorId id : graph.outputs) ++uses_[id];
-  for (const Node& node : graph.nodes) {
-    for (const TensorId id : node.inputs) {
-      if (id != kNoTensor) ++uses_[id];
-    }
-  }
 }
 
 const Node* Rewriter::ProducerOf(TensorId id, OpType type) const {

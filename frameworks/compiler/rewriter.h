@@ -31,7 +31,7 @@ class Rewriter : public GraphWriter {
   bool Replace(const Node& node, const TensorIds& replacements);
 
   std::vector<TensorId> current_;  // By original tensor.
-  std::vector<int> uses_;
+  std::vector<int32_t> uses_;
 };
 
 }  // namespace nnrt

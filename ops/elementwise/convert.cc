@@ -52,7 +52,7 @@ absl::Status QuantDTypeCastBuilder::Infer(const OpView& op) const {
 }
 
 int QuantDTypeCastBuilder::ChannelAxis(const OpView& op, int operand) const {
-  const int rank = (operand == 0 ? op.input(0) : op.output()).shape.rank();
+  const int rank = op.operand(operand).shape.rank();
   // Where all entries are per tensor, the axis is unchecked and unused.
   const int64_t axis = attrs().axis < 0 ? attrs().axis + rank : attrs().axis;
   return static_cast<int>(std::clamp<int64_t>(axis, -1, rank));

@@ -18,21 +18,6 @@ double SourcePosition(Coordinates coordinates, double index, double in,
   return std::max((index + 0.5) * in / out - 0.5, 0.0);
 }
 
-}  // namespace
-
-Neighbours::Neighbours(const OpView& op, int axis, int64_t index) {
-  const int64_t extent = op.shape(0)[axis];
-  const double position =
-      SourcePosition(AttrsOf<ResizeBilinearAttrs>(op.node()).coordinates,
-                     static_cast<double>(index), static_cast<double>(extent),
-                     static_cast<double>(op.output().shape[axis]));
-  low = std::min(static_cast<int64_t>(position), extent - 1);
-  high = std::min(low + 1, extent - 1);
-  fraction = position - static_cast<double>(low);
-}
-
-namespace {
-
 absl::StatusOr<int64_t> TargetExtent(const OpView& op, const char* name,
                                      int64_t given, int axis) {
   if (given != 0) {
@@ -60,6 +45,17 @@ void KeepProportions(const Shape& x, Shape& target) {
 }
 
 }  // namespace
+
+Neighbours::Neighbours(const OpView& op, int axis, int64_t index) {
+  const int64_t extent = op.shape(0)[axis];
+  const double position =
+      SourcePosition(AttrsOf<ResizeBilinearAttrs>(op.node()).coordinates,
+                     static_cast<double>(index), static_cast<double>(extent),
+                     static_cast<double>(op.output().shape[axis]));
+  low = std::min(static_cast<int64_t>(position), extent - 1);
+  high = std::min(low + 1, extent - 1);
+  fraction = position - static_cast<double>(low);
+}
 
 absl::Status ResizeBilinearBuilder::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(op.CheckRank(0, 4));

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "graph/limits.h"
+#include "ops/shape/extents.h"
 
 namespace nnrt {
 
@@ -15,10 +15,6 @@ absl::Status CheckIndexType(const OpView& op, int output, int64_t extent) {
   }
   return op.OutputError(output, absl::StrCat("INT64, for an axis of ", extent),
                         "INT32");
-}
-
-int64_t LongestExtent(int64_t extent) {
-  return extent == kDynamic ? kMaxElements : extent;
 }
 
 }  // namespace

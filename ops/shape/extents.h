@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "graph/limits.h"
 #include "ops/op_view.h"
 
 namespace nnrt {
@@ -20,6 +21,9 @@ constexpr int64_t GrowExtent(int64_t extent, int64_t amount) {
   return extent == kDynamic ? kDynamic : extent + amount;
 }
 
+constexpr int64_t LongestExtent(int64_t extent) {
+  return extent == kDynamic ? kMaxElements : extent;
+}
 constexpr bool MayDivide(int64_t extent, int64_t divisor) {
   return extent == kDynamic || extent % divisor == 0;
 }

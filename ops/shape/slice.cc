@@ -84,10 +84,6 @@ absl::StatusOr<Dims> EntryAxes(absl::Span<const int64_t> listed, int64_t length,
   return axes;
 }
 
-int64_t MostExtent(int64_t extent) {
-  return extent == kDynamic ? kMaxElements : extent;
-}
-
 absl::StatusOr<Shape> CropWindow(const OpView& op) {
   const int rank = op.shape(0).rank();
   const TensorView& window = op.input(1);
@@ -181,7 +177,7 @@ absl::StatusOr<View> SliceBuilder::Describe(const OpView& op,
   View view = View::Of(x);
   for (int entry = 0; entry < length; ++entry) {
     const int64_t axis = axes[entry];
-    const int64_t most = MostExtent(x[axis]);
+    const int64_t most = LongestExtent(x[axis]);
     const int64_t begin = IsKnown(op, 1) ? op.input(1).Int(entry) : 0;
     const int64_t size = IsKnown(op, 2) ? op.input(2).Int(entry) : kDynamic;
     NNRT_RETURN_IF_ERROR(CheckInRange("begin", begin, 0, most));
@@ -213,7 +209,7 @@ absl::StatusOr<View> CropBuilder::Describe(const OpView& op,
   }
   for (int axis = 0; axis < x.rank(); ++axis) {
     const int64_t room =
-        MostExtent(x[axis]) - std::max<int64_t>(view.shape[axis], 0);
+        LongestExtent(x[axis]) - std::max<int64_t>(view.shape[axis], 0);
     if (start[axis] < 0 || start[axis] > room) {
       return InvalidError("a window of ", view.shape.ToString(), " at ",
                           ToString(start), " does not lie inside ",
