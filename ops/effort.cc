@@ -1,7 +1,7 @@
 #include "ops/effort.h"
 
 #include "ops/cost.h"
-#include "ops/nn/layer_types.h"
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {

@@ -21,8 +21,6 @@ class IfBuilder final : public Builder<IfBuilder> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-inline constexpr OpType kOpLoop = 1021;
-
 class LoopBuilder final : public Builder<LoopBuilder> {
  public:
   static constexpr Signature kSignature = {

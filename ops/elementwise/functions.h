@@ -4,12 +4,9 @@
 
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
+#include "ops/extension_types.h"
 
 namespace nnrt {
-
-inline constexpr OpType kOpRealFunction = 1010;
-inline constexpr OpType kOpBitwise = 1011;
-inline constexpr OpType kOpBitCast = 1012;
 
 // Model files store the values of these enums.
 enum class RealFunction : int8_t {

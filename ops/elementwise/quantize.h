@@ -11,16 +11,6 @@
 
 namespace nnrt {
 
-// Model files store these numbers, so they never change.
-enum QuantizeOp : OpType {
-  kOpQuantizeLinear = kFirstExtensionOp + 110,
-  kOpDequantizeLinear,
-  kOpDynamicQuantizeLinear,
-  kOpReinterpret,
-  kOpMatMulInteger,
-  kOpConvInteger,
-};
-
 inline constexpr TypeSet kEightBits = {DataType::kInt8, DataType::kUint8};
 inline constexpr TypeSet kSteps =
     kEightBits | TypeSet{DataType::kInt16, DataType::kUint16};

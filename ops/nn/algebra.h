@@ -2,7 +2,7 @@
 #ifndef NNRT_OPS_NN_ALGEBRA_H_
 #define NNRT_OPS_NN_ALGEBRA_H_
 
-#include "ops/nn/layer_types.h"
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "ops/nn/layer_types.h"
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {

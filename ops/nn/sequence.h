@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "ops/nn/layer_types.h"
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {

@@ -1,7 +1,7 @@
 #ifndef NNRT_OPS_NN_SUPPRESSION_H_
 #define NNRT_OPS_NN_SUPPRESSION_H_
 
-#include "ops/nn/layer_types.h"
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {

@@ -2,12 +2,10 @@
 #ifndef NNRT_OPS_REDUCE_SERIES_H_
 #define NNRT_OPS_REDUCE_SERIES_H_
 
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {
-
-inline constexpr OpType kOpProgression = 1013;
-inline constexpr OpType kOpCumulate = 1014;
 
 class ProgressionBuilder final : public Builder<ProgressionBuilder> {
  public:

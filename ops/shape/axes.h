@@ -2,13 +2,10 @@
 #ifndef NNRT_OPS_SHAPE_AXES_H_
 #define NNRT_OPS_SHAPE_AXES_H_
 
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {
-
-inline constexpr OpType kOpSqueezeAxes = 1018;
-inline constexpr OpType kOpUnsqueezeAxes = 1019;
-inline constexpr OpType kOpPadAxes = 1020;
 
 constexpr Signature AxesReshape(OpType type, const char* name,
                                 const char* summary) {

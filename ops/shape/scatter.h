@@ -4,13 +4,10 @@
 #ifndef NNRT_OPS_SHAPE_SCATTER_H_
 #define NNRT_OPS_SHAPE_SCATTER_H_
 
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {
-
-inline constexpr OpType kOpGatherElements = 1015;
-inline constexpr OpType kOpScatterElements = 1016;
-inline constexpr OpType kOpScatterSlices = 1017;
 
 inline constexpr InputSpec kWideIndices = In("indices", {DataType::kInt64});
 

@@ -1,11 +1,10 @@
 #ifndef NNRT_OPS_SHAPE_UNIQUE_H_
 #define NNRT_OPS_SHAPE_UNIQUE_H_
 
+#include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
 namespace nnrt {
-
-inline constexpr OpType kOpUnique = 1022;
 
 struct UniqueAttrs {
   bool sorted = true;
