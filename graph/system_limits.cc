@@ -7,12 +7,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
 #include <optional>
 
-#include <cerrno>
 #include "absl/strings/numbers.h"
 #include "graph/status.h"
 

@@ -6,7 +6,7 @@
 namespace nnrt {
 
 // Rewrites an inferred graph into a cheaper one with the same meaning, up to
-// rounding. It brings in standard operators only.
+// rounding. A graph of standard operators gains no extension.
 absl::Status Optimize(Graph& graph);
 
 }  // namespace nnrt

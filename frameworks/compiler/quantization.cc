@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <unordered_map>
 #include <utility>
 
-#include <unordered_map>
 #include "device/reference/evaluate.h"
 #include "frameworks/compiler/graph_writer.h"
 #include "ops/elementwise/quantize.h"

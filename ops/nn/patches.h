@@ -44,8 +44,7 @@ class PoolNDBuilder final : public Builder<PoolNDBuilder, PatchAttrs> {
       .summary =
           "The largest cell (kind 0), the mean (1) or the norm (2) of each "
           "window of x [N, C, ..]. For kind 0, `indices` tells where in all of "
-          "x "
-          "each one lies; otherwise it is empty.",
+          "x each one lies; otherwise it is empty.",
       .inputs = {In("x", kFloats)},
       .outputs = {Out("y"), Out("indices").Type(DataType::kInt64)},
       .params = {Extension<&Attrs::kernel>("kernel"),

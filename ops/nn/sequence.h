@@ -67,10 +67,9 @@ class RecurrenceBuilder final
       .name = "Recurrence",
       .summary =
           "The steps of ONNX's RNN (cell 0), GRU (1) or LSTM (2), with G gates "
-          "in "
-          "D directions: from the input's share of the gates [T, B, D, G * H], "
-          "weight [D, H, G * H], bias [D, G * H] and states [D, B, H] to y [T, "
-          "D, B, H].",
+          "in D directions: from the input's share of the gates [T, B, D, G * "
+          "H], weight [D, H, G * H], bias [D, G * H] and states [D, B, H] to y "
+          "[T, D, B, H].",
       .inputs = {In("projected", kFloats), In("weight", kFloats).TypeOf(0),
                  In("bias", kFloats).TypeOf(0), In("hidden", kFloats).TypeOf(0),
                  In("cell", kFloats).TypeOf(0),
@@ -98,12 +97,10 @@ class LinearAttentionBuilder final : public Builder<LinearAttentionBuilder> {
       .name = "LinearAttention",
       .summary =
           "Each step multiplies the rows of state [B, H, K, V] by decay [B, T, "
-          "H, K], "
-          "adds the outer product of key [B, T, H, K] and value [B, T, H, V], "
-          "and gives "
-          "query [B, T, H, G, K] times the state. With rate [B, T, H], the "
-          "value is "
-          "first replaced by rate * (value - key * state).",
+          "H, K], adds the outer product of key [B, T, H, K] and value [B, T, "
+          "H, V], and gives query [B, T, H, G, K] times the state. With rate "
+          "[B, T, H], the value is first replaced by rate * (value - key * "
+          "state).",
       .inputs = {In("query", kFloats), In("key", kFloats).TypeOf(0),
                  In("value", kFloats).TypeOf(0), In("state", kFloats).TypeOf(0),
                  In("decay", kFloats).TypeOf(0).Optional(),

@@ -24,6 +24,7 @@ constexpr int64_t GrowExtent(int64_t extent, int64_t amount) {
 constexpr int64_t LongestExtent(int64_t extent) {
   return extent == kDynamic ? kMaxElements : extent;
 }
+
 constexpr bool MayDivide(int64_t extent, int64_t divisor) {
   return extent == kDynamic || extent % divisor == 0;
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "device/reference/filler.h"
 #include "device/reference/kernels/families.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <numeric>
 
-#include <functional>
 #include "device/reference/kernels/families.h"
 #include "device/reference/loops.h"
 #include "device/reference/pace.h"

@@ -36,13 +36,14 @@ OH_NN_ReturnCode OH_NNDevice_GetType(size_t device_id, OH_NN_DeviceType* type);
 /// Compiles `model`, which must be finished by the time of the build.
 OH_NNCompilation* OH_NNCompilation_Construct(const OH_NNModel* model);
 
-/// Compiles an ONNX or .nnrt file. The build maps it, so the file must not be
-/// rewritten in place while the compilation or its executors exist.
+/// Compiles an ONNX or .nnrt file, or one in the device's own format. The build
+/// maps it, so the file must not be rewritten in place while the compilation or
+/// its executors exist.
 OH_NNCompilation* OH_NNCompilation_ConstructWithOfflineModelFile(
     const char* path);
 
-/// Compiles the contents of an ONNX or .nnrt file. `buffer` must stay valid
-/// until the build, which copies it.
+/// Compiles the contents of such a file. `buffer` must stay valid until the
+/// build, which copies it.
 OH_NNCompilation* OH_NNCompilation_ConstructWithOfflineModelBuffer(
     const void* buffer, size_t size);
 
@@ -233,8 +234,8 @@ OH_NN_ReturnCode OH_NNExecutor_GetInputDimRange(const OH_NNExecutor* executor,
 OH_NN_ReturnCode OH_NNExecutor_SetOnRunDone(OH_NNExecutor* executor,
                                             NN_OnRunDone callback);
 
-/// Sets a callback that comes before NN_OnRunDone if the driver dies. A device
-/// without asynchronous runs gives OH_NN_OPERATION_FORBIDDEN.
+/// Sets the callback for runs that find the driver dead. A device without
+/// asynchronous runs gives OH_NN_OPERATION_FORBIDDEN.
 OH_NN_ReturnCode OH_NNExecutor_SetOnServiceDied(OH_NNExecutor* executor,
                                                 NN_OnServiceDied callback);
 

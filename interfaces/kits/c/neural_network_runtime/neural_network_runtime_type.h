@@ -95,8 +95,10 @@ enum {
 };
 #endif
 
-/// The meaning of a tensor's axes. Elements are always dense and row-major, and
-/// image operators always read NHWC.
+/// The meaning of a tensor's axes. Elements are always dense and row-major.
+/// Convolutions, pools and ResizeBilinear always read NHWC. DepthToSpace,
+/// SpaceToDepth, InstanceNorm, LRN and per-channel quantisation find their
+/// channels by the format.
 typedef enum {
   OH_NN_FORMAT_NONE = 0,
   OH_NN_FORMAT_NCHW = 1,
@@ -416,8 +418,10 @@ typedef enum {
 typedef void (*NN_OnRunDone)(void* user_data, OH_NN_ReturnCode code,
                              void* output_tensors[], int32_t output_count);
 
-/// Reports that the device's driver died during an asynchronous run. The model
-/// must be compiled again.
+/// Reports that a run found the device's driver dead; the model must be
+/// compiled again. For an asynchronous run it comes before NN_OnRunDone. A
+/// synchronous run passes NULL, and calls it only if the executor has made no
+/// asynchronous run.
 typedef void (*NN_OnServiceDied)(void* user_data);
 
 /// A list of tensor indices. The empty list is {NULL, 0}.
