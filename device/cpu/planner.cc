@@ -160,6 +160,8 @@ Strided Planner::Densify(const Strided& value) {
       Strided::Dense(Scratch(value.shape.NumElements() * SizeOf(value.type)),
                      value.type, value.shape);
   Emit("copy", CopyTask(target_, value, dense));
+  // The caller is its first reader, which MayOverwrite must count.
+  Touch(dense.ref);
   return dense;
 }
 

@@ -169,6 +169,15 @@ TEST(CpuPlanningTest, ConcatenatedConvolutionsWriteInPlace) {
               ElementsAre("direct conv", "direct conv"));
 }
 
+TEST(CpuPlanningTest, ResidualDoesNotOverwriteTheCopyThatItsConvolutionReads) {
+  GraphTester t;
+  // A view, with more channels than one panel has.
+  const TensorId x = t->Transpose(t.Input({1, 70, 3, 4}), {0, 2, 3, 1});
+  const TensorId y = t->Add<AddBuilder>({Conv(t, x, 70, 1), x});
+  EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({Dense(t, y, 5)})),
+              ElementsAre("direct conv", "gemm"));
+}
+
 TEST(CpuPlanningTest, AttentionWhoseMaskIsAnotherProduct) {
   GraphTester t;
   const auto product = [&] {
