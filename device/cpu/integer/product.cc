@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "device/cpu/operators/tiles.h"
+
 namespace nnrt::cpu {
 
 namespace {
@@ -131,7 +133,7 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
                               const int32_t* a) const {
   const int64_t lanes = b_.kernels().lanes;
   const int64_t panel = b_.panel();
-  const int64_t tiles = CeilDiv(rows.size(), kIntegerTileRows);
+  const EvenTiles tiles(rows.size(), kIntegerTileRows);
   const int64_t origin = group * b_.columns();
   IntegerTile tile = {.a_stride = a_stride_,
                       .words = b_.words(),
@@ -141,8 +143,8 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
   const int64_t column_words = b_.Offset(0, 1);
   // The next block of weights is drawn in while the tiles work on this one.
   const int64_t prefetch_bytes =
-      block_columns_ * column_words * kWordBytes / tiles;
-  tile.prefetch_step = PrefetchStep(panel, tiles);
+      block_columns_ * column_words * kWordBytes / tiles.count();
+  tile.prefetch_step = PrefetchStep(panel, tiles.count());
   for (int64_t column = columns.begin; column < columns.end;
        column += block_columns_) {
     const int64_t vectors =
@@ -153,10 +155,8 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
                     block_columns_ * column_words * kWordBytes;
     tile.row = rows.begin;
     const Rests rests = b_.RestsAt(operands.b, group, column);
-    const int64_t fewest = rows.size() / tiles;
-    const int64_t taller = rows.size() % tiles;
-    for (int64_t index = 0; index < tiles; ++index) {
-      const int64_t height = index < taller ? fewest + 1 : fewest;
+    for (int64_t index = 0; index < tiles.count(); ++index) {
+      const int64_t height = tiles.Height(index);
       tile.a = a + (tile.row - rows.begin) * a_stride_;
       const auto run = [&](int64_t first, int64_t count, int64_t width) {
         tile.b = b + first * column_words;

@@ -118,21 +118,13 @@ IntegerWinograd::IntegerWinograd(Planner& planner, WinogradWords b,
       transforms_(b_.side() == 2 ? &b_.kernels().winograd2
                                  : &b_.kernels().winograd4),
       window_(window),
-      tiles_x_(CeilDiv(window.x.output, b_.side())),
-      tiles_y_(CeilDiv(window.y.output, b_.side())),
-      tiles_(batch * tiles_y_ * tiles_x_),
-      blocks_(CeilDiv(tiles_, kTileBlock)),
+      tiles_(batch, window, b_.side()),
+      blocks_(CeilDiv(tiles_.count(), kTileBlock)),
       padding_(planner.Scratch(b_.channels())) {
-  const int64_t block = CeilDiv(tiles_, blocks_);
+  const int64_t block = CeilDiv(tiles_.count(), blocks_);
   point_stride_ = PointStride(block * b_.words());
   inputs_ = planner.ScratchPerThread(b_.points() * point_stride_);
   sums_ = planner.ScratchPerThread(block * b_.points() * b_.panel());
-}
-
-IntegerWinograd::Corner IntegerWinograd::CornerOf(int64_t tile) const {
-  const int64_t line = tile / tiles_x_;
-  return {line / tiles_y_, line % tiles_y_ * b_.side(),
-          tile % tiles_x_ * b_.side()};
 }
 
 void IntegerWinograd::TransformInputs(const IntegerOperands& operands,
@@ -142,7 +134,7 @@ void IntegerWinograd::TransformInputs(const IntegerOperands& operands,
   const int64_t channels = b_.channels();
   std::array<const uint8_t*, kMaxWinogradPoints> cells;
   for (int64_t tile = tiles.begin; tile < tiles.end; ++tile, a += b_.words()) {
-    const Corner corner = CornerOf(tile);
+    const auto corner = tiles_.CornerOf(tile);
     for (int row = 0; row < span; ++row) {
       const int64_t y = window_.y.Position(corner.y, row);
       const int64_t line =
@@ -167,24 +159,22 @@ void IntegerWinograd::Multiply(const int32_t* a, int64_t rows, const int32_t* b,
   const ProductKernels& product = b_.kernels().product(Words::kPairs);
   const int64_t width = b_.panel();
   const int64_t point_words = b_.Offset(0, 1);
-  const int64_t parts = CeilDiv(rows, kIntegerTileRows);
-  const int64_t fewest = rows / parts;
-  const int64_t taller = rows % parts;
+  const EvenTiles parts(rows, kIntegerTileRows);
   const SumsOutput output = {.data = sums, .stride = b_.points() * width};
   IntegerTile tile = {.a_stride = b_.words(),
                       .words = b_.words(),
                       .panels = 1,
                       .output = &output,
                       .column_end = output.stride,
-                      .prefetch_step = PrefetchStep(width, parts)};
-  const int64_t prefetch_bytes = point_words * kWordBytes / parts;
+                      .prefetch_step = PrefetchStep(width, parts.count())};
+  const int64_t prefetch_bytes = point_words * kWordBytes / parts.count();
   for (int64_t point = 0; point < b_.points(); ++point) {
     tile.b = b + point * point_words;
     tile.column = point * width;
     tile.prefetch = reinterpret_cast<uintptr_t>(tile.b + point_words);
     tile.row = 0;
-    for (int64_t part = 0; part < parts; ++part) {
-      const int64_t height = part < taller ? fewest + 1 : fewest;
+    for (int64_t part = 0; part < parts.count(); ++part) {
+      const int64_t height = parts.Height(part);
       tile.a = a + point * point_stride_ + tile.row * tile.a_stride;
       product.tile[height - 1][kIntegerPanelVectors - 1](tile);
       tile.row += height;
@@ -200,7 +190,7 @@ void IntegerWinograd::TransformOutputs(const int32_t* sums, Range tiles,
   const int64_t height = window_.y.output;
   const int64_t width = window_.x.output;
   for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-    const Corner corner = CornerOf(tile);
+    const auto corner = tiles_.CornerOf(tile);
     const int64_t pixel = (corner.image * height + corner.y) * width + corner.x;
     transforms_->output(
         {sums + (tile - tiles.begin) * b_.points() * b_.panel(), b_.panel(),
@@ -218,12 +208,12 @@ void IntegerWinograd::Run(const Frame& frame,
   std::fill_n(padding, b_.channels(), operands.code.zero ^ operands.code.flip);
   const int64_t panels = b_.panels();
   frame.workers.ForRanges(
-      blocks_ * panels, CeilDiv(tiles_, blocks_) * b_.Offset(1, 0),
+      blocks_ * panels, CeilDiv(tiles_.count(), blocks_) * b_.Offset(1, 0),
       [&](Range items, int thread) {
         auto* const a = reinterpret_cast<int32_t*>(inputs_.Get(frame, thread));
         auto* const sums = reinterpret_cast<int32_t*>(sums_.Get(frame, thread));
         for (int64_t item = items.begin; item < items.end; ++item) {
-          const Range tiles = Part(tiles_, blocks_, item / panels);
+          const Range tiles = Part(tiles_.count(), blocks_, item / panels);
           const int64_t panel = item % panels;
           if (item == items.begin || panel == 0) {
             TransformInputs(operands, padding, tiles, a);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "device/cpu/integer/product.h"
+#include "device/cpu/operators/tiles.h"
 
 namespace nnrt::cpu {
 
@@ -60,14 +61,6 @@ class IntegerWinograd {
   void Run(const Frame& frame, const IntegerOperands& operands) const;
 
  private:
-  // The first output of a tile.
-  struct Corner {
-    int64_t image;
-    int64_t y;
-    int64_t x;
-  };
-
-  Corner CornerOf(int64_t tile) const;
   void TransformInputs(const IntegerOperands& operands, const uint8_t* padding,
                        Range tiles, int32_t* a) const;
   void Multiply(const int32_t* a, int64_t rows, const int32_t* b,
@@ -78,9 +71,7 @@ class IntegerWinograd {
   WinogradWords b_;
   const IntegerWinogradKernels* transforms_;
   Window window_;
-  int64_t tiles_x_;
-  int64_t tiles_y_;
-  int64_t tiles_;
+  SquareTiles tiles_;
   int64_t blocks_;
   // Between the points of the transformed inputs, in words.
   int64_t point_stride_;

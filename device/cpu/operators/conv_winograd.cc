@@ -4,9 +4,9 @@
 // often, but their weights are 4 and 16/9 times as large.
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include "device/cpu/operators/conv.h"
+#include "device/cpu/operators/tiles.h"
 #include "ops/nn/conv.h"
 
 namespace nnrt::cpu {
@@ -59,9 +59,7 @@ class WinogradTask {
         conv_(conv),
         side_(TileSide(conv.method)),
         points_(PointCount(conv.method)),
-        tiles_x_(CeilDiv(conv.window.x.output, side_)),
-        tiles_y_(CeilDiv(conv.window.y.output, side_)),
-        tiles_(conv.batch * tiles_y_ * tiles_x_),
+        tiles_(conv.batch, conv.window, side_),
         gemm_(planner.target(),
               {planner.kernels(), conv.channels,
                RoundUp(conv.filters, planner.kernels().lanes)},
@@ -71,10 +69,10 @@ class WinogradTask {
         zeros_(conv.channels) {
     // With too few blocks to go round, the threads share each step instead.
     const int64_t threads = target_->threads.count;
-    blocks_ = CeilDiv(tiles_, kTileBlock);
-    shared_ = tiles_ < kTileBlock * std::max<int64_t>(threads, 2);
+    blocks_ = CeilDiv(tiles_.count(), kTileBlock);
+    shared_ = tiles_.count() < kTileBlock * std::max<int64_t>(threads, 2);
     blocks_ = shared_ ? 1 : RoundUp(blocks_, threads);
-    const int64_t block = CeilDiv(tiles_, blocks_);
+    const int64_t block = CeilDiv(tiles_.count(), blocks_);
     in_stride_ = PointStride(block * conv.channels);
     out_stride_ = PointStride(block * gemm_.b().columns());
     const int64_t floats = points_ * (in_stride_ + out_stride_);
@@ -90,17 +88,18 @@ class WinogradTask {
     if (shared_) {
       float* const scratch = scratch_.Get(frame, 0);
       frame.workers.ForRanges(
-          tiles_, points_ * conv_.channels * kTransformCost,
+          tiles_.count(), points_ * conv_.channels * kTransformCost,
           [&](Range tiles, int) { TransformInputs(frame, tiles, 0, scratch); });
       frame.workers.ForRanges(
-          points_, tiles_ * gemm_.b().size(),
-          [&](Range points, int) { Multiply(frame, points, tiles_, scratch); });
+          points_, tiles_.count() * gemm_.b().size(), [&](Range points, int) {
+            Multiply(frame, points, tiles_.count(), scratch);
+          });
       frame.workers.ForRanges(
-          tiles_, points_ * conv_.filters * kTransformCost,
+          tiles_.count(), points_ * conv_.filters * kTransformCost,
           [&](Range tiles, int) { finish(tiles, 0, scratch); });
     } else {
       frame.workers.ForEach(blocks_, [&](int64_t block, int thread) {
-        const Range tiles = Part(tiles_, blocks_, block);
+        const Range tiles = Part(tiles_.count(), blocks_, block);
         float* const scratch = scratch_.Get(frame, thread);
         TransformInputs(frame, tiles, tiles.begin, scratch);
         Multiply(frame, {0, points_}, tiles.size(), scratch);
@@ -111,17 +110,6 @@ class WinogradTask {
   }
 
  private:
-  struct Corner {
-    int64_t image;
-    int64_t y;
-    int64_t x;
-  };
-
-  Corner CornerOf(int64_t tile) const {
-    return {tile / tiles_x_ / tiles_y_, tile / tiles_x_ % tiles_y_ * side_,
-            tile % tiles_x_ * side_};
-  }
-
   // The input at a position in the padded image.
   const float* Cell(const Frame& frame, int64_t image, int64_t y,
                     int64_t x) const {
@@ -138,7 +126,7 @@ class WinogradTask {
                        float* scratch) const {
     const float* cells[kMaxWinogradPoints];
     for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-      const Corner corner = CornerOf(tile);
+      const auto corner = tiles_.CornerOf(tile);
       for (int64_t y = 0; y < side_ + 2; ++y) {
         for (int64_t x = 0; x < side_ + 2; ++x) {
           cells[y * (side_ + 2) + x] =
@@ -169,7 +157,7 @@ class WinogradTask {
     const int64_t width = conv_.window.x.output;
     bool finite = true;
     for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-      const Corner corner = CornerOf(tile);
+      const auto corner = tiles_.CornerOf(tile);
       const int64_t pixel =
           (corner.image * height + corner.y) * width + corner.x;
       const WinogradOutputTile out = {
@@ -248,9 +236,7 @@ class WinogradTask {
   Convolution conv_;
   int64_t side_;
   int64_t points_;
-  int64_t tiles_x_;
-  int64_t tiles_y_;
-  int64_t tiles_;
+  SquareTiles tiles_;
   Gemm gemm_;
   Ref input_;
   Ref output_;

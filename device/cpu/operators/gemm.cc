@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+
+#include "device/cpu/operators/tiles.h"
 
 namespace nnrt::cpu {
 
@@ -245,20 +246,18 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
                       : Finish{nullptr, operands.c, operands.c_stride};
   finish.bounds = last ? operands.finish.bounds : Bounds();
 
-  // Tiles of even height: one of a row or two would leave the FMA units idle.
-  const int64_t tiles = CeilDiv(rows.size(), kMaxTileRows);
-  const int64_t least_height = rows.size() / tiles;
-  const int64_t taller_tiles = rows.size() % tiles;
+  const EvenTiles tiles(rows.size(), kMaxTileRows);
   // Small tiles share a call, while what they read and write fits the L1 cache.
   const int64_t most_per_call = std::clamp<int64_t>(
       kFloatsPerCall / kMaxTileRows / (block.depth.size() + columns.size()), 1,
-      columns.size() % b_.kernels().lanes == 0 ? tiles : kMostPaddedTiles);
+      columns.size() % b_.kernels().lanes == 0 ? tiles.count()
+                                               : kMostPaddedTiles);
   // Each tile draws in its share of the next block, evenly over its own time.
-  const size_t share = CeilDiv(next.bytes, tiles);
-  const size_t prefetches =
-      std::max<int64_t>(columns.size() / b_.panel() * block.depth.size() /
-                            DepthPerPrefetch(static_cast<int>(least_height)),
-                        1);
+  const size_t share = CeilDiv(next.bytes, tiles.count());
+  const size_t prefetches = std::max<int64_t>(
+      columns.size() / b_.panel() * block.depth.size() /
+          DepthPerPrefetch(static_cast<int>(tiles.least_height())),
+      1);
   const size_t prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine);
 
   GemmTile tile = {.runs = runs_.data() + block.runs.begin,
@@ -266,11 +265,10 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
                    .panel_stride = block.depth.size() * b_.panel(),
                    .c_stride = operands.c_stride};
   RowCursor cursor(rows_, rows.begin);
-  for (int64_t index = 0, row = rows.begin; index < tiles;
+  for (int64_t index = 0, row = rows.begin; index < tiles.count();
        index += tile.tiles) {
-    const int64_t height = least_height + (index < taller_tiles ? 1 : 0);
-    tile.tiles = std::min(
-        most_per_call, (index < taller_tiles ? taller_tiles : tiles) - index);
+    const int64_t height = tiles.Height(index);
+    tile.tiles = std::min(most_per_call, tiles.AlikeFrom(index));
     if (tile.tiles * height > cursor.rows_in_line()) {
       tile.tiles = std::max<int64_t>(cursor.rows_in_line() / height, 1);
     }
