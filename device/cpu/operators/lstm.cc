@@ -6,6 +6,7 @@
 
 #include "device/cpu/operators/gemm.h"
 #include "device/cpu/operators/lowering.h"
+#include "device/cpu/operators/sequences.h"
 
 namespace nnrt::cpu {
 
@@ -63,8 +64,7 @@ class LstmTask {
            Ref weights)
       : kernels_(&planner.kernels()),
         layout_(layout),
-        steps_(op.shape(Input::kX)[0]),
-        batch_(op.shape(Input::kX)[1]),
+        sequences_(planner, op, layout_.directions, Input::kHidden),
         project_(planner.target(), layout.input, {layout.input.depth()}),
         recur_(planner.target(), layout.recurrence, {layout.units}),
         weights_(weights) {
@@ -73,23 +73,16 @@ class LstmTask {
     if (AttrsOf<LSTMAttrs>(node).has_bias) {
       bias_ = planner.ReadDense(node.inputs[Input::kBias]);
     }
-    for (const int i : {0, 1}) {
-      first_states_[i] = planner.ReadDense(node.inputs[Input::kHidden + i]);
-      states_[i] = planner.Write(node.outputs[1 + i]).ref;
-    }
     y_ = planner.Write(node.outputs[0]).ref;
-    gates_ = planner.Scratch(layout.directions * steps_ * batch_ * 4 *
-                             layout.units * sizeof(float));
+    gates_ =
+        planner.Scratch(layout.directions * sequences_.steps() *
+                        sequences_.batch() * 4 * layout.units * sizeof(float));
   }
 
   absl::Status operator()(const Frame& frame) const {
     const int64_t width = 4 * layout_.units;
-    for (const int i : {0, 1}) {
-      std::copy_n(frame.Get(first_states_[i]),
-                  layout_.directions * batch_ * layout_.units,
-                  frame.Get(states_[i]));
-    }
-    for (int64_t d = 0; d < layout_.directions && steps_ > 0; ++d) {
+    const int64_t rows = sequences_.steps() * sequences_.batch();
+    for (int64_t d = 0; d < layout_.directions && rows > 0; ++d) {
       Finish both_biases;
       if (!bias_.is_null()) {
         both_biases = {frame.Get(bias_) + 2 * d * width,
@@ -97,59 +90,51 @@ class LstmTask {
       }
       project_.MultiplyOnThreads(
           {frame.Get(x_), frame.Get(weights_) + d * layout_.stride(),
-           frame.Get(gates_) + d * steps_ * batch_ * width, width, both_biases},
-          steps_ * batch_, frame, {});
+           frame.Get(gates_) + d * rows * width, width, both_biases},
+          rows, frame, {});
     }
-    const int64_t parts = CeilDiv(batch_, 2 * kMaxTileRows);
-    frame.workers.ForRanges(
-        layout_.directions * parts, steps_ * 8 * layout_.recurrence.size(),
-        [&](Range items, int) {
-          for (int64_t item = items.begin; item < items.end; ++item) {
-            Recur(frame, item / parts, Part(batch_, parts, item % parts));
-          }
-        });
+    sequences_.Run(frame, layout_.recurrence.size(),
+                   [&](int64_t direction, Range sequences, int64_t step) {
+                     Step(frame, direction, sequences, step);
+                   });
     return absl::OkStatus();
   }
 
  private:
-  void Recur(const Frame& frame, int64_t direction, Range sequences) const {
+  void Step(const Frame& frame, int64_t direction, Range sequences,
+            int64_t step) const {
     const int64_t units = layout_.units;
-    float* const hidden = frame.Get(states_[0]) + direction * batch_ * units;
-    float* const cell = frame.Get(states_[1]) + direction * batch_ * units;
+    const int64_t steps = sequences_.steps();
+    const int64_t batch = sequences_.batch();
+    const int64_t time = direction == 0 ? step : steps - 1 - step;
+    float* const hidden = sequences_.hidden(frame) + direction * batch * units;
+    float* const cell = sequences_.cell(frame) + direction * batch * units;
+    float* const gates =
+        frame.Get(gates_) + (direction * steps + time) * batch * 4 * units;
     const float* const weights = frame.Get(weights_) +
                                  direction * layout_.stride() +
                                  layout_.input.size();
-    for (int64_t step = 0; step < steps_ && !frame.environment.stop().stopped();
-         ++step) {
-      const int64_t time = direction == 0 ? step : steps_ - 1 - step;
-      float* const gates =
-          frame.Get(gates_) + (direction * steps_ + time) * batch_ * 4 * units;
-      recur_.Multiply(
-          {hidden, weights, gates, 4 * units, {nullptr, gates, 4 * units}},
-          sequences);
-      for (int64_t b = sequences.begin; b < sequences.end; ++b) {
-        kernels_->lstm_cell(gates + b * 4 * units, cell + b * units,
-                            hidden + b * units, units);
-        std::copy_n(
-            hidden + b * units, units,
-            frame.Get(y_) +
-                ((time * batch_ + b) * layout_.directions + direction) * units);
-      }
+    recur_.Multiply(
+        {hidden, weights, gates, 4 * units, {nullptr, gates, 4 * units}},
+        sequences);
+    for (int64_t b = sequences.begin; b < sequences.end; ++b) {
+      kernels_->lstm_cell(gates + b * 4 * units, cell + b * units,
+                          hidden + b * units, units);
+      std::copy_n(
+          hidden + b * units, units,
+          frame.Get(y_) +
+              ((time * batch + b) * layout_.directions + direction) * units);
     }
   }
 
   const Kernels* kernels_;
   Layout layout_;
-  int64_t steps_;
-  int64_t batch_;
+  Sequences sequences_;
   Gemm project_;
   Gemm recur_;
   Ref weights_;
   Ref x_;
   Ref bias_;
-  // The hidden state, then the cell.
-  Ref first_states_[2];
-  Ref states_[2];
   Ref y_;
   Ref gates_;
 };

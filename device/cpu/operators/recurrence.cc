@@ -6,6 +6,7 @@
 
 #include "device/cpu/operators/gemm.h"
 #include "device/cpu/operators/lowering.h"
+#include "device/cpu/operators/sequences.h"
 #include "ops/nn/sequence.h"
 
 namespace nnrt::cpu {
@@ -83,8 +84,7 @@ class RecurrenceTask {
   RecurrenceTask(Planner& planner, const OpView& op)
       : kernels_(&planner.kernels()),
         layout_(*kernels_, op),
-        steps_(op.shape(Input::kProjected)[0]),
-        batch_(op.shape(Input::kProjected)[1]),
+        sequences_(planner, op, layout_.directions, Input::kHidden),
         gates_(planner.target(), layout_.gates, {layout_.units}),
         candidate_(planner.target(), layout_.candidate, {layout_.width}),
         weights_(planner.ReadPacked(op.node(), layout_.packing())) {
@@ -95,43 +95,28 @@ class RecurrenceTask {
       lengths_ = planner.ReadDense(node.inputs[Input::kLengths]);
       length_type_ = op.input(Input::kLengths).type;
     }
-    for (const int i : {0, 1}) {
-      first_states_[i] = planner.ReadDense(node.inputs[Input::kHidden + i]);
-      states_[i] = planner.Write(node.outputs[1 + i]).ref;
-    }
     y_ = planner.Write(node.outputs[0]).ref;
-    sums_ = planner.Scratch(layout_.directions * batch_ * layout_.width *
-                            sizeof(float));
+    y_size_ = op.output().size();
+    sums_ = planner.Scratch(layout_.directions * sequences_.batch() *
+                            layout_.width * sizeof(float));
   }
 
   absl::Status operator()(const Frame& frame) const {
-    for (int64_t b = 0; b < batch_; ++b) {
+    for (int64_t b = 0; b < sequences_.batch(); ++b) {
       NNRT_RETURN_IF_ERROR(
-          CheckInRange("lengths", Length(frame, b), 0, steps_));
+          CheckInRange("lengths", Length(frame, b), 0, sequences_.steps()));
     }
-    const int64_t state = layout_.directions * batch_ * layout_.units;
-    if (!lengths_.is_null()) std::fill_n(frame.Get(y_), steps_ * state, 0.0F);
-    for (const int i : {0, 1}) {
-      std::copy_n(frame.Get(first_states_[i]), state, frame.Get(states_[i]));
-    }
-    const int64_t parts = CeilDiv(batch_, 2 * kMaxTileRows);
-    frame.workers.ForRanges(
-        layout_.directions * parts, steps_ * 8 * layout_.stride(),
-        [&](Range items, int /*thread*/) {
-          for (int64_t item = items.begin; item < items.end; ++item) {
-            for (int64_t step = 0;
-                 step < steps_ && !frame.environment.stop().stopped(); ++step) {
-              Step(frame, item / parts, Part(batch_, parts, item % parts),
-                   step);
-            }
-          }
-        });
+    if (!lengths_.is_null()) std::fill_n(frame.Get(y_), y_size_, 0.0F);
+    sequences_.Run(frame, layout_.stride(),
+                   [&](int64_t direction, Range sequences, int64_t step) {
+                     Step(frame, direction, sequences, step);
+                   });
     return absl::OkStatus();
   }
 
  private:
   int64_t Length(const Frame& frame, int64_t sequence) const {
-    int64_t length = steps_;
+    int64_t length = sequences_.steps();
     if (!lengths_.is_null()) {
       ConvertElements(
           length_type_,
@@ -154,8 +139,9 @@ class RecurrenceTask {
             int64_t step) const {
     const int64_t units = layout_.units;
     const int64_t width = layout_.width;
-    const int64_t first = direction * batch_;
-    float* const hiddens = frame.Get(states_[0]) + first * units;
+    const int64_t batch = sequences_.batch();
+    const int64_t first = direction * batch;
+    float* const hiddens = sequences_.hidden(frame) + first * units;
     float* const all_sums = frame.Get(sums_) + first * width;
     const float* const weights =
         frame.Get(weights_) + direction * layout_.stride();
@@ -169,7 +155,7 @@ class RecurrenceTask {
         const int64_t time = backward ? length - 1 - step : step;
         body(b, time,
              frame.Get(projected_) +
-                 ((time * batch_ + b) * layout_.directions + direction) * width,
+                 ((time * batch + b) * layout_.directions + direction) * width,
              all_sums + b * width, hiddens + b * units);
       }
     };
@@ -206,19 +192,18 @@ class RecurrenceTask {
       } else if (cell == CellKind::kGru) {
         kernels_->gru_cell(sums, sums + start, hidden, units);
       } else {
-        kernels_->lstm_cell(sums, frame.Get(states_[1]) + (first + b) * units,
+        kernels_->lstm_cell(sums, sequences_.cell(frame) + (first + b) * units,
                             hidden, units);
       }
       std::copy_n(hidden, units,
                   frame.Get(y_) +
-                      (time * layout_.directions * batch_ + first + b) * units);
+                      (time * layout_.directions * batch + first + b) * units);
     });
   }
 
   const Kernels* kernels_;
   Layout layout_;
-  int64_t steps_;
-  int64_t batch_;
+  Sequences sequences_;
   Gemm gates_;
   Gemm candidate_;
   Ref weights_;
@@ -226,10 +211,8 @@ class RecurrenceTask {
   Ref bias_;
   Ref lengths_;
   DataType length_type_ = DataType::kInt64;
-  // The hidden state, then the cell.
-  Ref first_states_[2];
-  Ref states_[2];
   Ref y_;
+  int64_t y_size_;
   Ref sums_;
 };
 
