@@ -1,6 +1,9 @@
 // Convolutions and matrix products on bytes.
-#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
 
+#include "device/cpu/integer/depthwise.h"
 #include "device/cpu/integer/product.h"
 #include "device/cpu/integer/winograd.h"
 #include "ops/elementwise/binary.h"
@@ -60,30 +63,6 @@ bool IsDepthwise(const OpView& op) {
          op.shape(1)[0] >= BestIntegerKernels().lanes;
 }
 
-// As IntegerDepthwiseRows has it.
-Packing DepthwisePacking(const ByteMatrix& weights) {
-  constexpr int32_t kVariant = 3;  // After those of Words.
-  const int64_t lanes = BestIntegerKernels().lanes;
-  const int64_t slots = RoundUp(weights.columns, lanes);
-  return {(weights.depth + 1) * slots * sizeof(float), kVariant,
-          [=](const void* from, std::byte* to) {
-            for (int64_t slot = 0; slot < slots; ++slot) {
-              const int64_t lane = slot % lanes;
-              float* const taps = reinterpret_cast<float*>(to) +
-                                  (slot - lane) * (weights.depth + 1) + lane;
-              int32_t sum = 0;
-              weights.ForColumn(
-                  from, std::min(slot - lane, weights.columns - lanes) + lane,
-                  [&](int64_t tap, int32_t weight) {
-                    taps[tap * lanes] = static_cast<float>(weight);
-                    sum += weight;
-                  });
-              taps[weights.depth * lanes] = static_cast<float>(sum);
-            }
-            return absl::OkStatus();
-          }};
-}
-
 // The form that the weights were packed in, or will be at each run.
 Words FormOf(const Planner& planner, const OpView& op,
              const ByteMatrix& weights) {
@@ -117,7 +96,7 @@ const char* KernelName(const OpView& op) {
 std::optional<Packing> PackWeights(const Target& /*target*/, const OpView& op) {
   const std::optional<ByteMatrix> weights = WeightsOf(op);
   if (!weights || !KnowsGroups(op)) return std::nullopt;
-  if (IsDepthwise(op)) return DepthwisePacking(*weights);
+  if (IsDepthwise(op)) return IntegerDepthwise::PackingOf(*weights);
   const int side = IsConv(op) ? WinogradWords::ChooseSide(op, *weights) : 0;
   return side != 0 ? WinogradWords(*weights, side).packing()
                    : ProductPacking(op, *weights);
@@ -171,75 +150,9 @@ class QuantizedLayer {
   std::vector<float> scales_;
 };
 
-void EmitDepthwise(Planner& planner, const OpView& op,
-                   const ByteMatrix& weights) {
-  const QuantizedLayer layer(planner, op, weights.columns,
-                             DepthwisePacking(weights));
-  const Window window = *ConvWindow(op);
-  const int64_t channels = op.shape(0).back();
-  const int64_t line = window.x.input * channels;
-  const Ref padding = planner.Scratch(line);
-  planner.Emit("integer depthwise conv", [=, batch = op.shape(0)[0],
-                                          kernels = &BestIntegerKernels()](
-                                             const Frame& frame) {
-    const WindowAxis& y = window.y;
-    const WindowAxis& x = window.x;
-    const IntegerOperands operands = layer.Bind(frame);
-    std::fill_n(frame.Get<uint8_t>(padding), line,
-                operands.code.zero ^ operands.code.flip);
-    const int64_t output_line = x.output * channels;
-    const int64_t pairs = CeilDiv(y.output, 2);
-    frame.workers.ForRanges(
-        batch * pairs, 2 * output_line * (2 * y.kernel * x.kernel + kMoveCost),
-        [&](Range items, int /*thread*/) {
-          absl::InlinedVector<const uint8_t*, 32> inputs(2 * y.kernel);
-          IntegerDepthwiseRows rows = {
-              inputs.data(),
-              {},
-              y.kernel == x.kernel && y.stride == x.stride &&
-                  y.dilation == x.dilation,
-              y.kernel,
-              x.kernel,
-              reinterpret_cast<const float*>(operands.b),
-              x.stride,
-              x.dilation,
-              x.before,
-              x.input,
-              x.output,
-              channels,
-              operands.code,
-              operands.output};
-          for (int64_t item = items.begin; item < items.end; ++item) {
-            const int64_t image = item / pairs;
-            for (const int i : {0, 1}) {
-              const int64_t row = item % pairs * 2 + i;
-              for (int64_t tap = 0; tap < y.kernel; ++tap) {
-                const int64_t position = y.Position(row, tap);
-                inputs[i * y.kernel + tap] =
-                    y.IsInside(position)
-                        ? operands.a + (image * y.input + position) * line
-                        : frame.Get<uint8_t>(padding);
-              }
-              rows.outputs[i] =
-                  static_cast<uint8_t*>(operands.output.data) +
-                  (image * y.output + std::min(row, y.output - 1)) *
-                      output_line;
-            }
-            kernels->depthwise(rows);
-          }
-        });
-    return absl::OkStatus();
-  });
-}
-
 bool LowerWeighted(Planner& planner, const OpView& op) {
   const std::optional<ByteMatrix> weights = WeightsOf(op);
   if (!weights) return false;
-
-  if (IsDepthwise(op)) {
-    EmitDepthwise(planner, op, *weights);
-    return true;
-  }
   const auto emit = [&](const char* name, Packing packing,
                         const auto& product) {
     const QuantizedLayer layer(planner, op, weights->columns,
@@ -252,7 +165,11 @@ bool LowerWeighted(Planner& planner, const OpView& op) {
   const PackedWeights* prepacked = planner.Prepacked(op.node());
   const int side =
       prepacked != nullptr ? WinogradWords::SideOf(prepacked->variant) : 0;
-  if (side != 0) {
+  if (IsDepthwise(op)) {
+    emit("integer depthwise conv", IntegerDepthwise::PackingOf(*weights),
+         IntegerDepthwise(planner, *ConvWindow(op), op.shape(0)[0],
+                          weights->columns));
+  } else if (side != 0) {
     const WinogradWords b(*weights, side);
     emit(side == 2 ? "integer winograd 2x2" : "integer winograd 4x4",
          b.packing(),
