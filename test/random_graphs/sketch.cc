@@ -71,18 +71,22 @@ Buffer Store(DataType type, const std::vector<double>& elements) {
   return buffer.Release();
 }
 
-// Moves each finite element by `relative` of itself plus `absolute`, up or
-// down.
-Buffer Disturb(const TensorView& view, double relative, double absolute,
-               std::minstd_rand& random) {
-  std::vector<double> elements = Elements(view);
-  for (double& element : elements) {
+// Moves each finite element of a twin of `value` by `relative` of itself plus
+// `absolute`, up or down. It never moves back onto the value: in a tensor of
+// few elements, that could leave no trace of the roundings so far.
+Buffer Disturb(const TensorView& twin, const Tensor& value, double relative,
+               double absolute, std::minstd_rand& random) {
+  std::vector<double> elements = Elements(twin);
+  const std::vector<double> undisturbed = Elements(value.View());
+  for (size_t i = 0; i < elements.size(); ++i) {
     const double sign = (random() & 1024) != 0 ? 1 : -1;
-    if (std::isfinite(element)) {
-      element += sign * (relative * std::abs(element) + absolute);
-    }
+    if (!std::isfinite(elements[i])) continue;
+    const double move = sign * (relative * std::abs(elements[i]) + absolute);
+    const bool cancels =
+        std::abs(elements[i] + move - undisturbed[i]) < std::abs(move) / 2;
+    elements[i] += cancels ? -move : move;
   }
-  return Store(view.type, elements);
+  return Store(twin.type, elements);
 }
 
 class SubgraphRunner final : public reference::Environment {
@@ -294,7 +298,7 @@ bool Sketch::EvaluateTwin(const Node& node, int twin, uint64_t seed,
     if (!rounds || !IsFloat(input.type) || inputs.size() > 1) continue;
     largest_input = values_[id].root_mean_square;
     disturbed.push_back(
-        Disturb(input, sign * RelativeError(input.type), 0, random));
+        Disturb(input, value(id), sign * RelativeError(input.type), 0, random));
     input.data = const_cast<std::byte*>(disturbed.back().data());
   }
   const std::vector<Tensor> results = Compute(graph_, node, inputs);
@@ -305,10 +309,11 @@ bool Sketch::EvaluateTwin(const Node& node, int twin, uint64_t seed,
     if (!rounds) continue;
     const double error = sign * RelativeError(output.tensor.type);
     if (HasSteps(node, output.tensor)) {
-      output.twins[twin] = Disturb(results[i].View(), 0, sign, random);
+      output.twins[twin] =
+          Disturb(results[i].View(), output.tensor, 0, sign, random);
     } else if (IsFloat(output.tensor.type)) {
       output.twins[twin] = Disturb(
-          results[i].View(), error,
+          results[i].View(), output.tensor, error,
           error * (output.root_mean_square + largest_input / 10), random);
     }
   }
