@@ -1,6 +1,7 @@
 #include "device/cpu/cpu_device.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "absl/strings/numbers.h"
 #include "device/cpu/machine.h"
@@ -82,6 +83,8 @@ class CpuModel final : public PreparedModel {
 
 class CpuDevice final : public Device {
  public:
+  explicit CpuDevice(std::optional<int64_t> l2_bytes) : l2_bytes_(l2_bytes) {}
+
   DeviceInfo info() const override {
     return {"cpu", "cpu_nnrt_v1_0", OH_NN_CPU,
             absl::StrCat(ProcessorName(), ", ", BestKernels().target,
@@ -110,17 +113,26 @@ class CpuDevice final : public Device {
   Prepared Restore(Graph graph, const CompileOptions& options,
                    const Buffer& cache) const override {
     NNRT_ASSIGN_OR_RETURN(const ThreadSettings threads, ChooseThreads(options));
-    const Target target = {&BestKernels(), L2CacheBytes(), threads,
-                           options.priority, options.float16};
+    const Target target = {&BestKernels(), l2_bytes_.value_or(L2CacheBytes()),
+                           threads, options.priority, options.float16};
     NNRT_ASSIGN_OR_RETURN(auto program,
                           Program::Compile(std::move(graph), target, cache));
     return std::make_unique<CpuModel>(std::move(program));
   }
+
+ private:
+  std::optional<int64_t> l2_bytes_;
 };
 
 }  // namespace
 
-std::shared_ptr<Device> CreateDevice() { return std::make_shared<CpuDevice>(); }
+std::shared_ptr<Device> CreateDevice() {
+  return std::make_shared<CpuDevice>(std::nullopt);
+}
+
+std::shared_ptr<Device> CreateDeviceForCache(int64_t l2_bytes) {
+  return std::make_shared<CpuDevice>(l2_bytes);
+}
 
 absl::StatusOr<ArenaSize> MeasureArena(const PreparedModel& model) {
   const auto* own = dynamic_cast<const CpuModel*>(&model);

@@ -135,7 +135,7 @@ TensorId Generator::FirstInput() {
   }
   Shape shape;
   if (Chance(0.05)) {
-    // Large enough for Winograd's method and for several threads.
+    // Large enough for several threads.
     shape = {1, Between(6, 15), Between(6, 15), OneOf({16, 32, 33, 48})};
   } else {
     for (int64_t rank = OneOf({0, 1, 2, 2, 3, 3, 4, 4, 4, 4, 4, 4, 5});

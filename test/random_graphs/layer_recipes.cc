@@ -68,12 +68,18 @@ Shape Kernel(Generator& g, int64_t filters, int64_t channels) {
 TensorId Convolve(Generator& g, TensorId x, const char* op, const Shape& kernel,
                   Settings settings) {
   if (x == kNoTensor) return x;
-  for (Setting& setting : Window(g)) settings.push_back(std::move(setting));
   settings.emplace_back("activation", g.Activation());
   return g.Op(op,
               {x, Weights(g, x, kernel, kernel.Product(1, 4), 0),
                Bias(g, x, kernel[0])},
               settings);
+}
+
+// The result has the height and width of `x`.
+TensorId ConvolveSame(Generator& g, TensorId x, int64_t filters, int64_t size) {
+  if (x == kNoTensor || g.shape(x).back() > 100) return kNoTensor;
+  return Convolve(g, x, "Conv2D", {filters, size, size, g.shape(x).back()},
+                  {{"pad_mode", 0}});
 }
 
 TensorId Conv(Generator& g, TensorId x) {
@@ -85,15 +91,46 @@ TensorId Conv(Generator& g, TensorId x) {
                                    {0, 0, edge, 1, 0, edge, 0, 0})});
   }
   if (g.Chance(0.3)) {
-    return Convolve(g, x, "DepthwiseConv2DNative",
-                    Kernel(g, channels * g.OneOf({1, 1, 1, 2}), 1), {});
+    const Shape kernel = Kernel(g, channels * g.OneOf({1, 1, 1, 2}), 1);
+    return Convolve(g, x, "DepthwiseConv2DNative", kernel, Window(g));
   }
   int64_t groups = g.OneOf({1, 1, 1, 2, 3});
   if (channels % groups != 0) groups = 1;
   const int64_t filters = g.Chance(0.4) ? channels : g.Extent(33) * groups;
   const Shape kernel = Kernel(g, filters, channels / groups);
+  Settings settings = Window(g);
+  settings.emplace_back("groups", groups);
   return Convolve(g, x, g.Chance(0.15) ? "Conv2DTranspose" : "Conv2D", kernel,
-                  {{"groups", groups}});
+                  settings);
+}
+
+// A convolution and the depthwise one that `cpu` may fuse it with.
+TensorId SeparableConv(Generator& g, TensorId x) {
+  const int64_t channels = g.Extent(33);
+  x = ConvolveSame(g, x, channels, g.OneOf({1, 1, 2}));
+  const Shape kernel = Kernel(g, channels, 1);
+  return Convolve(g, x, "DepthwiseConv2DNative", kernel, Window(g));
+}
+
+// x + conv(x), whose result `cpu` may write over its operands.
+TensorId Residual(Generator& g, TensorId x) {
+  if (g.Chance(0.5)) x = g.Op("Transpose", {x, g.List({0, 2, 1, 3})});
+  if (x == kNoTensor) return x;
+  const int64_t channels = g.shape(x).back();
+  const int64_t size = channels > 8 ? 1 : g.Between(1, 3);
+  return g.Op("Add", {ConvolveSame(g, x, channels, size), x});
+}
+
+// Brings `x` to about the least size at which one of Winograd's two methods
+// pays, since the reference's time grows with it.
+TensorId WinogradConv(Generator& g, TensorId x) {
+  if (g.shape(x)[0] != 1) return kNoTensor;
+  const bool small_tiles = g.Chance(0.5);
+  const int64_t side = small_tiles ? g.Between(7, 8) : g.Between(11, 13);
+  const int64_t channels = (small_tiles ? 32 : 16) + g.Between(0, 1);
+  x = g.Op("ResizeBilinear", {x}, {{"height", side}, {"width", side + 1}});
+  x = ConvolveSame(g, x, channels, 1);
+  return ConvolveSame(g, x, channels + g.Between(-1, 1), 3);
 }
 
 TensorId Pool(Generator& g, TensorId x) {
@@ -379,6 +416,9 @@ TensorId IntegerProduct(Generator& g, TensorId x) {
 }
 
 constexpr Recipe kRecipes[] = {{Conv, Recipe::kReal, 4, 20},
+                               {SeparableConv, Recipe::kReal, 4, 3},
+                               {Residual, Recipe::kReal, 4, 3},
+                               {WinogradConv, Recipe::kReal, 4, 1},
                                {Pool, Recipe::kReal, 4, 5},
                                {Resize, Recipe::kReal, 4, 3},
                                {Product, Recipe::kAny, 0, 14},

@@ -43,6 +43,7 @@ struct Conditions {
     most_nodes = g.Chance(0.1) ? g.Between(1, 6) : 1000;
     options.configs["threads"] = g.OneOf({"1", "1", "1", "3"});
     better_targets_dropped = g.OneOf({0, 0, 0, 1, 2, 3});
+    l2_bytes = g.OneOf({1 << 8, 1 << 12, 1 << 20});
   }
 
   // Idle workers then sleep, and leave the cores to other tests.
@@ -51,6 +52,9 @@ struct Conditions {
   uint64_t broken = 0;
   size_t most_nodes = 0;
   int better_targets_dropped = 0;
+  // These small tensors must outgrow it, or no work is cut into blocks and no
+  // convolution is fused with a depthwise one.
+  int64_t l2_bytes = 0;
 };
 
 void ChooseSimdTarget(int dropped) {
@@ -136,7 +140,9 @@ absl::Status CheckWhole(const Generator& g, const Graph& graph,
                         const Conditions& conditions) {
   NNRT_ASSIGN_OR_RETURN(
       const auto model,
-      CompiledModel::Compile(graph, cpu::CreateDevice(), conditions.options));
+      CompiledModel::Compile(graph,
+                             cpu::CreateDeviceForCache(conditions.l2_bytes),
+                             conditions.options));
   return RunAndCompare(g, graph, model);
 }
 

@@ -13,7 +13,6 @@
 #include "device/cpu/machine.h"
 #include "device/cpu/priority.h"
 #include "device/cpu/workers.h"
-#include "frameworks/compiler/optimize.h"
 #include "ops/control/control_flow.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
@@ -27,7 +26,6 @@
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
 #include "ops/shape/reshape.h"
-#include "ops/shape/slice.h"
 #include "test/unittest/device/graph_tester.h"
 
 namespace nnrt {
@@ -47,110 +45,6 @@ TensorId Conv(GraphTester& t, TensorId x, int64_t filters, int64_t kernel) {
   return t->Add<Conv2DBuilder>(
       {x, weights, t.Constant({filters}, 1, t->type(x))},
       {.pad_mode = PadMode::kSame});
-}
-
-TensorId DepthwiseConv(GraphTester& t, TensorId x, int64_t kernel,
-                       int64_t stride) {
-  const int64_t channels = t->shape(x).back();
-  return t->Add<DepthwiseConv2DNativeBuilder>(
-      {x, t.Constant({channels, kernel, kernel, 1}, 0.3F),
-       t.Constant({channels})},
-      {.strides = {stride, stride}, .pad_mode = PadMode::kSame});
-}
-
-// One more node of a random graph. Every tensor has rank 4.
-TensorId AddRandomNode(GraphTester& t, const TensorIds& tensors) {
-  const auto pick = [&] {
-    return tensors[std::max<int64_t>(
-        std::ssize(tensors) - 1 - t.Between(0, 2) * t.Between(0, 2), 0)];
-  };
-  const TensorId x = pick();
-  const Shape shape = t->shape(x);
-  const auto alike = [&] {
-    const TensorId other = pick();
-    return t->shape(other) == shape ? other : x;
-  };
-  const int64_t axis = t.Between(0, 3);
-  switch (t.Between(0, 15)) {
-    case 0:
-      return Dense(t, x,
-                   t.Between(0, 1) == 0 ? shape.back() : t.Between(1, 20));
-    case 1:
-      return Conv(t, x, shape.back(), t.Between(1, 3));
-    case 2:
-      return DepthwiseConv(t, x, 3, 1);
-    case 3:
-    case 4:
-      return t->Add<AddBuilder>({x, alike()},
-                                {static_cast<Fuse>(t.Between(0, 3) / 2)});
-    case 5:
-      return t->Add<AddBuilder>({t.Constant({shape.back()}), x});
-    case 6:
-      return t->Add<MulBuilder>({x, t.Between(0, 1) == 0
-                                        ? t->Add<SigmoidBuilder>({alike()})
-                                        : t.Constant({shape.back()})});
-    case 7:
-      return t.Between(0, 1) == 0 ? t->Add<Relu6Builder>({x})
-                                  : t->Add<TanhBuilder>({x});
-    case 8:
-      return t->Transpose(
-          x, std::vector<Dims>{
-                 {0, 3, 1, 2}, {0, 2, 3, 1}, {0, 2, 1, 3}, {3, 1, 2, 0}}[axis]);
-    case 9:
-      return t->Reshape(x, {shape[0], shape[2], shape[1], shape[3]});
-    case 10:
-      return shape.NumElements() > 2000
-                 ? x
-                 : t->Add<ConcatBuilder>({alike(), x},
-                                         {std::min<int64_t>(axis + 1, 3)});
-    case 11: {
-      const int64_t step = t.Between(0, 1) == 0 ? -1 : 2;
-      return t->Add<SliceAxesBuilder>({x, t->Ints({step > 0 ? 0 : -1}),
-                                       t->Ints({step * 1000}), t->Ints({axis}),
-                                       t->Ints({step})});
-    }
-    case 12:
-      return t->Add<DivBuilder>(
-          {x, t->Add<ReduceMeanBuilder>(
-                  {t->Add<ExpBuilder>({t->Add<TanhBuilder>({x})}),
-                   t->Ints({axis})},
-                  {.keep_dims = true})});
-    case 13: {
-      const TensorId scores = t->Add<MatMulBuilder>(
-          {t->Add<TanhBuilder>({x}), alike()}, {.transpose_b = true});
-      return t->Add<MatMulBuilder>({t->Add<SoftmaxBuilder>({scores}), alike()});
-    }
-    case 14:
-      return t->Add<SoftmaxBuilder>({x}, {axis});
-    // A shape that is fed at run time ends a stage.
-    default:
-      return t->Add<ExpandBuilder>({x, t.Fed(t->Ints({1}))});
-  }
-}
-
-TEST(CpuPlanningTest, RandomGraphsAgreeWithTheReference) {
-  for (int seed = 0; seed < 400 && !HasFailure(); ++seed) {
-    SCOPED_TRACE(seed);
-    GraphTester t(seed);
-    TensorIds tensors = {t.Input(
-        {t.Between(1, 2), t.Between(1, 6), t.Between(1, 6), t.Between(1, 18)})};
-    TensorIds outputs;
-    for (int i = 0; i < 14; ++i) {
-      const TensorId y = AddRandomNode(t, tensors);
-      // Later nodes are drawn to fit the shape that a barrier will give.
-      if (!t->shape(y).IsStatic()) {
-        outputs.push_back(t->Add<TanhBuilder>({y}));
-        continue;
-      }
-      tensors.push_back(y);
-      if (i == 13 || t.Between(0, 5) == 0) outputs.push_back(y);
-    }
-    Graph graph = t.Finish(outputs);
-    t.ExpectCpuAgrees(graph, 1e-4);
-    const auto expected = t.RunReference(graph);
-    ASSERT_THAT(Optimize(graph), IsOk());
-    EXPECT_TRUE(Agree(t.Run(*cpu::CreateDevice(), graph), expected, 1e-4));
-  }
 }
 
 TEST(CpuPlanningTest, FusedIntermediateThatIsAnOutputKeepsItsValue) {
