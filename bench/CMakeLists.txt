@@ -23,4 +23,5 @@ nnrt_configure(nnrt_driver_overhead)
 target_compile_definitions(nnrt_driver_overhead PRIVATE
   NNRT_TEST_DRIVERS="$<TARGET_FILE_DIR:faulty_driver>")
 target_link_libraries(nnrt_driver_overhead PRIVATE neural_network_runtime)
+target_include_directories(nnrt_driver_overhead PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(nnrt_driver_overhead faulty_driver nnrt-driver-host)

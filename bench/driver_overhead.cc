@@ -8,18 +8,14 @@
 #include <cstdlib>
 #include <vector>
 
+#include "bench/check.h"
 #include "neural_network_runtime/neural_network_runtime.h"
-#include "nnrt/extensions.h"
 
 namespace {
 
-constexpr int kRuns = 10000;
+using nnrt::bench::Check;
 
-void Require(bool succeeded) {
-  if (succeeded) return;
-  std::fprintf(stderr, "%s\n", NNRT_GetLastError());
-  std::exit(EXIT_FAILURE);
-}
+constexpr int kRuns = 10000;
 
 OH_NNExecutor* MakeRelu(const NN_TensorDesc* desc) {
   uint32_t tensors[] = {0, 1};
@@ -31,9 +27,9 @@ OH_NNExecutor* MakeRelu(const NN_TensorDesc* desc) {
   OH_NNModel_AddTensorToModel(model, desc);
   OH_NNModel_AddOperation(model, OH_NN_OPS_RELU, &no_parameters, &x, &y);
   OH_NNModel_SpecifyInputsAndOutputs(model, &x, &y);
-  Require(OH_NNModel_Finish(model) == OH_NN_SUCCESS);
+  Check(OH_NNModel_Finish(model));
   OH_NNCompilation* compilation = OH_NNCompilation_Construct(model);
-  Require(OH_NNCompilation_Build(compilation) == OH_NN_SUCCESS);
+  Check(OH_NNCompilation_Build(compilation));
   OH_NNExecutor* executor = OH_NNExecutor_Construct(compilation);
   OH_NNCompilation_Destroy(&compilation);
   OH_NNModel_Destroy(&model);
@@ -50,7 +46,7 @@ void Measure(int32_t floats) {
   std::vector<double> times(kRuns);
   for (double& time : times) {
     const auto start = std::chrono::steady_clock::now();
-    Require(OH_NNExecutor_RunSync(executor, &x, 1, &y, 1) == OH_NN_SUCCESS);
+    Check(OH_NNExecutor_RunSync(executor, &x, 1, &y, 1));
     time = std::chrono::duration<double, std::micro>(
                std::chrono::steady_clock::now() - start)
                .count();
