@@ -148,11 +148,4 @@ SharedMemory::~SharedMemory() {
   if (state_.owns_fd) close(state_.fd);
 }
 
-bool SharedMemory::Overlaps(const SharedMemory& other) const {
-  return state_.inode == other.state_.inode &&
-         state_.device == other.state_.device &&
-         offset() < other.offset() + other.size() &&
-         other.offset() < offset() + size();
-}
-
 }  // namespace nnrt

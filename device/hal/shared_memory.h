@@ -57,9 +57,8 @@ class SharedMemory {
   size_t size() const { return state_.size; }
   int fd() const { return state_.fd; }
   size_t offset() const { return state_.offset; }
-
-  // Whether both show some of the same bytes, even at other addresses.
-  bool Overlaps(const SharedMemory& other) const;
+  // The same for all mappings of one file, whatever their descriptors.
+  std::pair<dev_t, ino_t> file() const { return {state_.device, state_.inode}; }
 
  private:
   struct State {

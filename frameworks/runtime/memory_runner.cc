@@ -15,6 +15,11 @@ bool IsAligned(const SharedMemory& memory, DataType type) {
   return (memory.offset() & (alignment - 1)) == 0;
 }
 
+// Orders the bytes of all files, since one byte may have several addresses.
+auto PlaceOf(const SharedMemory& memory, size_t skipped = 0) {
+  return std::pair(memory.file(), memory.offset() + skipped);
+}
+
 }  // namespace
 
 MemoryRunner::MemoryRunner(Runner runner)
@@ -22,7 +27,9 @@ MemoryRunner::MemoryRunner(Runner runner)
       inputs_(model().inputs().size()),
       outputs_(model().outputs().size()),
       values_(inputs_.size()),
-      results_(outputs_.size()) {}
+      results_(outputs_.size()) {
+  output_order_.reserve(outputs_.size());
+}
 
 void MemoryRunner::BindInput(size_t index, TensorView value,
                              const SharedMemory& memory) {
@@ -40,23 +47,39 @@ void MemoryRunner::BindOutput(size_t index, const SharedMemory& memory,
 // Tensors cut from one pool often all reach to its end, so an output is taken
 // to stop where the next one starts.
 absl::Status MemoryRunner::SeparateOutputs() {
+  output_order_.clear();
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    for (size_t j = 0; j < i; ++j) {
-      Slot* first = &outputs_[i];
-      Slot* second = &outputs_[j];
-      if (!first->memory->Overlaps(*second->memory)) continue;
-      if (first->memory->offset() > second->memory->offset()) {
-        std::swap(first, second);
-      }
-      const size_t gap = second->memory->offset() - first->memory->offset();
-      if (gap == 0) {
-        return InvalidError(model().OutputLabel(j), " and ",
-                            model().OutputLabel(i), " overlap");
-      }
-      first->bytes = std::min(first->bytes, gap);
+    if (outputs_[i].bytes != 0) output_order_.push_back(i);
+  }
+  std::sort(
+      output_order_.begin(), output_order_.end(), [&](size_t a, size_t b) {
+        return PlaceOf(*outputs_[a].memory) < PlaceOf(*outputs_[b].memory);
+      });
+  for (size_t i = 1; i < output_order_.size(); ++i) {
+    Slot& output = outputs_[output_order_[i - 1]];
+    const SharedMemory& next = *outputs_[output_order_[i]].memory;
+    if (output.memory->file() != next.file()) continue;
+    const size_t gap = next.offset() - output.memory->offset();
+    if (gap == 0) {
+      const auto [low, high] =
+          std::minmax(output_order_[i - 1], output_order_[i]);
+      return InvalidError(model().OutputLabel(low), " and ",
+                          model().OutputLabel(high), " overlap");
     }
+    output.bytes = std::min(output.bytes, gap);
   }
   return absl::OkStatus();
+}
+
+bool MemoryRunner::OverlapsAnOutput(const Slot& input) const {
+  const auto first_to_end_later = std::partition_point(
+      output_order_.begin(), output_order_.end(), [&](size_t i) {
+        return PlaceOf(*outputs_[i].memory, outputs_[i].bytes) <=
+               PlaceOf(*input.memory);
+      });
+  return first_to_end_later != output_order_.end() &&
+         PlaceOf(*outputs_[*first_to_end_later].memory) <
+             PlaceOf(*input.memory, input.bytes);
 }
 
 void MemoryRunner::OfferOutputs() {
@@ -76,14 +99,8 @@ absl::Status MemoryRunner::PlaceInputs() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     Slot& input = inputs_[i];
     const SharedMemory& memory = *input.memory;
-    const auto overlaps = [&](const Slot& output) {
-      return memory.Overlaps(*output.memory) &&
-             memory.offset() < output.memory->offset() + output.bytes &&
-             output.memory->offset() < memory.offset() + input.bytes;
-    };
     values_[i].data = memory.data();
-    if (!IsAligned(memory, values_[i].type) ||
-        std::any_of(outputs_.begin(), outputs_.end(), overlaps)) {
+    if (!IsAligned(memory, values_[i].type) || OverlapsAnOutput(input)) {
       NNRT_RETURN_IF_ERROR(input.staging.Reserve(input.bytes));
       values_[i].data =
           std::memcpy(input.staging.data(), memory.data(), input.bytes);

@@ -41,12 +41,16 @@ class MemoryRunner {
   };
 
   absl::Status SeparateOutputs();
+  // After SeparateOutputs.
+  bool OverlapsAnOutput(const Slot& input) const;
   void OfferOutputs();
   absl::Status PlaceInputs();
 
   Runner runner_;
   std::vector<Slot> inputs_;
   std::vector<Slot> outputs_;
+  // The indices of the outputs that have bytes, by file and then by offset.
+  std::vector<size_t> output_order_;
   std::vector<TensorView> values_;
   std::vector<OutputBuffer> results_;
 };

@@ -233,6 +233,41 @@ TEST_F(ExecutorTest, OutputsMayShareAPoolButNotBytes) {
   EXPECT_THAT(ValuesOf(product), ElementsAre(9, 16));
 }
 
+TEST_F(ExecutorTest, InputIsSafeFromAnyOfManyOutputsInTwoPools) {
+  constexpr uint32_t kOutputs = 6;
+  const Model model = ModelWithTensors(std::vector(kOutputs + 1, Ints{2}));
+  for (uint32_t i = 1; i <= kOutputs; ++i) {
+    EXPECT_OK(AddOperation(model, OH_NN_OPS_NEG, {0}, {i}));
+  }
+  Finish(model, {0}, {1, 2, 3, 4, 5, 6});
+  EXPECT_CALL(device(), Run)
+      .WillRepeatedly(
+          [](Execution& real, auto inputs, auto outputs, auto& stop) {
+            for (OutputBuffer& output : outputs) {
+              NNRT_RETURN_IF_ERROR(output.Claim(inputs[0]));
+              std::memset(output.view().data, 0, inputs[0].bytes());
+            }
+            return real.Run(inputs, outputs, stop);
+          });
+  const Executor executor = MakeExecutor(model);
+  const Tensor pools[] = {Room(48), Room(48)};
+  std::vector<Tensor> outputs;
+  for (const size_t offset : {32, 8, 16}) {
+    for (const Tensor& pool : pools) {
+      outputs.push_back(PartOf(pool, offset, {0, 0}));
+    }
+  }
+  for (const Tensor& pool : pools) {
+    for (size_t from = 0; from <= 40; from += 4) {
+      EXPECT_OK(RunSync(executor, {PartOf(pool, from, {5, 6})},
+                        {outputs.begin(), outputs.end()}));
+      for (const Tensor& output : outputs) {
+        EXPECT_THAT(ValuesOf(output), ElementsAre(-5, -6)) << from;
+      }
+    }
+  }
+}
+
 // Copies its input. A mocked Run would itself allocate.
 class CopyModel final : public PreparedModel, public Execution {
  public:
