@@ -82,14 +82,6 @@ int NodeReader::Rank(int input) {
   return shape.rank();
 }
 
-Dims NodeReader::ConstantInts(int input) {
-  std::optional<Dims> values = graph().KnownInts(In(input));
-  if (!values) {
-    Unsupported("a value for input ", input, " that is known only at run time");
-  }
-  return values.value_or(Dims());
-}
-
 TensorId NodeReader::ListInput(const char* attribute, int input, int since) {
   if (opset() >= since) return Optional(input);
   return HasAttribute(attribute) ? graph().Ints(Ints(attribute)) : kNoTensor;

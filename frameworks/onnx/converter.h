@@ -32,9 +32,8 @@ class NodeReader {
   TensorId Optional(int input) { return Has(input) ? In(input) : kNoTensor; }
   // One or more.
   TensorIds AllInputs();
-  // These fail if what they give is known only at run time.
+  // Fails if it is known only at run time.
   int Rank(int input);
-  Dims ConstantInts(int input);
   // A list that was an attribute before `opset`, and is an input since.
   TensorId ListInput(const char* attribute, int input, int since);
 

@@ -2,8 +2,8 @@
 
 #include <bit>
 #include <iterator>
-
 #include <utility>
+
 #include "frameworks/onnx/external_data.h"
 #include "interfaces/proto/onnx_model.pb.h"
 

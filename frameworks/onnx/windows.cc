@@ -2,6 +2,23 @@
 
 namespace nnrt::onnx {
 
+int ReadKernelAxes(NodeReader& node) {
+  const std::vector<int64_t> kernel = node.Ints("kernel_shape");
+  const Shape shape = node.graph().shape(node.In(1));
+  const int axes = shape.has_rank() || kernel.empty()
+                       ? node.Rank(1) - 2
+                       : static_cast<int>(kernel.size());
+  if (axes < 1 || axes > 3) {
+    node.Unsupported("a window of ", axes, " dimensions");
+    return 1;
+  }
+  if (shape.has_rank() && !kernel.empty() &&
+      !Merge(Shape(absl::MakeConstSpan(kernel)), shape.Slice(2, axes + 2))) {
+    node.Invalid("'kernel_shape' does not fit the weights ", shape.ToString());
+  }
+  return axes;
+}
+
 PatchAttrs ReadPatch(NodeReader& node, int axes) {
   const auto list = [&](const char* name, int size, int64_t least) {
     std::vector<int64_t> values = node.Ints(name);

@@ -8,6 +8,9 @@
 
 namespace nnrt::onnx {
 
+// How many axes the weights in input 1 slide over: 1 to 3, even after an error.
+int ReadKernelAxes(NodeReader& node);
+
 // The strides, dilations and padding over this many axes. Every list is filled
 // in, even after an error.
 PatchAttrs ReadPatch(NodeReader& node, int axes);

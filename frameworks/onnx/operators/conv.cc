@@ -14,24 +14,6 @@ namespace {
 // Each tap along the depth of a 3-D kernel takes a node.
 constexpr int64_t kMostDepthTaps = 256;
 
-// How many axes the weights in input 1 slide over.
-int ReadKernelAxes(NodeReader& node) {
-  const std::vector<int64_t> kernel = node.Ints("kernel_shape");
-  const Shape shape = node.graph().shape(node.In(1));
-  const int axes = shape.has_rank() || kernel.empty()
-                       ? node.Rank(1) - 2
-                       : static_cast<int>(kernel.size());
-  if (axes < 1 || axes > 3) {
-    node.Unsupported("a window of ", axes, " dimensions");
-    return 1;
-  }
-  if (shape.has_rank() && !kernel.empty() &&
-      !Merge(Shape(absl::MakeConstSpan(kernel)), shape.Slice(2, axes + 2))) {
-    node.Invalid("'kernel_shape' does not fit the weights ", shape.ToString());
-  }
-  return axes;
-}
-
 Term ReadBias(NodeReader& node, int input, const Term& weight) {
   return node.Has(input) ? Term(node, input)
                          : weight.Filled({weight.Extent(0)}, 0);

@@ -153,6 +153,8 @@ TensorId Resize(NodeReader& node) {
   return Resample(Term(node, 0), target, crops ? region : kNoTensor, attrs);
 }
 
+// This and SpaceToDepth are reshapes and a transpose in NHWC, so that the image
+// keeps the layout of the convolutions around them.
 TensorId DepthToSpace(NodeReader& node) {
   const Term x = ToChannelsLast(Term(node, 0, 4), 2);
   const int64_t size = ReadCount(node, "blocksize");

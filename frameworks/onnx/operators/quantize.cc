@@ -10,7 +10,6 @@
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
 #include "ops/shape/index.h"
-#include "ops/shape/reshape.h"
 
 namespace nnrt::onnx {
 
@@ -229,17 +228,11 @@ TensorId Centred(NodeReader& node, int input, DataType type, Spread spread) {
 
 TensorId ConvInteger(NodeReader& node) {
   GraphWriter& graph = node.graph();
-  const int axes = graph.shape(node.In(1)).rank() - 2;
-  if (axes == 1 || axes == 2) {
-    const std::vector<int64_t> kernel = node.Ints("kernel_shape");
-    if (!kernel.empty() && !Merge(Shape(absl::MakeConstSpan(kernel)),
-                                  graph.shape(node.In(1)).Slice(2, axes + 2))) {
-      return node.Invalid("'kernel_shape' does not fit the weights");
-    }
+  if (const int axes = ReadKernelAxes(node); axes < 3) {
     ConvAttrs attrs = {.groups = node.Int("group", 1)};
     SetPlane(ReadPatch(node, axes), attrs);
     const Term x = ToChannelsLast(Term(node, 0, axes + 2), axes);
-    const Term weight = ToChannelsLast(Term(node, 1), axes);
+    const Term weight = ToChannelsLast(Term(node, 1, axes + 2), axes);
     const TensorId y =
         graph.Add<ConvIntegerBuilder>({x, weight, ZeroPoint(node, 2, x.type()),
                                        ZeroPoint(node, 3, weight.type())},

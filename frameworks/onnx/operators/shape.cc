@@ -11,7 +11,6 @@
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/series.h"
 #include "ops/shape/axes.h"
-#include "ops/shape/blocks.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
@@ -161,9 +160,9 @@ TensorIds Split(NodeReader& node) {
   if (node.opset() < 13) {
     attrs.sizes = node.Ints("split");
   } else if (node.Has(1)) {
-    if (!graph.IsConstant(node.In(1))) return SplitIntoSlices(node, attrs.axis);
-    const Dims sizes = node.ConstantInts(1);
-    attrs.sizes.assign(sizes.begin(), sizes.end());
+    const std::optional<Dims> sizes = graph.KnownInts(node.In(1));
+    if (!sizes) return SplitIntoSlices(node, attrs.axis);
+    attrs.sizes.assign(sizes->begin(), sizes->end());
   }
   const auto is_extent = [](int64_t size) {
     return size >= 0 && size <= kMaxElements;
@@ -296,22 +295,10 @@ TensorId CenterCropPad(NodeReader& node) {
   return graph.Add<PadAxesBuilder>({node.In(0), pads, kNoTensor, axes});
 }
 
-TensorId DepthToSpace(NodeReader& node) {
-  return node.graph().Add<DepthToSpaceBuilder>(
-      {node.In(0)},
-      {node.Int("blocksize"), node.Choice<DepthOrder>("mode", {"DCR", "CRD"})});
-}
-
-TensorId SpaceToDepth(NodeReader& node) {
-  return node.graph().Add<SpaceToDepthBuilder>({node.In(0)},
-                                               {node.Int("blocksize")});
-}
-
 constexpr Converter kConverters[] = {
     {"CenterCropPad", One<CenterCropPad>},
     {"Concat", One<Concat>},
     {"ConstantOfShape", One<ConstantOfShape>},
-    {"DepthToSpace", One<DepthToSpace>},
     {"Expand", Same<ExpandBuilder>},
     {"Flatten", One<Flatten>},
     {"Pad", One<Pad>},
@@ -319,7 +306,6 @@ constexpr Converter kConverters[] = {
     {"Shape", One<ShapeOf>},
     {"Size", One<Size>},
     {"Slice", One<Slice>},
-    {"SpaceToDepth", One<SpaceToDepth>},
     {"Split", Split},
     {"Squeeze", One<Squeeze>},
     {"Tile", Same<TileBuilder>},
