@@ -7,6 +7,7 @@
 #include "frameworks/runtime/cache_directory.h"
 #include "frameworks/runtime/devices.h"
 #include "frameworks/runtime/errors.h"
+#include "frameworks/runtime/fallback.h"
 #include "frameworks/runtime/input_shapes.h"
 #include "frameworks/runtime/model_file.h"
 
@@ -15,8 +16,8 @@ namespace nnrt {
 namespace {
 
 // Apps pass these with or without the terminator. Others may be binary.
-constexpr absl::string_view kTextConfigs[] = {"fallback", kInputShapesConfig,
-                                              kModelNameConfig, "threads"};
+constexpr absl::string_view kTextConfigs[] = {
+    kFallbackConfig, kInputShapesConfig, kModelNameConfig, "threads"};
 
 }  // namespace
 

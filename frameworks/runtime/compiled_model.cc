@@ -101,13 +101,6 @@ absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
                    " operations, and the model has ", graph.nodes.size()));
 }
 
-absl::Status PinInputShapes(const CompileOptions& options, Graph& graph) {
-  const auto config = options.configs.find(kInputShapesConfig);
-  if (config == options.configs.end()) return absl::OkStatus();
-  return OrReturnCode(PinInputShapes(config->second, graph),
-                      OH_NN_INVALID_PARAMETER);
-}
-
 CompiledModel::Result CompiledModel::Compile(
     Graph graph, const std::shared_ptr<const Device>& device,
     const CompileOptions& options, const Buffer& device_cache) {

@@ -17,9 +17,6 @@ namespace nnrt {
 absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
                                                     const Graph& graph);
 
-// PinInputShapes, if the options have that config.
-absl::Status PinInputShapes(const CompileOptions& options, Graph& graph);
-
 // A graph compiled for one device, and perhaps in part for the CPU. It does not
 // change, and many threads may use it at once, each through a Runner.
 class CompiledModel {

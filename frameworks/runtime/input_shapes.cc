@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "frameworks/runtime/errors.h"
 
 namespace nnrt {
 
@@ -83,6 +84,13 @@ absl::Status ApplyPins(absl::string_view text, Graph& graph) {
 
 absl::Status PinInputShapes(absl::string_view text, Graph& graph) {
   return InContext(kInputShapesConfig, ApplyPins(text, graph));
+}
+
+absl::Status PinInputShapes(const CompileOptions& options, Graph& graph) {
+  const auto config = options.configs.find(kInputShapesConfig);
+  if (config == options.configs.end()) return absl::OkStatus();
+  return OrReturnCode(PinInputShapes(config->second, graph),
+                      OH_NN_INVALID_PARAMETER);
 }
 
 }  // namespace nnrt
