@@ -69,6 +69,36 @@ def test_exponentials_do_not_overflow_or_cancel(device):
 
 
 @pytest.mark.parametrize(
+    ("nodes", "value", "count", "expected"),
+    [
+        ("y = Mean(x, x)", 60000, 1, 60000),
+        ("n = Neg(x) y = Sum(x, x, n)", 60000, 1, 60000),
+        ("y = ReduceLogSum(x)", 60000, 2, np.log(120000)),
+        ("y = ReduceLogSumExp(x)", 0, 70000, np.log(70000)),
+        ("y = Gemm<alpha=0.01, transB=1>(x, x)", 300, 2, 1800),
+        ("y = Gemm<alpha=1e-8, transB=1>(x, x)", 300, 2, 0.0018),
+        ("y = Gemm<beta=-255.0, transB=1>(x, x, x)", 300, 1, 13500),
+    ],
+)
+def test_float16_need_hold_only_the_result(device, nodes, value, count, expected):
+    actual = run(device, nodes, x=np.full((1, count), value, np.float16))
+    np.testing.assert_allclose(actual, np.float16([[expected]]), 1e-3, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("base", "exponent", "expected"),
+    [
+        (np.float16([-1, 2]), np.float32([2049, 10.003]), [-1, 2**10.003]),
+        (np.float32([-1, -2]), np.int64([2**24 + 1, 3]), [-1, -8]),
+        (np.int32([0, -2]), np.int64([2**32, 3]), [0, -8]),
+    ],
+)
+def test_an_exponent_is_not_rounded_to_the_type_of_its_base(device, base, exponent, expected):
+    actual = run(device, "y = Pow(x, e)", x=base, e=exponent)
+    np.testing.assert_array_equal(actual, np.array(expected, base.dtype), strict=True)
+
+
+@pytest.mark.parametrize(
     ("start", "limit", "delta"), [(0, 0, 1), (5, 0, 1), (5, -4, -3), (2**62, 2**62 + 3, 2)]
 )
 def test_range_of_integers_is_exact(device, start, limit, delta):

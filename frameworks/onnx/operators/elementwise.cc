@@ -3,6 +3,7 @@
 
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/idioms.h"
+#include "frameworks/onnx/term.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
@@ -14,7 +15,7 @@ namespace nnrt::onnx {
 
 namespace {
 
-// For Sum, Max and Min, which take any number of inputs.
+// Joins any number of inputs.
 template <typename B>
 TensorId Chain(NodeReader& node) {
   TensorId result = node.In(0);
@@ -24,11 +25,23 @@ TensorId Chain(NodeReader& node) {
   return result;
 }
 
+// A partial sum may overflow FLOAT16 where the result does not.
+Term WideSum(NodeReader& node) {
+  Term sum = Term(node, 0).Widened();
+  for (int i = 1; i < node.input_count(); ++i) {
+    sum = sum + Term(node, i).Widened();
+  }
+  return sum;
+}
+
+TensorId Sum(NodeReader& node) {
+  if (node.input_count() <= 2) return Chain<AddBuilder>(node);
+  return WideSum(node).Cast(Term(node, 0).type());
+}
+
 TensorId Mean(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  const TensorId sum = Chain<AddBuilder>(node);
-  return graph.Add<DivBuilder>(
-      {sum, idiom::Like(graph, sum, node.input_count())});
+  const double count = node.input_count();
+  return (WideSum(node) / count).Cast(Term(node, 0).type());
 }
 
 // Input 1. Before opset 7 it may be aligned with an axis of input 0.
@@ -73,15 +86,26 @@ TensorId Mod(NodeReader& node) {
                                       {.floored = !node.Flag("fmod")});
 }
 
+// A type that holds both operands. Rounded to the base's, an odd exponent may
+// become an even one.
+DataType PowerType(GraphWriter& graph, DataType base, TensorId exponent) {
+  if (const std::optional<double> known = graph.KnownScalar(exponent);
+      known && IsFloat(base) &&
+      known == graph.KnownScalar(graph.Cast(exponent, base))) {
+    return base;
+  }
+  const DataType other = graph.type(exponent);
+  if (IsFloat(base) != IsFloat(other)) return DataType::kFloat64;
+  return SizeOf(other) > SizeOf(base) ? other : base;
+}
+
 TensorId Pow(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  const DataType base = graph.type(node.In(0));
-  const DataType type = !IsFloat(base) && IsFloat(graph.type(node.In(1)))
-                            ? DataType::kFloat64
-                            : base;
-  return graph.Cast(graph.Add<PowBuilder>({graph.Cast(node.In(0), type),
-                                           graph.Cast(Aligned(node), type)}),
-                    base);
+  const Term base(node, 0);
+  const Term exponent(node.graph(), Aligned(node));
+  const DataType type = PowerType(node.graph(), base.type(), exponent);
+  return base.Cast(type)
+      .With<PowBuilder>(exponent.Cast(type))
+      .Cast(base.type());
 }
 
 template <RealFunction kFunction>
@@ -180,7 +204,7 @@ constexpr Converter kConverters[] = {
     {"Softplus", One<Function<RealFunction::kSoftplus>>},
     {"Sqrt", Same<SqrtBuilder>},
     {"Sub", One<Pair<SubBuilder>>},
-    {"Sum", One<Chain<AddBuilder>>},
+    {"Sum", One<Sum>},
     {"Tan", One<Function<RealFunction::kTan>>},
     {"Tanh", Same<TanhBuilder>},
     {"Where", Same<WhereBuilder>},

@@ -1,7 +1,6 @@
 #include "ops/nn/matmul.h"
 
-#include "frameworks/onnx/converter.h"
-#include "ops/elementwise/binary.h"
+#include "frameworks/onnx/term.h"
 #include "ops/nn/algebra.h"
 
 namespace nnrt::onnx {
@@ -16,39 +15,45 @@ TensorId MatMul(NodeReader& node) {
   return graph.Add<MatMulBuilder>(inputs, {.numpy_vectors = !matrices});
 }
 
-TensorId Scaled(NodeReader& node, TensorId x, float factor) {
-  GraphWriter& graph = node.graph();
+Term Scaled(NodeReader& node, const Term& x, float factor) {
   if (factor == 1) return x;
-  if (!IsFloat(graph.type(x))) return node.Unsupported("a factor on integers");
-  return graph.Add<MulBuilder>({x, graph.Scalar(graph.type(x), factor)});
+  if (!IsFloat(x.type())) node.Unsupported("a factor on integers");
+  return x * double{factor};
 }
 
 TensorId Gemm(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  const TensorIds inputs = {node.In(0), node.In(1)};
-  for (const TensorId id : inputs) {
-    if (!Merge(graph.shape(id), Shape::Dynamic(2))) {
-      return node.Invalid("expected matrices, found ",
-                          graph.shape(id).ToString());
-    }
-  }
   const MatMulAttrs attrs = {node.Flag("transA"), node.Flag("transB")};
   const float alpha = node.Float("alpha", 1);
   const float beta = node.Float("beta", 1);
-  const TensorId c = node.Optional(2);
-  const TensorId bias =
-      c == kNoTensor || beta == 0 ? kNoTensor : Scaled(node, c, beta);
-  const Shape weights = graph.shape(inputs[1]);
-  if (!attrs.transpose_a && attrs.transpose_b && alpha == 1 &&
-      bias != kNoTensor && IsFloat(graph.type(bias)) && weights.IsStatic() &&
-      graph.shape(bias) == Shape{weights[0]}) {
-    return graph.Add<FullConnectionBuilder>(
-        {inputs[0], inputs[1], bias},
-        {.has_bias = true, .use_axis = true, .axis = 1});
+  const bool biased = node.Optional(2) != kNoTensor && beta != 0;
+  // FLOAT16 may hold the result, but not a factor or the product before it.
+  const bool scales = alpha != 1 || (biased && beta != 1);
+  const auto operand = [&](int input) {
+    return scales ? Term(node, input).Widened() : Term(node, input);
+  };
+  const Term a = operand(0);
+  const Term b = operand(1);
+  for (const Term& matrix : {a, b}) {
+    if (!Merge(matrix.shape(), Shape::Dynamic(2))) {
+      return node.Invalid("expected matrices, found ",
+                          matrix.shape().ToString());
+    }
   }
-  const TensorId product =
-      Scaled(node, graph.Add<MatMulBuilder>(inputs, attrs), alpha);
-  return bias == kNoTensor ? product : graph.Add<AddBuilder>({product, bias});
+  const DataType type = Term(node, 0).type();
+  const auto product = [&] {
+    return Scaled(node, a.Apply<MatMulBuilder>({b}, attrs), alpha);
+  };
+  if (!biased) return product().Cast(type);
+  const Term bias = Scaled(node, operand(2), beta);
+  if (!attrs.transpose_a && attrs.transpose_b && alpha == 1 &&
+      IsFloat(bias.type()) && b.shape().IsStatic() &&
+      bias.shape() == Shape{b.dim(0)}) {
+    return a
+        .Apply<FullConnectionBuilder>(
+            {b, bias}, {.has_bias = true, .use_axis = true, .axis = 1})
+        .Cast(type);
+  }
+  return (product() + bias).Cast(type);
 }
 
 constexpr Converter kConverters[] = {

@@ -2,10 +2,10 @@
 #include "ops/reduce/reduce.h"
 
 #include <limits>
-#include <numeric>
 
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/idioms.h"
+#include "frameworks/onnx/term.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
@@ -47,9 +47,7 @@ class Reducer {
  private:
   TensorId AllAxes(TensorId x) const {
     if (!graph_.shape(x).has_rank()) return idiom::Iota(graph_, RankOf(x));
-    Dims all(graph_.shape(x).rank());
-    std::iota(all.begin(), all.end(), 0);
-    return graph_.Ints(all);
+    return graph_.Ints(AxisRange(0, graph_.shape(x).rank()));
   }
 
   // For a list whose length is known only at run time.
@@ -81,22 +79,25 @@ TensorId Reduce(NodeReader& node) {
   return graph.Cast(Reducer(node, kSince).Of<B>(x), type);
 }
 
-template <typename Term>
+template <typename Function>
 TensorId SumOf(NodeReader& node) {
   return Reducer(node).Of<ReduceSumBuilder>(
-      node.graph().Add<Term>({node.In(0)}));
+      node.graph().Add<Function>({node.In(0)}));
 }
 
 TensorId Length(GraphWriter& /*graph*/, const Reducer& reducer, TensorId x) {
   return reducer.Of<ReduceL2Builder>(x);
 }
 
+// The sum may overflow FLOAT16 where its logarithm does not.
 TensorId LogSum(GraphWriter& graph, const Reducer& reducer, TensorId x) {
-  return graph.Add<LogBuilder>({reducer.Of<ReduceSumBuilder>(x)});
+  return graph.Add<LogBuilder>(
+      {reducer.Of<ReduceSumBuilder>(Term(graph, x).Widened())});
 }
 
 // Takes the largest element out first, so that no power overflows.
-TensorId LogSumExp(GraphWriter& graph, const Reducer& reducer, TensorId x) {
+TensorId LogSumExp(GraphWriter& graph, const Reducer& reducer, TensorId input) {
+  const TensorId x = Term(graph, input).Widened();
   const TensorId largest = reducer.Of<ReduceMaxBuilder>(x, true);
   const TensorId finite = graph.Add<LessBuilder>(
       {graph.Add<AbsBuilder>({largest}),
