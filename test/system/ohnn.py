@@ -13,7 +13,7 @@ import functools
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from ctypes import POINTER, byref, c_char_p, c_double, c_int32, c_size_t, c_uint32, c_void_p
 from dataclasses import dataclass
@@ -271,12 +271,7 @@ class Session(_Owner):
                         raise
                     room = list(map(max, needed, room))
 
-    def run_named(self, feeds: Mapping[str, ArrayLike]) -> dict[str, Array]:
-        results = self.run(*(feeds[info.name] for info in self.inputs))
-        return {info.name: result for info, result in zip(self.outputs, results, strict=True)}
-
-    @staticmethod
-    def _construct(source: Model | Path | str | bytes) -> c_void_p:
+    def _construct(self, source: Model | Path | str | bytes) -> c_void_p:
         if isinstance(source, Model):
             return handle("OH_NNCompilation_Construct", source.handle)
         if isinstance(source, bytes):
@@ -315,3 +310,23 @@ class Session(_Owner):
         result = np.empty(info.shape, info.dtype)
         ctypes.memmove(result.ctypes.data, handle("OH_NNTensor_GetDataBuffer", tensor), info.nbytes)
         return result
+
+
+class CachedSession(Session):
+    """A session that uses a cache directory or a cache buffer, and perhaps no model."""
+
+    def __init__(self, source, cache, device="cpu", **configs):
+        self._cache = cache
+        super().__init__(source, device, **configs)
+
+    def _construct(self, source):
+        if source is None:
+            compilation = handle("OH_NNCompilation_ConstructForCache")
+        else:
+            compilation = super()._construct(source)
+        if isinstance(self._cache, bytes):
+            size = c_size_t(len(self._cache))
+            call("OH_NNCompilation_ImportCacheFromBuffer", compilation, self._cache, size)
+        else:
+            call("OH_NNCompilation_SetCache", compilation, os.fsencode(self._cache), 1)
+        return compilation

@@ -19,15 +19,21 @@ def load(text: str, device: str | None = None, opset: int = 21, **configs: objec
     return Session(parse(text, opset).SerializeToString(), device, False, **configs)
 
 
+def open_in_onnxruntime(data: bytes, optimize: bool = True) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    if not optimize:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(data, options)
+
+
 def check_against_onnxruntime(
     text: str, device: str, *runs: list[ArrayLike], opset: int = 21
 ) -> None:
     """Feeds each list of inputs in turn to one session of each runtime."""
     data = parse(text, opset).SerializeToString()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    oracle = onnxruntime.InferenceSession(data, options)
+    oracle = open_in_onnxruntime(data)
     with Session(data, device) as session:
         for inputs in runs:
             feeds = {

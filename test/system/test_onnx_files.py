@@ -1,10 +1,9 @@
 """ONNX files as files: external data, damage, and what the importer refuses."""
 
 import numpy as np
-import ohnn
 import onnx
 import pytest
-from ohnn import Error, Session
+from ohnn import CachedSession, Error, Session
 from onnx_text import load, parse
 
 WEIGHTS = np.array([1, 2, 3], np.float32)
@@ -88,17 +87,9 @@ def test_a_model_in_memory_has_no_external_data():
 def test_a_cache_is_stale_once_external_data_changes(tmp_path):
     path, cache = write_model(tmp_path, location="data"), tmp_path / "cache"
     cache.mkdir()
-
-    class CachedSession(Session):
-        @staticmethod
-        def _construct(source):
-            compilation = Session._construct(source)
-            ohnn.call("OH_NNCompilation_SetCache", compilation, bytes(cache), 1)
-            return compilation
-
     for weights in (WEIGHTS, WEIGHTS, -WEIGHTS):
         (tmp_path / "data").write_bytes(weights.tobytes())
-        with CachedSession(path, "cpu") as session:
+        with CachedSession(path, cache) as session:
             np.testing.assert_array_equal(session.run(ZEROS)[0], weights)
         assert any(cache.iterdir())
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import ohnn
-import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
+from onnx_text import open_in_onnxruntime
 
 
 @dataclass
@@ -228,9 +228,7 @@ both_ways = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dy
 def test_matches_onnx_runtime(layer, dynamic, rng):
     declared, _ = layer.build(copy.deepcopy(rng))
     model, feeds = layer.build(rng, dynamic)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    assert_gives(model, feeds, onnxruntime.InferenceSession(declared, options).run(None, feeds))
+    assert_gives(model, feeds, open_in_onnxruntime(declared).run(None, feeds))
 
 
 @both_ways

@@ -2,9 +2,9 @@
 
 import numpy as np
 import ohnn
-import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from onnx_text import open_in_onnxruntime
 
 
 class Network:
@@ -112,7 +112,7 @@ IMAGES = [(1, 3, 64, 64), (2, 3, 37, 50), (1, 3, 64, 64)]
 )
 def test_matches_onnx_runtime_as_shapes_change(build, shapes, device, rng):
     model = build(Network(rng))
-    peer = onnxruntime.InferenceSession(model)
+    peer = open_in_onnxruntime(model)
     with ohnn.Session(model, device) as session:
         for shape in shapes:
             x = rng.standard_normal(shape).astype(np.float32)

@@ -2,11 +2,11 @@
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from ohnn import Error, Session
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
+from onnx_text import open_in_onnxruntime
 from onnxruntime import quantization
 from oracle import random
 from simd import simd_target  # noqa: F401
@@ -37,10 +37,7 @@ def run(model, feeds, device="cpu"):
 
 
 def run_peer(model, feeds):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)[0]
+    return open_in_onnxruntime(model.SerializeToString(), optimize=False).run(None, feeds)[0]
 
 
 @pytest.mark.usefixtures("simd_target")

@@ -8,37 +8,16 @@ import signal
 import subprocess
 import sys
 import time
-from ctypes import c_size_t
 from pathlib import Path
 
 import numpy as np
 import ohnn
 import pytest
-from ohnn import ENUMS, Error, Model, Session, call, handle
+from ohnn import ENUMS, CachedSession, Error, Model, Session, call
 
 RELEASED = ohnn.ROOT / "test/data/format1"
 NETWORKS = dict(np.load(RELEASED / "networks.npz"))
 NOBODY = 65534
-
-
-class Cached(Session):
-    """A session that uses a cache directory or a cache buffer, and perhaps no model."""
-
-    def __init__(self, source, cache, device="cpu", **configs):
-        self._cache = cache
-        super().__init__(source, device, **configs)
-
-    def _construct(self, source):
-        if source is None:
-            compilation = handle("OH_NNCompilation_ConstructForCache")
-        else:
-            compilation = super()._construct(source)
-        if isinstance(self._cache, bytes):
-            size = c_size_t(len(self._cache))
-            call("OH_NNCompilation_ImportCacheFromBuffer", compilation, self._cache, size)
-        else:
-            call("OH_NNCompilation_SetCache", compilation, os.fsencode(self._cache), 1)
-        return compilation
 
 
 def check(session, arrays, case):
@@ -78,13 +57,13 @@ def test_networks_of_format_1_still_compute(device, case):
 def test_a_released_cache_directory_still_serves(tmp_path, case, with_model):
     folder = shutil.copytree(RELEASED / "cache", tmp_path / "cache")
     source = RELEASED / f"{case}.onnx" if with_model else None
-    check(Cached(source, folder, ModelName=case), NETWORKS, case)
-    check(Cached(None, folder, ModelName=case), NETWORKS, case)
+    check(CachedSession(source, folder, ModelName=case), NETWORKS, case)
+    check(CachedSession(None, folder, ModelName=case), NETWORKS, case)
 
 
 def test_a_released_cache_buffer_still_serves(device):
     buffer = (RELEASED / "convnet.nncache").read_bytes()
-    check(Cached(None, buffer, device, ModelName="convnet"), NETWORKS, "convnet")
+    check(CachedSession(None, buffer, device, ModelName="convnet"), NETWORKS, "convnet")
 
 
 def damaged(good):
@@ -118,19 +97,19 @@ def test_any_damage_to_a_model_file_or_a_cache_buffer_is_refused():
             Session(bad)
     for bad in filter(None, damaged((RELEASED / "cache/quantized0.nncache").read_bytes())):
         with pytest.raises(Error, match="cannot load"):
-            Cached(None, bad)
+            CachedSession(None, bad)
 
 
 @pytest.mark.parametrize("name", ["0.nncache", "cache_info.nncache"])
 def test_any_damage_to_a_cache_causes_a_rebuild(memory_path, name):
     model, file = scaling(3), memory_path / name
-    Cached(model, memory_path).close()
+    CachedSession(model, memory_path).close()
     good = file.read_bytes()
     for bad in damaged(good):
         file.write_bytes(bad)
         with pytest.raises(Error, match=name):
-            Cached(None, memory_path)
-        assert factor_of(Cached(model, memory_path)) == 3
+            CachedSession(None, memory_path)
+        assert factor_of(CachedSession(model, memory_path)) == 3
         assert file.read_bytes() == good
 
 
@@ -156,8 +135,8 @@ def test_processes_that_race_on_one_cache_each_get_their_own_model(tmp_path):
     def build_again_and_again(factor):
         model = scaling(factor, 64)
         for _ in range(100):
-            assert factor_of(Cached(model, tmp_path)) == factor
-            assert factor_of(Cached(None, tmp_path)) in (2, 3)
+            assert factor_of(CachedSession(model, tmp_path)) == factor
+            assert factor_of(CachedSession(None, tmp_path)) in (2, 3)
 
     children = [in_child(lambda f=factor: build_again_and_again(f)) for factor in (2, 3)]
     assert [exit_code(child) for child in children] == [0, 0]
@@ -169,7 +148,7 @@ def test_a_process_killed_while_saving_leaves_a_good_file(tmp_path, rng):
 
     def save_both(model):
         save(model, path)
-        Cached(model, tmp_path).close()
+        CachedSession(model, tmp_path).close()
 
     def save_forever():
         for model in itertools.cycle(models):
@@ -186,7 +165,7 @@ def test_a_process_killed_while_saving_leaves_a_good_file(tmp_path, rng):
         os.kill(child, signal.SIGKILL)
         assert exit_code(child) == -signal.SIGKILL
         assert factor_of(Session(path)) in (2, 3)
-        assert factor_of(Cached(None, tmp_path)) in (2, 3)
+        assert factor_of(CachedSession(None, tmp_path)) in (2, 3)
 
 
 def limit_file_size():
@@ -205,7 +184,7 @@ def good_files(tmp_path, monkeypatch):
     """A model file and a cache in the working directory, which must end as they began."""
     monkeypatch.chdir(tmp_path)
     save(scaling(2), "model.nnrt")
-    Cached(scaling(2), ".").close()
+    CachedSession(scaling(2), ".").close()
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     yield
     tmp_path.chmod(0o700)
@@ -226,8 +205,8 @@ def test_a_folder_that_takes_no_file_keeps_its_old_ones(obstruct, model_code, ca
 
     old, new = scaling(2), scaling(3, 64)
     assert obstructed(lambda: save(new, "model.nnrt")) == ENUMS[model_code]
-    assert obstructed(lambda: Cached(new, ".")) == ENUMS[cache_code]
-    assert obstructed(lambda: Cached(old, ".")) == 0
+    assert obstructed(lambda: CachedSession(new, ".")) == ENUMS[cache_code]
+    assert obstructed(lambda: CachedSession(old, ".")) == 0
 
 
 def test_a_tensor_past_the_limit_on_files_is_refused():
@@ -261,9 +240,10 @@ FILE* fopen(const char* path, const char* mode) {
 @pytest.mark.parametrize("size", [2, 256], ids=["when_flushed", "when_filled"])
 def test_a_full_disk_keeps_the_old_files(tmp_path_factory, size):
     shim = tmp_path_factory.mktemp("shim") / "full_disk.so"
-    subprocess.run(["cc", "-xc", "-shared", "-fPIC", "-o", shim, "-"], input=FULL_DISK.encode())
+    command = ["cc", "-xc", "-shared", "-fPIC", "-o", shim, "-"]
+    subprocess.run(command, input=FULL_DISK.encode(), check=True)
     script = f"""from test_stored_data import *
-for write, place in ((save, "model.nnrt"), (Cached, ".")):
+for write, place in ((save, "model.nnrt"), (CachedSession, ".")):
     with pytest.raises(Error, match="No space left on device"):
         write(scaling(3, {size}), place)"""
     settings = {"LD_PRELOAD": str(shim), "PYTHONPATH": str(Path(__file__).parent)}
