@@ -27,6 +27,26 @@ def test_integers_keep_the_bits_that_a_float_lacks(dtype):
     check_op(DEVICE, "ADD", [a, const([2], dtype)], a + 2, dynamic=False)
 
 
+@pytest.mark.parametrize("kind", ["int32", "int64"])
+@pytest.mark.parametrize(
+    ("nodes", "expected"),
+    [
+        ("y = Abs(x)", np.abs),
+        ("n = Neg(x) y = Max(x, n)", np.abs),
+        ("n = Mul(x, zero) y = Max(n, x)", lambda x: np.maximum(x, 0)),
+        (
+            "a = Add(x, three) r = Relu(a) c = Min(r, six) y = Mul(x, c)",
+            lambda x: x * np.clip(x + 3, 0, 6),
+        ),
+    ],
+)
+def test_integer_arithmetic_that_looks_like_an_activation_is_exact(kind, nodes, expected):
+    constants = f"{kind} zero = {{0}}, {kind} three = {{3}}, {kind} six = {{6}}"
+    x = np.array([LARGE, -LARGE, 2, -2], kind)
+    with load(f"({kind}[4] x) => ({kind}[4] y) <{constants}> {{ {nodes} }}", DEVICE) as session:
+        np.testing.assert_array_equal(session.run(x)[0], expected(x))
+
+
 def test_int64_beyond_32_bits_is_exact():
     check(
         "(int64[2] a, int64[2] b) => (int64[2] y) { p = Mul(a, b) y = Sub(p, a) }",

@@ -17,6 +17,10 @@ const Dims& ToChannelsFirst() {
   return order;
 }
 
+bool IsWideInteger(Type type) {
+  return type == OH_NN_INT32 || type == OH_NN_INT64;
+}
+
 // Turns all the operands to NCHW, if one of them came from there.
 bool FollowImage(Values& operands) {
   const auto is_image = [](const Value& x) {
@@ -195,10 +199,21 @@ Value Affine(const Value& x, double scale, double shift) {
   return shift == 0 ? scaled : Map("Add", scaled, shift);
 }
 
+Value Maximum(const Value& x, const Value& y) {
+  if (!IsWideInteger(x.type)) return Map("Maximum", {x, y});
+  // OpenVINO fuses a Maximum and the products around it into activations, such
+  // as LeakyRelu, which it computes in floats. This is exact even if it wraps.
+  return Map("Add", {x, Map("Subtract", {y, Map("Minimum", {x, y})})});
+}
+
+Value Relu(const Value& x) {
+  return IsFloat(x.type) ? Map("Relu", {x}) : Maximum(x, Scalar(x.type, 0));
+}
+
 Value Clamp(const Value& x, double low, double high) {
   if (IsFloat(x.type)) return Map("Clamp", {x}, {{"min", low}, {"max", high}});
   const Limits limits = LimitsOf(x.type);
-  const Value raised = low <= limits.low ? x : Map("Maximum", x, low);
+  const Value raised = low <= limits.low ? x : Maximum(x, Scalar(x.type, low));
   return high >= limits.high ? raised : Map("Minimum", raised, high);
 }
 
@@ -212,9 +227,7 @@ Value ZeroIfNan(const Value& x) {
 }
 
 Value Select(const Value& condition, const Value& x, const Value& y) {
-  if (x.type != OH_NN_INT32 && x.type != OH_NN_INT64) {
-    return Map("Select", {condition, x, y});
-  }
+  if (!IsWideInteger(x.type)) return Map("Select", {condition, x, y});
   // Select passes integers through floats. These products and sums are exact.
   const auto where = [](const Value& flags, const Value& value) {
     return Map("Multiply", {Convert(flags, value.type), value});

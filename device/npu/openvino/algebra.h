@@ -50,6 +50,8 @@ Value Convert(const Value& x, Type type);
 Value Divide(const Value& x, const Value& y);
 // scale * x + shift.
 Value Affine(const Value& x, double scale, double shift = 0);
+Value Maximum(const Value& x, const Value& y);
+Value Relu(const Value& x);
 // For integers, the bounds are whole numbers of their type.
 Value Clamp(const Value& x, double low, double high);
 Value IsNonZero(const Value& x);

@@ -49,8 +49,7 @@ bool Takes(Domain domain, const Tensor& tensor) {
 
 Value Activate(const Value& x, int64_t activation) {
   if (activation == OH_NN_FUSED_RELU6) return Clamp(x, 0, 6);
-  if (activation != OH_NN_FUSED_RELU) return x;
-  return IsFloat(x.type) ? Map("Relu", {x}) : Map("Maximum", x, 0);
+  return activation == OH_NN_FUSED_RELU ? Relu(x) : x;
 }
 
 // Repeats an INT64 operation in floats, which show if it leaves 32 bits.

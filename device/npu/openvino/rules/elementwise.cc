@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
 
@@ -41,8 +42,7 @@ Results Compare(const Op& op) {
     if (op[side].type != OH_NN_INT32 && op[side].type != OH_NN_INT64) {
       return op[side];
     }
-    const Value gap =
-        Map("Subtract", {Map("Maximum", op.inputs()), op[1 - side]});
+    const Value gap = Map("Subtract", {Maximum(op[0], op[1]), op[1 - side]});
     return Convert(IsNonZero(gap), OH_NN_INT32);
   };
   return Map(kOperation.text, {key(0), key(1)});
@@ -56,12 +56,12 @@ Results Neg(const Op& op) { return Negate(op[0]); }
 
 Results Abs(const Op& op) {
   return IsFloat(op[0].type) ? Map("Abs", {op[0]})
-                             : Map("Maximum", {op[0], Negate(op[0])});
+                             : Maximum(op[0], Negate(op[0]));
 }
 
-Results Relu(const Op& op) {
-  return IsFloat(op[0].type) ? Map("Relu", {op[0]}) : Map("Maximum", op[0], 0);
-}
+Results Larger(const Op& op) { return Maximum(op[0], op[1]); }
+
+Results Rectify(const Op& op) { return Relu(op[0]); }
 
 Results Relu6(const Op& op) { return Clamp(op[0], 0, 6); }
 
@@ -161,8 +161,8 @@ Results SquaredDifference(const Op& op) {
 }
 
 Results Eltwise(const Op& op) {
-  constexpr const char* kModes[] = {"Multiply", "Add", "Maximum"};
-  return Map(kModes[Axis(op.Int("mode"), std::size(kModes))], op.inputs());
+  constexpr std::array kModes = {Direct<"Multiply">, Direct<"Add">, Larger};
+  return kModes[Axis(op.Int("mode"), kModes.size())](op);
 }
 
 // BiasAdd and Scale: the weights have the shape of some axes of x.
@@ -263,7 +263,7 @@ constexpr Rule kRules[] = {
     {"LogicalAnd", kAny, "", Logic<"LogicalAnd">},
     {"LogicalNot", kAny, "", Logic<"LogicalNot">},
     {"LogicalOr", kAny, "", Logic<"LogicalOr">},
-    {"Maximum", kNumbers, "", Direct<"Maximum">},
+    {"Maximum", kNumbers, "", Larger},
     {"Minimum", kNumbers, "", Direct<"Minimum">},
     {"Mod", kReals, "floored", Mod},
     {"Mul", kNumbers, "activation", Direct<"Multiply">, Known(), kGrows},
@@ -273,7 +273,7 @@ constexpr Rule kRules[] = {
     {"Pow", kReals, "scale shift", Pow},
     {"RealFunction", kReals, "function alpha", RealFunction},
     {"Reciprocal", kReals, "", Reciprocal},
-    {"Relu", kNumbers, "", Relu},
+    {"Relu", kNumbers, "", Rectify},
     {"Relu6", kNumbers, "", Relu6},
     {"Round", kReals, "", Round},
     {"Rsqrt", kReals, "", Rsqrt},
