@@ -61,8 +61,18 @@ def dense(value: object, dtype: np.dtype[Any], label: str) -> Array:
         )
     if dtype.kind == "f" or array.dtype == dtype:
         return np.require(array, dtype, ("C", "A"))
-    with np.errstate(invalid="ignore"):
-        converted: Array = array.astype(dtype, order="C")
-    if (changed := converted != array).any():
-        raise InvalidError(f"{label}: {array[changed][0]} is not a value of {dtype}")
-    return converted
+    # NumPy makes floats of a list such as [2**63 + 1, 1], so look at its own numbers.
+    if array.dtype.kind == "f":
+        array = np.array(value, object)
+        misfits = [number for number in array.flat if not _holds(dtype, number)]
+    else:
+        misfits = array[array.astype(dtype) != array].tolist()
+    if misfits:
+        raise InvalidError(f"{label}: {misfits[0]} is not a value of {dtype}")
+    return array.astype(dtype, order="C")
+
+
+def _holds(dtype: np.dtype[Any], number: float) -> bool:
+    """For bool or an integer type."""
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return float(number).is_integer() and low <= int(number) <= high

@@ -175,6 +175,15 @@ def test_reads_any_form_of_scalar(affine, k):
 
 
 @pytest.mark.parametrize(
+    ("kind", "values"),
+    [("uint64", [2**63 + 1, 1]), ("uint64", [2**64 - 1, 0]), ("int64", [2**53 + 1, 1.0])],
+)
+def test_a_list_keeps_the_integers_that_a_float_lacks(kind, values):
+    session = nnrt.Session(model(f"({kind}[2] x) => ({kind}[2] y) {{ y = Identity(x) }}"))
+    assert session.run(None, {"x": values})[0].tolist() == values
+
+
+@pytest.mark.parametrize(
     ("feeds", "message"),
     [
         ({"x": X}, r"missing inputs \['k'\]: the model takes \['x', 'k'\]"),
@@ -188,6 +197,8 @@ def test_reads_any_form_of_scalar(affine, k):
         ({"x": X, "k": "1"}, "input 'k': expected numbers"),
         ({"x": X, "k": 1.5}, "input 'k': 1.5 is not a value of int64"),
         ({"x": X, "k": 2**63}, "is not a value of int64"),
+        ({"x": X, "k": np.float64(2**63)}, "is not a value of int64"),
+        ({"x": X, "k": np.nan}, "nan is not a value of int64"),
     ],
 )
 def test_refuses_wrong_feeds(affine, feeds, message):
