@@ -2,17 +2,13 @@
 // device.
 #include "nnrt/driver.h"
 
-#include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <new>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -44,38 +40,6 @@ struct Model {
   std::unique_ptr<PreparedModel> prepared;
   // Without data.
   std::vector<TensorView> outputs;
-};
-
-// Stops `stop` when the runtime wants the call to end. The kernels ask a token,
-// and the runtime has to be asked.
-class StopRelay {
- public:
-  StopRelay(NNRT_Call* call, StopToken& stop)
-      : thread_([this, call, &stop] { Watch(call, stop); }) {}
-  StopRelay(const StopRelay&) = delete;
-  StopRelay& operator=(const StopRelay&) = delete;
-  ~StopRelay() {
-    {
-      const std::lock_guard lock(mutex_);
-      done_ = true;
-    }
-    changed_.notify_one();
-    thread_.join();
-  }
-
- private:
-  void Watch(NNRT_Call* call, StopToken& stop) {
-    constexpr std::chrono::milliseconds kInterval{2};
-    std::unique_lock lock(mutex_);
-    while (!changed_.wait_for(lock, kInterval, [this] { return done_; })) {
-      if (call->should_stop(call)) stop.Cancel();
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool done_ = false;
-  std::thread thread_;
 };
 
 // A faulty profile still lists the device, so that its use can name the fault.
@@ -160,6 +124,11 @@ absl::StatusOr<void*> ClaimOutput(NNRT_Call* call, const NNRT_RunArgs& args,
   return output->data;
 }
 
+bool ShouldStop(void* context) {
+  auto* const call = static_cast<NNRT_Call*>(context);
+  return call->should_stop(call);
+}
+
 absl::Status Run(NNRT_Call* call, NNRT_RunArgs* args) {
   const std::vector<TensorView>& declared =
       static_cast<Model*>(args->model)->outputs;
@@ -178,13 +147,9 @@ absl::Status Run(NNRT_Call* call, NNRT_RunArgs* args) {
                           ClaimOutput(call, *args, i, declared[i].shape));
     results[i].Offer(memory, declared[i].bytes());
   }
-  StopToken stop;
-  if (call->should_stop(call)) stop.Cancel();
-  {
-    const StopRelay relay(call, stop);
-    NNRT_RETURN_IF_ERROR(static_cast<Execution*>(args->execution)
-                             ->Run(inputs, absl::MakeSpan(results), stop));
-  }
+  NNRT_RETURN_IF_ERROR(
+      static_cast<Execution*>(args->execution)
+          ->Run(inputs, absl::MakeSpan(results), StopToken(ShouldStop, call)));
   for (size_t i = 0; i < results.size(); ++i) {
     if (declared[i].shape.IsStatic()) continue;
     const TensorView& result = results[i].view();
