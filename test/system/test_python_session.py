@@ -233,9 +233,11 @@ def test_errors_name_the_cause(affine, call, error, message):
         call(affine)
 
 
-def test_a_failed_run_leaves_the_session_usable():
-    session = nnrt.Session(model("(float[2, 3] x, int64 k) => (float[3] y) { y = Gather(x, k) }"))
-    with pytest.raises(nnrt.Error, match="Gather"):
+@pytest.mark.parametrize("name", ["cpu", "npu-emulated"])
+def test_a_failed_run_leaves_the_session_usable(name):
+    source = model("(float[2, 3] x, int32 k) => (float[3] y) { y = Gather(x, k) }")
+    session = nnrt.Session(source, device=name)
+    with pytest.raises(nnrt.InvalidError, match="Gather"):
         run_affine(session, k=2)
     assert run_affine(session, k=1) == [3, 4, 5]
 
