@@ -53,6 +53,7 @@ static OH_NN_ReturnCode ListDevices(NNRT_Call* call,
   if (Is(fault, "bad_name")) info.name = "a,b";
   if (Is(fault, "named_cpu")) info.name = "cpu";
   if (Is(fault, "on_request")) info.flags |= NNRT_DEVICE_ON_REQUEST;
+  if (Is(fault, "needs_float16")) info.flags |= NNRT_DEVICE_FLOAT16;
   if (Is(fault, "says_float16")) info.flags |= NNRT_DEVICE_ALWAYS_FLOAT16;
   if (Is(fault, "hostile_text")) info.vendor = info.description = kHostileText;
   args->add_device(call, &info);
@@ -105,6 +106,9 @@ static OH_NN_ReturnCode Prepare(NNRT_Call* call, NNRT_PrepareArgs* args) {
   if (Is(DriverFault(), "hostile_text")) {
     call->log(call, NNRT_LOG_INFO, kHostileText);
     return call->fail(call, OH_NN_FAILED, kHostileText);
+  }
+  if (Is(DriverFault(), "needs_float16") && !args->options->float16) {
+    return call->fail(call, OH_NN_UNSUPPORTED, "float16 is off");
   }
   Model* model = NewModel(args->options);
   const OH_NN_ReturnCode code =

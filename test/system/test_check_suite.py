@@ -124,4 +124,4 @@ def test_refusals():
     assert '"abacus"; the devices are' in refusal("check", "--device", "abacus")
     assert "matches none" in refusal("check", "--filter", "no such case")
     assert "cannot write" in refusal("check", "--junit", "missing/out.xml")
-    assert "excludes" in refusal("check", "cases", "--float16", code=2)
+    assert "excludes" in refusal("check", "cases", "--timeout", 1, code=2)

@@ -112,3 +112,13 @@ def test_command_runs_an_unlisted_device_on_plain_memory(rng, in_process):
     arguments = "run", model, "x.npy", "--device", "faulty", "-o", "y.npy"
     nnrt(*arguments, NNRT_TEST_FAULT="on_request", NNRT_DRIVER_IN_PROCESS=in_process)
     np.testing.assert_array_equal(np.load("y.npy"), values * values)
+
+
+@pytest.mark.parametrize("command", ["run", "bench --runs 1", "compile -o out.nnrt", "check"])
+def test_command_can_use_a_device_that_needs_float16(command):
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [3]) for name in "xy")
+    model = save_model([helper.make_node("Relu", ["x"], ["y"])], [x], [y])
+    arguments = *command.split(), model, "--device", "faulty"
+    without = nnrt(*arguments, code=int(command != "check"), NNRT_TEST_FAULT="needs_float16")
+    assert "float16 is off" in without.stdout + without.stderr
+    assert "is off" not in nnrt(*arguments, "--float16", NNRT_TEST_FAULT="needs_float16").stdout

@@ -60,6 +60,8 @@ void AddModelOptions(CLI::App& command, ModelOptions& options) {
                   "What runs the nodes that the device cannot (default: none)")
       ->type_name("DEVICE")
       ->check(CLI::IsMember({"cpu", "none"}));
+  command.add_flag("--float16", options.float16,
+                   "Let the device compute in float16");
   command
       .add_option("--shape", options.shapes,
                   "Fix dynamic dimensions, as in ids:1x128")
@@ -275,11 +277,6 @@ void DeclareCheck(CLI::App& command, Options& options) {
   command.add_flag("-v,--verbose", check.verbose,
                    "List the cases that pass too");
   const std::string group = "The built-in suite (runs when no path is given)";
-  command
-      .add_flag("--float16", check.float16,
-                "Allow float16, and judge by its tolerance")
-      ->excludes(paths)
-      ->group(group);
   command
       .add_option("--timeout", check.timeout,
                   "A case that takes longer has hung")

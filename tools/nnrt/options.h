@@ -15,6 +15,7 @@ struct ModelOptions {
   std::optional<std::string> device;
   std::optional<int> threads;
   std::optional<std::string> fallback;
+  bool float16 = false;
   std::vector<std::string> shapes;
 };
 
@@ -58,7 +59,6 @@ struct CheckOptions {
   std::optional<std::string> junit;
   bool verbose = false;
   // For the built-in suite.
-  bool float16 = false;
   double timeout = 60;
   std::optional<std::string> save;
 };

@@ -62,8 +62,10 @@ absl::StatusOr<Graph> LoadInferredModel(const std::string& path,
   return graph;
 }
 
-CompileOptions CompileOptionsFor(const ModelOptions& options) {
-  CompileOptions compile_options;
+CompileOptions CompileOptionsFor(const RegisteredDevice& device,
+                                 const ModelOptions& options) {
+  CompileOptions compile_options = {
+      .float16 = options.float16 && device.device->capabilities().float16};
   if (options.threads) {
     compile_options.configs["threads"] = absl::StrCat(*options.threads);
   }
@@ -76,7 +78,7 @@ CompileOptions CompileOptionsFor(const ModelOptions& options) {
 CompiledModel::Result CompileFor(const RegisteredDevice& device,
                                  const ModelOptions& options, Graph graph) {
   return CompiledModel::Compile(std::move(graph), device.device,
-                                CompileOptionsFor(options));
+                                CompileOptionsFor(device, options));
 }
 
 absl::StatusOr<Session> OpenSession(const ModelOptions& options,

@@ -33,7 +33,8 @@ absl::StatusOr<const RegisteredDevice*> ChooseDevice(
 absl::StatusOr<Graph> LoadInferredModel(const std::string& path,
                                         const ModelOptions& options);
 
-CompileOptions CompileOptionsFor(const ModelOptions& options);
+CompileOptions CompileOptionsFor(const RegisteredDevice& device,
+                                 const ModelOptions& options);
 
 CompiledModel::Result CompileFor(const RegisteredDevice& device,
                                  const ModelOptions& options, Graph graph);

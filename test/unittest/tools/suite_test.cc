@@ -66,7 +66,7 @@ class SuiteTest : public ::testing::Test {
         .device = std::make_shared<CarelessDevice>(param)};
     Options options;
     // The wider tolerance, but for Gelu, whose two forms lie within it.
-    options.check.float16 = signature.type != OH_NN_OPS_GELU;
+    options.model.float16 = signature.type != OH_NN_OPS_GELU;
     const Trial trial(device, options);
     const std::vector<const SuiteCase*> cases = CasesIn("operators", signature);
     return std::any_of(cases.begin(), cases.end(),

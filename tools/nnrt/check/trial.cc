@@ -47,7 +47,7 @@ CaseResult Decide(const std::function<Verdict()>& run) {
 }
 
 bool Trial::in_float16() const {
-  return options_.check.float16 ||
+  return options_.model.float16 ||
          device_.device->capabilities().always_float16;
 }
 

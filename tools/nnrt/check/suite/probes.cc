@@ -41,11 +41,10 @@ absl::Status CheckClaimed(const Graph& graph, const Trial& trial) {
 }
 
 CompileOptions BaseOptions(const Trial& trial) {
-  CompileOptions options = CompileOptionsFor(trial.options().model);
+  CompileOptions options =
+      CompileOptionsFor(trial.device(), trial.options().model);
   // The CPU would hide a claim that the device cannot keep.
   options.configs.erase(kFallbackConfig);
-  options.float16 = trial.options().check.float16 &&
-                    trial.device().device->capabilities().float16;
   return options;
 }
 

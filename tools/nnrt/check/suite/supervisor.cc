@@ -149,7 +149,7 @@ std::vector<std::string> Supervisor::Directions(
       "graph: " + Describe(specimen->graph),
       absl::StrCat("again: nnrt check --device ", device, " --filter \"", title,
                    "\"", seed == 0 ? "" : absl::StrCat(" --seed ", seed),
-                   options_.check.float16 ? " --float16" : "")};
+                   options_.model.float16 ? " --float16" : "")};
   if (!options_.check.save) return lines;
   std::string name = title;
   std::replace_if(
