@@ -286,6 +286,12 @@ class TestArguments:
     def test_wrong_usage(self, arguments):
         assert "--help" in refusal(*arguments.split(), code=2)
 
+    def test_leading_zeros_do_not_mean_octal(self):
+        model = echo_model(x=("f4", [1, "n"]))
+        result = report("bench", model, "--runs", "010", "--dynamic-size", "064")
+        assert (result["runs"], result["inputs"][0]["shape"]) == (10, [1, 64])
+        assert "(seed 10)" in nnrt("run", model, "--seed", "010").stdout
+
     def test_bad_models(self):
         assert "No such file" in refusal("run", "absent.onnx")
         write("cut.onnx", (DIGITS / "digits.onnx").read_bytes()[:5000])

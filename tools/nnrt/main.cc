@@ -1,6 +1,7 @@
 // The command line. CLI11 compiles slowly, so no other file includes it.
 #include <CLI/CLI.hpp>
 #include <cmath>
+#include <cstdint>
 #include <cstdio>
 #include <new>
 
@@ -36,6 +37,17 @@ CLI::Validator NotNegative() {
   return Number("0 or more", [](double value) { return value >= 0; });
 }
 
+// CLI11 takes an integer with a leading zero for octal.
+CLI::Validator Decimal() {
+  return {[](std::string& text) {
+            if (int64_t value = 0; absl::SimpleAtoi(text, &value)) {
+              text = absl::StrCat(value);
+            }
+            return std::string();
+          },
+          ""};
+}
+
 // CLI11 takes an empty value for no value.
 CLI::Validator NotEmpty() {
   return {[](const std::string& text) {
@@ -54,6 +66,7 @@ void AddModelOptions(CLI::App& command, ModelOptions& options) {
       .add_option("-t,--threads", options.threads,
                   "Threads for the device (default: its choice)")
       ->type_name("N")
+      ->transform(Decimal())
       ->check(Positive());
   command
       .add_option("--fallback", options.fallback,
@@ -107,6 +120,7 @@ CLI::Option* AddDynamicSize(CLI::App& command, RandomOptions& random) {
                   "For dynamic dimensions; a leading one is 1")
       ->type_name("N")
       ->capture_default_str()
+      ->transform(Decimal())
       ->check(NotNegative());
 }
 
@@ -116,6 +130,7 @@ void AddRandomOptions(CLI::App& command, RandomOptions& random,
       .add_option("--seed", random.seed, "The same seed gives the same values")
       ->type_name("N")
       ->capture_default_str()
+      ->transform(Decimal())
       ->check(NotNegative())
       ->group(group);
   AddDynamicSize(command, random)->group(group);
@@ -143,6 +158,7 @@ void DeclareRun(CLI::App& command, Options& options) {
       .add_option("-k,--top", run.top,
                   "Show the K best classes (5 with labels)")
       ->type_name("K")
+      ->transform(Decimal())
       ->check(Positive())
       ->group(group);
   command.add_option("-l,--labels", run.labels, "Class names, one to a line")
@@ -183,12 +199,14 @@ void DeclareBench(CLI::App& command, Options& options) {
                              ->group(group);
   command.add_option("--runs", bench.runs, "Time exactly N runs")
       ->type_name("N")
+      ->transform(Decimal())
       ->check(Positive())
       ->excludes(seconds)
       ->group(group);
   command.add_option("--warmup", bench.warmup, "Untimed runs after the first")
       ->type_name("N")
       ->capture_default_str()
+      ->transform(Decimal())
       ->check(NotNegative())
       ->group(group);
   command.add_flag("--profile", bench.profile, "Show the time of each node")
