@@ -320,11 +320,11 @@ class TestRandomInputs:
         assert -1 <= first.min() < -0.9 and 0.9 < first.max() <= 1
 
     def test_suit_a_language_model(self):
-        names = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
+        names = ("input_ids", "attention_mask", "token_type_ids", "position_ids", "position_mask")
         model = echo_model(**dict.fromkeys(names, ("i8", ["batch", "length"])))
-        ids, mask, types, positions = outputs(model, "--dynamic-size", 50)
+        ids, mask, types, positions, other_mask = outputs(model, "--dynamic-size", 50)
         assert ids.shape == (1, 50) and ids.min() >= 0 and 50 < ids.max() < 100
-        assert mask.all() and not types.any()
+        assert (mask == 1).all() and (other_mask == 1).all() and not types.any()
         assert_array_equal(positions, [np.arange(50)])
 
     def test_shape_fixes_dimensions(self):

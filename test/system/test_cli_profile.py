@@ -6,15 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command import echo_model, nnrt, refusal, report, save_model
 from onnx import TensorProto, helper
-from test_cli import echo_model, nnrt, refusal, report, save_model
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 HOSTILE = 'a"},{"ph":"X\\ \n\x1b[31m</script> %s 层'
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def floats(name, *shape):

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "absl/strings/str_format.h"
-#include "frameworks/runtime/atomic_file.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/io/report_file.h"
@@ -80,9 +79,7 @@ absl::Status MeasureNodes(const BenchOptions& options, Runner& runner,
   if (runs.front().entries.empty()) Note("the device timed no nodes");
   if (options.profile) report.profile = Summarize(runs);
   if (!options.trace) return absl::OkStatus();
-  const std::string trace = ToChromeTrace(runs);
-  return WriteFileAtomically(*options.trace,
-                             {Buffer(nullptr, trace.data(), trace.size())});
+  return WriteReport(*options.trace, ToChromeTrace(runs));
 }
 
 void PrintBench(const Session& session, const BenchReport& report) {

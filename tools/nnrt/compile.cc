@@ -4,6 +4,7 @@
 #include "frameworks/runtime/model_file.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
+#include "tools/nnrt/io/report_file.h"
 #include "tools/nnrt/json.h"
 
 namespace nnrt::cli {
@@ -11,11 +12,7 @@ namespace nnrt::cli {
 absl::Status CompileCommand(const Options& options) {
   const std::string& source = options.model.files.front();
   const std::string& target = options.compiled_path;
-  std::error_code error;
-  if (std::filesystem::equivalent(source, target, error)) {
-    return InvalidError("the output ", Quoted(target),
-                        " would replace the model");
-  }
+  NNRT_RETURN_IF_ERROR(CheckDistinct(target, source));
   // Compiling proves that the saved graph runs on the device.
   Graph portable;
   NNRT_ASSIGN_OR_RETURN(const Session session,
@@ -25,6 +22,7 @@ absl::Status CompileCommand(const Options& options) {
   }
   NNRT_RETURN_IF_ERROR(SaveModelFile(std::move(portable), target));
 
+  std::error_code error;
   const CompileReport report = {target,
                                 std::filesystem::file_size(target, error)};
   PrintLine(options.json ? ToJson(session, report)

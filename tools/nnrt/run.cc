@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <filesystem>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -12,6 +10,7 @@
 #include "tools/nnrt/io/content.h"
 #include "tools/nnrt/io/labels.h"
 #include "tools/nnrt/io/npy.h"
+#include "tools/nnrt/io/report_file.h"
 #include "tools/nnrt/json.h"
 #include "tools/nnrt/top_classes.h"
 
@@ -58,12 +57,8 @@ absl::Status AddTopClasses(const RunOptions& options, const Labels& labels,
 // The index keeps the files apart, and the name is only a reminder.
 std::string OutputFileName(size_t index, absl::string_view name) {
   constexpr size_t kMaxNameLength = 64;
-  std::string reminder(name.substr(0, kMaxNameLength));
-  std::replace_if(
-      reminder.begin(), reminder.end(),
-      [](char c) { return !absl::ascii_isalnum(c); }, '_');
-  return absl::StrCat("output", index, name.empty() ? "" : "_", reminder,
-                      ".npy");
+  return absl::StrCat("output", index, name.empty() ? "" : "_",
+                      SafeFileName(name.substr(0, kMaxNameLength)), ".npy");
 }
 
 // The paths for the outputs of one of `runs` runs. Makes their folder.

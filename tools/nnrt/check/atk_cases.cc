@@ -8,6 +8,7 @@
 #include "tools/nnrt/check/case_fields.h"
 #include "tools/nnrt/check/cases.h"
 #include "tools/nnrt/check/torch_functions.h"
+#include "tools/nnrt/inputs/random_input.h"
 #include "tools/nnrt/io/array.h"
 
 namespace nnrt::cli {
@@ -72,7 +73,7 @@ void Draw(double low, double high, std::mt19937& generator,
   for (int64_t done = 0, count = view.size(); done < count; done += kBatch) {
     const int64_t size = std::min(kBatch, count - done);
     for (int64_t i = 0; i < size; ++i) {
-      const double unit = static_cast<double>(generator()) * 0x1p-32;
+      const double unit = DrawUnit(generator);
       const double value = low < high ? low * (1 - unit) + end * unit : low;
       values[i] = whole ? std::floor(value) : value;
     }

@@ -113,10 +113,8 @@ Verdict RunCase(const std::string& path, Trial& trial) {
   const Options& options = trial.options();
   NNRT_ASSIGN_OR_RETURN(const Graph graph,
                         LoadInferredModel(path, options.model));
-  Arrays declared;
-  for (const TensorId id : graph.inputs) declared.push_back(graph.tensors[id]);
   NNRT_ASSIGN_OR_RETURN(const Arrays inputs,
-                        RandomInputs(declared, options.inputs.random));
+                        RandomInputs(graph, options.inputs.random));
 
   NNRT_ASSIGN_OR_RETURN(const Arrays found, trial.Run(graph, inputs));
   NNRT_ASSIGN_OR_RETURN(const Arrays expected,

@@ -6,11 +6,13 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "frameworks/runtime/devices.h"
+#include "device/reference/reference_device.h"
 #include "tools/nnrt/inputs/feeds.h"
 #include "tools/nnrt/session.h"
 
 namespace nnrt::cli {
+
+namespace {
 
 absl::StatusOr<Arrays> RunOn(const RegisteredDevice& device,
                              const ModelOptions& options, const Graph& graph,
@@ -25,6 +27,17 @@ absl::StatusOr<Arrays> RunOn(const RegisteredDevice& device,
     outputs[i].shape = results[i].view().shape;
     outputs[i].data = results[i].Release();
   }
+  return outputs;
+}
+
+}  // namespace
+
+absl::StatusOr<Arrays> RunOnReference(const Graph& graph,
+                                      const Arrays& inputs) {
+  // Not the registry's: the suite's supervisor must not look at the devices.
+  const RegisteredDevice device = {.device = reference::CreateDevice()};
+  absl::StatusOr<Arrays> outputs = RunOn(device, {}, graph, inputs);
+  NNRT_RETURN_IF_ERROR(InContext("on the reference device", outputs.status()));
   return outputs;
 }
 
@@ -58,12 +71,8 @@ absl::StatusOr<Arrays> Trial::Run(const Graph& graph,
 
 absl::StatusOr<Arrays> Trial::RunOnReference(const Graph& graph,
                                              const Arrays& inputs) {
-  NNRT_ASSIGN_OR_RETURN(const RegisteredDevice* reference,
-                        Devices().FindByName(kReferenceDevice));
-  judged_itself_ |= reference == &device_;
-  absl::StatusOr<Arrays> outputs = RunOn(*reference, {}, graph, inputs);
-  NNRT_RETURN_IF_ERROR(InContext("on the reference device", outputs.status()));
-  return outputs;
+  judged_itself_ |= device_.info.short_name == kReferenceDevice;
+  return cli::RunOnReference(graph, inputs);
 }
 
 absl::StatusOr<double> Trial::Compare(const Tensor& found,

@@ -29,9 +29,7 @@ using Tolerances = std::function<Tolerance(DataType)>;
 CaseResult Decide(const std::function<Verdict()>& run);
 
 // Compiles the graph and runs it once. The outputs have their names.
-absl::StatusOr<Arrays> RunOn(const RegisteredDevice& device,
-                             const ModelOptions& options, const Graph& graph,
-                             const Arrays& inputs);
+absl::StatusOr<Arrays> RunOnReference(const Graph& graph, const Arrays& inputs);
 
 class Trial {
  public:

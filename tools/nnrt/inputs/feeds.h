@@ -11,7 +11,8 @@ namespace nnrt::cli {
 
 struct InputFile {
   std::string path;
-  // Set for an embedded file; others are read when their run comes.
+  // Set for an embedded file or an array of a .npz file; others are read when
+  // their run comes.
   Buffer bytes;
 };
 

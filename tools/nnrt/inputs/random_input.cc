@@ -39,10 +39,9 @@ void FillRandomly(const Tensor& input, std::mt19937& generator,
                   const TensorView& view) {
   const Range range = RangeFor(input);
   const bool counts_up = IsInteger(input.type) && NameHas(input, "position") &&
-                         view.shape.rank() > 0;
+                         !NameHas(input, "mask") && view.shape.rank() > 0;
   for (int64_t i = 0, count = view.size(); i < count; ++i) {
-    // The standard distributions differ between libraries.
-    const double unit = std::ldexp(static_cast<double>(generator()), -32);
+    const double unit = DrawUnit(generator);
     const double value = counts_up
                              ? static_cast<double>(i % view.shape.back())
                              : range.low + unit * (range.high - range.low);
@@ -80,6 +79,14 @@ absl::StatusOr<std::vector<Tensor>> RandomInputs(
         }));
   }
   return values;
+}
+
+absl::StatusOr<std::vector<Tensor>> RandomInputs(const Graph& graph,
+                                                 const RandomOptions& options) {
+  std::vector<Tensor> inputs;
+  inputs.reserve(graph.inputs.size());
+  for (const TensorId id : graph.inputs) inputs.push_back(graph.tensors[id]);
+  return RandomInputs(inputs, options);
 }
 
 }  // namespace nnrt::cli

@@ -1,12 +1,19 @@
 #ifndef NNRT_TOOLS_NNRT_INPUTS_RANDOM_INPUT_H_
 #define NNRT_TOOLS_NNRT_INPUTS_RANDOM_INPUT_H_
 
+#include <random>
 #include <vector>
 
+#include "graph/graph.h"
 #include "graph/tensor.h"
 #include "tools/nnrt/options.h"
 
 namespace nnrt::cli {
+
+// Uniform in [0, 1). The standard distributions differ between libraries.
+inline double DrawUnit(std::mt19937& generator) {
+  return static_cast<double>(generator()) * 0x1p-32;
+}
 
 // The input's shape, with its dynamic dimensions chosen.
 absl::StatusOr<Shape> AssumeShape(const Tensor& input,
@@ -15,6 +22,8 @@ absl::StatusOr<Shape> AssumeShape(const Tensor& input,
 // A value for each input, the same for one seed on every machine.
 absl::StatusOr<std::vector<Tensor>> RandomInputs(
     const std::vector<Tensor>& inputs, const RandomOptions& options);
+absl::StatusOr<std::vector<Tensor>> RandomInputs(const Graph& graph,
+                                                 const RandomOptions& options);
 
 }  // namespace nnrt::cli
 

@@ -1,9 +1,12 @@
 #include "tools/nnrt/io/report_file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+
+#include "absl/strings/ascii.h"
 
 namespace nnrt::cli {
 
@@ -23,6 +26,14 @@ absl::Status CheckDistinct(const std::string& output,
     return absl::OkStatus();
   }
   return InvalidError("the output ", Quoted(output), " would replace an input");
+}
+
+std::string SafeFileName(absl::string_view text) {
+  std::string name(text);
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !absl::ascii_isalnum(c); },
+      '_');
+  return name;
 }
 
 }  // namespace nnrt::cli

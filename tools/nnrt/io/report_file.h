@@ -13,6 +13,9 @@ absl::Status WriteReport(const std::string& path, absl::string_view text);
 // Fails if writing to `output` would destroy `input`.
 absl::Status CheckDistinct(const std::string& output, const std::string& input);
 
+// `text` with '_' for all but ASCII letters and digits.
+std::string SafeFileName(absl::string_view text);
+
 }  // namespace nnrt::cli
 
 #endif  // NNRT_TOOLS_NNRT_IO_REPORT_FILE_H_

@@ -237,11 +237,7 @@ Verdict Refuses(const Specimen& specimen, const Trial& trial) {
   // Apps may ask about any graph. Both answers are right; no answer is not.
   const absl::Status claim = CheckClaimed(specimen.graph, trial);
   if (!claim.ok() && !absl::IsUnimplemented(claim)) return claim;
-  Arrays declared;
-  for (const TensorId id : specimen.graph.inputs) {
-    declared.push_back(specimen.graph.tensors[id]);
-  }
-  NNRT_ASSIGN_OR_RETURN(const Arrays inputs, RandomInputs(declared, {}));
+  NNRT_ASSIGN_OR_RETURN(const Arrays inputs, RandomInputs(specimen.graph, {}));
   const absl::Status status = trial.Run(specimen.graph, inputs).status();
   if (status.ok()) return InvalidError("it ran an invalid graph");
   if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) {

@@ -15,7 +15,8 @@ Verdict ComputesRightly(const Specimen& specimen, const Trial& trial);
 // An invalid graph ends in an error, by its first run at the latest.
 Verdict Refuses(const Specimen& specimen, const Trial& trial);
 
-// So does what is restored from a cache, and from that one's cache.
+// A model that is restored from a cache computes rightly, and so does one that
+// is restored from that model's cache.
 Verdict RestoresFromCache(const Specimen& specimen, const Trial& trial);
 
 // A run that is stopped, early or late, ends and leaves its executor sound.

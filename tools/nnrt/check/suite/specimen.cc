@@ -9,10 +9,10 @@
 
 #include "absl/strings/str_join.h"
 #include "device/reference/evaluate.h"
-#include "device/reference/reference_device.h"
 #include "ops/extension_types.h"
 #include "ops/inference.h"
 #include "ops/registry.h"
+#include "tools/nnrt/inputs/random_input.h"
 #include "tools/nnrt/io/array.h"
 
 namespace nnrt::cli::suite {
@@ -245,8 +245,7 @@ class SpecimenMaker {
   }
 
   double DrawNumber(const SampleInput& input, DataType type, bool is_real) {
-    // The standard distributions differ between libraries.
-    const double unit = std::ldexp(static_cast<double>(generator_()), -32);
+    const double unit = DrawUnit(generator_);
     if (type == DataType::kBool) return unit < 0.7 || input.low > 0 ? 1 : 0;
     double low = input.low;
     double step = input.step;
@@ -367,15 +366,10 @@ absl::StatusOr<Specimen> MakeSpecimen(const Recipe& recipe, uint32_t seed) {
 }
 
 absl::StatusOr<std::vector<Arrays>> ExpectedOutputs(const Specimen& specimen) {
-  // Not the registry's, since a look there loads the drivers.
-  const RegisteredDevice reference = {.device = reference::CreateDevice()};
   std::vector<Arrays> outputs;
   for (const Arrays& inputs : specimen.feeds) {
-    absl::StatusOr<Arrays> results =
-        RunOn(reference, {}, specimen.graph, inputs);
-    NNRT_RETURN_IF_ERROR(
-        InContext("on the reference device", results.status()));
-    outputs.push_back(*std::move(results));
+    NNRT_ASSIGN_OR_RETURN(outputs.emplace_back(),
+                          RunOnReference(specimen.graph, inputs));
   }
   return outputs;
 }

@@ -5,13 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "frameworks/runtime/model_file.h"
 #include "tools/nnrt/check/cases.h"
 #include "tools/nnrt/check/suite/matrix.h"
 #include "tools/nnrt/io/npy.h"
+#include "tools/nnrt/io/report_file.h"
 #include "tools/nnrt/session.h"
 
 namespace nnrt::cli::suite {
@@ -151,12 +151,8 @@ std::vector<std::string> Supervisor::Directions(
                    "\"", seed == 0 ? "" : absl::StrCat(" --seed ", seed),
                    options_.model.float16 ? " --float16" : "")};
   if (!options_.check.save) return lines;
-  std::string name = title;
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return !absl::ascii_isalnum(c); },
-      '_');
   const std::filesystem::path folder =
-      std::filesystem::path(*options_.check.save) / name;
+      std::filesystem::path(*options_.check.save) / SafeFileName(title);
   const absl::Status saved = Save(*specimen, folder);
   lines.push_back(saved.ok() ? "saved: " + folder.native()
                              : absl::StrCat("not saved: ", saved.message()));
