@@ -21,6 +21,10 @@ constexpr ForeignFormat kPyTorch = {"a PyTorch file (.pt)",
 constexpr ForeignFormat kZip = {"a ZIP archive", "unpack it first"};
 constexpr ForeignFormat kMindSpore = {"a MindSpore Lite model (.ms)", kExport};
 
+// The pickled number that opens what torch.save wrote before release 1.6.
+constexpr char kPyTorchNumber[] =
+    "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
 struct Magic {
   size_t offset;
   absl::string_view bytes;
@@ -41,8 +45,8 @@ constexpr Magic kMagics[] = {
      "IMOD",
      {"a Huawei offline model (.om)",
       "only its own chip's driver can load it"}},
-    // The pickled number that opens what torch.save wrote before release 1.6.
-    {2, "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19", kPyTorch},
+    {2, kPyTorchNumber, kPyTorch},
+    {11, kPyTorchNumber, kPyTorch},  // In a frame, from pickle protocol 4 on.
     {0, "\x89HDF\r\n", {"an HDF5 file, such as a Keras model", kExport}},
     {0, "GGUF", {"a GGUF file", kExport}},
     {0, "\x1f\x8b\x08", {"a gzip archive", "unpack it first"}},

@@ -99,6 +99,7 @@ class TestNpz:
         (b"IMOD\0\1\0\0" + bytes(256), ".om"),
         (zipped("model/data/0", "model/data.pkl", "model/version"), ".pt"),
         (pickle.dumps(0x1950A86A20F9469CFC6C, 2), ".pt"),
+        (pickle.dumps(0x1950A86A20F9469CFC6C, 4), ".pt"),
         (zipped("model.onnx"), "a ZIP archive"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
