@@ -66,11 +66,12 @@ static uint32_t AddLayer(Network* network, uint32_t x, int32_t width,
                          int32_t units, const float* weights, const float* bias,
                          OH_NN_FuseType activation) {
   const bool has_bias = true;
+  const int8_t fused = (int8_t)activation;
   uint32_t params[2];
   params[0] = AddParameter(network, OH_NN_FULL_CONNECTION_HAS_BIAS, OH_NN_BOOL,
                            &has_bias);
   params[1] = AddParameter(network, OH_NN_FULL_CONNECTION_ACTIVATIONTYPE,
-                           OH_NN_INT8, &activation);
+                           OH_NN_INT8, &fused);
   uint32_t inputs[3] = {x};
   inputs[1] = AddMatrix(network, units, width, weights);
   inputs[2] = AddTensor(network, OH_NN_FLOAT32, &units, 1, bias);
