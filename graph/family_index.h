@@ -3,6 +3,7 @@
 #ifndef NNRT_GRAPH_FAMILY_INDEX_H_
 #define NNRT_GRAPH_FAMILY_INDEX_H_
 
+#include <cassert>
 #include <unordered_map>
 
 #include "absl/types/span.h"
@@ -17,7 +18,10 @@ class FamilyIndex {
   template <typename Field>
   FamilyIndex(absl::Span<const Family> families, Field Entry::*key) {
     for (const Family family : families) {
-      for (const Entry& entry : family()) entries_.emplace(entry.*key, &entry);
+      for (const Entry& entry : family()) {
+        assert(!entries_.contains(entry.*key));
+        entries_.emplace(entry.*key, &entry);
+      }
     }
   }
 
