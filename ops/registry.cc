@@ -22,7 +22,7 @@
 #include "ops/nn/pool.h"
 #include "ops/nn/recurrent.h"
 #include "ops/nn/resample.h"
-#include "ops/nn/resize.h"
+#include "ops/nn/resize_bilinear.h"
 #include "ops/nn/sequence.h"
 #include "ops/nn/suppression.h"
 #include "ops/reduce/largest.h"

@@ -1,4 +1,4 @@
-#include "ops/nn/resize.h"
+#include "ops/nn/resize_bilinear.h"
 
 #include <vector>
 

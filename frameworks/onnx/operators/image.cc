@@ -4,7 +4,7 @@
 #include "frameworks/onnx/windows.h"
 #include "ops/elementwise/unary.h"
 #include "ops/nn/resample.h"
-#include "ops/nn/resize.h"
+#include "ops/nn/resize_bilinear.h"
 #include "ops/nn/suppression.h"
 #include "ops/shape/extents.h"
 

@@ -12,7 +12,7 @@
 #include "ops/nn/norm.h"
 #include "ops/nn/pool.h"
 #include "ops/nn/recurrent.h"
-#include "ops/nn/resize.h"
+#include "ops/nn/resize_bilinear.h"
 #include "ops/reduce/reduce.h"
 #include "ops/registry.h"
 #include "ops/shape/pad.h"

@@ -1,6 +1,6 @@
-// Operators that resample NHWC images.
-#ifndef NNRT_OPS_NN_RESIZE_H_
-#define NNRT_OPS_NN_RESIZE_H_
+// OpenHarmony's resizing of NHWC images. ONNX's is in resample.h.
+#ifndef NNRT_OPS_NN_RESIZE_BILINEAR_H_
+#define NNRT_OPS_NN_RESIZE_BILINEAR_H_
 
 #include "ops/op_builder.h"
 
@@ -64,4 +64,4 @@ using ResizeOps = OpList<ResizeBilinearBuilder>;
 
 }  // namespace nnrt
 
-#endif  // NNRT_OPS_NN_RESIZE_H_
+#endif  // NNRT_OPS_NN_RESIZE_BILINEAR_H_
