@@ -68,6 +68,11 @@ def test_driver_that_dies_while_listed_is_skipped(fault, limit, warning):
     assert warning in warnings
 
 
+@pytest.mark.parametrize("level", ["", "warning"])
+def test_a_skipped_driver_is_named_once(level):
+    assert listing(NNRT_TEST_FAULT="no_table", NNRT_LOG=level)[1].count("returned NULL") == 1
+
+
 def test_files_that_are_no_drivers_are_skipped(tmp_path):
     folder = tmp_path / "drivers [*] é"
     folder.mkdir()

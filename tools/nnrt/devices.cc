@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/string_view.h"
 #include "device/hal/log.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
@@ -12,7 +13,7 @@ namespace nnrt::cli {
 
 absl::Status DevicesCommand(const Options& options) {
   // Here one looks for a driver that was skipped. NNRT_LOG prints by itself.
-  if (std::getenv("NNRT_LOG") == nullptr) {
+  if (absl::NullSafeStringView(std::getenv("NNRT_LOG")).empty()) {
     SetLogCallback(
         [](void*, NNRT_LogLevel level, const char* message) {
           if (level == NNRT_LOG_WARNING) Note(message);
