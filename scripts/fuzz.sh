@@ -10,7 +10,7 @@ source "$scripts/sanitizers.sh"
 seconds=${1:-600}
 [[ $seconds =~ ^[1-9][0-9]*$ ]] ||
   fail "Usage: scripts/fuzz.sh [SECONDS [TARGET...]]"
-[[ -d $seeds ]] || "$scripts/sanitize.sh"
+[[ -d $seeds ]] || "$scripts/sanitize.sh" asan
 build_sanitized asan nnrt_fuzz
 
 targets=("${@:2}")

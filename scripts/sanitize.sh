@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Usage: scripts/sanitize.sh
-# Runs tests under ASan with UBSan, and replays the fuzzers' seeds and finds.
-# See docs/testing.md.
+# Usage: scripts/sanitize.sh [asan|tsan]
+# Runs tests under ASan with UBSan, where it also replays the fuzzers' seeds and
+# finds, and under TSan; or under the one named. See docs/testing.md.
 set -euo pipefail
 scripts=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 source "$scripts/common.sh"
@@ -12,6 +12,8 @@ asan_tests=(test_check.py test_cli.py::TestArrays test_drivers.py
   test_emulated_npu.py test_integer_kernels.py test_layer_ops.py test_norm.py
   test_onnx_control.py test_onnx_files.py test_onnx_layers.py
   test_onnx_operators.py)
+tsan_tests=(test_drivers.py test_emulated_npu.py test_onnx_networks.py
+  test_integer_kernels.py::test_threads_do_not_change_a_result)
 # The first two targets are not built, and the rest take minutes here.
 left_out='sse4 or avx512 or portable or two_hundred_kills or built_in_suite'
 
@@ -19,7 +21,7 @@ api_tests() {
   "${fixed_addresses[@]}" "$build/bin/nnrt_api_test" --gtest_brief=1
 }
 
-# system_tests SANITIZER ARGUMENT...: a report from a child process counts too,
+# system_tests RUNTIME ARGUMENT...: a report from a child process counts too,
 # even where the test expects that child to fail.
 system_tests() (
   local reports=$build/reports status=0
@@ -31,10 +33,11 @@ system_tests() (
   cd "$root/test/system"
   "${fixed_addresses[@]}" env "ASAN_OPTIONS=$ASAN_OPTIONS:$options" \
     "UBSAN_OPTIONS=$UBSAN_OPTIONS:$options" \
-    "LD_PRELOAD=$(clang -print-file-name="libclang_rt.$1-$(uname -m).so")" \
+    "TSAN_OPTIONS=$TSAN_OPTIONS:$options:suppressions='$PWD/tsan_suppressions.txt'" \
+    "LD_PRELOAD=$(clang -print-file-name="$1")" \
     "NNRT_LIBRARY_DIR=$build/lib" "PYTHONPATH=$PWD:$root/test/fuzz" \
-    "$venv/bin/python" -m pytest -q -k "not ($left_out)" "${@:2}" ||
-    status=$?
+    "$venv/bin/python" -m pytest -q -n "$(nproc)" --dist worksteal \
+    -k "not ($left_out)" "${@:2}" || status=$?
   if grep -rqE 'SUMMARY|runtime error' "$reports"; then
     cat "$reports"/*
     status=1
@@ -51,10 +54,30 @@ replay() {
   echo "Fuzz target $1: $(grep '^Done ' "$log")"
 }
 
-build_sanitized asan "${programs[@]}" nnrt_fuzz
-install_python test/requirements.txt
-api_tests
-rm -rf "$seeds"
-system_tests asan -p collect_seeds "--seeds=$seeds" "${asan_tests[@]}"
-targets=$(fuzz_targets)
-for target in $targets; do replay "$target"; done
+run_asan() {
+  build_sanitized asan "${programs[@]}" nnrt_fuzz
+  install_python test/requirements.txt
+  api_tests
+  rm -rf "$seeds"
+  system_tests "libclang_rt.asan-$(uname -m).so" \
+    -p collect_seeds "--seeds=$seeds" "${asan_tests[@]}"
+  local target targets
+  targets=$(fuzz_targets)
+  for target in $targets; do replay "$target"; done
+}
+
+run_tsan() {
+  build_sanitized tsan "${programs[@]}"
+  install_python test/requirements.txt
+  api_tests
+  system_tests libtsan.so "${tsan_tests[@]}"
+}
+
+case $* in
+  asan | tsan) "run_$1" ;;
+  "")
+    run_asan
+    run_tsan
+    ;;
+  *) fail "Usage: scripts/sanitize.sh [asan|tsan]" ;;
+esac

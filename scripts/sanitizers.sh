@@ -11,8 +11,9 @@ fixed_addresses=(setarch -R)
 # A refusal for lack of memory is an answer like any other.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=2000
 export UBSAN_OPTIONS=print_stacktrace=1
+export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0
 
-# build_sanitized SANITIZER TARGET...: makes `build` the folder of that name.
+# build_sanitized asan|tsan TARGET...: makes `build` that folder.
 build_sanitized() {
   build=$root/build/$1
   install_packages "${build_packages[@]}" "${test_packages[@]}" \
