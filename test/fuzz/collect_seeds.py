@@ -92,7 +92,7 @@ class Collector:
         elif os.fsdecode(source).endswith(".onnx"):
             self.keep("onnx", read_if_small(Path(source)), "file")
         if not self.path("nnrt").exists():
-            model = save_model(session.compilation, self.folder / "saved")
+            model = save_model(session.compilation, self.folder / f"saved-{os.getpid()}")
             self.keep("nnrt", model)
             if len(cache := export_cache(session.compilation)) > len(model) + STAMP_BYTES:
                 self.keep("cache", cache)
