@@ -65,7 +65,7 @@ install_arm64_wheels
 
 NNRT_WITH_OPENVINO=0 CMAKE_TOOLCHAIN_FILE=$root/cmake/aarch64-linux-gnu.cmake \
   configure NNRT_BUILD_TESTS
-build_targets nnrt neural_network_runtime nnrt_unittest
+build_targets nnrt neural_network_runtime nnrt_unittest nnrt_api_test
 
 # The second has the dot-product instructions, and so other integer kernels.
 for cpu in cortex-a53 cortex-a76; do
@@ -78,4 +78,8 @@ for cpu in cortex-a53 cortex-a76; do
     "$sysroot/usr/bin/python3" -m pytest -q \
     "$root/test/system/test_integer_kernels.py"
 done
-emulate "$build/bin/nnrt_unittest" --gtest_brief=1 "$@"
+# QEMU 7.2 aborts when the forked child of a threaded program starts a thread.
+export GTEST_FILTER='-CpuPlanningTest.ForkedChild*'
+for program in nnrt_unittest nnrt_api_test; do
+  emulate "$build/bin/$program" --gtest_brief=1 "$@"
+done
