@@ -13,7 +13,7 @@ rm -rf "$dist"
 PATH=$venv/bin:$PATH
 python -m pip wheel --quiet --disable-pip-version-check --no-build-isolation \
   --no-deps --wheel-dir "$dist/plain" "$root" </dev/null >&2
-log=$(auditwheel repair --wheel-dir "$dist" "$dist"/plain/*.whl 2>&1) ||
+log=$(python -m auditwheel repair -w "$dist" "$dist"/plain/*.whl 2>&1) ||
   fail "$log"
 rm -r "$dist/plain"
 echo "$dist"/*.whl
