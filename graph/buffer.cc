@@ -1,19 +1,14 @@
 #include "graph/buffer.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdint>
 #include <cstring>
 #include <limits>
 #include <new>
-#include <system_error>
 
-#include "absl/cleanup/cleanup.h"
 #include "graph/sanitizer.h"
 #include "graph/system_limits.h"
 
@@ -45,11 +40,6 @@ struct FileUnmapper {
 
   size_t size;
 };
-
-absl::Status FileError(const std::string& path, absl::string_view cause) {
-  return absl::NotFoundError(
-      absl::StrCat("cannot read ", Quoted(path), ": ", cause));
-}
 
 }  // namespace
 
@@ -95,31 +85,20 @@ absl::StatusOr<Buffer> Buffer::CopyOf(const void* data, size_t size) {
   return Buffer(std::move(block), size);
 }
 
+absl::StatusOr<Buffer> Buffer::Map(int fd, size_t size) {
+  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  if (data == MAP_FAILED) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("out of memory: cannot map ", size, " bytes"));
+  }
+  return Buffer(std::shared_ptr<void>(data, FileUnmapper{size}), data, size);
+}
+
 void Buffer::ReleasePages() const {
   if (std::get_deleter<FileUnmapper>(owner_) == nullptr) return;
   const size_t lead =
       reinterpret_cast<uintptr_t>(data_) % sysconf(_SC_PAGESIZE);
   madvise(const_cast<std::byte*>(data_ - lead), lead + size_, MADV_DONTNEED);
-}
-
-absl::StatusOr<Buffer> MapFile(const std::string& path) {
-  const auto system_error = [&] {
-    return FileError(path, std::generic_category().message(errno));
-  };
-  // O_NONBLOCK keeps a named pipe from hanging the call.
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) return system_error();
-  const absl::Cleanup close_file = [fd] { close(fd); };
-  struct stat info {};
-  if (fstat(fd, &info) != 0) return system_error();
-  if (S_ISDIR(info.st_mode)) return FileError(path, "it is a directory");
-  if (!S_ISREG(info.st_mode)) return FileError(path, "not a regular file");
-  const auto size = static_cast<size_t>(info.st_size);
-  if (size == 0) return Buffer::CopyOf(nullptr, 0);
-  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
-  if (data == MAP_FAILED) return system_error();
-  std::shared_ptr<void> mapping(data, FileUnmapper{size});
-  return Buffer(std::move(mapping), data, size);
 }
 
 }  // namespace nnrt

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <string>
 #include <utility>
 
 #include "graph/status.h"
@@ -65,6 +64,7 @@ class Buffer {
   Buffer(Block block, size_t size);
 
   static absl::StatusOr<Buffer> CopyOf(const void* data, size_t size);
+  static absl::StatusOr<Buffer> Map(int fd, size_t size);
 
   // False for the default Buffer only; an empty tensor's constant has a value.
   bool has_value() const { return data_ != nullptr; }
@@ -75,7 +75,7 @@ class Buffer {
     return {owner_, data_ + offset, size};
   }
 
-  // If the bytes are part of a MapFile, stops holding them in this process's
+  // If the bytes are part of a Map, stops holding them in this process's
   // memory. They stay readable.
   void ReleasePages() const;
 
@@ -84,9 +84,6 @@ class Buffer {
   const std::byte* data_ = nullptr;
   size_t size_ = 0;
 };
-
-// Maps a regular file read-only. The error names the path and the cause.
-absl::StatusOr<Buffer> MapFile(const std::string& path);
 
 }  // namespace nnrt
 

@@ -1,9 +1,7 @@
 #include "graph/system_limits.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,6 +12,7 @@
 #include <optional>
 
 #include "absl/strings/numbers.h"
+#include "graph/cgroup.h"
 #include "graph/status.h"
 
 namespace nnrt {
@@ -26,24 +25,13 @@ constexpr uint64_t kUnlimited = std::numeric_limits<int64_t>::max();
 
 std::atomic<uint64_t> claimed = 0;
 
-uint64_t ReadLimitFile(const char* path) {
-  const int fd = open(path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return kUnlimited;
-  char text[32];
-  const size_t size = std::max<ssize_t>(read(fd, text, sizeof text), 0);
-  close(fd);
-  uint64_t bytes = 0;
-  return absl::SimpleAtoi({text, size}, &bytes) ? bytes : kUnlimited;
-}
-
 uint64_t MachineMemory() {
   struct sysinfo machine {};
   if (sysinfo(&machine) != 0) return kUnlimited;
   const uint64_t unit = machine.mem_unit;
-  return std::min(
-             {machine.totalram * unit,
-              ReadLimitFile("/sys/fs/cgroup/memory.max"),
-              ReadLimitFile("/sys/fs/cgroup/memory/memory.limit_in_bytes")}) +
+  return std::min<uint64_t>(
+             machine.totalram * unit,
+             CgroupLimits::OfThisProcess().memory_bytes.value_or(kUnlimited)) +
          machine.totalswap * unit;
 }
 

@@ -18,6 +18,9 @@ namespace nnrt {
 struct Quantization {
   std::vector<double> scales;
   std::vector<int32_t> zero_points;
+  // Results round as in ONNX: a half goes to the even number of steps from the
+  // zero point. In OpenHarmony it goes to the q that is further from 0.
+  bool ties_to_even = false;
 
   bool per_channel() const { return scales.size() > 1; }
   bool operator==(const Quantization& other) const = default;

@@ -1,13 +1,11 @@
 #include "graph/buffer.h"
 
 #include <gmock/gmock.h>
-#include <sys/stat.h>
 
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 
+#include "graph/file.h"
+#include "graph/high_water.h"
 #include "graph/tensor.h"
 #include "test/unittest/status_matchers.h"
 
@@ -40,6 +38,23 @@ TEST(BlockTest, StaysUsableAfterRunningOutOfMemory) {
   EXPECT_THAT(block.Reserve(1), IsOk());
 }
 
+TEST(HighWaterTest, ReleasesOnceRunsStayFarSmaller) {
+  constexpr size_t kLarge = size_t{64} << 20;
+  HighWater water;
+  const auto releases = [&](size_t needed, int runs) {
+    int count = 0;
+    while (runs-- > 0) count += water.ShouldRelease(needed) ? 1 : 0;
+    return count;
+  };
+  EXPECT_EQ(releases(kLarge, 1) + releases(kLarge / 2, 100), 0);
+  EXPECT_EQ(releases(100, 1) + releases(kLarge, 1), 0);
+  EXPECT_EQ(releases(100, 100), 1);
+  // Sizes that take turns soon stop costing an allocation each time.
+  int in_turns = 0;
+  for (int i = 0; i < 50; ++i) in_turns += releases(kLarge, 1) + releases(9, 5);
+  EXPECT_EQ(in_turns, 1);
+}
+
 TEST(BufferTest, ASliceKeepsItsOwnerAlive) {
   const Buffer slice = Buffer::CopyOf("abcdef", 6)->Slice(2, 3);
   EXPECT_EQ(Text(slice), "cde");
@@ -48,7 +63,7 @@ TEST(BufferTest, ASliceKeepsItsOwnerAlive) {
 TEST(BufferTest, ReleasingPagesKeepsTheBytes) {
   const std::string text(size_t{3} << 20, 'x');
   for (const Buffer& buffer : {*Buffer::CopyOf(text.data(), text.size()),
-                               *MapFile("/proc/self/exe")}) {
+                               *MapOwnFile("/proc/self/exe")}) {
     const std::string before = Text(buffer);
     buffer.Slice(5, buffer.size() - 5).ReleasePages();
     EXPECT_TRUE(Text(buffer) == before);
@@ -72,33 +87,6 @@ TEST(OutputBufferTest, SpillsWhatTheOfferCannotHold) {
   ASSERT_THAT(output.CopyFrom({DataType::kInt16, {2}, source}), IsOk());
   EXPECT_TRUE(output.fits_offer());
   EXPECT_THAT(offer, ::testing::ElementsAre(1, 2));
-}
-
-class MapFileTest : public ::testing::Test {
- protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(folder_); }
-
-  std::string folder_ = ::testing::TempDir() + "nnrt_XXXXXX";
-};
-
-TEST_F(MapFileTest, OutlivesTheFile) {
-  const std::string path = folder_ + "/file";
-  for (const char* contents : {"", "bytes"}) {
-    std::ofstream(path) << contents;
-    const absl::StatusOr<Buffer> mapped = MapFile(path);
-    std::filesystem::remove(path);
-    ASSERT_THAT(mapped, IsOk());
-    EXPECT_EQ(Text(*mapped), contents);
-  }
-}
-
-TEST_F(MapFileTest, NamesWhatItCannotMap) {
-  EXPECT_THAT(MapFile(folder_ + "/absent"),
-              FailsWith("absent\": No such file"));
-  EXPECT_THAT(MapFile(folder_), FailsWith("it is a directory"));
-  ASSERT_EQ(mkfifo((folder_ + "/pipe").c_str(), S_IRWXU), 0);
-  EXPECT_THAT(MapFile(folder_ + "/pipe"), FailsWith("not a regular file"));
 }
 
 }  // namespace
