@@ -6,6 +6,7 @@
 
 #include "graph/budget.h"
 #include "graph/limits.h"
+#include "ops/control/control_flow.h"
 #include "ops/effort.h"
 #include "ops/op_builder.h"
 
@@ -150,11 +151,40 @@ bool IsWorthFolding(const OpView& op) {
           Budget::TrySpend(Budget::kFoldedBytes, static_cast<double>(bytes)));
 }
 
-absl::Status Fold(Graph& graph, const OpView& op, Evaluator evaluate) {
+bool HasInfinity(const TensorView& view) {
+  if (view.data == nullptr || !IsFloat(view.type)) return false;
+  if (view.type == DataType::kFloat16) {
+    constexpr uint16_t kMagnitude = 0x7fff;
+    constexpr uint16_t kInfinity = 0x7c00;
+    return std::any_of(
+        view.As<Half>(), view.As<Half>() + view.size(),
+        [](Half value) { return (value.bits & kMagnitude) == kInfinity; });
+  }
+  for (int64_t i = 0, size = view.size(); i < size; ++i) {
+    if (std::isinf(view.Real(i))) return true;
+  }
+  return false;
+}
+
+// Whether FLOAT16 lost a result, which a device that computes in more bits
+// would keep: by overflow, or an epsilon by underflow.
+bool LeavesHalfRange(const OpView& op) {
+  const TensorView& y = op.output();
+  if (y.type != DataType::kFloat16 || SignatureOf(op.node()).Has(kMovesData)) {
+    return false;
+  }
+  if (op.node().type() == OH_NN_OPS_CAST && y.size() == 1 && y.Real(0) == 0) {
+    return op.input(0).Real(0) != 0;
+  }
+  return HasInfinity(y) &&
+         std::none_of(op.inputs().begin(), op.inputs().end(), HasInfinity);
+}
+
+absl::StatusOr<bool> Fold(Graph& graph, const OpView& op, Evaluator evaluate) {
   const Node& node = op.node();
   if (SharesItsInput(op)) {
     graph.tensors[node.outputs[0]].data = graph.tensors[node.inputs[0]].data;
-    return absl::OkStatus();
+    return true;
   }
   std::vector<OutputBuffer> results(op.num_outputs());
   for (int i = 0; i < op.num_outputs(); ++i) {
@@ -162,10 +192,11 @@ absl::Status Fold(Graph& graph, const OpView& op, Evaluator evaluate) {
     op.output(i).data = results[i].view().data;
   }
   NNRT_RETURN_IF_ERROR(evaluate(op));
+  if (LeavesHalfRange(op)) return false;
   for (int i = 0; i < op.num_outputs(); ++i) {
     graph.tensors[node.outputs[i]].data = results[i].Release();
   }
-  return absl::OkStatus();
+  return true;
 }
 
 absl::StatusOr<bool> InferAndFoldAt(Graph& graph, Node& node,
@@ -185,9 +216,10 @@ absl::StatusOr<bool> InferAndFoldAt(Graph& graph, Node& node,
     graph.tensors[node.outputs[i]].type = outputs[i].type;
     graph.tensors[node.outputs[i]].shape = outputs[i].shape;
   }
-  if (!CanEvaluate(op) || !IsWorthFolding(op)) return false;
-  NNRT_RETURN_IF_ERROR(Fold(graph, op, evaluate));
-  return true;
+  if (evaluate == nullptr || !CanEvaluate(op) || !IsWorthFolding(op)) {
+    return false;
+  }
+  return Fold(graph, op, evaluate);
 }
 
 absl::Status InferGraphAt(Graph& graph, Evaluator evaluate, Nesting nesting) {
@@ -235,7 +267,11 @@ bool HasSideEffect(const Node& node) {
 
 bool CanEvaluate(const OpView& op) {
   const Signature& signature = SignatureOf(op.node());
-  if (signature.subgraphs > 0 || signature.Has(kHasSideEffect)) return false;
+  if (signature.subgraphs > 0) return false;
+  // One that fails must do so only in a run that reaches it.
+  if (signature.type == OH_NN_OPS_ASSERT && !AssertBuilder::IsKnownToHold(op)) {
+    return false;
+  }
   for (int i = 0; i < op.num_inputs(); ++i) {
     const bool known = signature.Has(kReadsOnlyShapes)
                            ? op.shape(i).IsStatic()

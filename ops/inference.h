@@ -23,7 +23,7 @@ using Evaluator = absl::Status (*)(const OpView& op);
 
 // Infers `node`, whose inputs' tensors are inferred, and records the results in
 // the graph's tensors. Returns true if the outputs became constants, so that
-// the node is not needed.
+// the node is not needed. Without `evaluate`, they never do.
 absl::StatusOr<bool> InferAndFold(Graph& graph, Node& node, Evaluator evaluate);
 
 // Validates a whole graph, subgraphs included: sorts the nodes, infers every

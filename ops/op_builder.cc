@@ -1,6 +1,7 @@
 #include "ops/op_builder.h"
 
 #include <algorithm>
+#include <bit>
 #include <string>
 
 namespace nnrt {
@@ -194,6 +195,18 @@ absl::Status OpBuilder::SetAttribute(const ParamSpec& param,
   }
   param.field.set(const_cast<void*>(untyped_attrs()), value);
   return absl::OkStatus();
+}
+
+std::string OpBuilder::Key() const {
+  std::string key = name();
+  for (const ParamSpec& param : signature().params) {
+    const Attribute value = GetAttribute(param);
+    absl::StrAppend(&key, ToString(value.ints));
+    for (const float number : value.floats) {
+      absl::StrAppend(&key, " ", std::bit_cast<uint32_t>(number));
+    }
+  }
+  return key;
 }
 
 absl::Status OpBuilder::Infer(const OpView& op) const {

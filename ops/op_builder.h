@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include <string>
 #include "absl/types/span.h"
 #include "graph/graph.h"
 #include "graph/status.h"
@@ -80,6 +81,8 @@ class OpBuilder : public Operation {
   // Untyped access, by an entry of signature().params.
   Attribute GetAttribute(const ParamSpec& param) const;
   absl::Status SetAttribute(const ParamSpec& param, const Attribute& value);
+  // Equal for Builders of one type whose attributes are equal.
+  std::string Key() const;
 
   template <typename Attrs>
   const Attrs& attrs_as() const {

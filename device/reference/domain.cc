@@ -115,8 +115,11 @@ void Quantize(const Real* from, int axis, const TensorView& to) {
   const double low = to.type == DataType::kInt8 ? -128 : 0;
   ForEachEntry(to, axis, [&](int64_t i, double scale, double zero_point) {
     const double real = std::isnan(from[i]) ? 0 : from[i];
-    const double steps =
-        std::clamp(std::round(real / scale + zero_point), low, low + 255);
+    const double nearest =
+        to.quantization->ties_to_even
+            ? std::nearbyint(static_cast<float>(real / scale)) + zero_point
+            : std::round(real / scale + zero_point);
+    const double steps = std::clamp(nearest, low, low + 255);
     to.As<uint8_t>()[i] = static_cast<uint8_t>(static_cast<int>(steps));
   });
 }

@@ -27,6 +27,10 @@ class Environment {
   // Uninitialised memory, valid until the next call of ReuseScratch.
   absl::StatusOr<void*> Scratch(size_t bytes);
   void ReuseScratch() { blocks_in_use_ = 0; }
+  void ReleaseScratch() {
+    ReuseScratch();
+    blocks_.clear();
+  }
 
   void set_stop(const StopToken& stop) { stop_ = &stop; }
   const StopToken& stop() const { return *stop_; }

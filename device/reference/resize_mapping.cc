@@ -21,6 +21,16 @@ int Turn(const ResizeMapping& mapping) {
 absl::StatusOr<ResizePasses> PlanResize(const OpView& op) {
   NNRT_ASSIGN_OR_RETURN(const ResizeAxes axes, ResizeGeometry(op));
   ResizePasses passes;
+  // PyTorch and ONNX Runtime copy, if the scales are too near 1 to change an
+  // extent.
+  const auto& attrs = AttrsOf<ResizeAttrs>(op.node());
+  if (attrs.mode != Interpolation::kCubic &&
+      attrs.coordinates != ResizeCoordinates::kCrop &&
+      std::ranges::all_of(axes, [](const ResizeAxis& axis) {
+        return axis.input == axis.output;
+      })) {
+    return passes;
+  }
   for (int i = 0; i < std::ssize(axes); ++i) {
     const ResizeMapping mapping(op, axes[i], i);
     if (!mapping.IsIdentity()) passes.push_back(mapping);

@@ -42,6 +42,7 @@ class ResizeMapping {
     // Not a whole number, if a scale gave it.
     const double length = in * axis_.numerator / axis_.denominator;
     const bool single = axis_.output == 1;
+    const auto gaps = static_cast<double>(axis_.output - 1);
     switch (attrs_->coordinates) {
       case ResizeCoordinates::kHalfPixelSymmetric:
         return in / 2 * (1 - static_cast<double>(axis_.output) / length) +
@@ -49,15 +50,15 @@ class ResizeMapping {
       case ResizeCoordinates::kPytorchHalfPixel:
         return single ? 0 : Unscaled(x + 0.5) - 0.5;
       case ResizeCoordinates::kAlignCorners:
-        return single ? 0 : x * (in - 1) / (length - 1);
+        return single ? 0 : x * (in - 1) / gaps;
       case ResizeCoordinates::kAsymmetric:
         return Unscaled(x);
       case ResizeCoordinates::kTfHalfPixel:
         return Unscaled(x + 0.5);
       case ResizeCoordinates::kCrop:
-        return single ? (start_ + end_) * (in - 1) / 2
-                      : start_ * (in - 1) +
-                            x * (end_ - start_) * (in - 1) / (length - 1);
+        return single
+                   ? (start_ + end_) * (in - 1) / 2
+                   : start_ * (in - 1) + x * (end_ - start_) * (in - 1) / gaps;
       default:
         return Unscaled(x + 0.5) - 0.5;
     }

@@ -74,6 +74,11 @@ int AssertBuilder::ConditionInput(const OpView& op) {
              : 0;
 }
 
+bool AssertBuilder::IsKnownToHold(const OpView& op) {
+  const TensorView& condition = op.input(ConditionInput(op));
+  return condition.data != nullptr && condition.Int(0) != 0;
+}
+
 absl::Status AssertBuilder::Infer(const OpView& op) const {
   const int condition = ConditionInput(op);
   if (op.input(condition).type != DataType::kBool) {

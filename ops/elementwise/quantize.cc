@@ -27,8 +27,7 @@ absl::Status LinearBuilderBase::Infer(const OpView& op) const {
 
 DynamicQuantizeLinearBuilder::Steps DynamicQuantizeLinearBuilder::Spanning(
     float low, float high) {
-  // ONNX's reference gives zeros a range of 1.
-  const float scale = (high == low ? 1 : high - low) / 255;
+  const float scale = high == low ? 1 : (high - low) / 255;
   // fmax drops the NaN that an infinite range gives.
   const float zero_point = std::fmin(std::fmax(-low / scale, 0.0F), 255.0F);
   return {scale, static_cast<uint8_t>(std::nearbyint(zero_point))};

@@ -42,7 +42,7 @@ struct RecurrenceAttrs {
   std::vector<int64_t> activations;
   std::vector<float> alphas;
   std::vector<float> betas;
-  std::optional<float> clip;  // Bounds what enters each activation.
+  std::optional<float> clip;  // Bounds what enters each gate.
   bool linear_before_reset = false;
   bool input_forget = false;
 };

@@ -28,9 +28,9 @@ absl::Status TopKBuilder::Infer(const OpView& op) const {
   int64_t k = kDynamic;
   if (op.input(1).data != nullptr) {
     k = op.input(1).Int(0);
-    // Only an empty axis may give nothing.
-    NNRT_RETURN_IF_ERROR(CheckInRange("k", k, shape[axis] > 0 ? 1 : 0,
-                                      LongestExtent(shape[axis])));
+    const int least = shape[axis] > 0 && !attrs().allow_zero ? 1 : 0;
+    NNRT_RETURN_IF_ERROR(
+        CheckInRange("k", k, least, LongestExtent(shape[axis])));
   }
   shape[axis] = k;
   op.output(1).shape = shape;

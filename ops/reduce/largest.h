@@ -10,6 +10,8 @@ namespace nnrt {
 struct TopKAttrs {
   bool sorted = true;
   int64_t axis = -1;
+  bool smallest = false;    // The order is reversed, but for ties.
+  bool allow_zero = false;  // k may be 0.
 };
 class TopKBuilder final : public Builder<TopKBuilder, TopKAttrs> {
  public:
@@ -24,7 +26,9 @@ class TopKBuilder final : public Builder<TopKBuilder, TopKAttrs> {
       .outputs = {Out("values"),
                   Out("indices").Declared(kIndices, DataType::kInt32)},
       .params = {Param<&Attrs::sorted>("sorted", OH_NN_TOP_K_SORTED).AnyCount(),
-                 Param<&Attrs::axis>("axis", OH_NN_TOP_K_AXIS)}};
+                 Param<&Attrs::axis>("axis", OH_NN_TOP_K_AXIS),
+                 Extension<&Attrs::smallest>("smallest"),
+                 Extension<&Attrs::allow_zero>("allow_zero")}};
 
   absl::Status Infer(const OpView& op) const override;
 };

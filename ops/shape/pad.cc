@@ -10,9 +10,13 @@ namespace nnrt {
 
 namespace {
 
-int64_t MostPadding(Border mode, int64_t extent) {
-  if (mode == Border::kConstant || extent == kDynamic) return kMaxElements;
-  return mode == Border::kReflect ? std::max<int64_t>(extent - 1, 0) : extent;
+int64_t MostPadding(const PadAttrs& attrs, int64_t extent) {
+  if (attrs.mode == Border::kConstant || extent == kDynamic ||
+      (attrs.periodic && extent > 0)) {
+    return kMaxElements;
+  }
+  return attrs.mode == Border::kReflect ? std::max<int64_t>(extent - 1, 0)
+                                        : extent;
 }
 
 bool AreDistinctAxes(absl::Span<const int64_t> axes, int rank) {
@@ -35,7 +39,7 @@ absl::Status PadBuilder::Infer(const OpView& op) const {
       1, paddings.shape.rank() == 1 ? Shape{2 * rank} : Shape{rank, 2}));
   if (paddings.data == nullptr) return op.Yield(Shape::Dynamic(shape.rank()));
   for (int64_t i = 0; i < 2 * rank; ++i) {
-    const int64_t most = MostPadding(attrs().mode, op.shape(0)[i / 2]);
+    const int64_t most = MostPadding(attrs(), op.shape(0)[i / 2]);
     NNRT_RETURN_IF_ERROR(CheckInRange("paddings", paddings.Int(i), 0, most));
     shape[i / 2] = GrowExtent(shape[i / 2], paddings.Int(i));
   }

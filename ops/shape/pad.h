@@ -14,6 +14,7 @@ enum class Border : int32_t { kConstant, kReflect, kSymmetric, kReserved };
 struct PadAttrs {
   float value = 0;  // A real number, even for a quantised tensor.
   Border mode = Border::kConstant;
+  bool periodic = false;  // A mirror image may be mirrored in turn.
 };
 class PadBuilder final : public Builder<PadBuilder, PadAttrs> {
  public:
@@ -26,7 +27,8 @@ class PadBuilder final : public Builder<PadBuilder, PadAttrs> {
       .inputs = {In("x"), In("paddings", kIndices)},
       .outputs = {Out("y")},
       .params = {Param<&Attrs::value>("value", OH_NN_PAD_CONSTANT_VALUE),
-                 Param<&Attrs::mode>("mode", OH_NN_PAD_PADDING_MODE).UpTo(3)},
+                 Param<&Attrs::mode>("mode", OH_NN_PAD_PADDING_MODE).UpTo(3),
+                 Extension<&Attrs::periodic>("periodic")},
       .traits = kMovesData};
 
   absl::Status Infer(const OpView& op) const override;

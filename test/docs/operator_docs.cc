@@ -12,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "graph/buffer.h"
+#include "graph/file.h"
 #include "ops/extension_types.h"
 #include "ops/registry.h"
 
@@ -182,7 +183,7 @@ std::string Page(absl::string_view header) {
 
 int main(int argc, char** argv) {
   const absl::StatusOr<nnrt::Buffer> header =
-      argc == 2 ? nnrt::MapFile(argv[1])
+      argc == 2 ? nnrt::ReadFile(argv[1])
                 : nnrt::InvalidError("expected the path of the type header");
   if (!header.ok()) {
     std::cerr << header.status().message() << "\n";

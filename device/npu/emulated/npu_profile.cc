@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "graph/buffer.h"
+#include "graph/file.h"
 #include "graph/text.h"
 #include "ops/extension_types.h"
 #include "ops/registry.h"
@@ -272,7 +273,7 @@ NpuProfile DefaultProfile() {
 }
 
 absl::StatusOr<NpuProfile> LoadProfile(const std::string& path) {
-  NNRT_ASSIGN_OR_RETURN(const Buffer file, MapFile(path));
+  NNRT_ASSIGN_OR_RETURN(const Buffer file, ReadFile(path));
   NpuProfile profile = DefaultProfile();
   NNRT_RETURN_IF_ERROR(InContext(Quoted(path), ApplyFile(file, profile)));
   return profile;

@@ -116,6 +116,11 @@ absl::Status TransformLines(const KernelContext& op) {
     }
     transform.Run();
     NNRT_RETURN_IF_ERROR(op.CheckStop());
+    // These bins of a real signal are real, and a phase would show any residue.
+    if (x.back() == 1) {
+      values[0].imag(0);
+      if (length % 2 == 0) values[length / 2].imag(0);
+    }
     for (int64_t i = 0; i < out.extent; ++i) {
       T* to = op.Out<T>() + out.At(line, i) * y.back();
       to[0] = static_cast<T>(values[i].real() / divisor);

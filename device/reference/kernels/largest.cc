@@ -15,25 +15,25 @@ namespace nnrt::reference {
 namespace {
 
 // Whether element i of a line comes before element j.
-template <typename T>
+template <typename T, bool kSmallest>
 bool Precedes(const std::byte* line, int64_t stride, int64_t i, int64_t j) {
-  const T a = reinterpret_cast<const T*>(line)[i * stride];
-  const T b = reinterpret_cast<const T*>(line)[j * stride];
+  const T a = reinterpret_cast<const T*>(line)[(kSmallest ? j : i) * stride];
+  const T b = reinterpret_cast<const T*>(line)[(kSmallest ? i : j) * stride];
   if (std::isnan(a) != std::isnan(b)) return std::isnan(a);
   return a > b || (!(b > a) && i < j);
 }
 
 // Fills `values` and `indices`, either of which may be null.
-absl::Status FindLargest(const KernelContext& op, int64_t axis, bool sorted,
-                         std::byte* values, int64_t* indices) {
+absl::Status FindFirst(const KernelContext& op, const TopKAttrs& attrs,
+                       std::byte* values, int64_t* indices) {
   if (op.output().size() == 0) return absl::OkStatus();
   const TensorView& x = op.input(0);
-  decltype(&Precedes<float>) precedes = nullptr;
+  decltype(&Precedes<float, false>) precedes = nullptr;
   NNRT_RETURN_IF_ERROR(ForNumbers(x.type, [&]<typename T>() {
-    precedes = Precedes<T>;
+    precedes = attrs.smallest ? Precedes<T, true> : Precedes<T, false>;
     return absl::OkStatus();
   }));
-  const AroundAxis from(x.shape, axis);
+  const AroundAxis from(x.shape, attrs.axis);
   AroundAxis to = from;
   to.extent = op.output().size() / from.lines();
   NNRT_ASSIGN_OR_RETURN(const auto order, op.Scratch<int64_t>(from.extent));
@@ -47,7 +47,7 @@ absl::Status FindLargest(const KernelContext& op, int64_t axis, bool sorted,
         order, best.size(),
         [&](int64_t i, int64_t j) { return precedes(first, from.inner, i, j); },
         pace));
-    if (!sorted) {
+    if (!attrs.sorted) {
       NNRT_RETURN_IF_ERROR(SortFirst(best, best.size(), std::less<>(), pace));
     }
     for (int64_t i = 0; i < to.extent; ++i) {
@@ -62,16 +62,15 @@ absl::Status FindLargest(const KernelContext& op, int64_t axis, bool sorted,
 }
 
 absl::Status TopK(const KernelContext& op) {
-  const auto& attrs = op.attrs<TopKAttrs>();
-  return FindLargest(op, attrs.axis, attrs.sorted, op.Out<std::byte>(0),
-                     op.Out<int64_t>(1));
+  return FindFirst(op, op.attrs<TopKAttrs>(), op.Out<std::byte>(0),
+                   op.Out<int64_t>(1));
 }
 
 absl::Status ArgMax(const KernelContext& op) {
   const auto& attrs = op.attrs<ArgMaxAttrs>();
   return attrs.out_max_value
-             ? FindLargest(op, attrs.axis, true, op.Out<std::byte>(), nullptr)
-             : FindLargest(op, attrs.axis, true, nullptr, op.Out<int64_t>());
+             ? FindFirst(op, {.axis = attrs.axis}, op.Out<std::byte>(), nullptr)
+             : FindFirst(op, {.axis = attrs.axis}, nullptr, op.Out<int64_t>());
 }
 
 constexpr Kernel kKernels[] = {

@@ -92,7 +92,9 @@ typename Stencil<T>::Taps GridTaps(const GridSampleAttrs& attrs, T coordinate,
   double position =
       coordinate > -kFar ? std::min<double>(coordinate, kFar) : -kFar;
   const int radius = static_cast<int>(attrs.mode);
-  position = fold(radius == 0 ? std::nearbyint(position) : position);
+  if (radius == 0) position = std::nearbyint(position);
+  // A cubic reaches back into the image from past the border.
+  if (attrs.mode != Interpolation::kCubic) position = fold(position);
   typename Stencil<T>::Taps taps;
   for (int tap = std::min(1 - radius, 0); tap <= radius; ++tap) {
     const double index = std::floor(position) + tap;

@@ -79,7 +79,10 @@ class Stepper {
   using enum RecurrenceBuilder::Input;
 
   T Activation(int which, T x) const {
-    if (attrs_.clip) x = std::clamp<T>(x, -*attrs_.clip, *attrs_.clip);
+    constexpr int kOfCell = 2;
+    if (attrs_.clip && which != kOfCell) {
+      x = std::clamp<T>(x, -*attrs_.clip, *attrs_.clip);
+    }
     const int64_t at = first_activation_ + which;
     return Apply<T>(static_cast<GateActivation>(attrs_.activations[at]),
                     attrs_.alphas[at], attrs_.betas[at], x);

@@ -157,13 +157,13 @@ Results Lrn(const Op& op) {
 
 // The values, and then their indices.
 Results Largest(const Value& x, int axis, int64_t count, bool sorted,
-                Type index_type) {
+                Type index_type, bool smallest = false) {
   Require(count <= x.dims[axis] && count >= std::min<int64_t>(x.dims[axis], 1),
           "expected to take 1 to ", x.dims[axis], " elements, found ", count);
   const Value values =
       Make("TopK", {x, Scalar(OH_NN_INT64, static_cast<double>(count))},
            {{"axis", axis},
-            {"mode", "max"},
+            {"mode", smallest ? "min" : "max"},
             {"sort", sorted ? "value" : "index"},
             {"stable", true},
             {"index_element_type", OpenVinoName(index_type)}});
@@ -171,8 +171,15 @@ Results Largest(const Value& x, int axis, int64_t count, bool sorted,
 }
 
 Results TopK(const Op& op) {
-  return Largest(op[0], Axis(op.Int("axis"), op[0].rank()), op.Number(1),
-                 op.Flag("sorted"), op.declared_output(1).type);
+  const int axis = Axis(op.Int("axis"), op[0].rank());
+  const Type index_type = op.declared_output(1).type;
+  if (op.Flag("allow_zero") && op.Number(1) == 0) {
+    Dims dims = op[0].dims;
+    dims[axis] = 0;
+    return {Constant(op[0].type, dims, {}), Constant(index_type, dims, {})};
+  }
+  return Largest(op[0], axis, op.Number(1), op.Flag("sorted"), index_type,
+                 op.Flag("smallest"));
 }
 
 Results ArgMax(const Op& op) {
@@ -211,7 +218,7 @@ constexpr Rule kReductions[] = {
     {"ReduceProd", kReals, kReduction, ReduceProd, Known(1)},
     {"ReduceSum", kReals, kReduction, ReduceSum, Known(1)},
     {"Softmax", kReals, "axis", Softmax},
-    {"TopK", kReals, "sorted axis", TopK, Known(1)},
+    {"TopK", kReals, "sorted axis smallest allow_zero", TopK, Known(1)},
 };
 
 }  // namespace

@@ -178,7 +178,8 @@ Results Resize(const Op& op) {
     y = nearest ? Nearest(y, stretch, static_cast<Rounding>(op.Int("nearest")))
                 : Linear(y, stretch);
   }
-  return y;
+  // Scales that change no extent make a copy.
+  return y.dims == op[0].dims ? op[0] : y;
 }
 
 constexpr Rule kResizers[] = {

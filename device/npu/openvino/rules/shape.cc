@@ -235,6 +235,17 @@ Results Progression(const Op& op) {
   return Constant(op[0].type, {std::ssize(values)}, values);
 }
 
+// As the importer uses it: to check shapes, which the host knows.
+Results Assert(const Op& op) {
+  if (op[0].type != OH_NN_BOOL || op[1].type != OH_NN_BOOL ||
+      op.declared_output().type != OH_NN_BOOL || op[1].rank() != 0 ||
+      !op.declared_output().dims.empty()) {
+    Refuse("only a condition without data has a translation to OpenVINO");
+  }
+  Require(op.Number(0) != 0, "the condition is false");
+  return op[1];
+}
+
 using enum Domain;
 
 constexpr Rule kShapes[] = {
@@ -249,6 +260,7 @@ constexpr Rule kShapes[] = {
     {"Flatten", kAny, "axis", Flatten},
     {"Progression", kStored, "", Progression, Known(0, 1, 2)},
     {"Range", kStored, "start limit delta", Range, Known(), kReadsShapes},
+    {"Assert", kAny, "summarize", Assert, Known(0, 1)},
     {"Rank", kStored, "", Rank, Known(), kReadsShapes},
     {"Reshape", kAny, "allow_zero", ReshapeTo, Known(1)},
     {"Shape", kStored, "", Shape, Known(), kReadsShapes},

@@ -219,6 +219,7 @@ Results PadPairs(const Op& op) {
     const int64_t most = std::max<int64_t>(
         x.dims[axis] - (border == Border::kReflect ? 1 : 0), 0);
     Require(border == Border::kConstant ||
+                (op.Flag("periodic") && x.dims[axis] > 0) ||
                 std::max(before[axis], after[axis]) <= most,
             "the paddings ", ToString(pairs), " are too wide to mirror ",
             ToString(x.dims));
@@ -258,7 +259,7 @@ Results PadAxes(const Op& op) {
 using enum Domain;
 
 constexpr Rule kViews[] = {
-    {"Pad", kAny, "value mode", PadPairs, Known(1)},
+    {"Pad", kAny, "value mode periodic", PadPairs, Known(1)},
     {"PadAxes", kAny, "mode", PadAxes, Known(1, 3)},
     {"Slice", kAny, "axes", SliceSizes, Known(1, 2)},
     {"SliceAxes", kAny, "", SliceAxes, Known(1, 2, 3, 4)},
