@@ -1,7 +1,10 @@
 #include "device/hal/log.h"
 
+#include <pthread.h>
+
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -23,6 +26,12 @@ struct Sink {
 };
 
 constinit Sink sink;
+
+// A thread that was in the callback does not go on in a forked child.
+[[maybe_unused]] const int kFreeAtFork = pthread_atfork(nullptr, nullptr, [] {
+  std::construct_at(&sink.mutex);
+  sink.in_callback = false;
+});
 
 // How many levels NNRT_LOG prints.
 int PrintedLevels() {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -12,8 +13,11 @@
 
 namespace nnrt {
 
-// A mapping of a file descriptor, which another process can map too. A run on a
-// driver copies no tensor that lies in one.
+// Memory that another process can map too. A run on a driver copies no tensor
+// that lies in it.
+//
+// Our own is private, and has no descriptor, until the app or a driver needs
+// one. A forked child gets a copy of it, unless the app has the descriptor.
 class SharedMemory {
  public:
   enum class Access : uint8_t { kRead, kReadWrite };
@@ -33,7 +37,7 @@ class SharedMemory {
     bool HasDescriptor() const;
   };
 
-  // New, zeroed memory with a descriptor of its own, which cannot shrink.
+  // New, zeroed memory.
   static absl::StatusOr<SharedMemory> Create(size_t size);
   // Bytes [offset, offset + size) of `fd`, which stays the caller's.
   static absl::StatusOr<SharedMemory> Map(int fd, size_t offset, size_t size,
@@ -44,37 +48,31 @@ class SharedMemory {
 
   // The live mapping that holds all of these bytes.
   static std::optional<Region> Find(const void* data, size_t size);
+  // Find, for a driver. Private memory is shared first, unless the app would
+  // run short of descriptors; nothing may write to it meanwhile.
+  static std::optional<Region> Lend(const void* data, size_t size);
 
-  SharedMemory(SharedMemory&& other) noexcept
-      : state_(std::exchange(other.state_, {})) {}
-  SharedMemory& operator=(SharedMemory&& other) noexcept {
-    std::swap(state_, other.state_);
-    return *this;
-  }
+  SharedMemory(SharedMemory&& other) noexcept;
+  SharedMemory& operator=(SharedMemory&& other) noexcept;
   ~SharedMemory();
 
-  std::byte* data() const { return state_.mapping + state_.lead; }
-  size_t size() const { return state_.size; }
-  int fd() const { return state_.fd; }
-  size_t offset() const { return state_.offset; }
+  std::byte* data() const;
+  size_t size() const;
+  size_t offset() const;
   // The same for all mappings of one file, whatever their descriptors.
-  std::pair<dev_t, ino_t> file() const { return {state_.device, state_.inode}; }
+  std::pair<dev_t, ino_t> file() const;
+
+  // The descriptor, of a file that cannot shrink if it is ours. The bytes keep
+  // their address, and nothing may write to them meanwhile.
+  absl::StatusOr<int> Export() const;
 
  private:
-  struct State {
-    std::byte* mapping = nullptr;
-    size_t lead = 0;  // From the page boundary to `offset`.
-    size_t size = 0;
-    size_t offset = 0;
-    int fd = -1;
-    bool owns_fd = false;
-    dev_t device = 0;
-    ino_t inode = 0;
-  };
+  class Mapping;
+  class Table;
 
-  explicit SharedMemory(const State& state) : state_(state) {}
+  explicit SharedMemory(std::unique_ptr<Mapping> mapping);
 
-  State state_;
+  std::unique_ptr<Mapping> mapping_;
 };
 
 }  // namespace nnrt

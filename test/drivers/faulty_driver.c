@@ -54,6 +54,9 @@ static OH_NN_ReturnCode ListDevices(NNRT_Call* call,
   if (Is(fault, "named_cpu")) info.name = "cpu";
   if (Is(fault, "on_request")) info.flags |= NNRT_DEVICE_ON_REQUEST;
   if (Is(fault, "needs_float16")) info.flags |= NNRT_DEVICE_FLOAT16;
+  if (Is(fault, "declines")) {
+    info.flags |= NNRT_DEVICE_NO_ASYNC_RUNS | NNRT_DEVICE_NO_CACHE;
+  }
   if (Is(fault, "says_float16")) info.flags |= NNRT_DEVICE_ALWAYS_FLOAT16;
   if (Is(fault, "hostile_text")) info.vendor = info.description = kHostileText;
   args->add_device(call, &info);
@@ -243,6 +246,11 @@ static OH_NN_ReturnCode Run(NNRT_Call* call, NNRT_RunArgs* args) {
   if (Is(fault, "wait_for_stop")) {
     while (!call->should_stop(call)) usleep(1000);
     return OH_NN_FAILED;
+  }
+  // Long enough for the host to show that it lives.
+  for (int i = 0; Is(fault, "slow") && i < 25; ++i) {
+    if (call->should_stop(call)) return OH_NN_FAILED;
+    usleep(100000);
   }
   if (Is(fault, "no_work")) {
     args->claim_output(call, 0, args->inputs[0]->rank, args->inputs[0]->dims);

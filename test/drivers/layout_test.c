@@ -222,7 +222,9 @@ int main(void) {
                            {NNRT_DEVICE_PERFORMANCE_MODES, 2},
                            {NNRT_DEVICE_PRIORITIES, 4},
                            {NNRT_DEVICE_ON_REQUEST, 8},
-                           {NNRT_DEVICE_ALWAYS_FLOAT16, 16}};
+                           {NNRT_DEVICE_ALWAYS_FLOAT16, 16},
+                           {NNRT_DEVICE_NO_ASYNC_RUNS, 32},
+                           {NNRT_DEVICE_NO_CACHE, 64}};
   for (size_t i = 0; i < sizeof values / sizeof *values; ++i) {
     if (values[i][0] != values[i][1]) return (int)i + 1;
   }

@@ -125,7 +125,7 @@ class HostTest : public ::testing::Test {
     wire::Run& run = *request_.mutable_run();
     run.add_map()->set_size(memory_.size());
     run.mutable_map(0)->set_writable(true);
-    files_.emplace_back(dup(memory_.fd()));
+    files_.emplace_back(dup(*memory_.Export()));
     run.add_inputs()->add_dims(2);
     run.add_outputs()->set_offset(8);
     run.mutable_outputs(0)->set_capacity(8);

@@ -58,7 +58,7 @@ Descriptor Memory(absl::string_view size) {
       SharedMemory::Create(
           std::clamp<size_t>(TakeVarint(size).value_or(0), 1, kMostMemory))
           .value();
-  return Descriptor(fcntl(memory.fd(), F_DUPFD_CLOEXEC, 0));
+  return Descriptor(fcntl(*memory.Export(), F_DUPFD_CLOEXEC, 0));
 }
 
 // The end of a socket whose peer has sent all this, and gone.

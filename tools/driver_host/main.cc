@@ -53,9 +53,10 @@ class PendingLog {
 };
 
 // Whatever arrives during a call is its cancellation, or the end of the socket.
+// A driver that asks for it is alive, and the app is told so now and then.
 class Interruption {
  public:
-  explicit Interruption(const Channel& channel) : channel_(channel) {}
+  explicit Interruption(Channel& channel) : channel_(channel) {}
 
   static bool HasCome(void* context) {
     auto& self = *static_cast<Interruption*>(context);
@@ -63,6 +64,7 @@ class Interruption {
     if (now >= self.next_look_.load()) {
       self.next_look_ = now + kInterval;
       if (self.channel_.HasInput()) self.has_come_ = true;
+      self.ShowLife(now);
     }
     return self.has_come_;
   }
@@ -71,8 +73,20 @@ class Interruption {
   using Clock = StopToken::Clock;
   // A driver may ask far more often than a system call is worth.
   static constexpr std::chrono::milliseconds kInterval{1};
+  static constexpr std::chrono::seconds kSignInterval{1};
 
-  const Channel& channel_;
+  void ShowLife(Clock::time_point now) {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || now < next_sign_) return;
+    next_sign_ = now + kSignInterval;
+    wire::Reply sign;
+    sign.set_is_busy(true);
+    if (!channel_.Send(sign, {}).ok()) has_come_ = true;
+  }
+
+  Channel& channel_;
+  std::mutex mutex_;
+  Clock::time_point next_sign_ = Clock::now() + kSignInterval;
   std::atomic<Clock::time_point> next_look_ = Clock::now() + kInterval;
   std::atomic<bool> has_come_ = false;
 };

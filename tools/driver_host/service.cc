@@ -114,7 +114,8 @@ absl::Status Session::ServeDevice(const AdaptedDevice& device,
     case wire::Request::kAllocate: {
       NNRT_ASSIGN_OR_RETURN(const SharedMemory memory,
                             device.Allocate(exchange.request.allocate()));
-      Descriptor copy(fcntl(memory.fd(), F_DUPFD_CLOEXEC, 0));
+      NNRT_ASSIGN_OR_RETURN(const int fd, memory.Export());
+      Descriptor copy(fcntl(fd, F_DUPFD_CLOEXEC, 0));
       if (copy.get() < 0) return ResourceError("share memory");
       exchange.reply_files.push_back(std::move(copy));
       return absl::OkStatus();

@@ -45,7 +45,7 @@ NNRT_RunTensor Export(const TensorView& view) {
                            .data_size = view.bytes(),
                            .fd = -1};
   const std::optional<SharedMemory::Region> region =
-      SharedMemory::Find(view.data, tensor.data_size);
+      SharedMemory::Lend(view.data, tensor.data_size);
   if (region && region->HasDescriptor()) {
     tensor.fd = region->fd;
     tensor.fd_offset = region->offset + (view.As<std::byte>() - region->data);

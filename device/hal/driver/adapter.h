@@ -11,6 +11,7 @@
 #include "device/hal/device.h"
 #include "device/hal/driver/adapted_model.h"
 #include "device/hal/driver/contract.h"
+#include "device/hal/fork_safe_mutex.h"
 #include "nnrt/driver.h"
 #include "ops/inference.h"
 
@@ -55,7 +56,7 @@ class AdaptedDevice final : public Device {
   const Evaluator evaluate_;
   const Listing listing_;
   void* const handle_;
-  mutable std::mutex open_mutex_;
+  mutable ForkSafeMutex open_mutex_{ForkSafeMutex::kLong};
   mutable bool is_open_ = false;
 };
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <optional>
 #include <system_error>
 #include <thread>
@@ -16,6 +17,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
 #include "device/hal/isolation/messages.h"
+#include "device/hal/isolation/watch.h"
 
 namespace nnrt::driver {
 
@@ -30,16 +32,18 @@ constexpr seconds kStopLimit(2);
 // A process that is stuck in the kernel outlasts SIGKILL.
 constexpr seconds kReapLimit(2);
 constexpr seconds kBriefLimit(10);
+constexpr seconds kUsualLimit(60);
+constexpr seconds kLongLimit(600);
 
-milliseconds DefaultLimit(const wire::Request& request) {
+Watch::Limits DefaultLimits(const wire::Request& request) {
   switch (request.call_case()) {
     case wire::Request::kListDevices:
-      return kBriefLimit;
+      return {kBriefLimit};
     case wire::Request::kPrepare:
     case wire::Request::kPrepareOffline:
-      return seconds(600);
+      return {kLongLimit};
     default:
-      return seconds(60);
+      return {kUsualLimit, kLongLimit};
   }
 }
 
@@ -77,24 +81,25 @@ int Spawn(char* const* arguments, int socket, pid_t& pid) {
   return error;
 }
 
-// Decides when a call has waited long enough.
-class Watch {
+// A Watch on a live process.
+class HostWatch {
  public:
-  Watch(const HostProcess& host, milliseconds limit)
-      : host_(host), limit_(limit), deadline_(Clock::now() + limit) {}
+  HostWatch(const HostProcess& host, Watch::Limits limits)
+      : host_(host), watch_(limits, Clock::now()) {}
+
+  void Hear() { watch_.Hear(Clock::now()); }
 
   absl::Status operator()() const {
     // A process that the driver forked may hold the socket open.
     if (!host_.IsAlive()) return absl::UnavailableError("it has ended");
-    if (Clock::now() < deadline_) return absl::OkStatus();
-    return absl::DeadlineExceededError(
-        absl::StrCat("it gave no answer within ", limit_.count(), " ms"));
+    const Clock::time_point now = Clock::now();
+    if (watch_.WantsSample(now)) watch_.Sample(now, host_.CpuTime());
+    return watch_.Check(now);
   }
 
  private:
   const HostProcess& host_;
-  const milliseconds limit_;
-  const Clock::time_point deadline_;
+  mutable Watch watch_;
 };
 
 absl::Status EndFor(HostProcess& host, const absl::Status& cause) {
@@ -142,6 +147,13 @@ bool HostProcess::IsAlive() const {
   return !ended_ && IsOurs() && !HasExited();
 }
 
+std::chrono::nanoseconds HostProcess::CpuTime() const {
+  clockid_t clock = 0;
+  timespec time = {};
+  if (clock_getcpuclockid(pid_, &clock) == 0) clock_gettime(clock, &time);
+  return seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 void HostProcess::Kill() noexcept {
   if (pid_ < 0 || !IsOurs()) return;
   const std::lock_guard lock(mutex_);
@@ -182,7 +194,7 @@ Line::Line(std::shared_ptr<HostProcess> host, Descriptor socket)
 absl::StatusOr<Line> Line::Open(std::shared_ptr<HostProcess> host) {
   if (!host->IsAlive()) return host->End("it has ended");
   NNRT_ASSIGN_OR_RETURN(auto sockets, MakeSocketPair());
-  const Watch watch(*host, kBriefLimit);
+  const HostWatch watch(*host, {kBriefLimit});
   const absl::FunctionRef<absl::Status()> patience = watch;
   const absl::Status sent =
       host->control().SendFiles({sockets.second.get()}, &patience);
@@ -202,27 +214,31 @@ absl::Status Line::Call(const wire::Request& request,
                         absl::Span<const int> files, Answer& answer,
                         const StopToken& stop) {
   if (!host_->IsOurs()) return host_->End("");
-  const Watch watch(*host_, chosen_limit_.count() > 0 ? chosen_limit_
-                                                      : DefaultLimit(request));
+  const bool is_fixed = chosen_limit_.count() > 0;
+  HostWatch watch(
+      *host_, is_fixed ? Watch::Limits{chosen_limit_} : DefaultLimits(request));
   const absl::FunctionRef<absl::Status()> while_sending = watch;
-  std::optional<Watch> stopping;
+  std::optional<HostWatch> stopping;
   const auto await_answer = [&]() -> absl::Status {
     if (stopping) return (*stopping)();
     if (!stop.stopped()) return watch();
-    stopping.emplace(*host_, kStopLimit);
+    stopping.emplace(*host_, Watch::Limits{kStopLimit});
     channel_.Interrupt();
     return absl::OkStatus();
   };
   const absl::FunctionRef<absl::Status()> while_receiving = await_answer;
 
   // If memory runs out midway, the host must not go on with the call.
-  const absl::Cleanup abandon = [this] {
-    if (channel_.is_torn()) host_->Kill();
+  const absl::Cleanup abandon = [&] {
+    if (channel_.is_torn() || answer.reply.is_busy()) host_->Kill();
   };
   absl::Status status = channel_.Send(request, files, &while_sending);
   if (!status.ok() && !channel_.is_torn()) return status;
-  if (status.ok()) {
+  while (status.ok()) {
     status = channel_.Receive(answer.reply, answer.files, &while_receiving);
+    if (!status.ok() || !answer.reply.is_busy()) break;
+    if (!is_fixed) watch.Hear();
+    status = await_answer();
   }
   if (!status.ok()) return EndFor(*host_, status);
   ReplayLog(answer.reply);
@@ -230,7 +246,7 @@ absl::Status Line::Call(const wire::Request& request,
 }
 
 void Line::Post(const wire::Request& request) {
-  const Watch watch(*host_, kBriefLimit);
+  const HostWatch watch(*host_, {kBriefLimit});
   const absl::FunctionRef<absl::Status()> patience = watch;
   channel_.Send(request, {}, &patience).IgnoreError();
 }

@@ -35,6 +35,8 @@ class HostProcess {
   // False in a forked child: the host serves the process that started it.
   bool IsOurs() const;
   bool IsAlive() const;
+  // Of all its threads so far.
+  std::chrono::nanoseconds CpuTime() const;
   const Channel& control() const { return control_; }
 
   // Kills and reaps the process, if nobody has yet. The result is kUnavailable,
@@ -73,8 +75,8 @@ class Line {
 
   const std::shared_ptr<HostProcess>& host() const { return host_; }
 
-  // Gives the driver's status. If the host dies, breaks the protocol, passes
-  // the request's time limit or ignores `stop`, it is ended, and the status is
+  // Gives the driver's status. If the host dies, breaks the protocol, hangs
+  // or ignores `stop`, it is ended, and the status is
   // End's. So the host never touches a run's memory after this returns.
   absl::Status Call(const wire::Request& request, absl::Span<const int> files,
                     Answer& answer, const StopToken& stop = {});

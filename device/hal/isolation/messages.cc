@@ -20,7 +20,8 @@ void Write(const Tensor& tensor, wire::Tensor& out) {
   out.mutable_dims()->Add(tensor.shape.dims().begin(),
                           tensor.shape.dims().end());
   if (tensor.quantization == nullptr) return;
-  const auto& [scales, zero_points] = *tensor.quantization;
+  const std::vector<double>& scales = tensor.quantization->scales;
+  const std::vector<int32_t>& zero_points = tensor.quantization->zero_points;
   out.mutable_scales()->Add(scales.begin(), scales.end());
   out.mutable_zero_points()->Add(zero_points.begin(), zero_points.end());
 }

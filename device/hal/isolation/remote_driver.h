@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "device/hal/device.h"
+#include "device/hal/fork_safe_mutex.h"
 #include "device/hal/isolation/host_process.h"
 
 namespace nnrt::driver {
@@ -44,7 +45,7 @@ class RemoteDriver : public std::enable_shared_from_this<RemoteDriver> {
   const std::string library_;
   const GraphEncoder encode_;
   // Held for no system call, so that a fork is unlikely to find it locked.
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::shared_ptr<HostProcess> host_;
 };
 

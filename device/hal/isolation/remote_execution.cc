@@ -14,8 +14,10 @@ constexpr size_t kSpareMappings = 64;
 absl::Status Reserve(std::optional<SharedMemory>& memory, size_t size) {
   if (memory && memory->size() >= size) return absl::OkStatus();
   // Pages cost nothing until they are touched, and growing costs a mapping.
-  NNRT_ASSIGN_OR_RETURN(memory,
+  NNRT_ASSIGN_OR_RETURN(SharedMemory larger,
                         SharedMemory::Create(memory ? size + size / 2 : size));
+  NNRT_RETURN_IF_ERROR(larger.Export().status());
+  memory = std::move(larger);
   return absl::OkStatus();
 }
 
@@ -42,7 +44,7 @@ RemoteExecution::RemoteExecution(Line line, const Interface& interface)
 bool RemoteExecution::Share(const void* data, size_t size, bool writable,
                             wire::Operand& operand) {
   const std::optional<SharedMemory::Region> region =
-      SharedMemory::Find(data, size);
+      SharedMemory::Lend(data, size);
   if (!region) return false;
   // Inputs are mapped read-only, so a driver cannot spoil them.
   const uint64_t key = region->id * 2 + (writable ? 1 : 0);
@@ -147,6 +149,8 @@ absl::Status RemoteExecution::Run(absl::Span<const TensorView> inputs,
                                   absl::Span<OutputBuffer> outputs,
                                   const StopToken& stop) {
   NNRT_RETURN_IF_ERROR(stop.Check());
+  // A forked child must not write to its parent's staging memory.
+  if (!line_.host()->IsOurs()) return line_.host()->End("");
   ++runs_;
   request_files_.clear();
   run_.Clear();

@@ -153,7 +153,8 @@ OH_NN_ReturnCode OH_NNTensorDesc_GetByteSize(const NN_TensorDesc* desc,
 
 // Tensors. Each has its own copy of the descriptor.
 
-/// A zeroed tensor of the descriptor's byte size, from 1 byte to 1 GiB.
+/// A zeroed tensor of the descriptor's byte size, up to 1 GiB. No dimension
+/// may be dynamic; one of 0 makes an empty tensor.
 NN_Tensor* OH_NNTensor_Create(size_t device_id, NN_TensorDesc* desc);
 
 /// A zeroed tensor of `size` bytes: at least the descriptor's byte size, and at
@@ -177,7 +178,8 @@ NN_TensorDesc* OH_NNTensor_GetTensorDesc(const NN_Tensor* tensor);
 void* OH_NNTensor_GetDataBuffer(const NN_Tensor* tensor);
 
 /// The file descriptor behind the tensor. Do not close one that the tensor
-/// made.
+/// made. The first call moves its bytes to shared memory, at the same address,
+/// so nothing may write to the tensor meanwhile.
 OH_NN_ReturnCode OH_NNTensor_GetFd(const NN_Tensor* tensor, int* fd);
 
 /// The end of the tensor's memory, in bytes from the start of its file
@@ -223,7 +225,8 @@ NN_TensorDesc* OH_NNExecutor_CreateOutputTensorDesc(
     const OH_NNExecutor* executor, size_t index);
 
 /// The inclusive bounds of each dimension of an input. The arrays are the
-/// executor's.
+/// executor's. A maximum of INT32_MAX means that the device sets none: memory
+/// and the model itself are the limits then.
 OH_NN_ReturnCode OH_NNExecutor_GetInputDimRange(const OH_NNExecutor* executor,
                                                 size_t index, size_t** min_dims,
                                                 size_t** max_dims,

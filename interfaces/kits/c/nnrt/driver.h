@@ -29,7 +29,7 @@ extern "C" {
 #endif
 
 #define NNRT_DRIVER_ABI_MAJOR 1
-#define NNRT_DRIVER_ABI_MINOR 0
+#define NNRT_DRIVER_ABI_MINOR 1
 
 /// A dimension, or a rank, that is known only at run time.
 #define NNRT_DYNAMIC (-1)
@@ -174,6 +174,10 @@ enum {
   /// It computes FLOAT32 in FLOAT16 whatever the options say, as most NPUs do.
   /// `nnrt check` then holds it to the tolerance of FLOAT16.
   NNRT_DEVICE_ALWAYS_FLOAT16 = 1 << 4,
+  /// Since 1.1. The runtime gives every device asynchronous runs and caches;
+  /// these decline them, and apps then get OpenHarmony's refusals.
+  NNRT_DEVICE_NO_ASYNC_RUNS = 1 << 5,
+  NNRT_DEVICE_NO_CACHE = 1 << 6,
 };
 
 typedef struct NNRT_DeviceInfo {
