@@ -8,6 +8,7 @@
 #include "device/cpu/planner.h"
 #include "device/cpu/runner.h"
 #include "device/reference/evaluate.h"
+#include "graph/high_water.h"
 
 namespace nnrt::cpu {
 
@@ -50,8 +51,12 @@ class CpuExecution final : public Execution {
                    absl::Span<OutputBuffer> outputs,
                    const StopToken& stop) override {
     const PriorityScope priority(target_.priority);
-    Workers workers(target_.threads, stop);
-    return runner_.Run(inputs, outputs, {workers, stop, priority, profile_});
+    Workers workers(target_.threads, stop, target_.priority);
+    size_t largest_block = 0;
+    absl::Status status = runner_.Run(
+        inputs, outputs, {workers, stop, priority, profile_, largest_block});
+    if (high_water_.ShouldRelease(largest_block)) runner_.ReleaseMemory();
+    return status;
   }
 
   void RecordInto(Profile* profile) override { profile_ = profile; }
@@ -59,6 +64,7 @@ class CpuExecution final : public Execution {
  private:
   const Target& target_;
   Runner runner_;
+  HighWater high_water_;
   Profile* profile_ = nullptr;
 };
 

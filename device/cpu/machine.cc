@@ -4,13 +4,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
-#include <vector>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
-#include "graph/buffer.h"
+#include "graph/cgroup.h"
 
 namespace nnrt::cpu {
 
@@ -19,26 +15,6 @@ namespace {
 bool HasCpuInfo() {
   static const bool kInitialized = cpuinfo_initialize();
   return kInitialized;
-}
-
-std::string ReadText(const std::string& path) {
-  std::string text;
-  std::getline(std::ifstream(path), text, '\0');
-  return text;
-}
-
-// "QUOTA PERIOD"; a quota of "max" or -1 means none.
-std::optional<int> ParseQuota(const std::string& text) {
-  const std::vector<absl::string_view> words =
-      absl::StrSplit(text, absl::ByAnyChar(" \n"), absl::SkipEmpty());
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (words.size() != 2 || !absl::SimpleAtoi(words[0], &quota) ||
-      !absl::SimpleAtoi(words[1], &period) || quota <= 0 || period <= 0) {
-    return std::nullopt;
-  }
-  return static_cast<int>(
-      std::min<int64_t>(CeilDiv(quota, period), CPU_SETSIZE));
 }
 
 int CoresInAffinityMask() {
@@ -58,39 +34,11 @@ int CoresInAffinityMask() {
 
 }  // namespace
 
-std::optional<int> CgroupCores(const std::string& mount,
-                               const std::string& membership) {
-  std::optional<int> tightest;
-  for (const absl::string_view line : absl::StrSplit(membership, '\n')) {
-    // "ID:CONTROLLERS:PATH"; version 2 lists no controllers.
-    const std::vector<std::string> fields =
-        absl::StrSplit(line, absl::MaxSplits(':', 2));
-    if (fields.size() != 3) continue;
-    const bool unified = fields[1].empty();
-    if (!unified &&
-        ("," + fields[1] + ",").find(",cpu,") == std::string::npos) {
-      continue;
-    }
-    const std::string root = unified ? mount : mount + "/cpu";
-    for (std::string path = fields[2] + "/";
-         path.find('/') != std::string::npos;) {
-      path.resize(path.rfind('/'));
-      const std::string stem = absl::StrCat(root, path, "/cpu.");
-      const std::optional<int> cores =
-          ParseQuota(unified ? ReadText(stem + "max")
-                             : ReadText(stem + "cfs_quota_us") + " " +
-                                   ReadText(stem + "cfs_period_us"));
-      if (cores) tightest = std::min(*cores, tightest.value_or(*cores));
-    }
-  }
-  return tightest;
-}
-
 int UsableCores() {
-  static const std::optional<int> kQuota =
-      CgroupCores("/sys/fs/cgroup", ReadText("/proc/self/cgroup"));
-  return std::max(
-      1, std::min(CoresInAffinityMask(), kQuota.value_or(CPU_SETSIZE)));
+  static const int64_t kQuota =
+      CgroupLimits::OfThisProcess().cores.value_or(CPU_SETSIZE);
+  return static_cast<int>(
+      std::clamp<int64_t>(CoresInAffinityMask(), 1, kQuota));
 }
 
 int64_t L2CacheBytes() {

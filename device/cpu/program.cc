@@ -8,8 +8,9 @@
 #include <new>
 #include <string>
 
+#include <unordered_map>
+#include "device/cpu/dequantize.h"
 #include "device/cpu/operators/lowering.h"
-#include "device/cpu/widen.h"
 
 namespace nnrt::cpu {
 
@@ -21,8 +22,41 @@ constexpr int kLayoutVersion = 2;
 struct Job {
   Packing packing;
   Buffer weights;
-  PackedWeights* result;
+  std::vector<PackedWeights*> results;
   size_t offset = 0;
+};
+
+class JobList {
+ public:
+  void Add(const Node& node, const Tensor& weights, Packing packing,
+           PackedWeights* result) {
+    const auto [entry, is_new] = positions_.try_emplace(
+        absl::StrCat(BuilderOf(node).Key(), weights.View().ToString(),
+                     reinterpret_cast<uintptr_t>(weights.data.data()), " ",
+                     packing.variant, ToString(packing.details)),
+        jobs_.size());
+    if (is_new) {
+      absl::StrAppend(&layout_, " ", packing.variant, ":", packing.bytes);
+      jobs_.push_back({std::move(packing), weights.data});
+    } else {
+      absl::StrAppend(&layout_, " =", entry->second);
+    }
+    jobs_[entry->second].results.push_back(result);
+  }
+
+  std::vector<Job>& jobs() { return jobs_; }
+
+  // Stands first in the packed weights, and tells how they are laid out.
+  uint64_t Fingerprint(const Target& target) const {
+    const std::string text =
+        absl::StrCat(kLayoutVersion, " ", target.kernels->target, layout_);
+    return XXH64(text.data(), text.size(), 0);
+  }
+
+ private:
+  std::vector<Job> jobs_;
+  std::unordered_map<std::string, size_t> positions_;
+  std::string layout_;
 };
 
 std::optional<Packing> PackingOf(const Target& target, const Graph& graph,
@@ -46,7 +80,7 @@ std::optional<Packing> PackingOf(const Target& target, const Graph& graph,
 
 // Fills in `routine`, and moves the weights that only packing reads to `jobs`.
 void Survey(const Target& target, Graph& graph, Routine& routine,
-            std::vector<Job>& jobs) {
+            JobList& jobs) {
   routine.graph = &graph;
   routine.weights.resize(graph.nodes.size());
   routine.subroutines.resize(graph.nodes.size());
@@ -66,8 +100,8 @@ void Survey(const Target& target, Graph& graph, Routine& routine,
       if (i != 1 || !packing) read_as_is[node.inputs[i]] = true;
     }
     if (packing) {
-      jobs.push_back({*std::move(packing), graph.tensors[node.inputs[1]].data,
-                      &routine.weights[position]});
+      jobs.Add(node, graph.tensors[node.inputs[1]], *std::move(packing),
+               &routine.weights[position]);
     }
     routine.subroutines[position].resize(node.subgraphs.size());
     for (size_t i = 0; i < node.subgraphs.size(); ++i) {
@@ -77,15 +111,6 @@ void Survey(const Target& target, Graph& graph, Routine& routine,
   for (size_t id = 0; id < graph.tensors.size(); ++id) {
     if (!read_as_is[id]) graph.tensors[id].data = {};
   }
-}
-
-// Stands first in the packed weights, and tells how they are laid out.
-uint64_t Fingerprint(const Target& target, const std::vector<Job>& jobs) {
-  std::string text = absl::StrCat(kLayoutVersion, " ", target.kernels->target);
-  for (const Job& job : jobs) {
-    absl::StrAppend(&text, " ", job.packing.variant, ":", job.packing.bytes);
-  }
-  return XXH64(text.data(), text.size(), 0);
 }
 
 // An exception must not leave a worker thread.
@@ -122,9 +147,10 @@ absl::StatusOr<std::unique_ptr<Program>> Program::Compile(Graph graph,
   auto program = std::make_unique<Program>();
   program->target_ = target;
   program->graph_ = std::move(graph);
-  NNRT_RETURN_IF_ERROR(WidenToFloat32(program->graph_));
-  std::vector<Job> jobs;
-  Survey(target, program->graph_, program->main_, jobs);
+  NNRT_RETURN_IF_ERROR(DequantizeWeights(program->graph_));
+  JobList list;
+  Survey(target, program->graph_, program->main_, list);
+  std::vector<Job>& jobs = list.jobs();
   if (jobs.empty()) return program;
 
   size_t bytes = kAlignment;
@@ -133,7 +159,7 @@ absl::StatusOr<std::unique_ptr<Program>> Program::Compile(Graph graph,
     bytes += RoundUp(job.packing.bytes, kAlignment);
   }
   const uint64_t header[kAlignment / sizeof(uint64_t)] = {
-      Fingerprint(target, jobs)};
+      list.Fingerprint(target)};
   if (cache.size() == bytes &&
       std::memcmp(cache.data(), header, sizeof header) == 0) {
     program->packed_weights_ = cache;
@@ -145,8 +171,10 @@ absl::StatusOr<std::unique_ptr<Program>> Program::Compile(Graph graph,
     program->packed_weights_ = Buffer(std::move(block), bytes);
   }
   for (const Job& job : jobs) {
-    *job.result = {program->packed_weights_.data() + job.offset,
-                   job.packing.variant};
+    for (PackedWeights* result : job.results) {
+      *result = {program->packed_weights_.data() + job.offset,
+                 job.packing.variant};
+    }
   }
   return program;
 }

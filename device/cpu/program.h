@@ -16,6 +16,9 @@ struct Packing {
   // Tells the operator's layouts apart.
   int32_t variant = 0;
   std::function<absl::Status(const void* weights, std::byte* packed)> pack;
+  // What `pack` depends on besides the weights, the node's attributes and the
+  // variant. Nodes that are alike in all of these share their packed weights.
+  std::vector<int64_t> details;
 };
 
 struct PackedWeights {

@@ -51,6 +51,15 @@ absl::Status Runner::Run(absl::Span<const TensorView> inputs,
   return absl::OkStatus();
 }
 
+void Runner::ReleaseMemory() {
+  arena_ = Block();
+  apart_.clear();
+  carried_.clear();
+  barrier_results_.clear();
+  ReleaseScratch();
+  for (const auto& [routine, runner] : subrunners_) runner->ReleaseMemory();
+}
+
 absl::StatusOr<const Runner::CachedPlan*> Runner::FindPlan(
     size_t stage, size_t begin, int64_t previous,
     absl::Span<const TensorId> new_tensors) {
@@ -86,9 +95,11 @@ absl::Status Runner::RunPlan(const Plan& plan,
     if (live.known) continue;
     OutputBuffer& buffer =
         live.delivered ? outputs[routine_.output[id]] : carried_[id];
+    NoteBlock(view.bytes());
     NNRT_RETURN_IF_ERROR(buffer.Claim(view));
     live.view.data = buffer.view().data;
   }
+  NoteBlock(plan.arena_bytes);
   NNRT_RETURN_IF_ERROR(arena_.Reserve(plan.arena_bytes));
   bases_.clear();
   for (const Storage& storage : plan.storages) {
@@ -153,6 +164,7 @@ absl::Status Runner::RunBarrier(const Node& node) {
       reference::InferAndCompute(op, absl::MakeSpan(results), *this));
   for (int i = 0; i < op.num_outputs(); ++i) {
     live_[node.outputs[i]] = {op.output(i)};
+    NoteBlock(op.output(i).bytes());
   }
   return absl::OkStatus();
 }

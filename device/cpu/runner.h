@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include <algorithm>
 #include "device/cpu/plan.h"
 #include "device/cpu/priority.h"
 #include "device/cpu/program.h"
@@ -19,6 +20,8 @@ struct RunContext {
   const StopToken& stop;
   const PriorityScope& priority;
   Profile* profile;
+  // The most bytes that the run has needed in one piece.
+  size_t& largest_block;
 };
 
 // Runs one routine for one executor, stage by stage, and keeps the plans and
@@ -29,6 +32,9 @@ class Runner final : private reference::Environment {
 
   absl::Status Run(absl::Span<const TensorView> inputs,
                    absl::Span<OutputBuffer> outputs, const RunContext& context);
+
+  // Frees the memory for tensors, which the next run allocates anew.
+  void ReleaseMemory();
 
  private:
   struct CachedPlan {
@@ -50,6 +56,9 @@ class Runner final : private reference::Environment {
   absl::Status MoveApart(const Plan& plan);
   absl::Status RunStep(const Step& step, const Frame& frame) const;
   absl::Status RunBarrier(const Node& node);
+  void NoteBlock(size_t bytes) const {
+    context_->largest_block = std::max(context_->largest_block, bytes);
+  }
 
   const Target& target_;
   const Routine& routine_;

@@ -11,6 +11,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "device/hal/stop_token.h"
+#include "neural_network_runtime/neural_network_runtime_type.h"
 
 namespace nnrt::cpu {
 
@@ -35,15 +36,16 @@ struct ThreadSettings {
   std::chrono::microseconds spin{500};
 };
 
-class Team;
+class PooledTeam;
 
-// The threads of one run. They are borrowed from the process's idle teams at
-// the first loop that needs them, so idle executors hold none, and an executor
-// made before a fork works in the child.
+// The threads of one run. They are borrowed from the process's pool at the
+// first loop that needs them, so idle executors hold none, and an executor made
+// before a fork works in the child.
 class Workers {
  public:
-  Workers(ThreadSettings settings, const StopToken& stop)
-      : settings_(settings), stop_(stop) {}
+  Workers(ThreadSettings settings, const StopToken& stop,
+          OH_NN_Priority priority = OH_NN_PRIORITY_NONE)
+      : settings_(settings), stop_(stop), priority_(priority) {}
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
@@ -63,7 +65,8 @@ class Workers {
  private:
   ThreadSettings settings_;
   const StopToken& stop_;
-  Team* team_ = nullptr;
+  OH_NN_Priority priority_;
+  PooledTeam* team_ = nullptr;
 };
 
 }  // namespace nnrt::cpu

@@ -30,21 +30,39 @@ bool EndsInAffine(Rewriter& graph, const Node* node) {
   return graph.IsConstant(node->inputs[1]) && graph.IsConstant(node->inputs[2]);
 }
 
+bool AllAre(const TensorView& values, bool (*predicate)(double)) {
+  for (int64_t i = 0, size = values.size(); i < size; ++i) {
+    if (!predicate(values.Real(i))) return false;
+  }
+  return true;
+}
+
 bool IsFinitePerChannel(Rewriter& graph, TensorId id, int64_t channels) {
   const TensorView value = graph.tensor(id).View();
   return value.data != nullptr &&
          (value.size() == 1 ||
           (value.size() == channels && value.shape.back() == channels)) &&
-         std::all_of(value.As<float>(), value.As<float>() + value.size(),
-                     [](float v) { return std::isfinite(v); });
+         AllAre(value, [](double v) { return std::isfinite(v); });
+}
+
+// FLOAT16 constants take in only what needs no rounding: the first factor and
+// the first term of a layer norm.
+bool FoldsExactly(Rewriter& graph, const Node& source, bool scales) {
+  const auto input = [&](int i) {
+    return graph.tensor(source.inputs[i]).View();
+  };
+  return source.type() == OH_NN_OPS_LAYER_NORM &&
+         AllAre(input(2), [](double v) { return v == 0; }) &&
+         (!scales || AllAre(input(1), [](double v) { return v == 1; }));
 }
 
 }  // namespace
 
 TensorId FoldAffine(Rewriter& graph, const Node& node) {
   const bool scales = node.type() == OH_NN_OPS_MUL;
+  const DataType type = graph.type(node.outputs[0]);
   if ((!scales && node.type() != OH_NN_OPS_ADD) ||
-      graph.type(node.outputs[0]) != DataType::kFloat32 ||
+      (type != DataType::kFloat32 && type != DataType::kFloat16) ||
       AttrsOf<ArithmeticAttrs>(node).activation != Fuse::kNone) {
     return kNoTensor;
   }
@@ -52,7 +70,8 @@ TensorId FoldAffine(Rewriter& graph, const Node& node) {
   const Node* source = graph.Producer(node.inputs[side]);
   if (!graph.HasOneUse(node.inputs[side]) || !EndsInAffine(graph, source) ||
       !IsFinitePerChannel(graph, node.inputs[1 - side],
-                          graph.shape(source->inputs[2]).NumElements())) {
+                          graph.shape(source->inputs[2]).NumElements()) ||
+      (type == DataType::kFloat16 && !FoldsExactly(graph, *source, scales))) {
     return kNoTensor;
   }
   const TensorId constant = graph.Reshape(node.inputs[1 - side], {kDynamic});
@@ -63,9 +82,8 @@ TensorId FoldAffine(Rewriter& graph, const Node& node) {
     inputs[1] =
         graph.Add<MulBuilder>({inputs[1], graph.Reshape(constant, column)});
   }
-  inputs[2] =
-      graph.Add(node.op, {inputs[2], constant}, {DataType::kFloat32})[0];
-  return graph.Add(source->op, inputs, {DataType::kFloat32})[0];
+  inputs[2] = graph.Add(node.op, {inputs[2], constant}, {type})[0];
+  return graph.Add(source->op, inputs, {type})[0];
 }
 
 TensorId FoldPadIntoConv(Rewriter& graph, const Node& node) {

@@ -4,9 +4,11 @@
 #include <iterator>
 #include <numeric>
 
+#include <utility>
 #include "device/reference/evaluate.h"
 #include "graph/budget.h"
 #include "graph/limits.h"
+#include "ops/control/control_flow.h"
 #include "ops/elementwise/convert.h"
 #include "ops/inference.h"
 #include "ops/shape/reshape.h"
@@ -58,6 +60,17 @@ absl::Status GraphWriter::Finish() {
 TensorId GraphWriter::Fail(const absl::Status& status) {
   status_.Update(status);
   return AddTensor({});
+}
+
+void GraphWriter::Require(TensorId holds, const std::string& fault) {
+  if (KnownScalar(holds) == 0) {
+    Fail(InvalidError(fault));
+    return;
+  }
+  // The node's name is what its error shows.
+  std::string name = std::exchange(origin_name_, fault);
+  Add<AssertBuilder>({holds, holds}, {}, DataType::kBool);
+  origin_name_ = std::move(name);
 }
 
 void GraphWriter::SetOrigin(int32_t index, const std::string& name) {
@@ -134,11 +147,47 @@ TensorIds GraphWriter::Add(Node node, absl::Span<const DataType> output_types) {
   if (!status_.ok()) return outputs;
   node.index = origin_index_;
   node.name = origin_name_;
-  const absl::StatusOr<bool> folded =
-      InferAndFold(graph_, node, reference::EvaluateConstant);
+  const std::string key = FoldingKey(node);
+  const auto earlier = folded_.find(key);
+  const bool repeats = earlier != folded_.end();
+  const absl::StatusOr<bool> folded = InferAndFold(
+      graph_, node, repeats ? nullptr : reference::EvaluateConstant);
   status_ = folded.status();
-  if (folded.ok() && !*folded) Keep(std::move(node));
+  if (!folded.ok()) return outputs;
+  if (repeats) {
+    tensor(outputs[0]).data = earlier->second;
+  } else if (!*folded) {
+    Keep(std::move(node));
+  } else if (!key.empty()) {
+    folded_.emplace(key, tensor(outputs[0]).data);
+  }
   return outputs;
+}
+
+std::string GraphWriter::FoldingKey(const Node& node) const {
+  // Smaller constants, such as permutations, are made anew for each node.
+  constexpr size_t kWeightBytes = 1024;
+  const auto is_plain_constant = [&](TensorId id) {
+    return id != kNoTensor && IsConstant(id) &&
+           !graph_.tensors[id].is_quantized();
+  };
+  if (node.inputs.empty() || node.outputs.size() != 1 ||
+      !std::all_of(node.inputs.begin(), node.inputs.end(), is_plain_constant) ||
+      graph_.tensors[node.inputs[0]].data.size() < kWeightBytes) {
+    return "";
+  }
+  std::string key = BuilderOf(node).Key() + Name(type(node.outputs[0]));
+  for (const TensorId id : node.inputs) {
+    const Tensor& input = graph_.tensors[id];
+    absl::StrAppend(&key, input.View().ToString(), input.format, " ");
+    if (input.data.size() < kWeightBytes) {
+      key.append(reinterpret_cast<const char*>(input.data.data()),
+                 input.data.size());
+    } else {
+      absl::StrAppend(&key, reinterpret_cast<uintptr_t>(input.data.data()));
+    }
+  }
+  return key;
 }
 
 void GraphWriter::Keep(Node node) {

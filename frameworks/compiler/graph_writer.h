@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <unordered_map>
 #include "ops/op_builder.h"
 
 namespace nnrt {
@@ -24,9 +25,17 @@ class GraphWriter {
   const absl::Status& status() const { return status_; }
   // Gives a tensor to go on with.
   TensorId Fail(const absl::Status& status);
+  // Forgets the error, for another attempt. What the failed one added is left
+  // unused.
+  void Recover() { status_ = absl::OkStatus(); }
+  // Fails unless the BOOL scalar holds: at once if it is known, and otherwise
+  // in each run where it does not.
+  void Require(TensorId holds, const std::string& fault);
 
   // New nodes take this position and name.
   void SetOrigin(int32_t index, const std::string& name);
+  int32_t origin_index() const { return origin_index_; }
+  const std::string& origin_name() const { return origin_name_; }
 
   // The reference lasts until the next tensor is added.
   Tensor& tensor(TensorId id) { return graph_.tensors[id]; }
@@ -81,7 +90,13 @@ class GraphWriter {
   void Keep(Node node);
 
  private:
+  // Names a node on weights by what it computes; empty for any other node.
+  std::string FoldingKey(const Node& node) const;
+
   Graph& graph_;
+  // The results of those that were folded, so that a weight which many nodes
+  // read is transposed or converted once.
+  std::unordered_map<std::string, Buffer> folded_;
   std::deque<Node> nodes_;
   std::vector<const Node*> producers_;
   absl::Status status_;

@@ -1,11 +1,28 @@
 #include "frameworks/compiler/optimize.h"
 
+#include <algorithm>
 #include "frameworks/compiler/quantization.h"
 #include "frameworks/compiler/rules.h"
+#include "ops/extension_types.h"
 
 namespace nnrt {
 
 namespace {
+
+bool HasSpectrum(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    return node.type() == kOpFourier ||
+           std::ranges::any_of(node.subgraphs, HasSpectrum);
+  });
+}
+
+TensorIds Tidy(Rewriter& graph, const Node& node) {
+  if (node.type() == OH_NN_OPS_CAST && graph.IsConstant(node.inputs[1]) &&
+      graph.type(node.inputs[0]) == graph.type(node.outputs[0])) {
+    return {node.inputs[0]};
+  }
+  return SinkTransposes(graph, node);
+}
 
 TensorIds Simplify(Rewriter& graph, const Node& node) {
   for (const auto rule :
@@ -21,7 +38,11 @@ TensorIds Simplify(Rewriter& graph, const Node& node) {
 }  // namespace
 
 absl::Status Optimize(Graph& graph) {
-  NNRT_RETURN_IF_ERROR(Rewriter::Sweep(graph, SinkTransposes));
+  // First, as the transposes that sink would hide the pattern.
+  if (HasSpectrum(graph)) {
+    NNRT_RETURN_IF_ERROR(Rewriter::Sweep(graph, SettlePhase));
+  }
+  NNRT_RETURN_IF_ERROR(Rewriter::Sweep(graph, Tidy));
   NNRT_RETURN_IF_ERROR(FoldQuantization(graph));
   return Rewriter::Sweep(graph, Simplify);
 }

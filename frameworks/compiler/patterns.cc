@@ -23,12 +23,16 @@ class Reader {
     TensorIds factors;
   };
 
-  explicit Reader(Rewriter& graph) : graph_(graph) {}
+  // `node` is the end of the arithmetic.
+  Reader(Rewriter& graph, const Node& node)
+      : graph_(graph),
+        tolerance_(graph.type(node.outputs[0]) == DataType::kFloat16 ? 0x1p-10
+                                                                     : 2e-6) {}
 
-  // Exporters write constants with anything from 6 to 9 digits; a constant that
-  // is further off is meant as another.
-  static bool Near(double value, double wanted) {
-    return std::abs(value - wanted) <= 2e-6 * std::abs(wanted);
+  // Exporters write constants with anything from 6 to 9 digits, or the 11 bits
+  // of FLOAT16; a constant that is further off is meant as another.
+  bool Near(double value, double wanted) const {
+    return std::abs(value - wanted) <= tolerance_ * std::abs(wanted);
   }
 
   static bool IsPlain(const Node* node, OpType type) {
@@ -137,13 +141,14 @@ class Reader {
   }
 
   Rewriter& graph_;
+  double tolerance_;
 };
 
 // Whether id = sqrt(2 / pi) * (x + 0.044715 * x^3), in either way to factor it.
 bool IsTanhGeluArgument(const Reader& reader, TensorId id, TensorId x) {
   constexpr double kCubic = 0.044715;
   Reader::Product product = reader.Expand(id, x);
-  if (!Reader::Near(product.coefficient, std::sqrt(2 / std::numbers::pi))) {
+  if (!reader.Near(product.coefficient, std::sqrt(2 / std::numbers::pi))) {
     return false;
   }
   TensorIds& factors = product.factors;
@@ -160,14 +165,13 @@ bool IsTanhGeluArgument(const Reader& reader, TensorId id, TensorId x) {
 }
 
 // coefficient * x * gate as one operator.
-TensorId GatedActivation(Rewriter& graph, double coefficient, TensorId x,
-                         TensorId gate) {
-  const Reader reader(graph);
+TensorId GatedActivation(Rewriter& graph, const Reader& reader,
+                         double coefficient, TensorId x, TensorId gate) {
   if (coefficient == 1 && reader.Under(gate, OH_NN_OPS_SIGMOID) == x) {
     return graph.Add<SwishBuilder>({x});
   }
   if ((coefficient == 1 && reader.Under(gate, OH_NN_OPS_HARD_SIGMOID) == x) ||
-      (Reader::Near(coefficient, 1.0 / 6) &&
+      (reader.Near(coefficient, 1.0 / 6) &&
        reader.Less(reader.Under(gate, OH_NN_OPS_RELU6), 3) == x)) {
     return graph.Add<HSwishBuilder>({x});
   }
@@ -196,19 +200,19 @@ TensorId UnderRowMean(Rewriter& graph, TensorId id) {
                                                         : kNoTensor;
 }
 
-// Narrower floats overflow elsewhere in other formulas, and float64 has more
-// digits than the constants are compared to.
-bool IsFloat32(Rewriter& graph, const Node& node) {
-  return graph.type(node.outputs[0]) == DataType::kFloat32;
+// FLOAT64 has more digits than the constants are compared to.
+bool IsShortFloat(Rewriter& graph, const Node& node) {
+  const DataType type = graph.type(node.outputs[0]);
+  return type == DataType::kFloat32 || type == DataType::kFloat16;
 }
 
 }  // namespace
 
 TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
-  if (!IsFloat32(graph, node)) return kNoTensor;
-  const Reader reader(graph);
+  if (!IsShortFloat(graph, node)) return kNoTensor;
+  const Reader reader(graph, node);
   for (const auto& [coefficient, factors] : reader.Readings(node)) {
-    if (factors.size() == 1 && Reader::Near(coefficient, 1.0 / 6)) {
+    if (factors.size() == 1 && reader.Near(coefficient, 1.0 / 6)) {
       const TensorId x =
           reader.Less(reader.Under(factors[0], OH_NN_OPS_RELU6), 3);
       if (x != kNoTensor) return graph.Add<HardSigmoidBuilder>({x});
@@ -219,8 +223,8 @@ TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
       return graph.Add<SquareBuilder>({factors[0]});
     }
     for (const int i : {0, 1}) {
-      const TensorId result =
-          GatedActivation(graph, coefficient, factors[i], factors[1 - i]);
+      const TensorId result = GatedActivation(graph, reader, coefficient,
+                                              factors[i], factors[1 - i]);
       if (result != kNoTensor) return result;
     }
   }
@@ -228,10 +232,10 @@ TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
 }
 
 TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
-  if (!IsFloat32(graph, node) || !Reader::IsPlain(&node, OH_NN_OPS_DIV)) {
+  if (!IsShortFloat(graph, node) || !Reader::IsPlain(&node, OH_NN_OPS_DIV)) {
     return kNoTensor;
   }
-  const Reader reader(graph);
+  const Reader reader(graph, node);
   const TensorId centred = node.inputs[0];
   const Node* sub = reader.Arithmetic(centred, OH_NN_OPS_SUB);
   if (sub == nullptr || UnderRowMean(graph, sub->inputs[1]) != sub->inputs[0]) {
@@ -247,18 +251,22 @@ TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
   }
   // FoldAffine brings in the gamma and beta that follow.
   const int64_t axis = shape.rank() - 1;
+  const DataType type = graph.type(centred);
   return graph.Add<LayerNormBuilder>(
-      {sub->inputs[0], graph.Filled(DataType::kFloat32, {shape.back()}, 1),
-       graph.Filled(DataType::kFloat32, {shape.back()}, 0)},
+      {sub->inputs[0], graph.Filled(type, {shape.back()}, 1),
+       graph.Filled(type, {shape.back()}, 0)},
       {axis, static_cast<float>(epsilon), axis});
 }
 
 TensorId HoistAttentionScale(Rewriter& graph, const Node& node) {
-  if (node.type() != OH_NN_OPS_SOFTMAX || !IsFloat32(graph, node) ||
+  // In FLOAT16, the product may overflow without its factors.
+  if (node.type() != OH_NN_OPS_SOFTMAX ||
+      graph.type(node.outputs[0]) != DataType::kFloat32 ||
       !graph.HasOneUse(node.inputs[0])) {
     return kNoTensor;
   }
-  const Node* mask = Reader(graph).Arithmetic(node.inputs[0], OH_NN_OPS_ADD);
+  const Node* mask =
+      Reader(graph, node).Arithmetic(node.inputs[0], OH_NN_OPS_ADD);
   const TensorId scores = mask != nullptr ? mask->inputs[0] : node.inputs[0];
   const Node* product = graph.ProducerOf(scores, OH_NN_OPS_MATMUL);
   if (product == nullptr || !graph.HasOneUse(scores) ||
@@ -268,7 +276,7 @@ TensorId HoistAttentionScale(Rewriter& graph, const Node& node) {
   TensorIds operands = product->inputs;
   double scale = 1;
   for (TensorId& id : operands) {
-    const Node* mul = Reader(graph).Arithmetic(id, OH_NN_OPS_MUL);
+    const Node* mul = Reader(graph, node).Arithmetic(id, OH_NN_OPS_MUL);
     const std::optional<double> factor =
         mul != nullptr ? graph.KnownScalar(mul->inputs[1]) : std::nullopt;
     // A factor far from 1 may be what keeps the product in range.

@@ -85,6 +85,7 @@ class Folder : public GraphWriter {
       return nullptr;
     }
     auto entries = std::make_shared<Quantization>();
+    entries->ties_to_even = true;
     for (int64_t i = 0; i < scales.size(); ++i) {
       const double scale = scales.Real(i);
       if (!std::isfinite(scale) || scale <= 0) return nullptr;

@@ -22,6 +22,13 @@ TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node);
 // fuse.
 TensorId HoistAttentionScale(Rewriter& graph, const Node& node);
 
+// phase.cc
+
+// PyTorch exports atan2(y, x) as arithmetic that takes y = 0 for negative, and
+// so gives -pi where PyTorch gives pi, and NaN at the origin. A real signal's
+// spectrum has such a y in every frame, so there it gets PyTorch's answer.
+TensorIds SettlePhase(Rewriter& graph, const Node& node);
+
 // fold.cc: work that an operator's constants can absorb.
 
 // A constant factor or term per channel, after a convolution or a layer norm.

@@ -1,6 +1,3 @@
-#include <array>
-#include <numeric>
-
 #include "device/cpu/integer/lowering.h"
 #include "device/reference/evaluate.h"
 #include "ops/elementwise/binary.h"
@@ -12,9 +9,8 @@ namespace {
 // Any function of one byte is a table, which the reference kernel fills.
 bool LowerTable(Planner& planner, const OpView& op) {
   if (!HasOneEntry(op.input(0)) || !HasOneEntry(op.output())) return false;
-  std::array<uint8_t, 256> bytes;
-  std::array<uint8_t, 256> table;
-  std::iota(bytes.begin(), bytes.end(), 0);
+  ByteTable bytes = AllBytes();
+  ByteTable table;
   BoundNode all = planner.stage().Bind(op.node());
   all.input(0).shape = all.output(0).shape = {std::ssize(bytes)};
   all.input(0).data = bytes.data();
@@ -23,16 +19,7 @@ bool LowerTable(Planner& planner, const OpView& op) {
   const Ref x = planner.ReadDense(op.node().inputs[0]);
   const Ref y = planner.Write(op.node().outputs[0]).ref;
   planner.MayOverwrite(x, y);
-  planner.Emit("table", [=, size = op.output().size()](const Frame& frame) {
-    frame.workers.ForRanges(
-        size, 2 * kMoveCost, [&](Range range, int /*thread*/) {
-          const uint8_t* from = frame.Get<uint8_t>(x);
-          std::transform(from + range.begin, from + range.end,
-                         frame.Get<uint8_t>(y) + range.begin,
-                         [&](uint8_t byte) { return table[byte]; });
-        });
-    return absl::OkStatus();
-  });
+  planner.Emit("table", TableTask(table, x, y, op.output().size()));
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace nnrt::cpu {
 
@@ -21,6 +22,25 @@ const Lowering* FindIntegerLowering(const Graph& graph, const Node& node) {
     }
   }
   return nullptr;
+}
+
+ByteTable AllBytes() {
+  ByteTable table;
+  std::iota(table.begin(), table.end(), 0);
+  return table;
+}
+
+Task TableTask(const ByteTable& table, Ref x, Ref y, int64_t size) {
+  return [=](const Frame& frame) {
+    frame.workers.ForRanges(
+        size, 2 * kMoveCost, [&](Range range, int /*thread*/) {
+          const uint8_t* from = frame.Get<uint8_t>(x);
+          std::transform(from + range.begin, from + range.end,
+                         frame.Get<uint8_t>(y) + range.begin,
+                         [&](uint8_t byte) { return table[byte]; });
+        });
+    return absl::OkStatus();
+  };
 }
 
 Rounding RoundingOf(DataType type, int32_t zero_point) {

@@ -2,6 +2,7 @@
 #ifndef NNRT_DEVICE_CPU_INTEGER_LOWERING_H_
 #define NNRT_DEVICE_CPU_INTEGER_LOWERING_H_
 
+#include <array>
 #include "device/cpu/integer/kernels.h"
 #include "device/cpu/operators/lowering.h"
 #include "ops/elementwise/quantize.h"
@@ -15,6 +16,12 @@ Lowerings IntegerWeightedLowerings();
 
 // Null unless the node reads or makes 8-bit values and has an integer kernel.
 const Lowering* FindIntegerLowering(const Graph& graph, const Node& node);
+
+using ByteTable = std::array<uint8_t, 256>;
+// The table that changes nothing.
+ByteTable AllBytes();
+// `y` may be `x`.
+Task TableTask(const ByteTable& table, Ref x, Ref y, int64_t size);
 
 inline ByteCode CodeOf(DataType type, int32_t zero_point) {
   return {-LowestByte(type), zero_point - LowestByte(type)};

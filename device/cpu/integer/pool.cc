@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/cpu/integer/lowering.h"
+#include "device/reference/domain.h"
 
 namespace nnrt::cpu {
 
@@ -68,6 +69,16 @@ struct BytePool {
   bool count_pads;
 };
 
+ByteTable Rescaling(TensorView from, TensorView to) {
+  ByteTable table = AllBytes();
+  from.shape = to.shape = {std::ssize(table)};
+  from.data = to.data = table.data();
+  float reals[std::size(table)];
+  reference::Dequantize(from, 0, reals);
+  reference::Quantize(reals, 0, to);
+  return table;
+}
+
 bool LowerPool(Planner& planner, const OpView& op) {
   const TensorView& x = op.input(0);
   const TensorView& y = op.output();
@@ -78,13 +89,23 @@ bool LowerPool(Planner& planner, const OpView& op) {
   const int64_t cells = std::min(window.y.kernel, window.y.input) *
                         std::min(window.x.kernel, window.x.input);
   if (cells > kMaxCells) return false;
+  const bool is_max = node.type() == OH_NN_OPS_MAX_POOL;
+  // ONNX fixes each bit of a maximum, so it is rescaled just as it says.
+  const bool rescales =
+      is_max && y.quantization->ties_to_even && !KeepsMeaning(x, y);
+  const TensorView& pooled = rescales ? x : y;
+  const Ref input = planner.ReadDense(node.inputs[0]);
+  const Ref output = planner.Write(node.outputs[0]).ref;
   planner.Emit(
       "integer pool",
-      BytePool{&BestIntegerKernels(), planner.ReadDense(node.inputs[0]),
-               planner.Write(node.outputs[0]).ref, y.shape.Product(0, 3),
-               x.shape[3], cells, window, CodeOf(x), StepsPer(ScaleOf(x), y),
-               RoundingOf(y, attrs.activation),
-               node.type() == OH_NN_OPS_MAX_POOL, attrs.count_pads});
+      BytePool{&BestIntegerKernels(), input, output, y.shape.Product(0, 3),
+               x.shape[3], cells, window, CodeOf(x),
+               StepsPer(ScaleOf(x), pooled),
+               RoundingOf(pooled, attrs.activation), is_max, attrs.count_pads});
+  if (rescales) {
+    planner.Emit("integer pool",
+                 TableTask(Rescaling(x, y), output, output, y.size()));
+  }
   return true;
 }
 

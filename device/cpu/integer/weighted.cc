@@ -93,13 +93,25 @@ const char* KernelName(const OpView& op) {
   return IsConv(op) ? "integer conv" : "integer gemm";
 }
 
+Packing WithDetails(Packing packing, const OpView& op,
+                    const ByteMatrix& weights) {
+  packing.details.assign(weights.zero_points.begin(),
+                         weights.zero_points.end());
+  packing.details.push_back(GroupsOf(op));
+  return packing;
+}
+
+Packing LayerPacking(const OpView& op, const ByteMatrix& weights) {
+  if (IsDepthwise(op)) return IntegerDepthwise::PackingOf(weights);
+  const int side = IsConv(op) ? WinogradWords::ChooseSide(op, weights) : 0;
+  return side != 0 ? WinogradWords(weights, side).packing()
+                   : ProductPacking(op, weights);
+}
+
 std::optional<Packing> PackWeights(const Target& /*target*/, const OpView& op) {
   const std::optional<ByteMatrix> weights = WeightsOf(op);
   if (!weights || !KnowsGroups(op)) return std::nullopt;
-  if (IsDepthwise(op)) return IntegerDepthwise::PackingOf(*weights);
-  const int side = IsConv(op) ? WinogradWords::ChooseSide(op, *weights) : 0;
-  return side != 0 ? WinogradWords(*weights, side).packing()
-                   : ProductPacking(op, *weights);
+  return WithDetails(LayerPacking(op, *weights), op, *weights);
 }
 
 // The operands of a standard operator.
@@ -198,7 +210,7 @@ std::optional<Packing> PackPlainWeights(const Target& /*target*/,
                                         const OpView& op) {
   const std::optional<ByteMatrix> weights = PlainWeightsOf(op);
   if (!weights || !KnowsGroups(op)) return std::nullopt;
-  return ProductPacking(op, *weights);
+  return WithDetails(ProductPacking(op, *weights), op, *weights);
 }
 
 // A dynamically quantised model casts the sums to floats and scales them. If

@@ -166,18 +166,20 @@ constexpr float kRoundingShift = 0x1.8p23F;
 class Rounder {
  public:
   HWY_INLINE explicit Rounder(Rounding rounding)
-      : shift_(Splat(kRoundingShift + rounding.zero_point)),
-        low_(Splat(kRoundingShift + rounding.low)),
-        high_(Splat(kRoundingShift + rounding.high)) {}
+      : low_(Splat(kRoundingShift + (rounding.low - rounding.zero_point))),
+        high_(Splat(kRoundingShift + (rounding.high - rounding.zero_point))),
+        zero_point_(SplatInt(static_cast<int32_t>(rounding.zero_point))) {}
 
-  // Words whose low bytes stand for value * scale, which is not NaN.
+  // Words whose low bytes stand for value * scale, which is not NaN. The zero
+  // point comes last, or an odd one would send halves the other way.
   HWY_INLINE Ints operator()(Vector value, Vector scale) const {
-    return hn::BitCast(
-        kInts, hn::Min(hn::Max(hn::MulAdd(value, scale, shift_), low_), high_));
+    const Vector steps = hn::MulAdd(value, scale, Splat(kRoundingShift));
+    return hn::Add(hn::BitCast(kInts, hn::Min(hn::Max(steps, low_), high_)),
+                   zero_point_);
   }
 
  private:
-  Vector shift_;
   Vector low_;
   Vector high_;
+  Ints zero_point_;
 };

@@ -37,7 +37,7 @@ HWY_INLINE Vector Apply(Vector x, float alpha, float beta) {
                                    Splat(kSlope))));
     }
     case UnaryOp::kExp:
-      return Exp(hn::MulAdd(x, Splat(alpha), Splat(beta)));
+      return ExpWithTail(hn::MulAdd(x, Splat(alpha), Splat(beta)));
     case UnaryOp::kSqrt:
       return hn::Sqrt(x);
     case UnaryOp::kRsqrt:
@@ -60,7 +60,7 @@ HWY_INLINE Vector Apply(Vector x, float alpha, float beta) {
       return WithinOr(x, kAngles, hn::Cos(kFloats, x), cosf);
     case UnaryOp::kSoftplus:
       return hn::Add(AtLeast(x, Zeros()),
-                     hn::Log1p(kFloats, Exp(hn::Neg(hn::Abs(x)))));
+                     hn::Log1p(kFloats, ExpWithTail(hn::Neg(hn::Abs(x)))));
     case UnaryOp::kElu:
       return hn::IfThenElse(
           hn::Lt(x, Zeros()),

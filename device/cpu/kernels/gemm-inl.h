@@ -12,12 +12,11 @@ struct TileSums {
   // An implicit one would be compiled for another instruction set.
   HWY_INLINE TileSums() {}  // NOLINT(modernize-use-equals-default)
 
-  HWY_INLINE void Start(const Finish& finish, int64_t column) {
+  HWY_INLINE void Start() {
     NNRT_UNROLL
     for (int v = 0; v < kStreams * kVectors; ++v) {
-      const Vector bias = LoadBias(WholeVector(), finish, column + v * kLanes);
       NNRT_UNROLL
-      for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
+      for (int r = 0; r < kRows; ++r) sums[r][v] = Zeros();
     }
   }
 
@@ -64,6 +63,17 @@ struct TileSums {
 
   HWY_INLINE void Store(const GemmTile& tile, int64_t row, int64_t column) {
     const Finish& finish = tile.finish;
+    // Last, since a sum that starts from a large bias rounds each of its terms
+    // to the bias's precision.
+    if (finish.bias != nullptr) {
+      NNRT_UNROLL
+      for (int v = 0; v < kStreams * kVectors; ++v) {
+        const Vector bias =
+            WholeVector::Load(finish.bias + column + v * kLanes);
+        NNRT_UNROLL
+        for (int r = 0; r < kRows; ++r) sums[r][v] = hn::Add(sums[r][v], bias);
+      }
+    }
     if (finish.addend != nullptr) {
       Over(finish.addend + row * finish.addend_stride + column,
            finish.addend_stride,
@@ -94,8 +104,7 @@ void Gemm(const GemmTile& tile) {
     for (int64_t panel = 0; panel < tile.panels; panel += kStreams) {
       const float* b = tile.b + panel * tile.panel_stride;
       Sums sums;
-      sums.Start(tile.finish, panel * Sums::kPanel);
-
+      sums.Start();
       sums.PrefetchRows(
           tile.c + index * kRows * tile.c_stride + panel * Sums::kPanel,
           tile.c_stride);

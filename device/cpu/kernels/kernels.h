@@ -114,7 +114,8 @@ struct WinogradKernels {
   // `cells` holds one pointer per cell of the tile, row by row.
   void (*input)(const float* const* cells, int64_t channels, float* points,
                 int64_t point_stride);
-  // False if a sum was not finite.
+  // False if a sum was not finite, or was lost in the rounding of far larger
+  // values from outside its window.
   bool (*output)(const WinogradOutputTile& tile);
 };
 

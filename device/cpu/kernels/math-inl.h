@@ -39,6 +39,15 @@ HWY_INLINE Vector Exp(Vector x) {
   return hn::Mul(Polynomial(r, kTwiceExp), power);
 }
 
+// Exp, down through the subnormal numbers: for a result that is not summed.
+HWY_INLINE Vector ExpWithTail(Vector x) {
+  constexpr float kLift = 32;
+  constexpr float kExpOfMinusLift = 1.26641655e-14F;
+  const auto small = hn::Lt(x, Splat(-80));
+  return hn::Mul(Exp(hn::Add(x, hn::IfThenElseZero(small, Splat(kLift)))),
+                 hn::IfThenElse(small, Splat(kExpOfMinusLift), Splat(1)));
+}
+
 // x * p(x^2) / q(x^2), and exactly +-1 from `limit` on.
 template <size_t kCount>
 HWY_INLINE Vector SaturatingRational(Vector x, float limit,

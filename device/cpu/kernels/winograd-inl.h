@@ -5,6 +5,8 @@
 struct Winograd2 {
   static constexpr int kOutputs = 2;
   static constexpr int kPoints = 4;
+  // Whether a sum takes in cells from outside its window, to cancel them again.
+  static constexpr bool kCancels = false;
 
   static HWY_INLINE void Weights(const Vector (&g)[3], Vector (&u)[kPoints]) {
     const Vector ends = hn::Add(g[0], g[2]);
@@ -31,6 +33,7 @@ struct Winograd2 {
 struct Winograd4 {
   static constexpr int kOutputs = 4;
   static constexpr int kPoints = 6;
+  static constexpr bool kCancels = true;
   static constexpr float kA = kWinogradNear;
   static constexpr float kB = kWinogradFar;
   static constexpr float kAA = kA * kA;
@@ -132,27 +135,67 @@ void WinogradInput(const float* const* cells, int64_t channels, float* points,
   });
 }
 
+// The largest magnitude in each lane. It compares bits, so that NaN counts as
+// the largest of all.
+class Peak {
+ public:
+  HWY_INLINE Peak() : bits_(hn::Zero(kBits)) {}
+
+  HWY_INLINE void Take(Vector v) {
+    bits_ = hn::Max(bits_, hn::BitCast(kBits, hn::Abs(v)));
+  }
+  HWY_INLINE Vector lanes() const { return hn::BitCast(kFloats, bits_); }
+
+ private:
+  static constexpr hn::RebindToSigned<decltype(kFloats)> kBits{};
+
+  hn::Vec<decltype(kBits)> bits_;
+};
+
 template <typename F>
 bool WinogradOutput(const WinogradOutputTile& shared) {
+  // How far the points may exceed a pixel before their rounding shows in it.
+  constexpr float kMostContrast = 512;
   const WinogradOutputTile tile = shared;  // No store can alias a copy.
-  // x - x is 0 for a finite x, and has bits set for any other.
-  Vector faults = Zeros();
+  Peak pixels[F::kOutputs][F::kOutputs];
+  Peak points;
   ForEachVector(tile.channels, [&](auto io, int64_t c) NNRT_INLINE_LAMBDA {
     const Vector bias = LoadBias(io, tile.finish, c);
+    const auto load = [&](int y, int x) NNRT_INLINE_LAMBDA {
+      return io.Load(tile.points + (y * F::kPoints + x) * tile.point_stride +
+                     c);
+    };
+    if constexpr (F::kCancels) {
+      // These five hold every cell but the corners, which reach one pixel each.
+      points.Take(load(1, 1));
+      for (const int edge : {0, F::kPoints - 1}) {
+        points.Take(load(edge, 1));
+        points.Take(load(1, edge));
+      }
+    }
     TransformSquare<F::kPoints, F::kOutputs, F::Output>(
-        [&](int y, int x) NNRT_INLINE_LAMBDA {
-          return io.Load(tile.points +
-                         (y * F::kPoints + x) * tile.point_stride + c);
-        },
-        [&](int y, int x, Vector sum) NNRT_INLINE_LAMBDA {
+        load, [&](int y, int x, Vector sum) NNRT_INLINE_LAMBDA {
           if (y >= tile.rows || x >= tile.columns) return;
-          faults = hn::Or(faults, hn::Sub(sum, sum));
+          sum = hn::Add(sum, bias);
+          (F::kCancels ? pixels[y][x] : points).Take(sum);
           const int64_t pixel = y * tile.output_width + x;
-          io.Store(Finished(io, hn::Add(sum, bias), tile.finish, pixel, c),
+          io.Store(Finished(io, sum, tile.finish, pixel, c),
                    tile.output + pixel * tile.channels + c);
         });
   });
-  return hn::AllTrue(kFloats, hn::Eq(faults, Zeros()));
+  bool sound = true;
+  if constexpr (F::kCancels) {
+    const Vector least = hn::Mul(hn::MaxOfLanes(kFloats, points.lanes()),
+                                 Splat(1 / kMostContrast));
+    for (int64_t y = 0; y < tile.rows; ++y) {
+      for (int64_t x = 0; x < tile.columns; ++x) {
+        sound &= !hn::AllTrue(kFloats, hn::Lt(pixels[y][x].lanes(), least));
+        points.Take(pixels[y][x].lanes());
+      }
+    }
+  }
+  return sound &&
+         hn::AllTrue(kFloats, hn::Lt(points.lanes(), Splat(Bounds().high)));
 }
 
 template <typename F>

@@ -33,7 +33,8 @@ Packing DirectPacking(const Target& target, const Shape& weights,
                           1, packed.depth(), to + group * packed.bytes());
             }
             return absl::OkStatus();
-          }};
+          },
+          {groups}};
 }
 
 DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {

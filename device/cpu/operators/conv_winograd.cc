@@ -66,6 +66,7 @@ class WinogradTask {
               {conv.channels}),
         input_(planner.ReadDense(conv.input)),
         output_(planner.Write(conv.epilogue.output).ref),
+        is_sound_(planner.Scratch(tiles_.count() * sizeof(bool))),
         zeros_(conv.channels) {
     // With too few blocks to go round, the threads share each step instead.
     const int64_t threads = target_->threads.count;
@@ -81,9 +82,9 @@ class WinogradTask {
   }
 
   absl::Status operator()(const Frame& frame) const {
-    std::atomic<bool> finite = true;
+    std::atomic<bool> sound = true;
     const auto finish = [&](Range tiles, int64_t first, float* scratch) {
-      if (!TransformOutputs(frame, tiles, first, scratch)) finite = false;
+      if (!TransformOutputs(frame, tiles, first, scratch)) sound = false;
     };
     if (shared_) {
       float* const scratch = scratch_.Get(frame, 0);
@@ -106,7 +107,7 @@ class WinogradTask {
         finish(tiles, tiles.begin, scratch);
       });
     }
-    return finite ? absl::OkStatus() : ConvolveDirectly(frame);
+    return sound ? absl::OkStatus() : RedoUnsound(frame);
   }
 
  private:
@@ -155,7 +156,7 @@ class WinogradTask {
                         const float* scratch) const {
     const int64_t height = conv_.window.y.output;
     const int64_t width = conv_.window.x.output;
-    bool finite = true;
+    bool sound = true;
     for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
       const auto corner = tiles_.CornerOf(tile);
       const int64_t pixel =
@@ -170,14 +171,15 @@ class WinogradTask {
           .output = frame.Get(output_) + pixel * conv_.filters,
           .output_width = width,
           .finish = Shifted(conv_.epilogue.Bind(frame), pixel, 0)};
-      finite &= TransformsOf(*target_->kernels, conv_.method).output(out);
+      sound &= frame.Get<bool>(is_sound_)[tile] =
+          TransformsOf(*target_->kernels, conv_.method).output(out);
       for (int64_t row = 0; row < out.rows; ++row) {
         conv_.epilogue.activation.Apply(
             out.output + row * width * conv_.filters,
             out.columns * conv_.filters);
       }
     }
-    return finite;
+    return sound;
   }
 
   // Undoes the transform of the weights for one tap, in their packed layout.
@@ -197,39 +199,83 @@ class WinogradTask {
     }
   }
 
-  // The transforms spread a NaN or an infinity over its whole tile, and can
-  // overflow by themselves. Such a run is rare, and is done again tap by tap.
-  absl::Status ConvolveDirectly(const Frame& frame) const {
-    const int64_t height = conv_.window.y.output + 2;
-    const int64_t width = conv_.window.x.output + 2;
-    const int64_t channels = conv_.channels;
+  // The transforms spread a NaN, an infinity or the rounding of a huge value
+  // over its whole tile, and can overflow by themselves. Such tiles are rare,
+  // and are done again tap by tap.
+  absl::Status RedoUnsound(const Frame& frame) const {
+    // A stopped run leaves tiles without a verdict.
+    NNRT_RETURN_IF_ERROR(frame.environment.stop().Check());
+    std::vector<int64_t> tiles;
+    for (int64_t tile = 0; tile < tiles_.count(); ++tile) {
+      if (!frame.Get<bool>(is_sound_)[tile]) tiles.push_back(tile);
+    }
+    constexpr int64_t kBatch = 6;
+    const int64_t size = gemm_.b().size();
+    const int64_t floats =
+        kBatch * points_ * (conv_.channels + gemm_.b().columns());
     Block block;
     NNRT_RETURN_IF_ERROR(block.Reserve(
-        (gemm_.b().size() + conv_.batch * height * width * channels) *
-        sizeof(float)));
-    auto* const weights = reinterpret_cast<float*>(block.data());
-    float* const padded = weights + gemm_.b().size();
-    for (int64_t i = 0; i < conv_.batch * height * width; ++i) {
-      std::copy_n(
-          Cell(frame, i / width / height, i / width % height, i % width),
-          channels, padded + i * channels);
-    }
-    const Gemm gemm(*target_, {*target_->kernels, channels, conv_.filters},
-                    {channels, width - 2, width * channels, height - 2,
-                     height * width * channels});
-    float* const output = frame.Get(output_);
-    for (int64_t tap = 0; tap < kTaps; ++tap) {
-      RecoverTap(frame, tap, weights);
-      const bool last = tap == kTaps - 1;
-      Finish finish = tap == 0 ? conv_.epilogue.Bind(frame)
-                               : Finish{nullptr, output, conv_.filters};
-      finish.bounds = last ? conv_.epilogue.bounds : Bounds();
-      gemm.MultiplyOnThreads({padded + (tap / 3 * width + tap % 3) * channels,
-                              weights, output, conv_.filters, finish,
-                              last ? conv_.epilogue.activation : Activation()},
-                             conv_.pixels(), frame, {});
-    }
+        (kTaps * size + target_->threads.count * floats) * sizeof(float)));
+    auto* const taps = reinterpret_cast<float*>(block.data());
+    frame.workers.ForEach(kTaps, [&](int64_t tap, int /*thread*/) {
+      RecoverTap(frame, tap, taps + tap * size);
+    });
+    const int64_t line = (side_ + 2) * conv_.channels;
+    const Gemm gemm(*target_, gemm_.b(),
+                    {conv_.channels, side_, line, side_, (side_ + 2) * line});
+    frame.workers.ForEach(
+        CeilDiv(std::ssize(tiles), kBatch), [&](int64_t batch, int thread) {
+          Redo(frame, gemm, taps,
+               absl::MakeSpan(tiles).subspan(batch * kBatch, kBatch),
+               taps + kTaps * size + thread * floats);
+        });
     return absl::OkStatus();
+  }
+
+  // `gemm` reads a stack of tiles.
+  void Redo(const Frame& frame, const Gemm& gemm, const float* taps,
+            absl::Span<const int64_t> tiles, float* cells) const {
+    const int64_t span = side_ + 2;
+    float* sums = cells;
+    for (const int64_t tile : tiles) {
+      const auto corner = tiles_.CornerOf(tile);
+      for (int64_t i = 0; i < points_; ++i) {
+        sums = std::copy_n(
+            Cell(frame, corner.image, corner.y + i / span, corner.x + i % span),
+            conv_.channels, sums);
+      }
+    }
+    const int64_t stride = gemm.b().columns();
+    for (int64_t tap = 0; tap < kTaps; ++tap) {
+      gemm.Multiply({cells + (tap / 3 * span + tap % 3) * conv_.channels,
+                     taps + tap * gemm.b().size(), sums, stride,
+                     tap == 0 ? Finish() : Finish{nullptr, sums, stride}},
+                    {0, std::ssize(tiles) * side_ * side_});
+    }
+    const Window& window = conv_.window;
+    for (const int64_t tile : tiles) {
+      const auto corner = tiles_.CornerOf(tile);
+      for (int64_t i = 0; i < side_ * side_; ++i, sums += stride) {
+        const int64_t y = corner.y + i / side_;
+        const int64_t x = corner.x + i % side_;
+        if (y >= window.y.output || x >= window.x.output) continue;
+        FinishPixel(frame, sums,
+                    (corner.image * window.y.output + y) * window.x.output + x);
+      }
+    }
+  }
+
+  void FinishPixel(const Frame& frame, const float* sums, int64_t pixel) const {
+    const Finish finish = Shifted(conv_.epilogue.Bind(frame), pixel, 0);
+    float* const to = frame.Get(output_) + pixel * conv_.filters;
+    const auto add = [&](const float* a, const float* b, Bounds bounds) {
+      target_->kernels->binary[static_cast<int>(BinaryOp::kAdd)](
+          {a, 0, 1}, b != nullptr ? Rows{b, 0, 1} : Rows{zeros_.data()}, to, 1,
+          conv_.filters, bounds);
+    };
+    add(sums, finish.bias, {});
+    add(to, finish.addend, finish.bounds);
+    conv_.epilogue.activation.Apply(to, conv_.filters);
   }
 
   const Target* target_;
@@ -240,6 +286,7 @@ class WinogradTask {
   Gemm gemm_;
   Ref input_;
   Ref output_;
+  Ref is_sound_;  // By tile.
   std::vector<float> zeros_;
   bool shared_;
   int64_t blocks_;

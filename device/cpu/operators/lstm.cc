@@ -52,10 +52,13 @@ std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   const float* r = op.input(Input::kRecurrence).As<float>();
   if (r == nullptr || !IsTuned(op)) return std::nullopt;
   const Layout layout(*target.kernels, op);
-  return Packing{layout.bytes(), 0, [=](const void* w, std::byte* to) {
+  return Packing{layout.bytes(),
+                 0,
+                 [=](const void* w, std::byte* to) {
                    return layout.Pack(static_cast<const float*>(w), r,
                                       reinterpret_cast<float*>(to));
-                 }};
+                 },
+                 {reinterpret_cast<intptr_t>(r)}};
 }
 
 class LstmTask {

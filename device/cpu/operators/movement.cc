@@ -98,9 +98,9 @@ bool LowerPad(Planner& planner, const OpView& op) {
     return false;
   }
   const Dims pads = op.input(1).Ints();
-  if (std::any_of(pads.begin(), pads.end(),
-                  [](int64_t pad) { return pad < 0; })) {
-    return false;
+  for (int i = 0; i < std::ssize(pads); ++i) {
+    const bool recurs = attrs.periodic && pads[i] >= op.shape(0)[i / 2];
+    if (pads[i] < 0 || recurs) return false;
   }
   Dims before;
   for (size_t i = 0; i < pads.size(); i += 2) before.push_back(pads[i]);

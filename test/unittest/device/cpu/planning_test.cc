@@ -3,8 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
 #include <limits>
 #include <thread>
 
@@ -13,6 +11,7 @@
 #include "device/cpu/machine.h"
 #include "device/cpu/priority.h"
 #include "device/cpu/workers.h"
+#include "frameworks/compiler/widen.h"
 #include "ops/control/control_flow.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
@@ -105,7 +104,10 @@ TEST(CpuPlanningTest, Float16RunsOnTheTunedKernels) {
   GraphTester t;
   const TensorId y = t->Add<ReluBuilder>(
       {Conv(t, t.Input({1, 5, 5, 6}, 1, DataType::kFloat16), 9, 2)});
-  const Graph graph = t.Finish({Dense(t, t->Reshape(y, {25, 9}), 4)});
+  Graph graph = t.Finish({Dense(t, t->Reshape(y, {25, 9}), 4)});
+  const GraphTester::Results narrow = t.RunReference(graph);
+  ASSERT_THAT(WidenFloat16(graph), IsOk());
+  EXPECT_TRUE(Agree(t.RunReference(graph), narrow, 2e-3));
   EXPECT_THAT(t.ExpectCpuAgrees(graph, 2e-3),
               ElementsAre("cast", "direct conv", "gemm", "cast"));
 }
@@ -295,23 +297,6 @@ TEST(PriorityTest, OnlyAHigherPriorityOutranks) {
     EXPECT_FALSE(none.IsOutranked());
   }
   EXPECT_FALSE(low.IsOutranked());
-}
-
-TEST(MachineTest, TakesTheTightestCgroupQuotaOnTheWayToTheRoot) {
-  const std::filesystem::path root =
-      ::testing::TempDir() + "cgroup" + std::to_string(getpid());
-  const auto write = [&](const char* path, const char* text) {
-    std::filesystem::create_directories((root / path).parent_path());
-    std::ofstream(root / path) << text;
-  };
-  write("a/b/cpu.max", "max 100000\n");
-  write("a/cpu.max", "250000 100000\n");
-  write("cpu/old/cpu.cfs_quota_us", "50000\n");
-  write("cpu/old/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(cpu::CgroupCores(root, "0::/a/b\n"), 3);
-  EXPECT_EQ(cpu::CgroupCores(root, "5:cpuset:/a\n4:cpu,cpuacct:/old\n"), 1);
-  EXPECT_EQ(cpu::CgroupCores(root, "0::/\n"), std::nullopt);
-  std::filesystem::remove_all(root);
 }
 
 }  // namespace
