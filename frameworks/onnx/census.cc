@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <iterator>
 
+#include "frameworks/onnx/file_stream.h"
 #include "graph/budget.h"
 #include "graph/limits.h"
 
@@ -32,11 +33,19 @@ constexpr Bound kBounds[] = {{"models", 1},
 
 class Census {
  public:
-  explicit Census(absl::Span<const PartField> fields) : fields_(fields) {}
+  Census(const File& file, absl::Span<const PartField> fields)
+      : fields_(fields),
+        stream_(file, 0, file.size(), FileStream::kShortSteps),
+        in_(stream_.get()) {
+    in_.PushLimit(static_cast<int>(file.size()));
+    // No parser goes on where the census gives up.
+    in_.SetRecursionLimit(kMaxMessageDepth);
+  }
+
+  const absl::Status& read_status() const { return stream_.status(); }
 
   // `graphs` is how many the part lies in, itself included.
-  absl::Status Count(FilePart part, const uint8_t* bytes, int size,
-                     int graphs) {
+  absl::Status Count(FilePart part, int graphs) {
     const auto index = static_cast<size_t>(part);
     NNRT_RETURN_IF_ERROR(CheckCount(kBounds[index].noun, ++counts_[index],
                                     kBounds[index].limit));
@@ -44,18 +53,21 @@ class Census {
       return InvalidError("subgraphs nest deeper than the limit of ",
                           kMaxSubgraphDepth);
     }
-    google::protobuf::io::CodedInputStream in(bytes, size);
-    while (const uint32_t tag = in.ReadTag()) {
+    while (const uint32_t tag = in_.ReadTag()) {
       const PartField* field = Find(part, tag);
       if (field == nullptr) {
-        if (Wire::SkipField(&in, tag)) continue;
+        if (Wire::SkipField(&in_, tag)) continue;
         break;
       }
       int length = 0;
-      if (!in.ReadVarintSizeAsInt(&length) || !in.Skip(length)) break;
-      NNRT_RETURN_IF_ERROR(
-          Count(field->part, bytes + in.CurrentPosition() - length, length,
-                graphs + (field->part == FilePart::kGraph ? 1 : 0)));
+      if (!in_.ReadVarintSizeAsInt(&length) || length > in_.BytesUntilLimit()) {
+        break;
+      }
+      const auto outer = in_.PushLimit(length);
+      NNRT_RETURN_IF_ERROR(Count(
+          field->part, graphs + (field->part == FilePart::kGraph ? 1 : 0)));
+      in_.Skip(in_.BytesUntilLimit());
+      in_.PopLimit(outer);
     }
     return absl::OkStatus();
   }
@@ -72,16 +84,17 @@ class Census {
   }
 
   absl::Span<const PartField> fields_;
+  FileStream stream_;
+  google::protobuf::io::CodedInputStream in_;
   std::array<size_t, std::size(kBounds)> counts_{};
 };
 
 }  // namespace
 
-absl::Status TakeCensus(const Buffer& model,
-                        absl::Span<const PartField> fields) {
-  return Census(fields).Count(FilePart::kModel,
-                              reinterpret_cast<const uint8_t*>(model.data()),
-                              static_cast<int>(model.size()), 0);
+absl::Status TakeCensus(const File& model, absl::Span<const PartField> fields) {
+  Census census(model, fields);
+  const absl::Status status = census.Count(FilePart::kModel, 0);
+  return census.read_status().ok() ? status : census.read_status();
 }
 
 }  // namespace nnrt

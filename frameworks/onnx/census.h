@@ -6,9 +6,13 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "graph/buffer.h"
+#include "graph/file.h"
+#include "graph/limits.h"
 
 namespace nnrt {
+
+// A subgraph is three messages deep, and a graph's declarations a few more.
+inline constexpr int kMaxMessageDepth = 3 * kMaxSubgraphDepth + 16;
 
 enum class FilePart : uint8_t {
   kModel,
@@ -28,8 +32,7 @@ struct PartField {
 
 // Fails for a protobuf message of under 2 GiB with too many parts, or with
 // graphs that nest too deep. What is malformed is left for the parser.
-absl::Status TakeCensus(const Buffer& model,
-                        absl::Span<const PartField> fields);
+absl::Status TakeCensus(const File& model, absl::Span<const PartField> fields);
 
 }  // namespace nnrt
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "absl/algorithm/container.h"
 #include "graph/family_index.h"
 #include "interfaces/proto/onnx_model.pb.h"
 
@@ -76,10 +77,16 @@ TensorIds NodeReader::AllInputs() {
   return inputs;
 }
 
-int NodeReader::Rank(int input) {
-  const Shape shape = graph().shape(In(input));
-  if (!shape.has_rank()) Unsupported("an unknown rank for input ", input);
-  return shape.rank();
+int NodeReader::RankOf(TensorId x) {
+  const Shape shape = graph().shape(x);
+  if (shape.has_rank() || !graph().status().ok()) return shape.rank();
+  while (x != kNoTensor && !absl::c_linear_search(inputs_, x)) {
+    const Node* source = graph().Producer(x);
+    x = source != nullptr ? source->inputs[0] : kNoTensor;
+  }
+  if (x != kNoTensor && !graph().shape(x).has_rank()) unranked_ = x;
+  Unsupported("an operand of unknown rank");
+  return 0;
 }
 
 TensorId NodeReader::ListInput(const char* attribute, int input, int since) {
@@ -186,6 +193,10 @@ TensorIds NodeReader::ConvertAs(const std::string& op_type, TensorIds inputs) {
   other.attributes_read_ = attributes_read_;
   TensorIds outputs = FindConverter(op_type)->convert(other);
   attributes_read_ = other.attributes_read_;
+  if (other.unranked_ != kNoTensor) {
+    graph().Recover();
+    RankOf(other.unranked_);
+  }
   return outputs;
 }
 

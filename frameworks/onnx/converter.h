@@ -32,8 +32,13 @@ class NodeReader {
   TensorId Optional(int input) { return Has(input) ? In(input) : kNoTensor; }
   // One or more.
   TensorIds AllInputs();
-  // Fails if it is known only at run time.
-  int Rank(int input);
+  // If the rank is known only at run time, this attempt fails, and the node is
+  // converted once for each rank that the input may have.
+  int Rank(int input) { return RankOf(In(input)); }
+  // The same for an input or a tensor that was made from one.
+  int RankOf(TensorId x);
+  // The input whose rank the failed attempt lacked, or kNoTensor.
+  TensorId unranked() const { return unranked_; }
   // A list that was an attribute before `opset`, and is an input since.
   TensorId ListInput(const char* attribute, int input, int since);
 
@@ -83,6 +88,7 @@ class NodeReader {
   const Scope& scope_;
   wire::Node& source_;
   TensorIds inputs_;
+  TensorId unranked_ = kNoTensor;
   std::vector<bool> inputs_read_;
   std::vector<bool> attributes_read_;
 };

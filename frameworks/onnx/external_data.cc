@@ -1,5 +1,8 @@
 #include "frameworks/onnx/external_data.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "graph/budget.h"
@@ -8,6 +11,8 @@
 namespace nnrt::onnx {
 
 namespace {
+
+namespace fs = std::filesystem;
 
 const std::string* Entry(const wire::Tensor& source, absl::string_view key) {
   for (const wire::Entry& entry : source.external_data()) {
@@ -32,9 +37,36 @@ bool StaysInside(const std::string& location) {
   return !location.starts_with('/') && location.find('\0') == std::string::npos;
 }
 
+// Whether `path` lies in `folder` or below it. Neither has links in it.
+bool IsWithin(const fs::path& folder, const fs::path& path) {
+  return !folder.empty() &&
+         std::mismatch(folder.begin(), folder.end(), path.begin(), path.end())
+                 .first == folder.end();
+}
+
 }  // namespace
 
-absl::StatusOr<Buffer> ExternalData::Map(const wire::Tensor& source) {
+absl::Status ExternalData::CheckInside(const std::string& location,
+                                       const std::string& path) const {
+  std::error_code error;  // A failure gives an empty path.
+  const fs::path model = model_path_;
+  const fs::path real = fs::canonical(path, error);
+  // Opening a file that is not there tells why.
+  if (error == std::errc::no_such_file_or_directory ||
+      IsWithin(fs::canonical(model.parent_path(), error), real) ||
+      IsWithin(fs::canonical(model, error).parent_path(), real)) {
+    return absl::OkStatus();
+  }
+  return InvalidError("its external data, ", Quoted(location),
+                      ", is a link out of the model's folder");
+}
+
+bool ExternalData::HasOpened(const wire::Tensor& source) const {
+  const std::string* location = Entry(source, "location");
+  return location != nullptr && opened_.contains(*location);
+}
+
+absl::StatusOr<File> ExternalData::Open(const wire::Tensor& source) {
   const std::string* location = Entry(source, "location");
   if (location == nullptr) {
     return InvalidError("its external data has no location");
@@ -43,41 +75,48 @@ absl::StatusOr<Buffer> ExternalData::Map(const wire::Tensor& source) {
     return InvalidError("its external data, ", Quoted(*location),
                         ", must have a relative path without \"..\"");
   }
-  if (folder_.empty()) {
+  if (model_path_.empty()) {
     return InvalidError(
         "its data is in the file ", Quoted(*location),
         ", so the model must be loaded from its path and not from memory");
   }
-  Buffer& file = files_[*location];
-  if (!file.has_value()) {
-    NNRT_ASSIGN_OR_RETURN(file, MapFile(folder_ + "/" + *location));
-    Budget::Extend(file.size());
+  if (last_.facts() != nullptr && last_location_ == *location) return last_;
+  const std::string path = fs::path(model_path_).parent_path() / *location;
+  NNRT_RETURN_IF_ERROR(CheckInside(*location, path));
+  NNRT_ASSIGN_OR_RETURN(const File file, File::Open(path));
+  const auto [first, is_new] = opened_.emplace(*location, *file.facts());
+  if (!first->second.IsUnchanged(file.facts()->status)) {
+    return ChangedError(path);
   }
-  return file;
+  if (is_new) Budget::Extend(file.size());
+  last_location_ = *location;
+  return last_ = file;
 }
 
 absl::StatusOr<Buffer> ExternalData::Read(const wire::Tensor& source,
                                           size_t size) {
-  NNRT_ASSIGN_OR_RETURN(const Buffer file, Map(source));
+  NNRT_ASSIGN_OR_RETURN(const File file, Open(source));
   NNRT_ASSIGN_OR_RETURN(const size_t offset, Number(source, "offset", 0));
-  NNRT_ASSIGN_OR_RETURN(const size_t length, Number(source, "length", size));
-  if (length != size) {
+  // A length of 0 stands for none.
+  NNRT_ASSIGN_OR_RETURN(const size_t length, Number(source, "length", 0));
+  if (length != 0 && length != size) {
     return InvalidError("its external data has ", length,
                         " bytes, and it needs ", size);
   }
+  if (size == 0) return Buffer::CopyOf(nullptr, 0);
   if (offset > file.size() || size > file.size() - offset) {
     return InvalidError("it needs ", size, " bytes from offset ", offset,
-                        ", and ", Quoted(*Entry(source, "location")),
-                        " has only ", file.size());
+                        ", and ", Quoted(last_location_), " has only ",
+                        file.size());
   }
-  return file.Slice(offset, size);
-}
-
-std::vector<Buffer> ExternalData::files() const {
-  std::vector<Buffer> files;
-  files.reserve(files_.size());
-  for (const auto& [location, file] : files_) files.push_back(file);
-  return files;
+  Buffer& bytes = read_[{last_location_, offset, size}];
+  if (!bytes.has_value()) {
+    // Tensors may overlap, and so take far more than the file does.
+    NNRT_RETURN_IF_ERROR(
+        Budget::Spend(Budget::kWrittenBytes, static_cast<double>(size)));
+    NNRT_ASSIGN_OR_RETURN(bytes, file.Read(offset, size));
+  }
+  return bytes;
 }
 
 }  // namespace nnrt::onnx

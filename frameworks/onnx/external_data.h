@@ -4,31 +4,41 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
-#include <vector>
 
 #include "frameworks/onnx/tensors.h"
+#include "graph/file.h"
 
 namespace nnrt::onnx {
 
 class ExternalData {
  public:
-  // An empty folder stands for a model that is no file, and so has none.
-  explicit ExternalData(std::string folder) : folder_(std::move(folder)) {}
+  // The path is absolute, or empty for a model that is no file and so has none.
+  explicit ExternalData(std::string model_path)
+      : model_path_(std::move(model_path)) {}
 
-  // The tensor's `size` bytes, in a mapping of their file.
+  // The tensor's `size` bytes.
   absl::StatusOr<Buffer> Read(const wire::Tensor& source, size_t size);
 
-  // The whole of the tensor's file. Links are followed, but the location itself
-  // must stay inside the folder.
-  absl::StatusOr<Buffer> Map(const wire::Tensor& source);
+  // The tensor's file, which lies in the model's folder: the one in its path,
+  // or the one that links lead from there to.
+  absl::StatusOr<File> Open(const wire::Tensor& source);
 
-  // Those mapped so far, in the order of their names.
-  std::vector<Buffer> files() const;
+  bool HasOpened(const wire::Tensor& source) const;
 
  private:
-  std::string folder_;
-  std::map<std::string, Buffer> files_;
+  absl::Status CheckInside(const std::string& location,
+                           const std::string& path) const;
+
+  std::string model_path_;
+  // By location. A model may have more files than a process may hold open, so
+  // only the last stays so.
+  std::map<std::string, FileFacts> opened_;
+  std::string last_location_;
+  File last_;
+  // By location, offset and size.
+  std::map<std::tuple<std::string, size_t, size_t>, Buffer> read_;
 };
 
 }  // namespace nnrt::onnx

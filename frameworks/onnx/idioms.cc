@@ -5,6 +5,7 @@
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
+#include "ops/reduce/reduce.h"
 #include "ops/reduce/series.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
@@ -28,6 +29,16 @@ TensorId Like(GraphWriter& graph, TensorId x, double value) {
 
 TensorId ShapeOf(GraphWriter& graph, TensorId x) {
   return graph.Add<ShapeBuilder>({x}, {}, DataType::kInt64);
+}
+
+TensorId RankOf(GraphWriter& graph, TensorId x) {
+  const Shape shape = graph.shape(x);
+  return shape.has_rank() ? Int64(graph, shape.rank())
+                          : graph.Add<RankBuilder>({x}, {}, DataType::kInt64);
+}
+
+TensorId CountOf(GraphWriter& graph, TensorId x) {
+  return graph.Add<ReduceProdBuilder>({ShapeOf(graph, x), graph.Ints({0})});
 }
 
 TensorId Extent(GraphWriter& graph, TensorId x, int64_t axis) {

@@ -14,6 +14,9 @@ TensorId Int64List(GraphWriter& graph, const Dims& values);
 TensorId Like(GraphWriter& graph, TensorId x, double value);
 
 TensorId ShapeOf(GraphWriter& graph, TensorId x);
+TensorId RankOf(GraphWriter& graph, TensorId x);
+// The number of elements.
+TensorId CountOf(GraphWriter& graph, TensorId x);
 // A scalar. The axis may be negative.
 TensorId Extent(GraphWriter& graph, TensorId x, int64_t axis);
 

@@ -1,7 +1,9 @@
 #include "frameworks/onnx/importer.h"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
+#include <string_view>
 #include <unordered_set>
 
 #include "absl/functional/function_ref.h"
@@ -86,12 +88,12 @@ absl::Status NameOutputs(const wire::Graph& source, Graph& graph) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Graph> Translate(const Buffer& file, const std::string& folder) {
+absl::StatusOr<Graph> Translate(const File& file, const std::string& path) {
   const ArenaMessage<wire::Model> message;
   wire::Model& model = *message;
   NNRT_RETURN_IF_ERROR(Parse(file, model));
   wire::Graph& source = *model.mutable_graph();
-  Library library(model, folder);
+  Library library(model, path);
   NNRT_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
   NNRT_RETURN_IF_ERROR(CheckOperators(source, library));
   if (source.output().empty()) return InvalidError("the model has no outputs");
@@ -112,47 +114,59 @@ absl::StatusOr<Graph> Translate(const Buffer& file, const std::string& folder) {
 
 }  // namespace
 
-absl::StatusOr<Graph> Import(const Buffer& file, const std::string& folder) {
+absl::StatusOr<Graph> Import(const File& file, const std::string& path) {
   const Budget budget(file.size());
-  NNRT_ASSIGN_OR_RETURN(Graph graph, Translate(file, folder));
+  NNRT_ASSIGN_OR_RETURN(Graph graph, Translate(file, path));
   NNRT_RETURN_IF_ERROR(Optimize(graph));
   NNRT_RETURN_IF_ERROR(CheckCounts(graph));
   return graph;
 }
 
-absl::StatusOr<std::vector<Buffer>> MapExternalData(const Buffer& file,
-                                                    const std::string& folder) {
+absl::Status ScanWithExternalData(
+    const File& file, const std::string& path,
+    absl::FunctionRef<void(const Buffer&)> visit) {
   // Every external tensor has this key, and a search is far cheaper than a
   // parse.
-  constexpr absl::string_view kKey = "location";
+  constexpr std::string_view kKey = "location";
+  bool has_key = false;
+  std::string seam;
+  NNRT_RETURN_IF_ERROR(file.Scan(file.size(), [&](const Buffer& piece) {
+    visit(piece);
+    const std::string_view text(reinterpret_cast<const char*>(piece.data()),
+                                piece.size());
+    seam += text.substr(0, kKey.size());
+    has_key =
+        has_key || seam.find(kKey) != std::string::npos ||
+        memmem(text.data(), text.size(), kKey.data(), kKey.size()) != nullptr;
+    seam = text.substr(text.size() - std::min(text.size(), kKey.size()));
+  }));
   const ArenaMessage<wire::Model> message;
   wire::Model& model = *message;
-  if (memmem(file.data(), file.size(), kKey.data(), kKey.size()) == nullptr ||
-      !Parse(file, model).ok()) {
-    return std::vector<Buffer>();
-  }
-  ExternalData data(folder);
+  if (!has_key || !Parse(file, model).ok()) return absl::OkStatus();
+  ExternalData data(path);
   absl::Status status;
-  const auto map = [&](const wire::Tensor& tensor) {
-    if (IsExternal(tensor)) status.Update(data.Map(tensor).status());
+  const auto scan = [&](const wire::Tensor& tensor) {
+    if (!IsExternal(tensor) || data.HasOpened(tensor)) return;
+    const absl::StatusOr<File> other = data.Open(tensor);
+    status.Update(other.ok() ? other->Scan(other->size(), visit)
+                             : other.status());
   };
-  const auto map_attributes = [&](const auto& attributes) {
+  const auto scan_attributes = [&](const auto& attributes) {
     for (const wire::Attribute& attribute : attributes) {
-      map(attribute.t());
+      scan(attribute.t());
       for (const wire::Tensor& tensor : attribute.g().initializer()) {
-        map(tensor);
+        scan(tensor);
       }
     }
   };
-  for (const wire::Tensor& tensor : model.graph().initializer()) map(tensor);
+  for (const wire::Tensor& tensor : model.graph().initializer()) scan(tensor);
   for (const wire::Function& function : model.functions()) {
-    map_attributes(function.attribute_proto());
+    scan_attributes(function.attribute_proto());
   }
-  ForEachNode(
-      model.graph(), Library(model, folder),
-      [&](const wire::Node& node) { map_attributes(node.attribute()); });
-  NNRT_RETURN_IF_ERROR(status);
-  return data.files();
+  ForEachNode(model.graph(), Library(model, path), [&](const wire::Node& node) {
+    scan_attributes(node.attribute());
+  });
+  return status;
 }
 
 }  // namespace nnrt::onnx

@@ -2,8 +2,8 @@
 #define NNRT_FRAMEWORKS_ONNX_IMPORTER_H_
 
 #include <string>
-#include <vector>
 
+#include "graph/file.h"
 #include "graph/graph.h"
 
 namespace nnrt::onnx {
@@ -11,13 +11,13 @@ namespace nnrt::onnx {
 // Reads an ONNX model into an inferred, optimised graph that needs `file` no
 // longer. Inputs and outputs keep the file's order, names and layout. A model
 // with operators that nnrt lacks is refused with all of them listed. External
-// data is looked for in `folder`, and refused if that is empty.
-absl::StatusOr<Graph> Import(const Buffer& file, const std::string& folder);
+// data is looked for beside `path`, and refused if that is empty.
+absl::StatusOr<Graph> Import(const File& file, const std::string& path);
 
-// The files of external data that Import would read; none for a file that is
-// not an ONNX model.
-absl::StatusOr<std::vector<Buffer>> MapExternalData(const Buffer& file,
-                                                    const std::string& folder);
+// Visits all the bytes that Import depends on: those of the file, and then of
+// any external data.
+absl::Status ScanWithExternalData(const File& file, const std::string& path,
+                                  absl::FunctionRef<void(const Buffer&)> visit);
 
 }  // namespace nnrt::onnx
 

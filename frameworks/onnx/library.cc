@@ -35,8 +35,8 @@ absl::StatusOr<int> FindOpset(
 
 }  // namespace
 
-Library::Library(wire::Model& model, std::string folder)
-    : external_data_(std::move(folder)) {
+Library::Library(wire::Model& model, std::string model_path)
+    : external_data_(std::move(model_path)) {
   for (wire::Function& function : *model.mutable_functions()) {
     functions_.emplace(
         FunctionKey(function.domain(), function.name(), function.overload()),

@@ -11,7 +11,7 @@ namespace nnrt::onnx {
 // What all the graphs of one model share: its functions and its weights.
 class Library {
  public:
-  Library(wire::Model& model, std::string folder);
+  Library(wire::Model& model, std::string model_path);
 
   // Null unless the node calls a function of the model. One that has the name
   // of an operator which nnrt knows is only that operator's definition.

@@ -2,12 +2,12 @@
 #define NNRT_FRAMEWORKS_ONNX_PARSE_H_
 
 #include "frameworks/onnx/tensors.h"
+#include "graph/file.h"
 
 namespace nnrt::onnx {
 
-// Fails unless `file` is a model with a graph. The pages of a mapped file are
-// let go as they are read, so that its weights are not in memory twice.
-absl::Status Parse(const Buffer& file, wire::Model& model);
+// Fails unless `file` is a model with a graph.
+absl::Status Parse(const File& file, wire::Model& model);
 
 }  // namespace nnrt::onnx
 

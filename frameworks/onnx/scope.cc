@@ -4,6 +4,8 @@
 #include <unordered_set>
 
 #include "frameworks/onnx/converter.h"
+#include "frameworks/onnx/node_order.h"
+#include "frameworks/onnx/ranks.h"
 #include "graph/budget.h"
 #include "graph/limits.h"
 #include "interfaces/proto/onnx_model.pb.h"
@@ -11,28 +13,6 @@
 namespace nnrt::onnx {
 
 namespace {
-
-using Ranks = std::unordered_map<std::string_view, int>;
-
-void AddRanks(const google::protobuf::RepeatedPtrField<wire::ValueInfo>& values,
-              Ranks& ranks) {
-  for (const wire::ValueInfo& value : values) {
-    const wire::TensorType& type = value.type().tensor_type();
-    if (type.has_shape() && type.shape().dim_size() <= kMaxRank) {
-      ranks.emplace(value.name(), type.shape().dim_size());
-    }
-  }
-}
-
-Ranks DeclaredRanks(const wire::Graph& source) {
-  Ranks ranks;
-  AddRanks(source.output(), ranks);
-  AddRanks(source.value_info(), ranks);
-  return ranks;
-}
-
-// A function serves inputs of any rank.
-Ranks DeclaredRanks(const wire::Function& /*source*/) { return {}; }
 
 // For a part of the file that is read again at each call or attempt.
 absl::Status CountExpansion(const google::protobuf::MessageLite& part) {
@@ -66,6 +46,11 @@ std::vector<const wire::ValueInfo*> FedInputs(const wire::Graph& source) {
   return inputs;
 }
 
+bool DeclaresList(const wire::Graph& source, int input) {
+  return input < source.input_size() &&
+         source.input(input).type().tensor_type().shape().dim_size() == 1;
+}
+
 Scope::Scope(const Scope& outer, GraphWriter& writer, Capture capture)
     : library_(outer.library_),
       writer_(writer),
@@ -79,6 +64,10 @@ std::optional<TensorId> Scope::Find(const std::string& name) const {
   if (outer_ == nullptr) return std::nullopt;
   const std::optional<TensorId> id = outer_->Find(name);
   return capture_ && id && *id != kNoTensor ? capture_(*id) : id;
+}
+
+bool Scope::Knows(const std::string& name) const {
+  return names_.contains(name) || (outer_ != nullptr && outer_->Knows(name));
 }
 
 absl::Status Scope::Define(const std::string& name, TensorId id) {
@@ -103,6 +92,8 @@ absl::Status Scope::AddInitializers(wire::Graph& source) {
     return UnsupportedError("sparse initializers are not supported");
   }
   for (wire::Tensor& initializer : *source.mutable_initializer()) {
+    // Of two with one name the later counts, as in ONNX Runtime.
+    names_.erase(initializer.name());
     absl::StatusOr<Tensor> tensor = library_.ReadTensor(initializer);
     if (!tensor.ok()) {
       return InContext("initializer " + Quoted(initializer.name()),
@@ -121,23 +112,16 @@ absl::Status Scope::AddNodes(Source& source) {
                             kMaxSubgraphDepth, " are not supported");
   }
   if (depth_ > 0) NNRT_RETURN_IF_ERROR(CountExpansion(source));
-  const Ranks ranks = DeclaredRanks(source);
-  for (int index = 0; index < source.node_size(); ++index) {
+  // What a file declares of the tensors in between is what one run gave when it
+  // was traced, so neither their extents nor their ranks are taken from it.
+  for (const int index :
+       OrderNodes(source.node(),
+                  [&](const std::string& name) { return Knows(name); })) {
     wire::Node& node = *source.mutable_node(index);
     if (depth_ > 0) NNRT_RETURN_IF_ERROR(library_.CountNestedNode());
     writer_.SetOrigin(index, node.name());
     if (const absl::Status status = AddNode(node); !status.ok()) {
       return InNode(node, index, status);
-    }
-    // Files often declare stale extents, so only a rank that inference cannot
-    // find is taken from them. Each run checks it.
-    for (const std::string& name : node.output()) {
-      const auto rank = ranks.find(name);
-      if (name.empty() || rank == ranks.end()) continue;
-      Shape& shape = writer_.tensor(names_.at(name)).shape;
-      if (!shape.has_rank() && writer_.Producer(names_.at(name)) != nullptr) {
-        shape = Shape::Dynamic(rank->second);
-      }
     }
   }
   return absl::OkStatus();
@@ -150,7 +134,8 @@ absl::Status Scope::AddNode(wire::Node& source) {
     if (!id) {
       return InvalidError(
           "its input ", Quoted(name),
-          " is not given by an earlier node, an input or an initializer");
+          " is not given by a node, an input or an initializer, or it depends "
+          "on this node");
     }
     inputs.push_back(*id);
   }
@@ -169,18 +154,22 @@ absl::Status Scope::AddNode(wire::Node& source) {
 }
 
 absl::StatusOr<TensorIds> Scope::Convert(wire::Node& source,
-                                         TensorIds inputs) const {
+                                         const TensorIds& inputs) const {
   for (wire::Attribute& attribute : *source.mutable_attribute()) {
     const wire::Attribute* argument = Resolve(attribute);
     if (argument == nullptr || argument == &attribute) continue;
     NNRT_RETURN_IF_ERROR(CountExpansion(*argument));
   }
-  NodeReader node(*this, source, std::move(inputs));
+  NodeReader node(*this, source, inputs);
   // Until opset 7 these spelt out what operators have since done unasked.
   for (const char* name : {"broadcast", "consumed_inputs", "is_test"}) {
     if (opset_ < 7) node.Ignore(name);
   }
   TensorIds outputs = FindConverter(OperatorName(source))->convert(node);
+  if (node.unranked() != kNoTensor) {
+    writer_.Recover();
+    return ConvertByRank(*this, source, inputs, node.unranked());
+  }
   NNRT_RETURN_IF_ERROR(writer_.status());
   NNRT_RETURN_IF_ERROR(node.CheckAllRead());
   return outputs;

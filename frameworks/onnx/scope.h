@@ -32,6 +32,10 @@ class Scope {
   absl::StatusOr<TensorIds> AddGraph(wire::Graph& source,
                                      const TensorIds& inputs);
 
+  // Writes one node of an operator that has a converter.
+  absl::StatusOr<TensorIds> Convert(wire::Node& source,
+                                    const TensorIds& inputs) const;
+
   // The attribute itself, or the function's argument that it refers to; null if
   // the call gives none.
   wire::Attribute* Resolve(wire::Attribute& attribute) const;
@@ -39,6 +43,7 @@ class Scope {
  private:
   // kNoTensor for an input that the function's caller leaves out.
   std::optional<TensorId> Find(const std::string& name) const;
+  bool Knows(const std::string& name) const;
   absl::Status Define(const std::string& name, TensorId id);
 
   absl::Status AddInitializers(wire::Graph& source);
@@ -46,7 +51,6 @@ class Scope {
   template <typename Source>
   absl::Status AddNodes(Source& source);
   absl::Status AddNode(wire::Node& source);
-  absl::StatusOr<TensorIds> Convert(wire::Node& source, TensorIds inputs) const;
   absl::StatusOr<TensorIds> Call(wire::Function& function, wire::Node& source,
                                  const TensorIds& inputs) const;
   absl::StatusOr<TensorId> FindOutput(const std::string& name) const;
@@ -63,6 +67,8 @@ class Scope {
 
 // A graph's inputs, less those that an initializer gives a value.
 std::vector<const wire::ValueInfo*> FedInputs(const wire::Graph& source);
+// Whether that input of the graph is declared as a list.
+bool DeclaresList(const wire::Graph& source, int input);
 
 }  // namespace nnrt::onnx
 

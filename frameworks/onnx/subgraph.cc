@@ -1,6 +1,7 @@
 #include "frameworks/onnx/subgraph.h"
 
 #include <set>
+#include "ops/control/control_flow.h"
 
 namespace nnrt::onnx {
 
@@ -15,9 +16,13 @@ TensorId Subgraph::Capture(TensorId outer) {
   return entry->second;
 }
 
+Scope Subgraph::OpenScope() {
+  return {outer_, writer_, [this](TensorId id) { return Capture(id); }};
+}
+
 TensorIds Subgraph::AddGraph(wire::Graph& source, const TensorIds& inputs) {
-  Scope scope(outer_, writer_, [this](TensorId id) { return Capture(id); });
-  const absl::StatusOr<TensorIds> outputs = scope.AddGraph(source, inputs);
+  const absl::StatusOr<TensorIds> outputs =
+      OpenScope().AddGraph(source, inputs);
   error_ = outputs.status();
   return outputs.value_or(TensorIds());
 }
@@ -52,6 +57,13 @@ std::vector<DataType> Subgraph::Attach(absl::Span<Subgraph* const> subgraphs,
     types.push_back(first.tensors[id].type);
   }
   return types;
+}
+
+TensorIds Subgraph::AddIf(TensorId condition, Subgraph& then,
+                          Subgraph& otherwise) {
+  Node node = {.op = IfBuilder::Make(), .inputs = {condition}};
+  const std::vector<DataType> types = Attach({&then, &otherwise}, node);
+  return then.outer_.writer().Add(std::move(node), types);
 }
 
 }  // namespace nnrt::onnx

@@ -12,13 +12,18 @@ namespace nnrt::onnx {
 // the graph around it.
 class Subgraph {
  public:
-  explicit Subgraph(const Scope& outer) : outer_(outer), writer_(graph_) {}
+  explicit Subgraph(const Scope& outer) : outer_(outer), writer_(graph_) {
+    writer_.SetOrigin(outer.writer().origin_index(),
+                      outer.writer().origin_name());
+  }
 
   GraphWriter& writer() { return writer_; }
 
   TensorId AddInput(DataType type, const Shape& shape);
   // The tensor in here for one of the outer graph.
   TensorId Capture(TensorId outer);
+
+  Scope OpenScope();
 
   // Gives the outputs of `source`. A fault waits for Finish.
   TensorIds AddGraph(wire::Graph& source, const TensorIds& inputs);
@@ -28,6 +33,9 @@ class Subgraph {
   // inputs. Gives the types of the first one's outputs.
   static std::vector<DataType> Attach(absl::Span<Subgraph* const> subgraphs,
                                       Node& node);
+  // Adds an If of two finished branches to the graph around them.
+  static TensorIds AddIf(TensorId condition, Subgraph& then,
+                         Subgraph& otherwise);
 
  private:
   const Scope& outer_;

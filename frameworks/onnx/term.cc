@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frameworks/onnx/idioms.h"
+#include "frameworks/onnx/ranks.h"
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
@@ -53,7 +54,7 @@ Term Join(const Terms& parts, int axis) {
 
 Term::Term(NodeReader& node, int input, int rank) : Term(node, input) {
   if (!shape().has_rank()) {
-    *this = Apply<ReshapeBuilder>({graph_->Ints(Dims(rank, 0))}, {});
+    id_ = WithKnownRank(*graph_, id_, rank);
   } else if (this->rank() != rank) {
     id_ = node.Invalid("input ", input, ": expected rank ", rank, ", found ",
                        shape().ToString());
@@ -208,6 +209,26 @@ Term IsLess(const Term& a, const Term& b) { return a.With<LessBuilder>(b); }
 
 Term Where(const Term& condition, const Term& a, const Term& b) {
   return condition.Apply<WhereBuilder>({a, b}, {});
+}
+
+void RequireEqual(const Term& a, const Term& b, const std::string& fault) {
+  a.graph().Require(IsEqual(a, b), fault);
+}
+
+void RequireBroadcastsTo(const Term& operand, const Term& x, const char* name) {
+  const Shape from = operand.shape();
+  // Any other misfit fails the arithmetic itself.
+  bool may_widen = !from.has_rank();
+  for (int back = 1; back <= from.rank(); ++back) {
+    may_widen |= from[from.rank() - back] != 1 && x.dim(x.rank() - back) <= 1;
+  }
+  if (!may_widen) return;
+  GraphWriter& graph = x.graph();
+  const Term both =
+      operand.Apply<ExpandBuilder>({idiom::ShapeOf(graph, x)}, {});
+  RequireEqual({graph, idiom::CountOf(graph, both)},
+               {graph, idiom::CountOf(graph, x)},
+               absl::StrCat(name, " does not broadcast to the result"));
 }
 
 Term Concat(const Terms& parts, int axis) {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include <string>
 #include "frameworks/onnx/converter.h"
 
 namespace nnrt::onnx {
@@ -110,6 +111,11 @@ Term Where(const Term& condition, const Term& a, const Term& b);
 // These take one part or more.
 Term Concat(const Terms& parts, int axis);
 Term Stack(const Terms& parts, int axis);
+
+// These two check at run time what the shapes leave open until then.
+void RequireEqual(const Term& a, const Term& b, const std::string& fault);
+// For an operand of arithmetic with x, which must not widen the result.
+void RequireBroadcastsTo(const Term& operand, const Term& x, const char* name);
 
 // begin, begin + 1, and so on, short of `end`.
 Dims AxisRange(int begin, int end);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include <cfloat>
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/idioms.h"
 #include "ops/elementwise/affine.h"
@@ -38,7 +39,9 @@ TensorId Clip(NodeReader& node) {
   TensorId x = node.In(0);
   const auto bound = [&](const char* attribute, int input,
                          float fallback) -> std::optional<double> {
-    if (node.opset() < 11) return node.Float(attribute, fallback);
+    if (node.opset() < 11) {
+      return node.Float(attribute, std::copysign(FLT_MAX, fallback));
+    }
     return node.Has(input) ? graph.KnownScalar(node.In(input)) : fallback;
   };
   const std::optional<double> low = bound("min", 1, -kInfinity);

@@ -1,11 +1,16 @@
 #include <limits>
 
+#include <algorithm>
+#include <optional>
+#include <utility>
 #include "frameworks/onnx/term.h"
+#include "graph/limits.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
 #include "ops/nn/matmul.h"
 #include "ops/nn/norm.h"
 #include "ops/nn/sequence.h"
+#include "ops/reduce/reduce.h"
 
 namespace nnrt::onnx {
 
@@ -46,33 +51,58 @@ Term DefaultScale(const Term& query) {
   return query.Extent(3).Cast(query.type()).Apply<RsqrtBuilder>();
 }
 
+// How far past its own position a query sees, and how far before it.
+struct Reach {
+  explicit Reach(NodeReader& node) {
+    for (auto [name, side] : {std::pair("left_window_size", &before),
+                              std::pair("right_window_size", &after)}) {
+      const int64_t size = node.opset() >= 25 ? node.Int(name, -1) : -1;
+      if (size < -1) node.Invalid("'", name, "' cannot be ", size);
+      if (size >= 0) *side = std::min(size, kMaxElements);
+    }
+    if (node.Flag("is_causal")) after = 0;
+  }
+
+  std::optional<int64_t> before;
+  std::optional<int64_t> after;
+};
+
 // The sum of all the masks, with rank 4. `query` has the type to compute in.
 std::optional<Term> ReadMask(NodeReader& node, const Term& query,
-                             const Term& keys) {
+                             const Term& keys, const Reach& reach) {
+  GraphWriter& graph = node.graph();
   std::optional<Term> sum;
-  const auto add = [&](const Term& mask) { sum = sum ? *sum + mask : mask; };
+  const auto add = [&](const Term& part) {
+    const Term mask(graph, graph.WithRank(part, 4));
+    sum = sum ? *sum + mask : mask;
+  };
   const auto only = [&](const Term& allowed) {
     return Where(allowed, query.Like(0), query.Like(kNever));
   };
   if (node.Has(kMask)) {
     if (node.Rank(kMask) > 4) node.Invalid("the mask has more than 4 axes");
-    Term mask(node.graph(), node.graph().WithRank(node.In(kMask), 4));
+    Term mask(graph, graph.WithRank(node.In(kMask), 4));
     mask =
         mask.type() == DataType::kBool ? only(mask) : mask.Cast(query.type());
     add(node.opset() < 24
             ? mask
             : mask.Pad(3, keys.Int(0), keys - mask.Extent(3), kNever));
   }
-  if (node.Flag("is_causal")) {
-    const Term past =
-        node.Has(kPastKey) ? Term(node, kPastKey, 4).Extent(2) : keys.Int(0);
-    const Term ends = query.Extent(2).Iota() + (past + 1.0);
-    add(only(IsLess(keys.Iota(), ends.Unsqueeze(1))).Unsqueeze(0).Unsqueeze(0));
-  }
+  // The queries follow the past, or are the last of the keys that count.
+  Term first =
+      node.Has(kPastKey) ? Term(node, kPastKey, 4).Extent(2) : keys.Int(0);
   if (node.Has(kLengths)) {
-    add(only(IsLess(keys.Iota(), Term(node, kLengths, 1).Unsqueeze(1)))
-            .Unsqueeze(1)
-            .Unsqueeze(1));
+    const Term lengths =
+        Term(node, kLengths, 1).Unsqueeze(1).Unsqueeze(1).Unsqueeze(1);
+    add(only(IsLess(keys.Iota(), lengths)));
+    if (!node.Has(kPastKey)) first = lengths - query.Extent(2);
+  }
+  const auto position = [&](int64_t shift) {
+    return query.Extent(2).Iota().Unsqueeze(1) + (first + keys.Int(shift));
+  };
+  if (reach.after) add(only(IsLess(keys.Iota(), position(*reach.after + 1))));
+  if (reach.before) {
+    add(only(IsLess(position(-*reach.before - 1), keys.Iota())));
   }
   return sum;
 }
@@ -91,7 +121,8 @@ TensorIds Attention(NodeReader& node) {
       ReadDataType(node.Int("softmax_precision"))
               .value_or(DataType::kFloat32) == DataType::kFloat64;
   const Term query = precise ? input.Cast(DataType::kFloat64) : input.Widened();
-  std::optional<Term> mask = ReadMask(node, query, key.Extent(2));
+  const Reach reach(node);
+  std::optional<Term> mask = ReadMask(node, query, key.Extent(2), reach);
 
   // Queries that share a key get an axis of their own, over which it
   // broadcasts.
@@ -116,9 +147,24 @@ TensorIds Attention(NodeReader& node) {
   const double cap = node.Float("softcap", 0);
   stages.push_back(cap > 0 ? (stages[0] / cap).Apply<TanhBuilder>() * cap
                            : stages[0]);
+  if (node.Has(kMask) || node.Has(kLengths)) {
+    RequireBroadcastsTo(*mask, product, "the mask");
+  }
   stages.push_back(mask ? stages[1] + *mask : stages[1]);
   stages.push_back(stages[2].Apply<SoftmaxBuilder>());
-  const Term y = result(stages[3].With<MatMulBuilder>(shared(value)));
+  Term weighted = stages[3].With<MatMulBuilder>(shared(value));
+  if (node.Has(kMask) || node.Has(kLengths) || reach.before) {
+    // A query that sees no key gives zeros. The mask tells which those are, so
+    // that a NaN in the data is not hidden.
+    const Term blind =
+        IsEqual(mask->Apply<ReduceMaxBuilder>({node.graph().Ints({-1})},
+                                              {.keep_dims = true}),
+                query.Like(kNever));
+    for (Term* rows : {&weighted, &stages[3]}) {
+      *rows = Where(blind, query.Like(0), *rows);
+    }
+  }
+  const Term y = result(weighted);
 
   const int64_t shown = node.Int("qk_matmul_output_mode", 0);
   if (shown < 0 || shown >= std::ssize(stages)) {

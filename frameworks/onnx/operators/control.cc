@@ -2,7 +2,6 @@
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/idioms.h"
 #include "frameworks/onnx/subgraph.h"
-#include "ops/control/control_flow.h"
 #include "ops/elementwise/compare.h"
 #include "ops/shape/generate.h"
 
@@ -43,9 +42,16 @@ TensorIds Dropout(NodeReader& node) {
   GraphWriter& graph = node.graph();
   node.Ignore("ratio");
   node.Ignore("seed");
-  node.Optional(1);
+  const TensorId ratio =
+      node.Has(1) ? node.In(1) : graph.Scalar(DataType::kFloat32, 0.5);
   if (node.Has(2) && graph.KnownScalar(node.In(2)) != 0) {
-    return {node.Unsupported("training mode")};
+    const TensorId keeps_all = graph.Add<LogicalOrBuilder>(
+        {graph.Add<LogicalNotBuilder>({node.In(2)}),
+         graph.Add<EqualBuilder>({ratio, idiom::Like(graph, ratio, 0)})});
+    if (graph.KnownScalar(keeps_all) == 0) {
+      return {node.Unsupported("training mode")};
+    }
+    graph.Require(keeps_all, "Dropout in training mode is not supported");
   }
   const TensorId x = node.In(0);
   if (node.output_count() < 2) return {x};
@@ -59,14 +65,6 @@ TensorIds Inline(NodeReader& node, wire::Graph& branch) {
       Scope(node.scope(), node.graph()).AddGraph(branch, {});
   return outputs.ok() ? *std::move(outputs)
                       : TensorIds{node.graph().Fail(outputs.status())};
-}
-
-// Fails a run in which `holds` is false. The fault is the node's name, since
-// that is what its error shows.
-void Require(GraphWriter& graph, TensorId holds, const absl::Status& fault) {
-  graph.SetOrigin(0,
-                  absl::StrCat("If took an invalid branch: ", fault.message()));
-  graph.Add<AssertBuilder>({holds, holds}, {}, DataType::kBool);
 }
 
 TensorIds If(NodeReader& node) {
@@ -85,15 +83,12 @@ TensorIds If(NodeReader& node) {
     if (status.ok()) continue;
     if (!absl::IsInvalidArgument(status)) return {graph.Fail(status)};
     // A branch need suit the shapes at hand only if it is taken.
-    Require(graph,
-            i == 0 ? graph.Add<LogicalNotBuilder>({condition}) : condition,
-            status);
+    graph.Require(
+        i == 0 ? graph.Add<LogicalNotBuilder>({condition}) : condition,
+        absl::StrCat("If took an invalid branch: ", status.message()));
     return Inline(node, *sources[1 - i]);
   }
-  Node branching = {.op = IfBuilder::Make(), .inputs = {condition}};
-  const std::vector<DataType> types =
-      Subgraph::Attach({&branches[0], &branches[1]}, branching);
-  return graph.Add(std::move(branching), types);
+  return Subgraph::AddIf(condition, branches[0], branches[1]);
 }
 
 constexpr Converter kConverters[] = {

@@ -4,8 +4,11 @@
 #include <algorithm>
 
 #include "frameworks/onnx/windows.h"
+#include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
 #include "ops/nn/resample.h"
+#include "ops/shape/axes.h"
+#include "ops/shape/reshape.h"
 
 namespace nnrt::onnx {
 
@@ -13,6 +16,23 @@ namespace {
 
 // Each tap along the depth of a 3-D kernel takes a node.
 constexpr int64_t kMostDepthTaps = 256;
+
+// With the extents of `kernel_shape`, where they have none of their own.
+Term ReadWeights(NodeReader& node, int axes) {
+  Term weight(node, 1, axes + 2);
+  const std::vector<int64_t> kernel = node.Ints("kernel_shape");
+  if (std::ssize(kernel) != axes || !node.graph().status().ok() ||
+      weight.shape().Slice(2, axes + 2).NumElements() != kDynamic) {
+    return weight;
+  }
+  Dims target = {0, 0};
+  for (int i = 0; i < axes; ++i) {
+    RequireEqual(weight.Extent(2 + i), weight.Int(kernel[i]),
+                 "'kernel_shape' does not fit the weights");
+    target.push_back(kernel[i]);
+  }
+  return weight.Apply<ReshapeBuilder>({node.graph().Ints(target)}, {});
+}
 
 Term ReadBias(NodeReader& node, int input, const Term& weight) {
   return node.Has(input) ? Term(node, input)
@@ -88,7 +108,7 @@ TensorId Conv(NodeReader& node) {
   ConvAttrs attrs = {.groups = ReadCount(node, "group", 1)};
   SetPlane(patch, attrs);
   const Term x = ToChannelsLast(Term(node, 0, axes + 2), axes);
-  const Term weight = ToChannelsLast(Term(node, 1, axes + 2), axes);
+  const Term weight = ToChannelsLast(ReadWeights(node, axes), axes);
   const Term bias = ReadBias(node, 2, weight);
   if (axes < 3) return ToChannelsFirst(Convolve(x, weight, bias, attrs), axes);
   const WindowAxis depth = FirstAxis(patch, weight);
@@ -101,48 +121,69 @@ TensorId Conv(NodeReader& node) {
   return ToChannelsFirst(y.Cast(x.type()), axes);
 }
 
-// Turns `output_shape` or SAME into pads, and gives the output's padding.
-std::vector<int64_t> SettlePads(NodeReader& node, const Term& x,
-                                const Term& weight, PatchAttrs& patch) {
+// The result's spatial extents, if `output_shape` or SAME gives them.
+Terms WantedExtents(NodeReader& node, const Term& x, const PatchAttrs& patch) {
   const int axes = static_cast<int>(patch.strides.size());
-  std::vector<int64_t> extra = node.Ints("output_padding");
-  std::vector<int64_t> wanted = node.Ints("output_shape");
-  if (std::ssize(wanted) == axes + 2) {
-    wanted.erase(wanted.begin(), wanted.begin() + 2);
+  std::vector<int64_t> listed = node.Ints("output_shape");
+  if (std::ssize(listed) == axes + 2) {
+    listed.erase(listed.begin(), listed.begin() + 2);
   }
-  absl::Status status = CheckWindowList("output_padding", extra, axes, 0);
-  status.Update(CheckWindowList("output_shape", wanted, axes, 1));
+  const absl::Status status = CheckWindowList("output_shape", listed, axes, 1);
   if (!status.ok()) node.graph().Fail(status);
-  extra.resize(axes);
-  if (!status.ok() || (wanted.empty() && !patch.pad_mode)) return extra;
+  Terms wanted;
+  if (!status.ok() || (listed.empty() && !patch.pad_mode)) return wanted;
   for (int i = 0; i < axes; ++i) {
-    // With SAME, the input's extent cancels out.
-    const int64_t input = wanted.empty() ? 1 : x.dim(2 + i);
-    const int64_t kernel = weight.dim(2 + i);
-    if (input == kDynamic || kernel == kDynamic) {
-      node.Unsupported("padding that depends on a dynamic extent");
-      break;
-    }
-    const int64_t total = (input - 1) * patch.strides[i] +
-                          (kernel - 1) * patch.dilations[i] + 1 + extra[i] -
-                          (wanted.empty() ? patch.strides[i] : wanted[i]);
-    const int64_t trimmed = std::max<int64_t>(total, 0);
-    const bool upper = patch.pad_mode && !patch.same_lower;
-    patch.pads[i] = (trimmed + (upper ? 0 : 1)) / 2;
-    patch.pads[axes + i] = trimmed - patch.pads[i];
-    extra[i] += trimmed - total;
+    wanted.push_back(listed.empty() ? x.Extent(2 + i) * x.Int(patch.strides[i])
+                                    : x.Int(listed[i]));
   }
-  patch.pad_mode.reset();
-  patch.same_lower = false;
-  return extra;
+  return wanted;
 }
 
-TensorId ConvTranspose(NodeReader& node) {
-  const int axes = ReadKernelAxes(node);
-  PatchAttrs patch = ReadPatch(node, axes);
-  const Term input(node, 0, axes + 2);
-  const Term kernel(node, 1, axes + 2);
-  const std::vector<int64_t> extra = SettlePads(node, input, kernel, patch);
+// Sets the pads that give the wanted extents, and adds to `extra`, the output's
+// padding. False if only a run can tell them.
+bool SettlePads(const Terms& wanted, const Term& x, const Term& weight,
+                bool upper, PatchAttrs& patch, std::vector<int64_t>& extra) {
+  const int axes = static_cast<int>(wanted.size());
+  Dims totals;
+  for (int i = 0; i < axes; ++i) {
+    const std::optional<Dims> known = x.graph().KnownInts(wanted[i]);
+    // Only SAME leaves it open, and there the input's extent cancels out.
+    const int64_t input = known ? x.dim(2 + i) : 1;
+    const int64_t kernel = weight.dim(2 + i);
+    if (input == kDynamic || kernel == kDynamic) return false;
+    totals.push_back((input - 1) * patch.strides[i] +
+                     (kernel - 1) * patch.dilations[i] + 1 + extra[i] -
+                     (known ? known->front() : patch.strides[i]));
+  }
+  for (int i = 0; i < axes; ++i) {
+    const int64_t trimmed = std::max<int64_t>(totals[i], 0);
+    patch.pads[i] = (trimmed + (upper ? 0 : 1)) / 2;
+    patch.pads[axes + i] = trimmed - patch.pads[i];
+    extra[i] += trimmed - totals[i];
+  }
+  return true;
+}
+
+// The same for a result that was made without pads, and so far has no bias.
+Term TrimTo(const Terms& wanted, bool upper, const Term& y) {
+  Terms befores;
+  Terms afters;
+  for (int i = 0; i < std::ssize(wanted); ++i) {
+    const Term growth = wanted[i] - y.Extent(2 + i);
+    const Term loss = growth.With<MinimumBuilder>(y.Int(0));
+    befores.push_back((loss - (upper ? 0.0 : 1.0)) / 2.0);
+    afters.push_back(growth - befores.back());
+  }
+  befores.insert(befores.end(), afters.begin(), afters.end());
+  return y.Apply<PadAxesBuilder>(
+      {Stack(befores, 0), kNoTensor, y.graph().Ints(AxisRange(2, y.rank()))},
+      {});
+}
+
+Term SpreadInput(NodeReader& node, const Term& input, const Term& kernel,
+                 const PatchAttrs& patch, const std::vector<int64_t>& extra,
+                 bool biased) {
+  const int axes = static_cast<int>(patch.strides.size());
   ConvAttrs attrs = {.groups = ReadCount(node, "group", 1),
                      .output_pads = InPlane(extra, 0)};
   SetPlane(patch, attrs);
@@ -154,7 +195,8 @@ TensorId ConvTranspose(NodeReader& node) {
       kernel.Split(0, kernel.Int(attrs.groups)).Transpose(swapped).Merge(0, 2),
       axes);
   const Term x = ToChannelsLast(input, axes);
-  const Term bias = ReadBias(node, 2, weight);
+  const Term bias =
+      biased ? ReadBias(node, 2, weight) : weight.Filled({weight.Extent(0)}, 0);
   if (axes < 3) return ToChannelsFirst(Spread(x, weight, bias, attrs), axes);
   // Along the depth it is a convolution, with a flipped kernel, over the slices
   // with zeros between them.
@@ -174,16 +216,38 @@ TensorId ConvTranspose(NodeReader& node) {
   return ToChannelsFirst(y.Cast(x.type()), axes);
 }
 
+TensorId ConvTranspose(NodeReader& node) {
+  const int axes = ReadKernelAxes(node);
+  PatchAttrs patch = ReadPatch(node, axes);
+  const Term x(node, 0, axes + 2);
+  const Term kernel = ReadWeights(node, axes);
+  std::vector<int64_t> extra = node.Ints("output_padding");
+  const absl::Status status = CheckWindowList("output_padding", extra, axes, 0);
+  if (!status.ok()) return node.graph().Fail(status);
+  extra.resize(axes);
+  const Terms wanted = WantedExtents(node, x, patch);
+  const bool upper = patch.pad_mode && !patch.same_lower;
+  patch.pad_mode.reset();
+  patch.same_lower = false;
+  if (SettlePads(wanted, x, kernel, upper, patch, extra)) {
+    return SpreadInput(node, x, kernel, patch, extra, true);
+  }
+  patch.pads.assign(patch.pads.size(), 0);
+  const Term y = TrimTo(
+      wanted, upper,
+      SpreadInput(node, x.Widened(), kernel.Widened(), patch, extra, false));
+  if (!node.Has(2)) return y.Cast(x.type());
+  Terms column(axes + 1, y.Int(1));
+  column[0] = y.Extent(1);
+  return (y + Term(node, 2, 1).Widened().Reshape(column)).Cast(x.type());
+}
+
 TensorIds CausalConvWithState(NodeReader& node) {
   const Term x(node, 0, 3);
   const Term weight = Term(node, 1, 3).Widened();
-  if (weight.dim(1) == kDynamic) {
-    return {node.Unsupported("a weight whose second extent is not fixed")};
-  }
-  if (weight.dim(1) != 1) {
-    return {node.Invalid("expected weights [channels, 1, taps], found ",
-                         weight.shape().ToString())};
-  }
+  RequireEqual(weight.Extent(1), x.Int(1),
+               "expected weights [channels, 1, taps], found " +
+                   weight.shape().ToString());
   const Term kept = weight.Extent(2) - 1.0;
   const Term whole =
       node.Has(3)

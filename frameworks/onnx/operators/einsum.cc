@@ -74,11 +74,9 @@ struct Operand {
       Dims perm = AxisRange(0, static_cast<int>(labels.size()));
       perm.erase(perm.begin() + second);
       perm.insert(perm.begin() + first + 1, second);
-      if (!MayEqual(value.dim(first), value.dim(second))) {
-        value.graph().Fail(InvalidError("a diagonal of ",
-                                        value.shape().ToString(),
-                                        " has axes of different extents"));
-      }
+      RequireEqual(value.Extent(first), value.Extent(second),
+                   absl::StrCat("a diagonal of ", value.shape().ToString(),
+                                " has axes of different extents"));
       value = value.Transpose(perm)
                   .Merge(first, first + 2)
                   .Slice(first, value.Int(0), value.Int(Term::kEnd),

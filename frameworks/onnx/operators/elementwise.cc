@@ -9,7 +9,9 @@
 #include "ops/elementwise/compare.h"
 #include "ops/elementwise/functions.h"
 #include "ops/elementwise/unary.h"
+#include "ops/shape/generate.h"
 #include "ops/shape/reshape.h"
+#include "ops/shape/slice.h"
 
 namespace nnrt::onnx {
 
@@ -152,6 +154,26 @@ TensorId IsInf(NodeReader& node) {
                       positive || negative ? sign * kInfinity : std::nan(""))});
 }
 
+// The standard operator lets a list that does not broadcast follow the first
+// axis, so it is never given one beside values of more axes.
+TensorId Choose(NodeReader& node) {
+  GraphWriter& graph = node.graph();
+  TensorId condition = node.In(0);
+  for (const int input : {1, 2}) {
+    const Shape flags = graph.shape(condition);
+    const Shape values = graph.shape(node.In(input));
+    if ((flags.has_rank() && flags.rank() != 1) ||
+        (values.has_rank() && values.rank() < 2)) {
+      continue;
+    }
+    condition = flags.has_rank() && values.has_rank()
+                    ? graph.WithRank(condition, 2)
+                    : graph.Add<ExpandBuilder>(
+                          {condition, idiom::ShapeOf(graph, node.In(input))});
+  }
+  return graph.Add<WhereBuilder>({condition, node.In(1), node.In(2)});
+}
+
 constexpr Converter kConverters[] = {
     {"Abs", Same<AbsBuilder>},
     {"Acos", One<Function<RealFunction::kAcos>>},
@@ -207,7 +229,7 @@ constexpr Converter kConverters[] = {
     {"Sum", One<Sum>},
     {"Tan", One<Function<RealFunction::kTan>>},
     {"Tanh", Same<TanhBuilder>},
-    {"Where", Same<WhereBuilder>},
+    {"Where", One<Choose>},
     {"Xor", One<Pair<NotEqualBuilder>>},
 };
 

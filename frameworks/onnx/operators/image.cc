@@ -148,8 +148,8 @@ TensorId Resize(NodeReader& node) {
   }
   const TensorId region = node.Optional(1);
   const bool crops = attrs.coordinates == ResizeCoordinates::kCrop;
-  // ONNX's text and its shape inference disagree on the size of the result.
-  if (crops && !sized) return node.Unsupported("cropping with 'scales'");
+  // Scales apply to the whole input, as in ONNX's shape inference and ONNX
+  // Runtime, though the text applies them to the region.
   return Resample(Term(node, 0), target, crops ? region : kNoTensor, attrs);
 }
 
@@ -227,8 +227,8 @@ TensorId AffineGrid(NodeReader& node) {
     const Term extent = count.Cast(theta.type());
     const Term gaps =
         Where(IsLess(extent, theta.Like(2)), theta.Like(1), extent - 1.0);
-    Term position =
-        (corners ? index * 2.0 / gaps : (index * 2.0 + 1.0) / extent) - 1.0;
+    // A lone element lies in the middle, as in PyTorch.
+    Term position = (index * 2.0 + 1.0 - extent) / (corners ? gaps : extent);
     for (int i = axis; i < axes; ++i) position = position.Unsqueeze(1);
     grid = grid + position * column(axes - 1 - axis);
   }

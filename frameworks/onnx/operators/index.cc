@@ -3,6 +3,7 @@
 
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/idioms.h"
+#include "frameworks/onnx/term.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
@@ -206,8 +207,7 @@ TensorId Trilu(NodeReader& node) {
 
 TensorId EyeLike(NodeReader& node) {
   GraphWriter& graph = node.graph();
-  const TensorId x = node.In(0);
-  if (node.Rank(0) != 2) return node.Invalid("its input must have rank 2");
+  const TensorId x = Term(node, 0, 2);
   return graph.Cast(
       Diagonals<EqualBuilder>(graph, x, Int64(graph, node.Int("k", 0))),
       node.HasAttribute("dtype") ? node.Type("dtype") : graph.type(x));

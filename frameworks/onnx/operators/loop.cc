@@ -64,7 +64,13 @@ TensorIds Loop(NodeReader& node) {
   for (int i = 2; i < node.input_count(); ++i) states.push_back(node.In(i));
   return AddLoop(node, trips, states,
                  [&](Subgraph& body, const TensorIds& inputs) {
-                   TensorIds outputs = body.AddGraph(*source, inputs);
+                   // The counter and the condition may be taken as lists.
+                   TensorIds fed = inputs;
+                   for (const int i : {0, 1}) {
+                     if (!DeclaresList(*source, i)) continue;
+                     fed[i] = body.writer().Reshape(fed[i], {1});
+                   }
+                   TensorIds outputs = body.AddGraph(*source, fed);
                    if (outputs.empty()) return outputs;
                    // A trip count without a condition is all that ends the
                    // loop.

@@ -1,5 +1,6 @@
 #include "ops/nn/matmul.h"
 
+#include "frameworks/onnx/idioms.h"
 #include "frameworks/onnx/term.h"
 #include "ops/nn/algebra.h"
 
@@ -29,16 +30,11 @@ TensorId Gemm(NodeReader& node) {
   // FLOAT16 may hold the result, but not a factor or the product before it.
   const bool scales = alpha != 1 || (biased && beta != 1);
   const auto operand = [&](int input) {
-    return scales ? Term(node, input).Widened() : Term(node, input);
+    const Term x = input < 2 ? Term(node, input, 2) : Term(node, input);
+    return scales ? x.Widened() : x;
   };
   const Term a = operand(0);
   const Term b = operand(1);
-  for (const Term& matrix : {a, b}) {
-    if (!Merge(matrix.shape(), Shape::Dynamic(2))) {
-      return node.Invalid("expected matrices, found ",
-                          matrix.shape().ToString());
-    }
-  }
   const DataType type = Term(node, 0).type();
   const auto product = [&] {
     return Scaled(node, a.Apply<MatMulBuilder>({b}, attrs), alpha);
@@ -53,7 +49,12 @@ TensorId Gemm(NodeReader& node) {
             {b, bias}, {.has_bias = true, .use_axis = true, .axis = 1})
         .Cast(type);
   }
-  return (product() + bias).Cast(type);
+  const Term y = product();
+  node.graph().Require(
+      IsLess({node.graph(), idiom::RankOf(node.graph(), bias)}, y.Int(3)),
+      "C has more than two axes");
+  RequireBroadcastsTo(bias, y, "C");
+  return (y + bias).Cast(type);
 }
 
 constexpr Converter kConverters[] = {

@@ -19,7 +19,9 @@ float Epsilon(NodeReader& node) {
 Term PerChannel(NodeReader& node, int input, const Term& x) {
   Terms extents(std::max(x.rank() - 1, 1), x.Int(1));
   const Term list(node, input, 1);
-  extents[0] = x.dim(1) != kDynamic ? x.Extent(1) : list.Extent(0);
+  extents[0] = list.Extent(0);
+  RequireEqual(extents[0], x.rank() > 1 ? x.Extent(1) : x.Int(1),
+               absl::StrCat("input ", input, " needs one entry per channel"));
   return list.Cast(x.type()).Reshape(extents);
 }
 
@@ -49,7 +51,8 @@ TensorId Softmax(NodeReader& node) {
 
 // Whether the weights have the shape of x's last axes, without broadcasting.
 bool FillsTail(const Term& weights, const Term& x, int axis) {
-  if (!weights.shape().IsStatic() || weights.rank() != x.rank() - axis) {
+  if (!weights.shape().IsStatic() ||
+      weights.rank() != (axis < 0 ? -axis : x.rank() - axis)) {
     return false;
   }
   for (int i = 0; i < weights.rank(); ++i) {
@@ -62,14 +65,26 @@ bool FillsTail(const Term& weights, const Term& x, int axis) {
 }
 
 TensorIds LayerNormalization(NodeReader& node) {
-  const int axis = node.Axis("axis", -1, node.Rank(0));
-  const float epsilon = Epsilon(node);
   const Term x(node, 0);
   const Term gamma(node, 1);
+  const float epsilon = Epsilon(node);
   const Term beta = node.Has(2) ? Term(node, 2) : x.Filled(gamma.Extents(), 0);
+  const auto fits = [&](int axis) {
+    return FillsTail(gamma, x, axis) && FillsTail(beta, x, axis);
+  };
+  // The usual form needs no rank.
+  if (!x.shape().has_rank() && node.Int("axis", -1) == -1 && fits(-1) &&
+      node.output_count() == 1) {
+    return {x.Apply<LayerNormBuilder>({gamma, beta}, {-1, epsilon, -1})};
+  }
+  const int axis = node.Axis("axis", -1, node.Rank(0));
+  if (!fits(axis)) {
+    RequireBroadcastsTo(gamma, x, "the scale");
+    RequireBroadcastsTo(beta, x, "the bias");
+  }
   const Term wide = x.Widened();
   const Term y =
-      FillsTail(gamma, x, axis) && FillsTail(beta, x, axis)
+      fits(axis)
           ? x.Apply<LayerNormBuilder>({gamma, beta}, {axis, epsilon, axis})
           : (Standardize(wide, axis, epsilon) * gamma.Widened() +
              beta.Widened())
@@ -88,8 +103,11 @@ TensorIds LayerNormalization(NodeReader& node) {
 TensorId RmsNormalization(NodeReader& node) {
   const Term x = Term(node, 0).Widened();
   const Term scale(node, 1);
-  const Term square =
-      Variance(x, AxisRange(node.Axis("axis", -1, node.Rank(0)), x.rank()));
+  const Term square = Variance(
+      x, node.Int("axis", -1) == -1 && !x.shape().has_rank()
+             ? Dims{-1}
+             : AxisRange(node.Axis("axis", -1, node.Rank(0)), x.rank()));
+  RequireBroadcastsTo(scale, x, "the scale");
   const Term inverse = (square + double{Epsilon(node)}).Apply<RsqrtBuilder>();
   return (x * inverse * scale.Cast(x.type())).Cast(scale.type());
 }

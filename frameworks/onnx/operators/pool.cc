@@ -104,8 +104,6 @@ TensorId GlobalLpPool(NodeReader& node) {
       .Cast(x.type());
 }
 
-// The indices count in the shape that the window implies, and `output_shape`
-// adds zeros after that.
 TensorId MaxUnpool(NodeReader& node) {
   const PatchAttrs patch = ReadPool(node);
   const int axes = static_cast<int>(patch.kernel.size());
@@ -115,20 +113,17 @@ TensorId MaxUnpool(NodeReader& node) {
   Term size = extents[0] * extents[1];
   for (int i = 0; i < axes; ++i) {
     extents[2 + i] =
-        (extents[2 + i] - 1.0) * x.Int(patch.strides[i]) +
-        x.Int(patch.kernel[i] - patch.pads[i] - patch.pads[axes + i]);
+        node.Has(2)
+            ? Term(node, 2).Reshape({x.Int(rank)}).At(0, 2 + i)
+            : (extents[2 + i] - 1.0) * x.Int(patch.strides[i]) +
+                  x.Int(patch.kernel[i] - patch.pads[i] - patch.pads[axes + i]);
     size = size * extents[2 + i];
   }
-  Term y = Term(node, 1, rank)
-               .Merge(0, rank)
-               .Unsqueeze(1)
-               .Apply<SparseToDenseBuilder>(
-                   {x.Merge(0, rank), size.Unsqueeze(0)}, {})
-               .Reshape(extents);
-  for (int axis = 2; axis < rank && node.Has(2); ++axis) {
-    y = y.Pad(axis, x.Int(0), Term(node, 2, 1).At(0, axis) - extents[axis]);
-  }
-  return y;
+  return Term(node, 1, rank)
+      .Merge(0, rank)
+      .Unsqueeze(1)
+      .Apply<SparseToDenseBuilder>({x.Merge(0, rank), size.Unsqueeze(0)}, {})
+      .Reshape(extents);
 }
 
 constexpr Converter kConverters[] = {

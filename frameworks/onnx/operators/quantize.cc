@@ -33,32 +33,25 @@ TensorId SpreadOver(NodeReader& node, TensorId x, TensorId values,
     return graph.Reshape(values, {});
   }
   if (given.rank() > 1 && spread.block_size == 0) return values;
-  if (!shape.has_rank()) {
-    return node.Unsupported("quantisation along an axis of an unknown rank");
-  }
   const absl::StatusOr<int> axis =
-      NormalizeAxis("axis", spread.axis, shape.rank());
+      NormalizeAxis("axis", spread.axis, node.RankOf(x));
   if (!axis.ok()) return graph.Fail(axis.status());
   if (spread.block_size == 0) {
     Shape column(Dims(shape.rank() - *axis, 1));
     column[0] = kDynamic;
     return graph.Reshape(values, column);
   }
-  const int64_t extent = shape[*axis];
-  if (extent == kDynamic || extent > kMaxWindowValue) {
-    return node.Unsupported(
-        "blocks along an axis that is dynamic or this long");
-  }
-  Dims blocks(extent);
-  for (int64_t i = 0; i < extent; ++i) blocks[i] = i / spread.block_size;
+  const Term extent = Term(graph, x).Extent(*axis);
+  const Term block = extent.Int(std::min(spread.block_size, kMaxElements));
+  const Term blocks(graph, values);
   Shape expected = shape;
-  expected[*axis] = extent == 0 ? 0 : blocks.back() + 1;
-  if (!Merge(given, expected)) {
-    return node.Invalid("expected scales and zero points of shape ",
-                        expected.ToString(), ", found ", given.ToString());
-  }
-  return graph.Add<GatherBuilder>(
-      {values, graph.Ints(blocks), graph.Scalar(DataType::kInt32, *axis)});
+  expected[*axis] = kDynamic;
+  const std::string fault =
+      absl::StrCat("expected a scale and a zero point for each block of ",
+                   shape.ToString(), ", found ", given.ToString());
+  if (!Merge(given, expected)) return node.Invalid(fault);
+  RequireEqual(blocks.Extent(*axis), (extent + block - 1.0) / block, fault);
+  return blocks.Take(*axis, extent.Iota() / block);
 }
 
 TensorId ZeroPoint(NodeReader& node, int input, DataType type) {

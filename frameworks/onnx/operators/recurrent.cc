@@ -178,7 +178,12 @@ TensorIds Recurrent(NodeReader& node, RecurrenceAttrs attrs) {
       standard ? StandardLstm(layer, directions) : AnyLayer(node, layer, attrs);
   if (!lstm) outputs.pop_back();
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const Term y = Term(node.graph(), outputs[i]).Cast(Term(node, kX).type());
+    Term y = Term(node.graph(), outputs[i]).Cast(Term(node, kX).type());
+    if (i > 0 && node.Has(kLengths)) {
+      // An empty sequence has no last step, and ONNX Runtime gives it zeros.
+      const Term lengths = Term(node, kLengths, 1).Unsqueeze(1);
+      y = Where(IsEqual(lengths, lengths.Like(0)), y.Like(0), y);
+    }
     outputs[i] = i == 0 && batch_first ? y.Transpose({2, 0, 1, 3}) : swapped(y);
   }
   return outputs;

@@ -12,6 +12,7 @@
 #include "ops/elementwise/unary.h"
 #include "ops/reduce/largest.h"
 #include "ops/reduce/series.h"
+#include "ops/shape/axes.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
@@ -46,7 +47,8 @@ class Reducer {
 
  private:
   TensorId AllAxes(TensorId x) const {
-    if (!graph_.shape(x).has_rank()) return idiom::Iota(graph_, RankOf(x));
+    if (!graph_.shape(x).has_rank())
+      return idiom::Iota(graph_, idiom::RankOf(graph_, x));
     return graph_.Ints(AxisRange(0, graph_.shape(x).rank()));
   }
 
@@ -57,12 +59,8 @@ class Reducer {
     const TensorId zero = idiom::Int64(graph_, 0);
     const TensorId added = graph_.Add<WhereBuilder>(
         {graph_.Add<EqualBuilder>({idiom::Extent(graph_, listed, 0), zero}),
-         RankOf(x), zero});
+         idiom::RankOf(graph_, x), zero});
     return graph_.Add<ConcatBuilder>({listed, idiom::Iota(graph_, added)});
-  }
-
-  TensorId RankOf(TensorId x) const {
-    return graph_.Add<RankBuilder>({x}, {}, DataType::kInt64);
   }
 
   GraphWriter& graph_;
@@ -157,21 +155,36 @@ TensorIds TopK(NodeReader& node) {
   const bool largest = node.Flag("largest", true);
   const TensorId k =
       node.opset() < 10 ? graph.Ints({node.Int("k")}) : node.In(1);
-  TensorIds results =
-      graph.Add(TopKBuilder::Make({.axis = node.Int("axis", -1)}),
-                {largest ? node.In(0) : Mirrored(graph, node.In(0)), k},
-                {DataType::kUnknown, DataType::kInt64});
-  if (!largest) results[0] = Mirrored(graph, results[0]);
+  // Integers stay on the standard operator. Floats cannot, as a mirrored NaN
+  // is still the largest.
+  const bool mirrors = !largest && !IsFloat(graph.type(node.In(0)));
+  TensorIds results = graph.Add(
+      TopKBuilder::Make({.axis = node.Int("axis", -1),
+                         .smallest = !largest && !mirrors,
+                         .allow_zero = graph.KnownScalar(k).value_or(0) == 0}),
+      {mirrors ? Mirrored(graph, node.In(0)) : node.In(0), k},
+      {DataType::kUnknown, DataType::kInt64});
+  if (mirrors) results[0] = Mirrored(graph, results[0]);
   return results;
 }
 
 TensorId MarkLargest(GraphWriter& graph, TensorId x, int64_t axis) {
-  const TensorId indices =
-      graph.Add<ArgMaxBuilder>({x}, {.axis = axis}, DataType::kInt64);
-  return graph.Add<OneHotBuilder>(
-      {indices, idiom::Extent(graph, x, axis), idiom::Like(graph, x, 1),
-       idiom::Like(graph, x, 0)},
-      {axis});
+  const auto mark = [&](TensorId lines) {
+    return graph.Add<OneHotBuilder>(
+        {graph.Add<ArgMaxBuilder>({lines}, {.axis = axis}, DataType::kInt64),
+         idiom::Extent(graph, lines, axis), idiom::Like(graph, x, 1),
+         idiom::Like(graph, x, 0)},
+        {axis});
+  };
+  if (graph.KnownScalar(idiom::Extent(graph, x, axis)) > 0) return mark(x);
+  // The axis may be empty, so it gets one more element that never wins.
+  const auto grown = [&](TensorId lines, int64_t count) {
+    return graph.Add<PadAxesBuilder>(
+        {lines, graph.Ints({0, count}),
+         idiom::Like(graph, x, -std::numeric_limits<double>::infinity()),
+         graph.Ints({axis})});
+  };
+  return grown(mark(grown(x, 1)), -1);
 }
 
 TensorId Hardmax(NodeReader& node) {
@@ -181,7 +194,8 @@ TensorId Hardmax(NodeReader& node) {
   // The axes from `axis` on count as one.
   const TensorId rows = graph.Add<FlattenBuilder>({x}, {node.Int("axis", 1)});
   return graph.Add<ReshapeBuilder>(
-      {MarkLargest(graph, rows, 1), idiom::ShapeOf(graph, x)});
+      {MarkLargest(graph, rows, 1), idiom::ShapeOf(graph, x)},
+      {.allow_zero = graph.shape(x).NumElements() <= 0});
 }
 
 constexpr Converter kConverters[] = {

@@ -8,6 +8,7 @@
 #include "frameworks/onnx/idioms.h"
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
+#include "ops/elementwise/compare.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/series.h"
 #include "ops/shape/axes.h"
@@ -36,9 +37,7 @@ TensorId ShapeOf(NodeReader& node) {
 }
 
 TensorId Size(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  return graph.Add<ReduceProdBuilder>(
-      {idiom::ShapeOf(graph, node.In(0)), graph.Ints({0})});
+  return idiom::CountOf(node.graph(), node.In(0));
 }
 
 TensorId Reshape(NodeReader& node) {
@@ -116,7 +115,17 @@ TensorId Concat(NodeReader& node) {
 // For sizes that are known only at run time.
 TensorIds SplitIntoSlices(NodeReader& node, int64_t axis) {
   GraphWriter& graph = node.graph();
-  const TensorId sizes = graph.Reshape(node.In(1), {node.output_count(), 1});
+  const TensorId sizes = graph.Reshape(graph.Cast(node.In(1), DataType::kInt64),
+                                       {node.output_count(), 1});
+  const TensorId extent = idiom::Extent(graph, node.In(0), axis);
+  const TensorId all = graph.Ints({0, 1});
+  graph.Require(graph.Add<LogicalAndBuilder>(
+                    {graph.Add<EqualBuilder>(
+                         {graph.Add<ReduceSumBuilder>({sizes, all}), extent}),
+                     graph.Add<GreaterEqualBuilder>(
+                         {graph.Add<ReduceMinBuilder>({sizes, all}),
+                          idiom::Int64(graph, 0)})}),
+                "Split's sizes must add up to the axis, and none be negative");
   const TensorId starts =
       graph.Add<CumulateBuilder>({sizes, graph.Ints({0})}, {.exclusive = true});
   TensorIds pieces;
@@ -164,12 +173,12 @@ TensorIds Split(NodeReader& node) {
     if (!sizes) return SplitIntoSlices(node, attrs.axis);
     attrs.sizes.assign(sizes->begin(), sizes->end());
   }
-  const auto is_extent = [](int64_t size) {
-    return size >= 0 && size <= kMaxElements;
-  };
+  for (const int64_t size : attrs.sizes) {
+    const absl::Status status = CheckInRange("split", size, 0, kMaxElements);
+    if (!status.ok()) return {graph.Fail(status)};
+  }
   if (attrs.sizes.size() > kMostPiecesPerStage &&
-      std::ssize(attrs.sizes) == count && attrs.output_count == count &&
-      std::all_of(attrs.sizes.begin(), attrs.sizes.end(), is_extent)) {
+      std::ssize(attrs.sizes) == count && attrs.output_count == count) {
     return SplitInStages(graph, node.In(0), attrs.axis, attrs.sizes);
   }
   return graph.Add(SplitBuilder::Make(attrs), {node.In(0)},
@@ -249,18 +258,21 @@ TensorId AsStandardPad(GraphWriter& graph, const TensorIds& inputs,
       ReadMargins(*pads, axes, shape.rank());
   if (!margins.ok()) return graph.Fail(margins.status());
   Dims pairs;
+  bool periodic = false;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     const bool bounded = mode == Outside::kReflect && shape[axis] != kDynamic;
     for (const int64_t pad :
          {(*margins)[axis].before, (*margins)[axis].after}) {
       if (pad < 0 || (bounded && pad >= shape[axis])) return kNoTensor;
+      periodic |= mode == Outside::kReflect && !bounded && pad > 0;
       pairs.push_back(pad);
     }
   }
   return graph.Add<PadBuilder>(
       {inputs[0], graph.Reshape(graph.Ints(pairs), {shape.rank(), 2})},
       {static_cast<float>(*value),
-       mode == Outside::kConstant ? Border::kConstant : Border::kReflect});
+       mode == Outside::kConstant ? Border::kConstant : Border::kReflect,
+       periodic});
 }
 
 TensorId Pad(NodeReader& node) {

@@ -31,7 +31,7 @@ TensorId Dft(NodeReader& node) {
 TensorId Stft(NodeReader& node) {
   const Term input(node, 0);
   // Exporters leave out the last axis of a real signal.
-  const Term signal = input.rank() == 2 ? input.Unsqueeze(2) : Term(node, 0, 3);
+  const Term signal = node.Rank(0) == 2 ? input.Unsqueeze(2) : Term(node, 0, 3);
   const Term step = Scalar(node, 1, DataType::kInt64);
   const Term length = node.Has(3)   ? Scalar(node, 3, DataType::kInt64)
                       : node.Has(2) ? Term(node, 2, 1).Extent(0)
