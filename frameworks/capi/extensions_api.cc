@@ -40,6 +40,8 @@ OH_NN_ReturnCode NNRT_SaveCompilation(const OH_NNCompilation* compilation,
                                       const char* path) {
   return Call(__func__, [&]() -> absl::Status {
     NNRT_REQUIRE(compilation, path);
+    NNRT_RETURN_IF_ERROR(OrReturnCode(
+        Unwrap(compilation).CheckSparesSource(path), OH_NN_INVALID_PATH));
     NNRT_ASSIGN_OR_RETURN(Graph graph, Unwrap(compilation).PortableGraph());
     return Save(std::move(graph), path);
   });

@@ -142,7 +142,7 @@ NN_Tensor* OH_NNTensor_Create(size_t device_id, NN_TensorDesc* desc) {
       __func__, device_id, desc,
       [](const Device& device, const TensorDesc& like) -> SharedTensor::Result {
         NNRT_ASSIGN_OR_RETURN(const size_t size, like.ByteSize());
-        if (size == 0) {
+        if (!like.shape().IsStatic()) {
           return InvalidError("shape ", like.shape().ToString(),
                               " gives no size; use OH_NNTensor_CreateWithSize");
         }
@@ -185,8 +185,11 @@ void* OH_NNTensor_GetDataBuffer(const NN_Tensor* tensor) {
 }
 
 OH_NN_ReturnCode OH_NNTensor_GetFd(const NN_Tensor* tensor, int* fd) {
-  return Get(__func__, tensor, fd,
-             [](const SharedTensor& self) { return self.memory.fd(); });
+  return Call(__func__, [&]() -> absl::Status {
+    NNRT_REQUIRE(tensor, fd);
+    NNRT_ASSIGN_OR_RETURN(*fd, Unwrap(tensor).memory.Export());
+    return absl::OkStatus();
+  });
 }
 
 OH_NN_ReturnCode OH_NNTensor_GetSize(const NN_Tensor* tensor, size_t* size) {

@@ -7,7 +7,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "frameworks/runtime/atomic_file.h"
 #include "frameworks/runtime/digest.h"
 #include "frameworks/runtime/errors.h"
 
@@ -46,7 +45,7 @@ absl::Status CheckVersion(const CacheStamp& stamp) {
 }
 
 absl::StatusOr<CacheDirectory::Entry> Read(const std::string& path) {
-  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(path));
+  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapOwnFile(path));
   absl::StatusOr<NnrtFile> file = Decode(bytes);
   if (file.ok() && file->stamp) {
     return CacheDirectory::Entry{*std::move(file), {bytes, Quoted(path)}};
@@ -57,9 +56,9 @@ absl::StatusOr<CacheDirectory::Entry> Read(const std::string& path) {
 }
 
 absl::Status Write(const std::string& path, const NnrtFile& file,
-                   OH_NN_ReturnCode if_not_created) {
+                   const Audience& audience, OH_NN_ReturnCode if_not_created) {
   NNRT_ASSIGN_OR_RETURN(const FileImage image, Encode(file));
-  const absl::Status status = WriteFileAtomically(path, image.pieces);
+  const absl::Status status = WriteFileAtomically(path, image.pieces, audience);
   return OrReturnCode(status, absl::IsNotFound(status)
                                   ? if_not_created
                                   : OH_NN_SAVE_CACHE_EXCEPTION);
@@ -119,10 +118,13 @@ absl::StatusOr<CacheDirectory::Entry> CacheDirectory::Find(
   return data;
 }
 
-absl::Status CacheDirectory::Store(const NnrtFile& file) const {
+absl::Status CacheDirectory::Store(const NnrtFile& file,
+                                   const Audience& audience) const {
   NNRT_RETURN_IF_ERROR(CheckVersion(*file.stamp));
-  NNRT_RETURN_IF_ERROR(Write(data_path_, file, OH_NN_INVALID_PARAMETER));
-  return Write(index_path_, {.stamp = file.stamp}, OH_NN_INVALID_FILE);
+  NNRT_RETURN_IF_ERROR(
+      Write(data_path_, file, audience, OH_NN_INVALID_PARAMETER));
+  return Write(index_path_, {.stamp = file.stamp}, audience,
+               OH_NN_INVALID_FILE);
 }
 
 }  // namespace nnrt

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "device/hal/device.h"
+#include "frameworks/runtime/atomic_file.h"
 #include "frameworks/runtime/model_source.h"
 
 namespace nnrt {
@@ -31,7 +32,7 @@ class CacheDirectory {
   absl::StatusOr<Entry> Find(const CacheStamp& wanted) const;
 
   // `file` has a stamp and a graph.
-  absl::Status Store(const NnrtFile& file) const;
+  absl::Status Store(const NnrtFile& file, const Audience& audience) const;
 
  private:
   std::string data_path_;

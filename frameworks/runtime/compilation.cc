@@ -53,6 +53,7 @@ absl::Status Compilation::Build() {
   if (device_ == nullptr) {
     NNRT_ASSIGN_OR_RETURN(device_, Devices().FindById(request_.device_id));
   }
+  const ReadLog log;
   NNRT_RETURN_IF_ERROR(OrReturnCode(OpenSource(), OH_NN_FAILED));
 
   may_retry_ = false;
@@ -61,10 +62,11 @@ absl::Status Compilation::Build() {
     status = InvalidError("the model is not finished");
   }
   if (status.ok()) {
-    status =
-        request_.cache_directory.empty() ? BuildFromSource() : BuildWithCache();
+    status = request_.cache_directory.empty() ? BuildFromSource()
+                                              : BuildWithCache(log);
     if (!status.ok()) status = BuildFromVendorFormat(status);
   }
+  files_ = log.files();
   if (status.ok()) {
     state_ = State::kBuilt;
   } else if (!may_retry_ && !absl::IsResourceExhausted(status) &&
@@ -80,9 +82,10 @@ absl::Status Compilation::OpenSource() {
   if (request_.model != nullptr) {
     source_.emplace(request_.model);
   } else if (request_.path) {
-    NNRT_ASSIGN_OR_RETURN(Buffer bytes, MapFile(*request_.path));
+    NNRT_ASSIGN_OR_RETURN(File bytes, File::Open(*request_.path));
+    source_is_nnrt_ = Container::Recognises(bytes);
     source_.emplace(std::move(bytes), Quoted(*request_.path),
-                    FolderOf(*request_.path));
+                    AbsolutePath(*request_.path));
   } else if (request_.buffer.has_value()) {
     if (request_.buffer_is_cache &&
         !device_->device->capabilities().cache_buffers) {
@@ -121,6 +124,7 @@ absl::Status Compilation::ReadOptions() {
   options_ = {request_.float16,
               static_cast<OH_NN_PerformanceMode>(request_.performance_mode),
               static_cast<OH_NN_Priority>(request_.priority), request_.configs};
+  AddDefaultFallback(options_);
   return absl::OkStatus();
 }
 
@@ -157,7 +161,7 @@ absl::Status Compilation::BuildFromVendorFormat(const absl::Status& failure) {
   return absl::OkStatus();
 }
 
-absl::Status Compilation::BuildWithCache() {
+absl::Status Compilation::BuildWithCache(const ReadLog& log) {
   const CacheDirectory directory(request_.cache_directory, options_);
   CacheStamp stamp = {.device = device_->info.name,
                       .version = request_.cache_version,
@@ -165,6 +169,7 @@ absl::Status Compilation::BuildWithCache() {
   if (source_) {
     NNRT_ASSIGN_OR_RETURN(stamp.model_digest, source_->ContentDigest());
   }
+  const Audience audience = Audience::Of(log.files());
   absl::StatusOr<CacheDirectory::Entry> entry = directory.Find(stamp);
   if (!entry.ok() && !absl::IsNotFound(entry.status())) return entry.status();
   if (!source_) {
@@ -180,14 +185,23 @@ absl::Status Compilation::BuildWithCache() {
       entry.ok() ? Restore(std::move(entry->file)) : entry.status();
   if (restored.ok()) {
     Log(NNRT_LOG_INFO, "restored the model from its cache");
+    source_ = entry->source;
     return restored;
   }
   Log(NNRT_LOG_INFO, "compiling the model: ", restored.message());
   NNRT_ASSIGN_OR_RETURN(const NnrtFile file, LoadSource());
+  if (request_.path) {
+    // Or the cache would hold one model under the digest of another.
+    NNRT_ASSIGN_OR_RETURN(const std::string digest, source_->ContentDigest());
+    if (digest != stamp.model_digest) {
+      may_retry_ = true;
+      return OrReturnCode(ChangedError(*request_.path), OH_NN_FAILED);
+    }
+  }
   NNRT_RETURN_IF_ERROR(Compile(file));
   NNRT_ASSIGN_OR_RETURN(const NnrtFile cache,
                         MakeCache(std::move(stamp), *file.graph));
-  return directory.Store(cache);
+  return directory.Store(cache, audience);
 }
 
 absl::Status Compilation::Restore(NnrtFile file) {
@@ -225,7 +239,7 @@ CompiledModel::Result Compilation::compiled() const {
 }
 
 absl::StatusOr<NnrtFile> Compilation::Reload() const {
-  if (source_) return source_->Load();
+  if (source_) return OrReturnCode(source_->Reload(), OH_NN_FAILED);
   return UnsupportedError("the model is in its device's own format");
 }
 
@@ -234,6 +248,11 @@ absl::StatusOr<Graph> Compilation::PortableGraph() const {
   NNRT_ASSIGN_OR_RETURN(NnrtFile file, Reload());
   NNRT_RETURN_IF_ERROR(PinInputShapes(options_, *file.graph));
   return *std::move(file.graph);
+}
+
+absl::Status Compilation::CheckSparesSource(const std::string& output) const {
+  // What is saved over a .nnrt file is the same model again.
+  return source_is_nnrt_ ? absl::OkStatus() : CheckSpares(output, files_);
 }
 
 absl::StatusOr<FileImage> Compilation::ExportCache() const {

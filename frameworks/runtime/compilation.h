@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "device/hal/registry.h"
 #include "frameworks/runtime/compiled_model.h"
@@ -52,6 +53,8 @@ class Compilation {
   // The graph that was compiled, before any pass or device changed it.
   absl::StatusOr<Graph> PortableGraph() const;
   absl::StatusOr<FileImage> ExportCache() const;
+  // Fails if writing to `output` would destroy the model or its weights.
+  absl::Status CheckSparesSource(const std::string& output) const;
 
  private:
   enum class State : uint8_t { kConfiguring, kFailed, kBuilt };
@@ -60,7 +63,7 @@ class Compilation {
   absl::Status ReadOptions();
   absl::StatusOr<NnrtFile> LoadSource();
   absl::Status BuildFromSource();
-  absl::Status BuildWithCache();
+  absl::Status BuildWithCache(const ReadLog& log);
   // Tries the device's own format for bytes that gave `failure`.
   absl::Status BuildFromVendorFormat(const absl::Status& failure);
   // After Build.
@@ -81,6 +84,8 @@ class Compilation {
   CompileOptions options_;
   // None for a model in the device's own format.
   std::optional<ModelSource> source_;
+  std::vector<FileFacts> files_;
+  bool source_is_nnrt_ = false;
   std::shared_ptr<const CompiledModel> compiled_;
 };
 

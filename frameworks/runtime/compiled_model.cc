@@ -5,6 +5,7 @@
 
 #include "device/reference/evaluate.h"
 #include "frameworks/compiler/optimize.h"
+#include "frameworks/compiler/widen.h"
 #include "frameworks/runtime/errors.h"
 #include "frameworks/runtime/fallback.h"
 #include "frameworks/runtime/input_shapes.h"
@@ -162,6 +163,9 @@ Device::Prepared CompiledModel::PrepareWhole(Graph graph,
   for (const Node& node : graph.nodes) placement_.Add(node);
   if (device_->capabilities().accepts_rewrites) {
     NNRT_RETURN_IF_ERROR(Optimize(graph));
+    // In FLOAT32, more of the rewrites are exact enough.
+    NNRT_ASSIGN_OR_RETURN(const bool widened, WidenFloat16(graph));
+    if (widened) NNRT_RETURN_IF_ERROR(Optimize(graph));
   }
   return device_cache.has_value()
              ? device_->Restore(std::move(graph), options, device_cache)

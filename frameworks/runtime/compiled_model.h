@@ -79,6 +79,9 @@ class Runner {
   Runner& operator=(Runner&&) = delete;
 
   const CompiledModel& model() const { return *model_; }
+  const std::shared_ptr<const CompiledModel>& shared_model() const {
+    return model_;
+  }
   void RecordInto(Profile* profile) { execution_->RecordInto(profile); }
 
   // Checks the inputs against the model. Each result is then the view() of its

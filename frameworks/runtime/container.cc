@@ -37,7 +37,7 @@ Buffer PaddingAfter(uint64_t size) {
   return {nullptr, kZeros.data(), RoundUp(size, kAlignment) - size};
 }
 
-absl::StatusOr<Header> ReadHeader(const Buffer& file) {
+absl::StatusOr<Header> ReadHeader(const File& file) {
   if (!Container::Recognises(file)) {
     return InvalidError("it is not a .nnrt file");
   }
@@ -45,7 +45,7 @@ absl::StatusOr<Header> ReadHeader(const Buffer& file) {
     return InvalidError("it is cut short, to ", file.size(), " bytes");
   }
   Header header;
-  std::memcpy(&header, file.data(), sizeof header);
+  NNRT_RETURN_IF_ERROR(file.ReadInto(0, sizeof header, &header));
   if (header.version != kFormatVersion) {
     return UnsupportedError("it has format ", header.version,
                             ", and this release reads format ", kFormatVersion);
@@ -97,41 +97,55 @@ FileImage ContainerWriter::Finish(std::string metadata) const {
   return {std::move(pieces)};
 }
 
-bool Container::Recognises(const Buffer& file) {
+bool Container::Recognises(const File& file) {
+  std::array<char, kMagic.size()> start = kMagic;
   return file.size() != 0 &&
-         std::memcmp(file.data(), kMagic.data(),
-                     std::min(file.size(), kMagic.size())) == 0;
+         file.ReadInto(0, std::min(file.size(), start.size()), start.data())
+             .ok() &&
+         start == kMagic;
 }
 
-absl::StatusOr<Container> Container::Open(const Buffer& file) {
+absl::StatusOr<Container> Container::Open(const File& file) {
   NNRT_ASSIGN_OR_RETURN(const Header header, ReadHeader(file));
-  Buffer body = file.Slice(0, file.size() - kDigestSize);
-  if (std::memcmp(Digest({body}).data(), file.data() + body.size(),
-                  kDigestSize) != 0) {
+  const size_t body = file.size() - kDigestSize;
+  NNRT_ASSIGN_OR_RETURN(const Buffer checksum, file.Read(body, kDigestSize));
+  NNRT_ASSIGN_OR_RETURN(
+      const std::string digest,
+      DigestOfScan([&](PieceVisitor visit) { return file.Scan(body, visit); }));
+  if (std::memcmp(digest.data(), checksum.data(), kDigestSize) != 0) {
     return InvalidError("it is damaged: the checksum is wrong");
   }
-  const uint64_t data_start =
+  Container container;
+  container.file_ = file;
+  container.data_start_ =
       RoundUp(sizeof header + header.metadata_size, kAlignment);
-  if (header.metadata_size > body.size() || data_start > body.size()) {
+  if (header.metadata_size > body || container.data_start_ > body) {
     return InvalidError("its metadata runs past its end");
   }
-  if (reinterpret_cast<uintptr_t>(body.data()) % kAlignment != 0) {
-    NNRT_ASSIGN_OR_RETURN(body, Buffer::CopyOf(body.data(), body.size()));
-  }
-  Container container;
-  container.metadata_ = body.Slice(sizeof header, header.metadata_size);
-  container.data_ = body.Slice(data_start, body.size() - data_start);
+  container.data_size_ = body - container.data_start_;
+  NNRT_ASSIGN_OR_RETURN(container.metadata_,
+                        file.Read(sizeof header, header.metadata_size));
   return container;
 }
 
-absl::StatusOr<Buffer> Container::Data(uint64_t offset, uint64_t size) const {
-  if (offset % kAlignment != 0 || offset > data_.size() ||
-      size > data_.size() - offset) {
+absl::StatusOr<Buffer> Container::Data(uint64_t offset, uint64_t size) {
+  if (offset % kAlignment != 0 || offset > data_size_ ||
+      size > data_size_ - offset) {
     return InvalidError(size, " bytes at offset ", offset,
-                        " are not an aligned part of the ", data_.size(),
+                        " are not an aligned part of the ", data_size_,
                         " bytes of data");
   }
-  return data_.Slice(offset, size);
+  Buffer& part = parts_[{offset, size}];
+  if (part.has_value()) return part;
+  // Or a small file could ask for any amount of memory.
+  if ((bytes_read_ += size) > data_size_) {
+    return InvalidError("parts of its data overlap");
+  }
+  NNRT_ASSIGN_OR_RETURN(part, file_.Read(data_start_ + offset, size));
+  if (reinterpret_cast<uintptr_t>(part.data()) % kAlignment != 0) {
+    NNRT_ASSIGN_OR_RETURN(part, Buffer::CopyOf(part.data(), size));
+  }
+  return part;
 }
 
 }  // namespace nnrt

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/buffer.h"
+#include "graph/file.h"
 
 namespace nnrt {
 
@@ -39,17 +39,21 @@ class ContainerWriter {
 class Container {
  public:
   // Whether `file` opens like a container, intact or not.
-  static bool Recognises(const Buffer& file);
-  // Checks the frame and the checksum. The result shares the bytes of `file`.
-  static absl::StatusOr<Container> Open(const Buffer& file);
+  static bool Recognises(const File& file);
+  // Checks the frame and the checksum.
+  static absl::StatusOr<Container> Open(const File& file);
 
   const Buffer& metadata() const { return metadata_; }
-  // Part of the data section, aligned to kAlignment.
-  absl::StatusOr<Buffer> Data(uint64_t offset, uint64_t size) const;
+  // Part of the data section, aligned to kAlignment. It is read only once.
+  absl::StatusOr<Buffer> Data(uint64_t offset, uint64_t size);
 
  private:
+  File file_;
   Buffer metadata_;
-  Buffer data_;
+  uint64_t data_start_ = 0;
+  uint64_t data_size_ = 0;
+  std::map<std::pair<uint64_t, uint64_t>, Buffer> parts_;
+  uint64_t bytes_read_ = 0;
 };
 
 }  // namespace nnrt

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "graph/buffer.h"
 
@@ -11,9 +12,14 @@ namespace nnrt {
 
 inline constexpr size_t kDigestSize = 16;
 
-// The 128-bit XXH3 hash of the pieces laid end to end, high byte first. It
-// finds damage and change; it does not resist forgery.
+// The 128-bit XXH3 hash of pieces laid end to end, high byte first. It finds
+// damage and change; it does not resist forgery.
 std::string Digest(absl::Span<const Buffer> pieces);
+
+// The same for the pieces that `scan` visits.
+using PieceVisitor = absl::FunctionRef<void(const Buffer&)>;
+absl::StatusOr<std::string> DigestOfScan(
+    absl::FunctionRef<absl::Status(PieceVisitor)> scan);
 
 }  // namespace nnrt
 

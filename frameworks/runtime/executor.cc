@@ -1,6 +1,7 @@
 #include "frameworks/runtime/executor.h"
 
 #include <chrono>
+#include <tuple>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -15,11 +16,31 @@ std::atomic<uint64_t> next_executor_id = 0;
 }  // namespace
 
 Executor::Executor(Runner runner)
-    : id_(next_executor_id++), runner_(std::move(runner)) {
+    : id_(next_executor_id++),
+      model_(runner.shared_model()),
+      runner_(std::make_unique<MemoryRunner>(std::move(runner))) {
   output_descs_.reserve(model().outputs().size());
   for (const Tensor& output : model().outputs()) {
     output_descs_.push_back(TensorDesc::Of(output));
   }
+}
+
+Executor::~Executor() {
+  queue_.Close();
+  DropAbandonedRunner();
+}
+
+void Executor::DropAbandonedRunner() {
+  // Its state is half changed, so it cannot even be destroyed.
+  if (run_mutex_.WasAbandoned()) std::ignore = runner_.release();
+}
+
+absl::Status Executor::PrepareRunner() {
+  DropAbandonedRunner();
+  if (runner_ != nullptr) return absl::OkStatus();
+  NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(model_));
+  runner_ = std::make_unique<MemoryRunner>(std::move(runner));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<TensorDesc> Executor::InputDesc(size_t index) const {
@@ -94,7 +115,7 @@ absl::Status Executor::BindInput(size_t index, const SharedTensor& tensor) {
     return WithReturnCode(InContext(model().InputLabel(index), status),
                           OH_NN_FAILED);
   }
-  runner_.BindInput(index, std::move(value), tensor.memory);
+  runner_->BindInput(index, std::move(value), tensor.memory);
   return absl::OkStatus();
 }
 
@@ -110,24 +131,25 @@ absl::Status Executor::BindOutput(size_t index, const SharedTensor& tensor) {
                      ", found ", Name(tensor.desc.type)),
         OH_NN_UNAVAILABLE_DEVICE);
   }
-  runner_.BindOutput(index, tensor.memory, tensor.memory.size());
+  runner_->BindOutput(index, tensor.memory, tensor.memory.size());
   return absl::OkStatus();
 }
 
 absl::Status Executor::RunBound(const StopToken& stop) {
-  NNRT_RETURN_IF_ERROR(runner_.Compute(stop));
+  NNRT_RETURN_IF_ERROR(runner_->Compute(stop));
   // Before Deliver, so that an output that is too small reports what it needs.
   const std::lock_guard lock(query_mutex_);
   for (size_t i = 0; i < output_descs_.size(); ++i) {
-    output_descs_[i].set_shape(runner_.result(i).shape);
+    output_descs_[i].set_shape(runner_->result(i).shape);
   }
-  return runner_.Deliver();
+  return runner_->Deliver();
 }
 
 absl::Status Executor::Run(Tensors inputs, Tensors outputs,
                            const StopToken& stop) {
   NNRT_RETURN_IF_ERROR(CheckArrays(inputs, outputs));
   const std::lock_guard lock(run_mutex_);
+  NNRT_RETURN_IF_ERROR(PrepareRunner());
   for (size_t i = 0; i < inputs.size(); ++i) {
     NNRT_RETURN_IF_ERROR(BindInput(i, *inputs[i]));
   }
@@ -136,7 +158,7 @@ absl::Status Executor::Run(Tensors inputs, Tensors outputs,
   }
   NNRT_RETURN_IF_ERROR(RunBound(stop));
   for (size_t i = 0; i < outputs.size(); ++i) {
-    outputs[i]->desc.set_shape(runner_.result(i).shape);
+    outputs[i]->desc.set_shape(runner_->result(i).shape);
   }
   return absl::OkStatus();
 }
@@ -177,11 +199,12 @@ LegacyBindings& Executor::bindings() {
 
 absl::Status Executor::RunBindings() {
   const std::lock_guard lock(run_mutex_);
+  NNRT_RETURN_IF_ERROR(PrepareRunner());
   LegacyBindings& bound = bindings();
   const absl::Cleanup end_run = [&bound] { bound.EndRun(); };
-  NNRT_RETURN_IF_ERROR(bound.BeginRun(runner_));
+  NNRT_RETURN_IF_ERROR(bound.BeginRun(*runner_));
   NNRT_RETURN_IF_ERROR(RunBound({}));
-  bound.CopyResults(runner_);
+  bound.CopyResults(*runner_);
   return absl::OkStatus();
 }
 

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "device/hal/fork_safe_mutex.h"
 #include "frameworks/runtime/legacy_bindings.h"
 #include "frameworks/runtime/legacy_memory.h"
 #include "frameworks/runtime/memory_runner.h"
@@ -32,8 +33,9 @@ class Executor {
   };
 
   explicit Executor(Runner runner);
+  ~Executor();
 
-  const CompiledModel& model() const { return runner_.model(); }
+  const CompiledModel& model() const { return *model_; }
 
   absl::StatusOr<TensorDesc> InputDesc(size_t index) const;
   // With the shape of the latest result.
@@ -69,24 +71,28 @@ class Executor {
 
  private:
   absl::Status CheckArrays(Tensors inputs, Tensors outputs) const;
+  // These two are for the holder of run_mutex_.
+  void DropAbandonedRunner();
+  absl::Status PrepareRunner();
   absl::Status BindInput(size_t index, const SharedTensor& tensor);
   absl::Status BindOutput(size_t index, const SharedTensor& tensor);
   absl::Status RunBound(const StopToken& stop);
   LegacyBindings& bindings();
 
   const uint64_t id_;
+  const std::shared_ptr<const CompiledModel> model_;
   Callbacks callbacks_;
 
-  std::mutex run_mutex_;
-  MemoryRunner runner_;
+  ForkSafeMutex run_mutex_{ForkSafeMutex::kLong};
+  // Null in a child that was forked during a run, until its own first.
+  std::unique_ptr<MemoryRunner> runner_;
   std::optional<LegacyBindings> bindings_;
 
   // Apart from the run's, so that a query does not wait for a run.
-  mutable std::mutex query_mutex_;
+  mutable ForkSafeMutex query_mutex_;
   std::vector<TensorDesc> output_descs_;
   mutable std::vector<DimRange> input_ranges_;
 
-  // Last, so that its jobs end while the rest is alive.
   RunQueue queue_;
 };
 

@@ -1,5 +1,6 @@
 #include "frameworks/runtime/fallback.h"
 
+#include <cstdlib>
 #include <map>
 #include <string>
 #include <utility>
@@ -177,6 +178,13 @@ class Splitter {
 
 }  // namespace
 
+void AddDefaultFallback(CompileOptions& options) {
+  const char* value = std::getenv("NNRT_FALLBACK");
+  if (value != nullptr && *value != '\0') {
+    options.configs.emplace(kFallbackConfig, value);
+  }
+}
+
 absl::StatusOr<bool> WantsFallback(const CompileOptions& options,
                                    const Device& device) {
   const auto config = options.configs.find(kFallbackConfig);
@@ -184,7 +192,7 @@ absl::StatusOr<bool> WantsFallback(const CompileOptions& options,
   if (config->second == kCpu) return device.info().short_name != kCpu;
   return WithReturnCode(
       InvalidError(R"(config "fallback": expected "cpu" or "none", found )",
-                   Quoted(config->second)),
+                   Quoted(config->second), " (NNRT_FALLBACK is its default)"),
       OH_NN_INVALID_PARAMETER);
 }
 

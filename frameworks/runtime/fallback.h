@@ -11,6 +11,9 @@ namespace nnrt {
 
 inline constexpr char kFallbackConfig[] = "fallback";
 
+// Lets NNRT_FALLBACK stand in for the config, where an app gives none.
+void AddDefaultFallback(CompileOptions& options);
+
 // Whether the options ask for a fallback, and `device` is not the CPU itself.
 absl::StatusOr<bool> WantsFallback(const CompileOptions& options,
                                    const Device& device);

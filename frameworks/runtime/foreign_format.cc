@@ -11,6 +11,10 @@ namespace nnrt {
 
 namespace {
 
+constexpr size_t kHeadSize = 4096;
+constexpr size_t kTailSize = 4 << 20;
+constexpr absl::string_view kZipMagic = "PK\3\4";
+
 constexpr char kExport[] =
     "export the model to ONNX from the framework that made it";
 
@@ -53,8 +57,7 @@ constexpr Magic kMagics[] = {
 };
 
 bool IsHtml(absl::string_view bytes) {
-  constexpr size_t kEnough = 4096;
-  absl::string_view head = bytes.substr(0, kEnough);
+  absl::string_view head = bytes.substr(0, kHeadSize);
   absl::ConsumePrefix(&head, "\xef\xbb\xbf");
   head = absl::StripLeadingAsciiWhitespace(head);
   if (!absl::StartsWith(head, "<")) return false;
@@ -69,13 +72,24 @@ bool IsHtml(absl::string_view bytes) {
 
 // A ZIP archive ends with the names of its files.
 bool HoldsPyTorchFiles(absl::string_view archive) {
-  constexpr size_t kEnough = 4 << 20;
-  archive.remove_prefix(archive.size() - std::min(archive.size(), kEnough));
+  archive.remove_prefix(archive.size() - std::min(archive.size(), kTailSize));
   return absl::StrContains(archive, "/data.pkl") ||
          absl::StrContains(archive, "/archive_format");
 }
 
 }  // namespace
+
+absl::StatusOr<std::string> ReadEnds(const File& file) {
+  std::string ends(std::min(file.size(), kHeadSize), '\0');
+  NNRT_RETURN_IF_ERROR(file.ReadInto(0, ends.size(), ends.data()));
+  if (!absl::StartsWith(ends, kZipMagic)) return ends;
+  const size_t head = ends.size();
+  const size_t tail = std::min(file.size() - head, kTailSize);
+  ends.resize(head + tail);
+  NNRT_RETURN_IF_ERROR(
+      file.ReadInto(file.size() - tail, tail, ends.data() + head));
+  return ends;
+}
 
 const ForeignFormat* ForeignFormatOf(absl::string_view bytes) {
   for (const Magic& magic : kMagics) {
@@ -84,7 +98,7 @@ const ForeignFormat* ForeignFormatOf(absl::string_view bytes) {
       return &magic.format;
     }
   }
-  if (absl::StartsWith(bytes, "PK\3\4")) {
+  if (absl::StartsWith(bytes, kZipMagic)) {
     return HoldsPyTorchFiles(bytes) ? &kPyTorch : &kZip;
   }
   return IsHtml(bytes) ? &kHtml : nullptr;

@@ -3,6 +3,7 @@
 #define NNRT_FRAMEWORKS_RUNTIME_FOREIGN_FORMAT_H_
 
 #include "absl/strings/string_view.h"
+#include "graph/file.h"
 
 namespace nnrt {
 
@@ -15,6 +16,9 @@ struct ForeignFormat {
 
 // Null for any other bytes.
 const ForeignFormat* ForeignFormatOf(absl::string_view bytes);
+
+// As much of a file as tells its format: its start, and an archive's end.
+absl::StatusOr<std::string> ReadEnds(const File& file);
 
 }  // namespace nnrt
 

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include "device/hal/fork_safe_mutex.h"
+
 namespace nnrt {
 
 namespace {
@@ -15,7 +17,7 @@ struct Allocation {
 };
 
 struct Table {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::map<const void*, Allocation> by_data;
 };
 
@@ -40,6 +42,8 @@ OH_NN_Memory* RegisterLegacyMemory(SharedMemory memory,
 absl::Status ReleaseLegacyMemory(const OH_NN_Memory& memory,
                                  const MemoryOwner& owner) {
   Table& table = Allocations();
+  // Freeing it takes another lock, so that waits until this one is given up.
+  decltype(table.by_data)::node_type removed;
   const std::lock_guard lock(table.mutex);
   const auto found = table.by_data.find(memory.data);
   if (found == table.by_data.end() || found->second.owner != owner) {
@@ -47,7 +51,7 @@ absl::Status ReleaseLegacyMemory(const OH_NN_Memory& memory,
         "this executor did not allocate the memory for this index and "
         "direction");
   }
-  table.by_data.erase(found);
+  removed = table.by_data.extract(found);
   return absl::OkStatus();
 }
 

@@ -6,6 +6,7 @@
 
 #include "frameworks/runtime/compiled_model.h"
 #include "frameworks/runtime/errors.h"
+#include "frameworks/runtime/fallback.h"
 #include "graph/budget.h"
 #include "ops/extension_types.h"
 #include "ops/registry.h"
@@ -196,7 +197,13 @@ absl::StatusOr<absl::Span<const bool>> Model::QuerySupport(
   NNRT_ASSIGN_OR_RETURN(const std::vector<absl::Status> support,
                         OrReturnCode(SupportOf(device, graph_), OH_NN_FAILED));
   supported_.resize(support.size());
-  for (size_t i = 0; i < support.size(); ++i) supported_[i] = support[i].ok();
+  // An app that finds an operation missing would never get to the fallback.
+  CompileOptions defaults;
+  AddDefaultFallback(defaults);
+  const bool falls_back = WantsFallback(defaults, device).value_or(false);
+  for (size_t i = 0; i < support.size(); ++i) {
+    supported_[i] = falls_back || support[i].ok();
+  }
   return absl::MakeConstSpan(supported_);
 }
 

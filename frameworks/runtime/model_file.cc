@@ -12,13 +12,11 @@ namespace nnrt {
 namespace {
 
 // ONNX has no magic number, so another format's counts only after a failure.
-absl::StatusOr<Graph> ImportOrExplain(const Buffer& bytes,
-                                      const std::string& folder) {
-  absl::StatusOr<Graph> graph = onnx::Import(bytes, folder);
-  const ForeignFormat* format =
-      graph.ok() ? nullptr
-                 : ForeignFormatOf({reinterpret_cast<const char*>(bytes.data()),
-                                    bytes.size()});
+absl::StatusOr<Graph> ImportOrExplain(const File& bytes,
+                                      const std::string& path) {
+  absl::StatusOr<Graph> graph = onnx::Import(bytes, path);
+  if (graph.ok()) return graph;
+  const ForeignFormat* format = ForeignFormatOf(ReadEnds(bytes).value_or(""));
   if (format == nullptr) return graph;
   return InvalidError("it is ", format->name, ", not an ONNX or .nnrt model; ",
                       format->advice);
@@ -26,14 +24,14 @@ absl::StatusOr<Graph> ImportOrExplain(const Buffer& bytes,
 
 }  // namespace
 
-absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes,
-                                          const std::string& folder) {
+absl::StatusOr<NnrtFile> LoadModelOrCache(const File& bytes,
+                                          const std::string& path) {
   if (bytes.size() == 0) return InvalidError("it is empty");
   NnrtFile file;
   if (Container::Recognises(bytes)) {
     NNRT_ASSIGN_OR_RETURN(file, Decode(bytes));
   } else {
-    NNRT_ASSIGN_OR_RETURN(file.graph, ImportOrExplain(bytes, folder));
+    NNRT_ASSIGN_OR_RETURN(file.graph, ImportOrExplain(bytes, path));
   }
   if (!file.graph || file.graph->outputs.empty()) {
     return InvalidError("it holds no model");
@@ -47,17 +45,17 @@ absl::StatusOr<Graph> LoadModel(const Buffer& bytes) {
 }
 
 absl::StatusOr<Graph> LoadModelFile(const std::string& path) {
-  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(path));
-  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes, FolderOf(path));
+  NNRT_ASSIGN_OR_RETURN(const File bytes, File::Open(path));
+  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes, AbsolutePath(path));
   if (!file.ok()) {
     return InContext("cannot load " + Quoted(path), file.status());
   }
   return *std::move(file->graph);
 }
 
-std::string FolderOf(const std::string& path) {
-  std::error_code ignored;  // The folder is then empty.
-  return std::filesystem::absolute(path, ignored).parent_path();
+std::string AbsolutePath(const std::string& path) {
+  std::error_code ignored;  // The path is then empty.
+  return std::filesystem::absolute(path, ignored);
 }
 
 absl::Status SaveModelFile(Graph graph, const std::string& path) {

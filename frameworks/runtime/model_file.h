@@ -11,17 +11,16 @@ namespace nnrt {
 // The graph's constants may share the memory of `bytes`.
 absl::StatusOr<Graph> LoadModel(const Buffer& bytes);
 
-// Maps the file. The error names it.
+// The error names the file.
 absl::StatusOr<Graph> LoadModelFile(const std::string& path);
 
 // LoadModel, keeping what a cache holds besides. The result has a graph.
-// `folder` is the FolderOf a file that the bytes come from.
-absl::StatusOr<NnrtFile> LoadModelOrCache(const Buffer& bytes,
-                                          const std::string& folder = "");
+// External data lies beside `path`, which is an AbsolutePath.
+absl::StatusOr<NnrtFile> LoadModelOrCache(const File& bytes,
+                                          const std::string& path = "");
 
-// Where a model's external data lies: beside the path, even if that is a link.
-// It is absolute, so it outlasts a change of the working directory.
-std::string FolderOf(const std::string& path);
+// It outlasts a change of the working directory.
+std::string AbsolutePath(const std::string& path);
 
 // Writes a .nnrt file, as WriteFileAtomically does.
 absl::Status SaveModelFile(Graph graph, const std::string& path);

@@ -1,34 +1,47 @@
 #include "frameworks/runtime/model_source.h"
 
-#include <vector>
-
 #include "frameworks/onnx/importer.h"
 #include "frameworks/runtime/digest.h"
 #include "frameworks/runtime/model_file.h"
 
 namespace nnrt {
 
-absl::StatusOr<NnrtFile> ModelSource::Load() const {
+absl::StatusOr<NnrtFile> ModelSource::Parse() const {
   if (model_ != nullptr) return NnrtFile{.graph = model_->graph()};
-  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes_, folder_);
+  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes_, path_);
   if (!file.ok()) return InContext("cannot load " + label_, file.status());
   return file;
 }
 
-Buffer ModelSource::ForeignBytes() const {
+absl::StatusOr<NnrtFile> ModelSource::Load() {
+  const ReadLog log(ReadLog::kContents);
+  absl::StatusOr<NnrtFile> file = Parse();
+  hash_ = log.hash();
+  return file;
+}
+
+absl::StatusOr<NnrtFile> ModelSource::Reload() const {
+  const ReadLog log(ReadLog::kContents);
+  NNRT_ASSIGN_OR_RETURN(NnrtFile file, Parse());
+  if (log.hash() != hash_) return ChangedError(path_);
+  return file;
+}
+
+Buffer ModelSource::ForeignBytes() {
   if (bytes_.size() == 0 || Container::Recognises(bytes_)) return {};
   const absl::Status status = Load().status();
-  return status.ok() || absl::IsResourceExhausted(status) ? Buffer() : bytes_;
+  if (status.ok() || absl::IsResourceExhausted(status)) return {};
+  return bytes_.Read(0, bytes_.size()).value_or(Buffer());
 }
 
 absl::StatusOr<std::string> ModelSource::ContentDigest() const {
   if (model_ == nullptr) {
     // This spares a cached build the import.
-    absl::StatusOr<std::vector<Buffer>> files =
-        onnx::MapExternalData(bytes_, folder_);
-    if (!files.ok()) return InContext("cannot load " + label_, files.status());
-    files->push_back(bytes_);
-    return Digest(*files);
+    absl::StatusOr<std::string> digest = DigestOfScan([&](PieceVisitor visit) {
+      return onnx::ScanWithExternalData(bytes_, path_, visit);
+    });
+    if (digest.ok()) return digest;
+    return InContext("cannot load " + label_, digest.status());
   }
   NNRT_ASSIGN_OR_RETURN(const FileImage image,
                         Encode({.graph = model_->graph()}));

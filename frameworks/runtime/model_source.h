@@ -16,27 +16,32 @@ class ModelSource {
  public:
   explicit ModelSource(std::shared_ptr<const Model> model)
       : model_(std::move(model)) {}
-  // `label` is what errors call the bytes.
-  // `folder` is as for LoadModelOrCache.
-  ModelSource(Buffer bytes, std::string label, std::string folder = "")
+  // `label` is what errors call the bytes. `path` is as for LoadModelOrCache.
+  ModelSource(File bytes, std::string label, std::string path = "")
       : bytes_(std::move(bytes)),
         label_(std::move(label)),
-        folder_(std::move(folder)) {}
+        path_(std::move(path)) {}
 
   // The result has a graph.
-  absl::StatusOr<NnrtFile> Load() const;
+  absl::StatusOr<NnrtFile> Load();
+  // Load again. It fails rather than give another model than Load did.
+  absl::StatusOr<NnrtFile> Reload() const;
 
   // The bytes, unless they are a model that nnrt reads or a damaged .nnrt file.
-  Buffer ForeignBytes() const;
+  Buffer ForeignBytes();
 
   // Changes whenever the graph or a weight does.
   absl::StatusOr<std::string> ContentDigest() const;
 
  private:
+  absl::StatusOr<NnrtFile> Parse() const;
+
   std::shared_ptr<const Model> model_;
-  Buffer bytes_;
+  File bytes_;
   std::string label_;
-  std::string folder_;
+  std::string path_;
+  // Of what Load read from disk. A file's time may not show a change.
+  uint64_t hash_ = 0;
 };
 
 }  // namespace nnrt

@@ -51,6 +51,7 @@ void EncodeTensor(const Tensor& tensor, ContainerWriter& writer,
   if (tensor.quantization != nullptr) {
     Store(tensor.quantization->scales, out.mutable_scales());
     Store(tensor.quantization->zero_points, out.mutable_zero_points());
+    out.set_ties_to_even(tensor.quantization->ties_to_even);
   }
 }
 
@@ -88,7 +89,7 @@ void EncodeGraph(const Graph& graph, ContainerWriter& writer,
 }
 
 absl::StatusOr<Tensor> DecodeTensor(const format::Tensor& in,
-                                    const Container& container) {
+                                    Container& container) {
   NNRT_RETURN_IF_ERROR(CheckEnum("OH_NN_DataType", in.type(), OH_NN_FLOAT64));
   NNRT_RETURN_IF_ERROR(CheckEnum("OH_NN_Format", in.format(), OH_NN_FORMAT_ND));
   Tensor tensor = {.name = in.name(),
@@ -103,7 +104,8 @@ absl::StatusOr<Tensor> DecodeTensor(const format::Tensor& in,
   if (!in.scales().empty()) {
     tensor.quantization = std::make_shared<Quantization>(
         Quantization{{in.scales().begin(), in.scales().end()},
-                     {in.zero_points().begin(), in.zero_points().end()}});
+                     {in.zero_points().begin(), in.zero_points().end()},
+                     in.ties_to_even()});
   }
   if (!in.has_data()) return tensor;
   NNRT_ASSIGN_OR_RETURN(tensor.data,
@@ -151,10 +153,10 @@ absl::Status DecodeIds(absl::Span<const int32_t> in, const Graph& graph,
 }
 
 absl::StatusOr<Graph> DecodeGraph(const format::Graph& in,
-                                  const Container& container);
+                                  Container& container);
 
 absl::StatusOr<Node> DecodeNode(const format::Node& in, const Graph& graph,
-                                const Container& container) {
+                                Container& container) {
   Node node = {
       .index = in.index(), .name = in.name(), .captures = in.captures()};
   NNRT_ASSIGN_OR_RETURN(node.op, DecodeOperation(in));
@@ -170,7 +172,7 @@ absl::StatusOr<Node> DecodeNode(const format::Node& in, const Graph& graph,
 }
 
 absl::StatusOr<Graph> DecodeGraph(const format::Graph& in,
-                                  const Container& container) {
+                                  Container& container) {
   Graph graph;
   for (const format::Tensor& stored : in.tensors()) {
     absl::StatusOr<Tensor> tensor = DecodeTensor(stored, container);
@@ -219,8 +221,8 @@ absl::StatusOr<FileImage> Encode(const NnrtFile& file) {
   return writer.Finish(out.SerializeAsString());
 }
 
-absl::StatusOr<NnrtFile> Decode(const Buffer& bytes) {
-  NNRT_ASSIGN_OR_RETURN(const Container container, Container::Open(bytes));
+absl::StatusOr<NnrtFile> Decode(const File& bytes) {
+  NNRT_ASSIGN_OR_RETURN(Container container, Container::Open(bytes));
   const Buffer& metadata = container.metadata();
   if (metadata.size() > kMaxMetadataSize) {
     return InvalidError("its metadata is over the limit of 2 GiB");

@@ -30,8 +30,9 @@ struct NnrtFile {
 absl::StatusOr<FileImage> Encode(const NnrtFile& file);
 
 // Trusts nothing in `bytes`: every index and extent of the result is in range.
-// The graph has still to pass inference. Constants share the memory of `bytes`.
-absl::StatusOr<NnrtFile> Decode(const Buffer& bytes);
+// The graph has still to pass inference. Constants share `bytes` if those are
+// in memory.
+absl::StatusOr<NnrtFile> Decode(const File& bytes);
 
 }  // namespace nnrt
 

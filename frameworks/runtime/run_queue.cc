@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <list>
+#include <mutex>
 #include <new>
 #include <system_error>
 #include <thread>
@@ -101,10 +102,12 @@ class RunQueue::Worker {
 
 RunQueue::RunQueue() = default;
 
-RunQueue::~RunQueue() {
+RunQueue::~RunQueue() { Close(); }
+
+void RunQueue::Close() {
   {
     const std::lock_guard lock(mutex_);
-    closed_ = true;
+    if (std::exchange(closed_, true)) return;
   }
   if (worker_ != nullptr && worker_->is_running()) worker_->Close();
 }

@@ -3,9 +3,9 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 
+#include "device/hal/fork_safe_mutex.h"
 #include "device/hal/stop_token.h"
 
 namespace nnrt {
@@ -25,15 +25,17 @@ class RunQueue {
   RunQueue();
   RunQueue(const RunQueue&) = delete;
   RunQueue& operator=(const RunQueue&) = delete;
-  // Cancels all jobs, and returns once each has had its `done`.
   ~RunQueue();
+
+  // Cancels all jobs, and returns once each has had its `done`.
+  void Close();
 
   absl::Status Post(Job job);
 
  private:
   class Worker;
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   bool closed_ = false;
   std::shared_ptr<Worker> worker_;
 };

@@ -20,7 +20,10 @@ absl::Status CheckFits(const TensorDesc& desc, size_t size) {
 SharedTensor::Result SharedTensor::Create(const Device& device,
                                           const TensorDesc& desc, size_t size) {
   NNRT_RETURN_IF_ERROR(CheckFits(desc, size));
-  NNRT_ASSIGN_OR_RETURN(SharedMemory memory, AllocateForApp(device, size));
+  const bool is_empty = size == 0 && desc.shape().NumElements() == 0;
+  NNRT_ASSIGN_OR_RETURN(
+      SharedMemory memory,
+      is_empty ? SharedMemory::Create(0) : AllocateForApp(device, size));
   return std::make_unique<SharedTensor>(SharedTensor{desc, std::move(memory)});
 }
 

@@ -35,7 +35,7 @@ absl::StatusOr<Buffer> EncodeSplitCache(const SplitCache& cache) {
 }
 
 absl::StatusOr<SplitCache> DecodeSplitCache(const Buffer& bytes) {
-  NNRT_ASSIGN_OR_RETURN(const Container container, Container::Open(bytes));
+  NNRT_ASSIGN_OR_RETURN(Container container, Container::Open(bytes));
   const Buffer& metadata = container.metadata();
   const ArenaMessage<format::Split> owner;
   format::Split& message = *owner;

@@ -162,7 +162,8 @@ class SplitExecution final : public Execution {
   }
 
  private:
-  // One block holds all slots, since each block costs a file descriptor.
+  // One block holds all slots, since each that a driver sees costs a
+  // descriptor.
   absl::Status LayOutSlots() {
     for (size_t slot = 0; slot < slot_bytes_.size(); ++slot) {
       slot_offsets_[slot + 1] =

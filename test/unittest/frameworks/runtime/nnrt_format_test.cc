@@ -5,6 +5,7 @@
 
 #include "frameworks/runtime/digest.h"
 #include "frameworks/runtime/model_file.h"
+#include "graph/file.h"
 #include "interfaces/proto/model_file.pb.h"
 #include "ops/extension_types.h"
 #include "ops/registry.h"
@@ -44,7 +45,7 @@ TEST(NnrtFormatTest, FileOfFormat1Computes) {
 }
 
 TEST(NnrtFormatTest, ConstantsStayInTheMappedFile) {
-  const Buffer file = *MapFile(kFormat1File);
+  const Buffer file = *ReadFile(kFormat1File);
   const Buffer weights = LoadModel(file)->tensors[1].data;
   EXPECT_GT(weights.data(), file.data());
   EXPECT_LT(weights.data(), file.data() + file.size());
@@ -153,7 +154,7 @@ TEST(NnrtFormatTest, DistrustsTheHeaderOfAFileWithARightChecksum) {
 // Loads the file of format 1 with its metadata changed and its checksum right.
 absl::StatusOr<Graph> LoadChanged(
     const std::function<void(format::Graph&)>& change) {
-  const Buffer metadata = Container::Open(*MapFile(kFormat1File))->metadata();
+  const Buffer metadata = Container::Open(*ReadFile(kFormat1File))->metadata();
   format::File file;
   EXPECT_TRUE(
       file.ParseFromArray(metadata.data(), static_cast<int>(metadata.size())));
