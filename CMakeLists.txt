@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 include(cmake/require.cmake)
-project(nnrt VERSION 0.1.0 LANGUAGES C CXX
+project(nnrt VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Standalone implementation of OpenHarmony's Neural Network Runtime")
 
 option(NNRT_BUILD_TESTS "Build the tests" OFF)

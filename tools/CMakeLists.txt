@@ -17,11 +17,15 @@ endif()
 
 find_package(CLI11 QUIET)
 find_package(nlohmann_json QUIET)
-find_path(NNRT_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb)
-find_library(NNRT_STB_LIBRARY stb)
+find_package(JPEG QUIET)
+find_package(PNG QUIET)
+find_library(NNRT_WEBP_LIBRARY webp)
+find_library(NNRT_WEBPDEMUX_LIBRARY webpdemux)
+find_library(NNRT_EXIF_LIBRARY exif)
 find_library(NNRT_MINIZIP_LIBRARY minizip)
-nnrt_require(CLI11_FOUND nlohmann_json_FOUND NNRT_STB_INCLUDE_DIR
-  NNRT_STB_LIBRARY NNRT_MINIZIP_LIBRARY)
+nnrt_require(CLI11_FOUND nlohmann_json_FOUND JPEG_FOUND PNG_FOUND
+  NNRT_WEBP_LIBRARY NNRT_WEBPDEMUX_LIBRARY NNRT_EXIF_LIBRARY
+  NNRT_MINIZIP_LIBRARY)
 
 nnrt_read_list(digits models/digits/sources.txt)
 list(TRANSFORM digits PREPEND ${PROJECT_SOURCE_DIR}/)
@@ -37,10 +41,10 @@ nnrt_configure(nnrt_cli)
 nnrt_precompile_headers(nnrt_cli)
 nnrt_add_sources(nnrt_cli tools/nnrt)
 target_sources(nnrt_cli PRIVATE digits.cc)
-target_include_directories(nnrt_cli SYSTEM PRIVATE ${NNRT_STB_INCLUDE_DIR})
 target_link_libraries(nnrt_cli
   PUBLIC nnrt_internal
-  PRIVATE absl::str_format nlohmann_json::nlohmann_json ${NNRT_STB_LIBRARY}
+  PRIVATE absl::str_format nlohmann_json::nlohmann_json JPEG::JPEG PNG::PNG
+    ${NNRT_WEBPDEMUX_LIBRARY} ${NNRT_WEBP_LIBRARY} ${NNRT_EXIF_LIBRARY}
     ${NNRT_MINIZIP_LIBRARY})
 
 add_executable(nnrt nnrt/main.cc)

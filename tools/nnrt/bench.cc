@@ -107,9 +107,6 @@ void PrintBench(const Session& session, const BenchReport& report) {
 }  // namespace
 
 absl::Status BenchCommand(const Options& options) {
-  for (const std::string& file : options.model.files) {
-    NNRT_RETURN_IF_ERROR(CheckDistinct(options.bench.trace.value_or(""), file));
-  }
   const Clock::time_point start = Clock::now();
   NNRT_ASSIGN_OR_RETURN(const Session session, OpenSession(options.model));
   NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(session.model));
@@ -123,6 +120,7 @@ absl::Status BenchCommand(const Options& options) {
   }
   NNRT_ASSIGN_OR_RETURN(const std::vector<Tensor> values,
                         ReadFeed(session, feeds.front(), options.inputs));
+  NNRT_RETURN_IF_ERROR(CheckSparesInputs(options.bench.trace.value_or("")));
   report.inputs = DescribeInputs(session, feeds.front(), values);
   NNRT_RETURN_IF_ERROR(
       InContext("cannot run on " + feeds.front().Title(options.inputs),

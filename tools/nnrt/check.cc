@@ -48,7 +48,7 @@ absl::Status RunCases(size_t count, const Options& options, CheckReport& report,
                       const RunNext& run_next) {
   // An unwritable report should not wait for a long run to be noticed.
   if (options.check.junit) {
-    NNRT_RETURN_IF_ERROR(WriteReport(*options.check.junit, ""));
+    NNRT_RETURN_IF_ERROR(CheckWritable(*options.check.junit));
   }
   while (report.results.size() < count) {
     {
@@ -82,10 +82,6 @@ absl::Status CheckFiles(const Options& options, CheckReport& report) {
                         ChooseDevice(options.model));
   NNRT_ASSIGN_OR_RETURN(const std::vector<Case> cases,
                         FindCases(options.model.files, options.check.filters));
-  for (const Case& source : cases) {
-    NNRT_RETURN_IF_ERROR(
-        CheckDistinct(options.check.junit.value_or(""), source.path));
-  }
   report.device = device->info.short_name;
   Trial trial(*device, options);
   NNRT_RETURN_IF_ERROR(RunCases(cases.size(), options, report, [&] {
@@ -127,7 +123,9 @@ absl::Status CheckCommand(const Options& options) {
                                         " passed, ", failed, " failed, ",
                                         report.Count(Outcome::kUnsupported),
                                         " unsupported"));
-  return failed == 0 ? absl::OkStatus() : ReportedFailure();
+  if (failed > 0) return ReportedFailure();
+  return report.Count(Outcome::kPassed) > 0 ? absl::OkStatus()
+                                            : InvalidError("no case passed");
 }
 
 }  // namespace nnrt::cli

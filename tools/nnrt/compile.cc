@@ -12,7 +12,6 @@ namespace nnrt::cli {
 absl::Status CompileCommand(const Options& options) {
   const std::string& source = options.model.files.front();
   const std::string& target = options.compiled_path;
-  NNRT_RETURN_IF_ERROR(CheckDistinct(target, source));
   // Compiling proves that the saved graph runs on the device.
   Graph portable;
   NNRT_ASSIGN_OR_RETURN(const Session session,
@@ -20,6 +19,7 @@ absl::Status CompileCommand(const Options& options) {
   if (session.is_built_in()) {
     return InvalidError(Quoted(source), " is an input, not a model");
   }
+  NNRT_RETURN_IF_ERROR(CheckSparesInputs(target));
   NNRT_RETURN_IF_ERROR(SaveModelFile(std::move(portable), target));
 
   std::error_code error;

@@ -116,7 +116,6 @@ absl::Status InspectCommand(const Options& options) {
     return absl::OkStatus();
   }
   if (drawing) {
-    NNRT_RETURN_IF_ERROR(CheckDistinct(*drawing, path));
     NNRT_RETURN_IF_ERROR(WriteReport(*drawing, ToGraphviz(graph)));
   }
   const ModelSummary summary = Summarize(graph, *device, options);

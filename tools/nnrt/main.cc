@@ -6,6 +6,7 @@
 #include <new>
 
 #include "absl/strings/numbers.h"
+#include "graph/file.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
 
@@ -141,8 +142,8 @@ void AddModelAndInputs(CLI::App& command, Options& options) {
   command
       .add_option("files", options.model.files,
                   "[MODEL] [INPUT...]. The model is ONNX or .nnrt.\n"
-                  "An input is a .npy, .npz, PNG or JPEG file, in\n"
-                  "the model's order or as NAME=FILE.")
+                  "An input is a .npy, .npz, PNG, JPEG or WebP file,\n"
+                  "in the model's order or as NAME=FILE.")
       ->type_name("");
   AddModelOptions(command, options.model);
   AddImageOptions(command, options.inputs.image);
@@ -313,7 +314,7 @@ void DeclareCheck(CLI::App& command, Options& options) {
   AddRandomOptions(command, options.inputs.random, "Random inputs");
   command.footer(
       R"(The last line is "N passed, N failed, N unsupported". The exit code is 1 if a
-case failed or none was found.
+case failed or none passed.
 
 Examples:
   nnrt check --device my-npu    Run the built-in suite on a driver
@@ -347,6 +348,7 @@ constexpr Subcommand kSubcommands[] = {
 };
 
 int Execute(const Subcommand& subcommand, const Options& options) {
+  const ReadLog inputs;  // For CheckSparesInputs.
   absl::Status status;
   try {
     status = subcommand.execute(options);

@@ -4,6 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "graph/file.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/io/array.h"
@@ -22,7 +23,7 @@ using Labels = std::vector<std::string>;
 
 absl::StatusOr<Labels> ReadLabels(const std::optional<std::string>& path) {
   if (!path) return Labels();
-  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(*path));
+  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, ReadFile(*path));
   absl::StatusOr<Labels> labels = DecodeLabels(AsText(bytes));
   NNRT_RETURN_IF_ERROR(InContext(Quoted(*path), labels.status()));
   return labels;
@@ -158,6 +159,9 @@ absl::Status RunCommand(const Options& options) {
       NNRT_ASSIGN_OR_RETURN(
           const std::vector<std::string> paths,
           OutputPaths(*wanted.output, outputs, runs.size(), feeds.size()));
+      for (const std::string& path : paths) {
+        NNRT_RETURN_IF_ERROR(CheckSparesInputs(path));
+      }
       for (size_t i = 0; i < paths.size(); ++i) {
         NNRT_RETURN_IF_ERROR(WriteNpy(results[i].view(), paths[i]));
         run.outputs[i].file = paths[i];

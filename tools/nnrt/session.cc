@@ -20,17 +20,16 @@ namespace {
 
 // Whether the first argument is an input, and so no model is named.
 absl::StatusOr<bool> IsInputFile(const std::string& path) {
-  NNRT_ASSIGN_OR_RETURN(const Buffer file, MapFile(path));
-  const absl::string_view bytes = AsText(file);
+  NNRT_ASSIGN_OR_RETURN(const std::string bytes, ReadEnds(path));
   if (IsNpz(bytes)) return true;
   // The loader names these, and gives advice.
   if (ForeignFormatOf(bytes) != nullptr) return false;
   if (const char* kind = UnsupportedKind(bytes)) {
     return InvalidError(Quoted(path), " is ", kind,
                         "; expected an ONNX or .nnrt model, or a PNG, JPEG, "
-                        ".npy or .npz input");
+                        "WebP, .npy or .npz input");
   }
-  return IsNpy(bytes) || IsPng(bytes) || IsJpeg(bytes);
+  return IsNpy(bytes) || IsImage(bytes);
 }
 
 absl::StatusOr<Graph> LoadDigitModel() {
@@ -72,6 +71,7 @@ CompileOptions CompileOptionsFor(const RegisteredDevice& device,
   if (options.fallback) {
     compile_options.configs[kFallbackConfig] = *options.fallback;
   }
+  AddDefaultFallback(compile_options);
   return compile_options;
 }
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "frameworks/runtime/model_file.h"
+#include "graph/file.h"
 #include "tools/nnrt/check/cases.h"
 #include "tools/nnrt/check/onnx_wire.h"
 #include "tools/nnrt/io/content.h"
@@ -31,7 +32,7 @@ absl::StatusOr<Tolerances> ReadTolerances(const fs::path& path) {
   double absolute = 1e-7;
   double relative = 1e-3;
   if (!path.empty()) {
-    NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(path));
+    NNRT_ASSIGN_OR_RETURN(const Buffer bytes, ReadFile(path));
     NNRT_ASSIGN_OR_RETURN(const JsonNode settings,
                           JsonNode::Parse(AsText(bytes)));
     for (const auto& [key, bound] :
@@ -54,7 +55,7 @@ absl::StatusOr<Arrays> ReadArrays(const fs::path& folder, const char* kind,
     const fs::path file =
         FindFile(folder, absl::StrCat(kind, "_", arrays.size()), ".pb");
     if (file.empty()) break;
-    NNRT_ASSIGN_OR_RETURN(const Buffer bytes, MapFile(file));
+    NNRT_ASSIGN_OR_RETURN(const Buffer bytes, ReadFile(file));
     absl::StatusOr<Tensor> array = DecodeOnnxTensor(bytes);
     NNRT_RETURN_IF_ERROR(InContext(file.filename().native(), array.status()));
     own_names.push_back(array->name);

@@ -120,14 +120,15 @@ class Finder {
   }
 
   absl::Status VisitFile(const fs::path& path, bool named) {
-    NNRT_ASSIGN_OR_RETURN(const Buffer file, MapFile(path));
-    if (const char* kind = UnsupportedKind(AsText(file))) {
+    NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(path));
+    if (const char* kind = UnsupportedKind(ends)) {
       return InvalidError("it is ", kind, ", not a case file or a model");
     }
-    if (!IsJsonName(path) && !StartsLikeJson(AsText(file))) {
+    if (!IsJsonName(path) && !StartsLikeJson(ends)) {
       Add(ModelCase(path));
       return absl::OkStatus();
     }
+    NNRT_ASSIGN_OR_RETURN(const Buffer file, ReadFile(path));
     NNRT_ASSIGN_OR_RETURN(const JsonNode document,
                           JsonNode::Parse(AsText(file)));
     const std::vector<JsonNode> entries =

@@ -102,11 +102,11 @@ absl::Status AddOrUnpack(const CompiledModel& model, const Argument& argument,
                          std::vector<Argument>& arguments) {
   const std::string& path = argument.file.path;
   // A file that cannot be read fails when its run comes.
-  const Buffer file = MapFile(path).value_or(Buffer());
-  if (!IsNpz(AsText(file))) {
+  if (!IsNpz(ReadEnds(path).value_or(""))) {
     arguments.push_back(argument);
     return absl::OkStatus();
   }
+  NNRT_ASSIGN_OR_RETURN(const Buffer file, ReadFile(path));
   NNRT_ASSIGN_OR_RETURN(const std::vector<std::string> names,
                         ListNpz(AsText(file)));
   NNRT_ASSIGN_OR_RETURN(const std::vector<ArrayChoice> chosen,
@@ -197,9 +197,9 @@ absl::StatusOr<Tensor> DecodeInput(const Session& session,
     }
     return ArrayInput(file, bytes, input);
   }
-  if (!IsPng(bytes) && !IsJpeg(bytes)) {
+  if (!IsImage(bytes)) {
     const char* kind = UnsupportedKind(bytes);
-    return InvalidError("expected a .npy, PNG or JPEG file, found ",
+    return InvalidError("expected a .npy, PNG, JPEG or WebP file, found ",
                         kind != nullptr ? kind : "something else");
   }
   NNRT_ASSIGN_OR_RETURN(const Image image, Image::Decode(bytes));
@@ -258,7 +258,7 @@ absl::StatusOr<std::vector<Tensor>> ReadFeed(const Session& session,
   for (InputFile file : feed.files) {
     const size_t index = values.size();
     if (!file.bytes.has_value()) {
-      NNRT_ASSIGN_OR_RETURN(file.bytes, MapFile(file.path));
+      NNRT_ASSIGN_OR_RETURN(file.bytes, ReadFile(file.path));
     }
     absl::StatusOr<Tensor> value =
         DecodeInput(session, file, model.inputs()[index], options.image);

@@ -53,8 +53,8 @@ absl::StatusOr<Layout> ChooseLayout(const Image& image, const Tensor& input) {
   if (layout.height() == kDynamic) shape[layout.row_axis] = image.height();
   if (layout.width() == kDynamic) shape[layout.row_axis + 1] = image.width();
   const int64_t pixels = shape.Product(layout.row_axis, layout.row_axis + 2);
-  if (pixels == 0 || pixels > Image::kMaxPixels) {
-    return unfit(absl::StrCat("expected 1 to ", Image::kMaxPixels, " pixels"));
+  if (pixels == 0 || pixels > Raster::kMaxPixels) {
+    return unfit(absl::StrCat("expected 1 to ", Raster::kMaxPixels, " pixels"));
   }
   return layout;
 }

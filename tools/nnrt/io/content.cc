@@ -18,11 +18,15 @@ constexpr Magic kUnsupported[] = {
     {0, "BM", "a BMP image"},
     {0, "II*", "a TIFF image"},
     {0, {"MM\0*", 4}, "a TIFF image"},
-    {8, "WEBP", "a WebP image"},
     {4, "ftyp", "a HEIC or AVIF image, or a video"},
 };
 
 }  // namespace
+
+absl::StatusOr<std::string> ReadEnds(const std::string& path) {
+  NNRT_ASSIGN_OR_RETURN(const File file, File::Open(path));
+  return nnrt::ReadEnds(file);
+}
 
 bool IsNpy(absl::string_view bytes) {
   return absl::StartsWith(bytes, "\x93NUMPY");
@@ -36,6 +40,11 @@ bool IsJpeg(absl::string_view bytes) {
   return absl::StartsWith(bytes, "\xff\xd8\xff");
 }
 
+bool IsWebp(absl::string_view bytes) {
+  return absl::StartsWith(bytes, "RIFF") &&
+         absl::ClippedSubstr(bytes, 8, 4) == "WEBP";
+}
+
 const char* UnsupportedKind(absl::string_view bytes) {
   for (const Magic& magic : kUnsupported) {
     if (absl::StartsWithIgnoreCase(absl::ClippedSubstr(bytes, magic.offset),
@@ -47,14 +56,10 @@ const char* UnsupportedKind(absl::string_view bytes) {
   return format == nullptr ? nullptr : format->name;
 }
 
-uint32_t ReadNumber(absl::string_view bytes, size_t offset, size_t size,
-                    Endian endian) {
-  bytes = absl::ClippedSubstr(bytes, offset, size);
+uint32_t ReadNumber(absl::string_view bytes, size_t offset, size_t size) {
   uint32_t number = 0;
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    const size_t at = endian == Endian::kBig ? i : bytes.size() - 1 - i;
-    number = number << 8 | static_cast<uint8_t>(bytes[at]);
-  }
+  absl::ClippedSubstr(bytes, offset, size)
+      .copy(reinterpret_cast<char*>(&number), sizeof number);
   return number;
 }
 

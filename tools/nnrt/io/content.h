@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "graph/buffer.h"
+#include "graph/file.h"
 
 namespace nnrt::cli {
 
@@ -12,18 +12,22 @@ inline absl::string_view AsText(const Buffer& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+// As much of the file as the functions below look at.
+absl::StatusOr<std::string> ReadEnds(const std::string& path);
+
 bool IsNpy(absl::string_view bytes);
 bool IsPng(absl::string_view bytes);
 bool IsJpeg(absl::string_view bytes);
+bool IsWebp(absl::string_view bytes);
+inline bool IsImage(absl::string_view bytes) {
+  return IsPng(bytes) || IsJpeg(bytes) || IsWebp(bytes);
+}
 
 // "a GIF image", for the kinds that get mistaken for an input; otherwise null.
 const char* UnsupportedKind(absl::string_view bytes);
 
-enum class Endian { kLittle, kBig };
-
-// The unsigned number in `size` bytes at `offset`. Missing bytes are left out.
-uint32_t ReadNumber(absl::string_view bytes, size_t offset, size_t size,
-                    Endian endian);
+// The little-endian number in `size` bytes at `offset`. Missing bytes are 0.
+uint32_t ReadNumber(absl::string_view bytes, size_t offset, size_t size);
 
 }  // namespace nnrt::cli
 

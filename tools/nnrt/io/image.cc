@@ -1,25 +1,17 @@
 #include "tools/nnrt/io/image.h"
 
-#include <stb_image.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 
-#include "tools/nnrt/io/image_container.h"
+#include "tools/nnrt/io/content.h"
 
 namespace nnrt::cli {
 
 namespace {
 
-constexpr int kChannels = std::tuple_size_v<Pixel>;
-
-absl::Status DecodeError() {
-  return InvalidError(
-      "the image is damaged or of a rare kind: ",
-      Printable(absl::NullSafeStringView(stbi_failure_reason())));
-}
+constexpr int kChannels = Raster::kChannels;
 
 // The source pixels that make one pixel of the result, along one axis.
 struct Taps {
@@ -62,28 +54,18 @@ std::vector<Taps> TriangleFilter(Extent part, int64_t source_size,
 }  // namespace
 
 absl::StatusOr<Image> Image::Decode(absl::string_view bytes) {
-  if (bytes.size() > std::numeric_limits<int>::max()) {
-    return UnsupportedError("the image file is larger than 2 GiB");
-  }
-  NNRT_ASSIGN_OR_RETURN(const int orientation, ScanImageFile(bytes));
-  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
-  const int size = static_cast<int>(bytes.size());
-  int width = 0;
-  int height = 0;
-  int channels = 0;
-  if (stbi_info_from_memory(data, size, &width, &height, &channels) != 0 &&
-      int64_t{width} * height > kMaxPixels) {
-    return UnsupportedError("the image is ", width, " by ", height,
-                            ", and the limit is ", kMaxPixels, " pixels");
-  }
-  uint16_t* samples = stbi_load_16_from_memory(data, size, &width, &height,
-                                               &channels, kChannels);
-  if (samples == nullptr) return DecodeError();
+  if (!IsImage(bytes))
+    return InvalidError("it is not a PNG, JPEG or WebP image");
+  const auto decode = IsPng(bytes)    ? DecodePng
+                      : IsJpeg(bytes) ? DecodeJpeg
+                                      : DecodeWebp;
+  Raster raster;
+  NNRT_RETURN_IF_ERROR(decode(bytes, raster));
   Image image;
-  image.samples_.reset(samples, stbi_image_free);
-  image.width_ = image.y_step_ = width;
-  image.height_ = height;
-  image.Orient(orientation);
+  image.width_ = image.y_step_ = raster.width;
+  image.height_ = raster.height;
+  image.Orient(raster.Orientation());
+  image.raster_ = std::make_shared<Raster>(std::move(raster));
   return image;
 }
 
@@ -105,7 +87,7 @@ void Image::Orient(int orientation) {
 Pixel Image::At(int64_t x, int64_t y, Alpha alpha) const {
   constexpr float kFull = std::numeric_limits<uint16_t>::max();
   const uint16_t* samples =
-      samples_.get() + (origin_ + x * x_step_ + y * y_step_) * kChannels;
+      raster_->Row(0) + (origin_ + x * x_step_ + y * y_step_) * kChannels;
   Pixel pixel;
   for (int c = 0; c < kChannels; ++c) pixel[c] = samples[c] / kFull;
   if (alpha == Alpha::kOverWhite) {

@@ -6,12 +6,12 @@
 #include <memory>
 #include <vector>
 
-#include "graph/status.h"
+#include "tools/nnrt/io/raster.h"
 
 namespace nnrt::cli {
 
 // Red, green, blue and alpha, from 0 to 1.
-using Pixel = std::array<float, 4>;
+using Pixel = std::array<float, Raster::kChannels>;
 
 inline float Luma(const Pixel& pixel) {
   return 0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2];
@@ -23,11 +23,9 @@ struct Extent {
   double size = 0;
 };
 
-// A PNG or JPEG image, turned as its EXIF data says.
+// A PNG, JPEG or WebP image, turned as its EXIF data says.
 class Image {
  public:
-  static constexpr int64_t kMaxPixels = int64_t{1} << 27;
-
   enum class Alpha { kKeep, kOverWhite };
 
   static absl::StatusOr<Image> Decode(absl::string_view bytes);
@@ -37,7 +35,7 @@ class Image {
 
   // Scales a part of the image to `width` by `height` pixels, given row by row.
   // The filter is Pillow's antialiased bilinear one, which most models were
-  // trained on, and which stb's differs from at the edges.
+  // trained on.
   std::vector<Pixel> Resize(Extent columns, Extent rows, int64_t width,
                             int64_t height,
                             Alpha alpha = Alpha::kOverWhite) const;
@@ -46,10 +44,10 @@ class Image {
   void Orient(int orientation);
   Pixel At(int64_t x, int64_t y, Alpha alpha) const;
 
-  std::shared_ptr<const uint16_t> samples_;
+  std::shared_ptr<const Raster> raster_;
   int64_t width_ = 0;
   int64_t height_ = 0;
-  // In pixels of `samples_`, which stay as the file has them.
+  // In pixels of `raster_`, which stay as the file has them.
   int64_t origin_ = 0;
   int64_t x_step_ = 1;
   int64_t y_step_ = 0;

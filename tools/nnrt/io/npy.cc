@@ -176,15 +176,13 @@ void CopyElements(const Header& header, absl::string_view data,
 
 absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes) {
   if (!IsNpy(bytes)) return InvalidError("it is not a .npy file");
-  const uint32_t version =
-      ReadNumber(bytes, kVersionOffset, 1, Endian::kLittle);
+  const uint32_t version = ReadNumber(bytes, kVersionOffset, 1);
   if (bytes.size() > kVersionOffset && (version < 1 || version > 3)) {
     return UnsupportedError("expected .npy version 1, 2 or 3, found ", version);
   }
   const size_t length_size = version == 1 ? 2 : 4;
   const size_t start = kLengthOffset + length_size;
-  const size_t length =
-      ReadNumber(bytes, kLengthOffset, length_size, Endian::kLittle);
+  const size_t length = ReadNumber(bytes, kLengthOffset, length_size);
   if (bytes.size() < start + length) {
     return InvalidError("the file is cut short in its .npy header");
   }

@@ -123,8 +123,7 @@ absl::StatusOr<Buffer> ExtractCurrent(unzFile archive,
 bool IsNpz(absl::string_view bytes) {
   constexpr size_t kNameLengthOffset = 26;
   constexpr size_t kNameOffset = 30;
-  const size_t length =
-      ReadNumber(bytes, kNameLengthOffset, 2, Endian::kLittle);
+  const size_t length = ReadNumber(bytes, kNameLengthOffset, 2);
   return absl::StartsWith(bytes, "PK\3\4") &&
          absl::EndsWithIgnoreCase(
              absl::ClippedSubstr(bytes, kNameOffset, length), kExtension);

@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 
 #include "absl/strings/ascii.h"
+#include "graph/file.h"
 
 namespace nnrt::cli {
 
-absl::Status WriteReport(const std::string& path, absl::string_view text) {
-  std::ofstream file(path, std::ios::binary);
+namespace {
+
+absl::Status Write(const std::string& path, absl::string_view text,
+                   std::ios::openmode mode) {
+  NNRT_RETURN_IF_ERROR(CheckSparesInputs(path));
+  std::ofstream file(path, std::ios::binary | mode);
   file.write(text.data(), std::ssize(text));
   file.close();
   if (file) return absl::OkStatus();
@@ -19,13 +23,19 @@ absl::Status WriteReport(const std::string& path, absl::string_view text) {
   return InvalidError("cannot write ", Quoted(path), ": ", cause);
 }
 
-absl::Status CheckDistinct(const std::string& output,
-                           const std::string& input) {
-  std::error_code error;
-  if (!std::filesystem::equivalent(output, input, error)) {
-    return absl::OkStatus();
-  }
-  return InvalidError("the output ", Quoted(output), " would replace an input");
+}  // namespace
+
+absl::Status WriteReport(const std::string& path, absl::string_view text) {
+  return Write(path, text, std::ios::trunc);
+}
+
+absl::Status CheckWritable(const std::string& path) {
+  return Write(path, "", std::ios::app);
+}
+
+absl::Status CheckSparesInputs(const std::string& output) {
+  const ReadLog* log = ReadLog::Current();
+  return log != nullptr ? CheckSpares(output, log->files()) : absl::OkStatus();
 }
 
 std::string SafeFileName(absl::string_view text) {

@@ -20,10 +20,15 @@ MatMul
 Mod
   NxMx5:-20..20 5:0.5..4 floored=1
   NxMx5:-20..20 5:-4..-0.5 floored=1 for=signed
+Pad
+  Nx3 =0,0,7,4 mode=1 periodic=1
 Reshape
   Nx3x4 =-1,4 allow_zero=1
 Squeeze
   Nx1x3 axes=1 strict=1
+TopK
+  NxMx9 =4 smallest=1
+  Nx9 =0 allow_zero=1
 
 BitCast
   NxM ->INT32 for=FLOAT32
