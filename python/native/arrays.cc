@@ -72,6 +72,7 @@ Array ResultPool::ToArray(OutputBuffer& result, Buffer offered) {
     *spare_ =
         std::exchange(memory, Check(Buffer::CopyOf(view.data, view.bytes())));
   }
+  if (high_water_.ShouldRelease(view.bytes())) *spare_ = {};
   void* const data = const_cast<std::byte*>(memory.data());
   const nb::capsule owner(new Loan{std::move(memory), spare_}, EndLoan);
   const absl::InlinedVector<size_t, 8> shape(view.shape.dims().begin(),

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/high_water.h"
 #include "graph/tensor.h"
 #include "python/native/interpreter.h"
 
@@ -39,6 +40,7 @@ class ResultPool {
 
  private:
   std::shared_ptr<Buffer> spare_ = std::make_shared<Buffer>();
+  HighWater high_water_;
 };
 
 }  // namespace nnrt::python

@@ -16,6 +16,8 @@ nb::object ExceptionFor(const absl::Status& status) {
   return errors.attr("Error");
 }
 
+}  // namespace
+
 void TakeGil(PyThreadState* state) {
   try {
     PyEval_RestoreThread(state);
@@ -25,8 +27,6 @@ void TakeGil(PyThreadState* state) {
     for (;;) pause();
   }
 }
-
-}  // namespace
 
 void Check(const absl::Status& status) {
   if (status.ok()) return;

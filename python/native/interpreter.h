@@ -26,6 +26,9 @@ T Check(absl::StatusOr<T> result) {
 // Lets other threads run during `work`, which must not touch a Python object.
 absl::Status WithoutGil(absl::FunctionRef<absl::Status()> work);
 
+// For `work` that must call Python after all.
+void TakeGil(PyThreadState* state);
+
 // Names and paths cross as bytes, since they need not be UTF-8.
 inline std::string ToString(const nb::bytes& bytes) {
   return {bytes.c_str(), bytes.size()};

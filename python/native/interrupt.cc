@@ -1,50 +1,59 @@
 #include "python/native/interrupt.h"
 
-#include <csignal>
-#include <optional>
-
-#include "python/native/interpreter.h"
+#include <algorithm>
+#include <atomic>
+#include <chrono>
 
 namespace nnrt::python {
 
 namespace {
 
+using Clock = StopToken::Clock;
+
 uint64_t main_thread = 0;
 
-// Not on the stack: a handler on another thread may still be running when the
-// work ends.
-std::optional<StopToken> main_stop;
-struct sigaction python_action;
-
-void OnInterrupt(int number) {
-  python_action.sa_handler(number);
-  main_stop->Cancel();
-}
-
-// While it lives, SIGINT also cancels main_stop.
-class InterruptScope {
+class Lookout {
  public:
-  InterruptScope() {
-    main_stop.emplace();
-    struct sigaction action {};
-    sigaction(SIGINT, nullptr, &action);
-    // Ours is still there in a child that was forked during a run.
-    active_ = (action.sa_flags & SA_SIGINFO) == 0 &&
-              action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN &&
-              action.sa_handler != OnInterrupt;
-    if (!active_) return;
-    python_action = action;
-    action.sa_handler = OnInterrupt;
-    sigaction(SIGINT, &action, nullptr);
+  explicit Lookout(nb::handle check) : check_(check) {}
+
+  bool has_raised() const {
+    return has_raised_.load(std::memory_order_relaxed);
   }
-  InterruptScope(const InterruptScope&) = delete;
-  InterruptScope& operator=(const InterruptScope&) = delete;
-  ~InterruptScope() {
-    if (active_) sigaction(SIGINT, &python_action, nullptr);
+
+  // Any of the run's threads may ask.
+  static bool ShouldStop(void* context) {
+    auto& self = *static_cast<Lookout*>(context);
+    if (PyThread_get_thread_ident() == self.thread_ && !self.has_raised()) {
+      if (const Clock::time_point now = Clock::now(); now >= self.next_) {
+        self.Look(now);
+      }
+    }
+    return self.has_raised();
   }
 
  private:
-  bool active_ = false;
+  static constexpr std::chrono::milliseconds kInterval{50};
+  static constexpr std::chrono::seconds kLongestInterval{1};
+
+  void Look(Clock::time_point start) {
+    TakeGil(state_);
+    // Other threads may keep the GIL for long, and the run must not suffer.
+    const Clock::duration waited = Clock::now() - start;
+    bool raised = PyErr_CheckSignals() != 0;
+    if (!raised && !check_.is_none()) {
+      raised = !nb::steal(PyObject_CallNoArgs(check_.ptr())).is_valid();
+    }
+    PyEval_SaveThread();
+    has_raised_ = raised;
+    next_ = Clock::now() + std::clamp<Clock::duration>(100 * waited, kInterval,
+                                                       kLongestInterval);
+  }
+
+  const nb::handle check_;
+  const uint64_t thread_ = PyThread_get_thread_ident();
+  PyThreadState* const state_ = PyThreadState_Get();
+  Clock::time_point next_ = Clock::now() + kInterval;
+  std::atomic<bool> has_raised_ = false;
 };
 
 }  // namespace
@@ -52,18 +61,15 @@ class InterruptScope {
 void SetMainThread(uint64_t ident) { main_thread = ident; }
 
 absl::Status Interruptibly(
-    absl::FunctionRef<absl::Status(const StopToken&)> work) {
-  if (PyThread_get_thread_ident() != main_thread) {
+    nb::handle check, absl::FunctionRef<absl::Status(const StopToken&)> work) {
+  if (check.is_none() && PyThread_get_thread_ident() != main_thread) {
     return WithoutGil([&] { return work(StopToken()); });
   }
-  for (;;) {
-    absl::Status status = WithoutGil([&] {
-      const InterruptScope scope;
-      return work(*main_stop);
-    });
-    if (status.ok() || !main_stop->stopped()) return status;
-    if (PyErr_CheckSignals() != 0) nb::raise_python_error();
-  }
+  Lookout lookout(check);
+  absl::Status status = WithoutGil(
+      [&] { return work(StopToken(Lookout::ShouldStop, &lookout)); });
+  if (lookout.has_raised()) nb::raise_python_error();
+  return status;
 }
 
 }  // namespace nnrt::python

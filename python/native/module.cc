@@ -112,18 +112,41 @@ void BindSession(nb::module_& module) {
       .def("inputs", &Session::Inputs)
       .def("outputs", &Session::Outputs)
       .def("placement", &Session::PlacedNodes)
-      .def("run", &Session::Run)
+      .def("run", &Session::Run, "values"_a, "check"_a.none())
       .def("export", &Session::Export);
   module.def("set_main_thread", SetMainThread, "ident"_a);
-  module.def(
-      "find_field",
-      [](const DenseArray& message, int number) {
-        FieldValues values = FindField(
-            {static_cast<const uint8_t*>(message.data()), message.nbytes()},
-            number);
-        return std::pair(std::move(values.integers), std::move(values.ranges));
-      },
-      "message"_a, "number"_a);
+}
+
+void BindFile(nb::module_& module) {
+  nb::class_<File>(module, "File")
+      .def_static(
+          "open",
+          [](const nb::bytes& path) {
+            return Check(File::Open(ToString(path)));
+          },
+          "path"_a)
+      .def_static(
+          "borrow",
+          [](const nb::bytes& data) {
+            return File(Buffer(nullptr, data.c_str(), data.size()));
+          },
+          "data"_a, nb::keep_alive<0, 1>())
+      .def_prop_ro("size", &File::size)
+      .def(
+          "read",
+          [](const File& file, size_t begin, size_t end) {
+            const Buffer part = Check(file.Read(begin, end - begin));
+            return nb::bytes(part.data(), part.size());
+          },
+          "begin"_a, "end"_a)
+      .def(
+          "find_field",
+          [](const File& file, size_t begin, size_t end, int number) {
+            FieldValues values = Check(FindField(file, begin, end, number));
+            return std::pair(std::move(values.integers),
+                             std::move(values.ranges));
+          },
+          "begin"_a, "end"_a, "number"_a);
 }
 
 // The short name, the full name, the OH_NN_DeviceType and the description.
@@ -149,6 +172,7 @@ void Bind(nb::module_& module) {
   BindSignatures(module);
   BindDraft(module);
   BindSession(module);
+  BindFile(module);
 }
 
 }  // namespace

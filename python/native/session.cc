@@ -85,7 +85,8 @@ std::unique_ptr<Runner> Session::TakeRunner() {
   return runner;
 }
 
-std::optional<std::vector<Array>> Session::Run(const nb::list& values) {
+std::optional<std::vector<Array>> Session::Run(const nb::list& values,
+                                               nb::handle check) {
   Check(model_->CheckCounts(values.size(), pools_.size()));
   Few<DenseArray> arrays(values.size());
   Few<TensorView> inputs;
@@ -110,7 +111,7 @@ std::optional<std::vector<Array>> Session::Run(const nb::list& values) {
   }
   std::unique_ptr<Runner> runner = TakeRunner();
   const absl::Status status =
-      Interruptibly([&](const StopToken& stop) -> absl::Status {
+      Interruptibly(check, [&](const StopToken& stop) -> absl::Status {
         if (runner == nullptr) {
           NNRT_ASSIGN_OR_RETURN(Runner made, Runner::Create(model_));
           runner = std::make_unique<Runner>(std::move(made));

@@ -33,7 +33,9 @@ class Session {
   std::vector<Placed> PlacedNodes() const;
 
   // Gives nothing if a value is not a dense array of its input's type.
-  std::optional<std::vector<Array>> Run(const nb::list& values);
+  // `check` is as for Interruptibly.
+  std::optional<std::vector<Array>> Run(const nb::list& values,
+                                        nb::handle check);
 
   // The model as a .nnrt file.
   nb::bytes Export() const;

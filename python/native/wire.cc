@@ -5,14 +5,17 @@
 
 #include <utility>
 
+#include "frameworks/onnx/file_stream.h"
+
 namespace nnrt::python {
 
-FieldValues FindField(absl::Span<const uint8_t> message, int number) {
+absl::StatusOr<FieldValues> FindField(const File& file, size_t begin,
+                                      size_t end, int number) {
   using Wire = google::protobuf::internal::WireFormatLite;
   FieldValues values;
-  if (!std::in_range<int>(message.size())) return values;
-  google::protobuf::io::CodedInputStream input(
-      message.data(), static_cast<int>(message.size()));
+  if (!std::in_range<int>(end - begin)) return values;
+  FileStream stream(file, begin, end, FileStream::kShortSteps);
+  google::protobuf::io::CodedInputStream input(stream.get());
   while (const uint32_t tag = input.ReadTag()) {
     if (tag == Wire::MakeTag(number, Wire::WIRETYPE_VARINT)) {
       uint64_t value = 0;
@@ -21,12 +24,13 @@ FieldValues FindField(absl::Span<const uint8_t> message, int number) {
     } else if (tag == Wire::MakeTag(number, Wire::WIRETYPE_LENGTH_DELIMITED)) {
       int size = 0;
       if (!input.ReadVarintSizeAsInt(&size) || !input.Skip(size)) break;
-      values.ranges.emplace_back(input.CurrentPosition() - size,
-                                 input.CurrentPosition());
+      values.ranges.emplace_back(begin + input.CurrentPosition() - size,
+                                 begin + input.CurrentPosition());
     } else if (!Wire::SkipField(&input, tag)) {
       break;
     }
   }
+  NNRT_RETURN_IF_ERROR(stream.status());
   return values;
 }
 

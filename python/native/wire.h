@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/types/span.h"
+#include "graph/file.h"
 
 namespace nnrt::python {
 
@@ -14,11 +14,13 @@ namespace nnrt::python {
 struct FieldValues {
   std::vector<int64_t> integers;
   // Where each string or message begins and ends.
-  std::vector<std::pair<int, int>> ranges;
+  std::vector<std::pair<size_t, size_t>> ranges;
 };
 
-// Stops at the first byte that is not protobuf.
-FieldValues FindField(absl::Span<const uint8_t> message, int number);
+// In the message that is bytes [begin, end) of the file. Stops at the first
+// byte that is not protobuf.
+absl::StatusOr<FieldValues> FindField(const File& file, size_t begin,
+                                      size_t end, int number);
 
 }  // namespace nnrt::python
 

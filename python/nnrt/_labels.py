@@ -1,13 +1,12 @@
 """What an ONNX file says about itself that a compiled model does not keep."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
-from nnrt import _native
-from nnrt._values import Array, decode
+from nnrt._wire import Message
 
 Dim = int | str | None
 
@@ -33,31 +32,10 @@ class ModelMetadata:
     custom_metadata_map: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _Message:
-    """A protobuf message, whose fields go by their numbers in onnx.proto."""
-
-    data: Array
-
-    def each(self, number: int) -> Iterator["_Message"]:
-        _, ranges = _native.find_field(self.data, number)
-        return (_Message(self.data[begin:end]) for begin, end in ranges)
-
-    def __getitem__(self, number: int) -> "_Message":
-        return [_Message(self.data[:0]), *self.each(number)][-1]
-
-    def text(self, number: int) -> str:
-        return decode(self[number].data.tobytes())
-
-    def integer(self, number: int) -> int | None:
-        integers, _ = _native.find_field(self.data, number)
-        return integers[-1] if integers else None
-
-
-def _declared_shapes(graph: _Message, number: int) -> dict[str, list[Dim]]:
-    def read(dim: _Message) -> Dim:
-        extent = dim.integer(1)
-        return extent if extent is not None and extent >= 0 else dim.text(2) or None
+def _declared_shapes(graph: Message, number: int) -> dict[str, list[Dim]]:
+    def read(dim: Message) -> Dim:
+        extent = dim.extent()
+        return extent if extent is not None else dim.text(2) or None
 
     # ValueInfoProto.type.tensor_type.shape.dim
     return {
@@ -72,11 +50,10 @@ class Labels:
     metadata: ModelMetadata
 
     @classmethod
-    def read(cls, file: Array) -> Self:
+    def read(cls, model: Message) -> Self:
         """A file of another kind has none."""
-        model = _Message(file)
         graph = model[7]
-        if not graph.data.size:
+        if graph.begin == graph.end:
             return cls({}, {}, ModelMetadata())
         metadata = ModelMetadata(
             producer_name=model.text(2),

@@ -6,6 +6,7 @@ import threading
 import warnings
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
@@ -16,7 +17,9 @@ from nnrt import _native
 from nnrt._devices import Device, NodePlacement
 from nnrt._errors import Error, InvalidError, UnsupportedError
 from nnrt._labels import Dim, Labels, ModelMetadata, NodeArg, node_arg
-from nnrt._values import DTYPES, Array, decode, dense, encode
+from nnrt._session_options import overridden_shapes
+from nnrt._values import DTYPES, Array, decode, dense, encode, resolved
+from nnrt._wire import Message
 
 StrPath = str | os.PathLike[str]
 _CPU_PROVIDER = "CPUExecutionProvider"
@@ -50,7 +53,8 @@ class Session:
     configs: Extension configs for a driver.
 
     `sess_options`, `providers` and `provider_options` are accepted as ONNX Runtime has them.
-    Only `sess_options.intra_op_num_threads` has an effect.
+    Of `sess_options`, `intra_op_num_threads` and free dimensions are honoured, what would replace
+    a weight raises, and the rest cannot change an answer.
     """
 
     def __init__(
@@ -82,27 +86,29 @@ class Session:
         self._device = device.name if isinstance(device, Device) else device
         self._float16 = bool(float16)
         self._cache_dir = None if cache_dir is None else Path(cache_dir).absolute()
-        self._configs = _extension_configs(threads, fallback, input_shapes, configs)
         self._file: tuple[Path, os.stat_result] | None = None
+        model: Path | bytes
         if isinstance(path_or_bytes, bytes | bytearray | memoryview):
             model = bytes(path_or_bytes)
-            self._compile(model)
-            self._labels = Labels.read(np.frombuffer(model, np.uint8))
         elif isinstance(path_or_bytes, str | os.PathLike):
-            path = Path(os.fsdecode(path_or_bytes))
-            self._file = path.absolute(), path.stat()
-            self._compile(path)
-            self._labels = Labels.read(np.memmap(path, np.uint8, "r").view(np.ndarray))
+            model = Path(os.fsdecode(path_or_bytes))
+            self._file = model.absolute(), model.stat()
         else:
             raise TypeError(
                 f"expected a path or the bytes of a model, found {type(path_or_bytes).__name__}"
             )
+        if sess_options is not None:
+            fixed = overridden_shapes(sess_options, Message.of(model))
+            input_shapes = {**fixed, **(input_shapes or {})}
+        self._configs = _extension_configs(threads, fallback, input_shapes, configs)
+        self._compile(model)
+        self._labels = Labels.read(Message.of(model))
 
     def _compile(self, model: Path | bytes) -> None:
         is_path = isinstance(model, Path)
         configs = dict(self._configs)
-        if self._cache_dir is not None:
-            self._cache_dir.mkdir(parents=True, exist_ok=True)
+        cache_dir = _made(self._cache_dir)
+        if cache_dir is not None:
             # The name only keeps models from replacing each other: a cache checks its contents.
             origin = os.fsencode(model.absolute()) if isinstance(model, Path) else model
             options = repr((self._device, self._float16, sorted(configs.items()))).encode()
@@ -112,7 +118,7 @@ class Session:
             is_path,
             self._device,
             self._float16,
-            os.fsencode(self._cache_dir or ""),
+            os.fsencode(cache_dir or ""),
             list(configs.items()),
         )
         self._inputs = _by_name("input", self._native.inputs())
@@ -125,14 +131,17 @@ class Session:
 
     def _whole_model(self) -> bytes:
         """With any external data."""
-        if self._file is not None and _was_overwritten(*self._file):
-            raise Error(f"the session's model, {str(self._file[0])!r}, has been overwritten")
         try:
             return self._bytes or self._native.export()
         except UnsupportedError:
             if self._file is None:
                 raise
-            return self._file[0].read_bytes()
+        # It is in the driver's own format.
+        path, then = self._file
+        model = path.read_bytes()
+        if _version(path.stat()) != _version(then):
+            raise Error(f"the session's model, {str(path)!r}, has been overwritten")
+        return model
 
     @property
     def device(self) -> str:
@@ -164,7 +173,7 @@ class Session:
         input_feed: Mapping[str, ArrayLike],
         run_options: Any = None,
     ) -> list[Array]:
-        """Gives the named outputs, or all of them for None. `run_options` has no effect."""
+        """Gives the named outputs, or all of them for None. `run_options.terminate` stops it."""
         try:
             values = [input_feed[name] for name in self._inputs]
         except (KeyError, IndexError, TypeError):
@@ -174,8 +183,12 @@ class Session:
         positions = None if output_names is None else self._find_outputs(output_names)
         if self._owner is not None and self._owner != os.getpid():
             self._compile(self._whole_model())
+        check = None if run_options is None else partial(_check_goes_on, run_options)
+        if check is not None:
+            check()
 
-        results = self._native.run(values)
+        values = [value if type(value) is np.ndarray else resolved(value) for value in values]
+        results = self._native.run(values, check)
         if results is None:
             arrays = [
                 dense(value, DTYPES[code], f"input {name!r}")
@@ -183,7 +196,7 @@ class Session:
                     values, self._inputs, self._native.inputs(), strict=True
                 )
             ]
-            results = self._native.run(arrays)
+            results = self._native.run(arrays, check)
             assert results is not None
         return [results[position] for position in positions] if positions else results
 
@@ -271,11 +284,21 @@ def _extension_configs(
     }
 
 
-def _was_overwritten(path: Path, then: os.stat_result) -> bool:
-    """A session keeps its file mapped: it outlasts a removal or a rename, but not a rewrite."""
+def _made(cache_dir: Path | None) -> Path | None:
+    """None if the folder cannot be made, which costs only time."""
     try:
-        now = path.stat()
-    except OSError:
-        return False
-    changed = (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns)
-    return changed and os.path.samestat(now, then)
+        if cache_dir is not None:
+            cache_dir.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        warnings.warn(f"cannot make the cache's folder: {error}", RuntimeWarning, stacklevel=4)
+        return None
+    return cache_dir
+
+
+def _check_goes_on(run_options: Any) -> None:
+    if getattr(run_options, "terminate", False):
+        raise Error("the run was stopped, since run_options.terminate is set")
+
+
+def _version(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -38,9 +38,14 @@ def is_literal(value: object) -> bool:
     return isinstance(value, int | float | list | tuple | range | np.generic)
 
 
+def resolved(value: Any) -> Any:
+    """PyTorch's negative view keeps its sign apart from its memory, and DLPack drops that."""
+    return value.resolve_neg() if hasattr(value, "resolve_neg") else value
+
+
 def as_numbers(value: object, label: str) -> Array:
     try:
-        array = np.asarray(value)
+        array = np.asarray(resolved(value))
     except ValueError as error:
         raise InvalidError(f"{label}: {error}") from None
     if array.dtype.kind not in "biuf":
