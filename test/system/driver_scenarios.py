@@ -284,6 +284,56 @@ def a_hang_is_a_timeout_and_the_next_build_works():
     check_runs(session())
 
 
+@scenario()
+def a_long_run_shows_that_it_lives():
+    running = session(fault="slow")
+    check_runs(running)
+    # A limit that the user chose is not put off.
+    os.environ["NNRT_DRIVER_TIMEOUT_MS"] = "1500"
+    with fails("TIMEOUT", "no answer within 1500 ms"):
+        session(fault="slow").run(X)
+
+
+@scenario("declines", in_process=True)
+def a_driver_declines_async_runs_and_caches():
+    running = session()
+    check_runs(running)
+    with fails("OPERATION_FORBIDDEN"):
+        Runs(running).start()
+    with fails("OPERATION_FORBIDDEN"), model() as made:
+        ohnn.CachedSession(made, ".", "faulty")
+    assert not list(Path().glob("*.nncache"))
+
+
+@scenario(in_process=True)
+def the_environment_turns_the_fallback_on():
+    made = ohnn.Model()
+    x, sine, y = (made.tensor(np.float32, [X.size]) for _ in range(3))
+    made.add("SIN", [x], [sine])
+    made.add("MUL", [sine, x], [y])
+    made.finish([x], [y])
+    with fails("FAILED", "Sin"):
+        session(made)
+    os.environ["NNRT_FALLBACK"] = "cpu"
+    np.testing.assert_allclose(session(made).run(X)[0], np.sin(X) * X, atol=1e-6)
+    with fails("FAILED", "Sin"):
+        session(made, fallback="none")
+
+
+@scenario()
+def a_forked_child_gets_a_copy_of_what_a_driver_shares():
+    runs = Runs(session())
+    runs.run()
+    if (child := os.fork()) == 0:
+        is_copy = np.array_equal(runs.y.values, Y)
+        runs.x.values[:] = 7
+        os._exit(not is_copy)
+    assert os.waitpid(child, 0)[1] == 0
+    runs.y.values[:] = 0
+    runs.run()
+    np.testing.assert_array_equal(runs.y.values, Y)
+
+
 @scenario(in_process=True)
 def a_driver_that_stops_when_asked_lives_on():
     bystander = session()

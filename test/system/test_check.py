@@ -38,7 +38,8 @@ def save(*entries, path="cases.jsonc"):
 
 def results(*arguments, passed=0, failed=0, unsupported=0):
     """Checks the counts and the exit code, and gives the cases."""
-    found = json.loads(nnrt("check", *arguments, "--json", code=min(failed, 1)).stdout)
+    code = 0 if passed and not failed else 1
+    found = json.loads(nnrt("check", *arguments, "--json", code=code).stdout)
     counts = found["passed"], found["failed"], found["unsupported"]
     assert counts == (passed, failed, unsupported), found["cases"]
     return found["cases"]
@@ -128,7 +129,7 @@ def test_tolerances():
 def test_unsupported_cases_are_counted_apart():
     custom = negation(opset={"domain": "com.example", "version": 1})
     path = save(negation(operator="Frobnicate"), custom, negation(dtype="bfloat16"))
-    text = nnrt("check", path).stdout
+    text = nnrt("check", path, code=1).stdout
     assert text.endswith("\n0 passed, 0 failed, 3 unsupported\n")
     assert all(reason in text for reason in ("Frobnicate", "com.example", "bfloat16"))
 

@@ -196,10 +196,25 @@ class TestImages:
         image = noise(rng, 16, 24, 3).convert(mode)
         content = encoded(image, "JPEG", progressive=progressive, subsampling=0)
         expected = np.asarray(Image.open(io.BytesIO(content)).convert("RGB"))
-        # Two decoders may round the inverse DCT and the colour transform apart.
-        assert_allclose(seen(content, [16, 24, 3]) * 255, expected, atol=3.01)
+        assert_allclose(seen(content, [16, 24, 3]) * 255, expected, atol=1.01)
 
-    @pytest.mark.parametrize(("kind", "endian"), [("JPEG", ">"), ("JPEG", "<"), ("PNG", ">")])
+    def test_motion_jpeg_has_the_standard_huffman_tables(self, rng):
+        content = frame = encoded(noise(rng, 16, 24, 3), "JPEG")
+        while (at := frame.find(b"\xff\xc4")) > 0:
+            frame = frame[:at] + frame[at + 2 + int.from_bytes(frame[at + 2 : at + 4]) :]
+        assert len(frame) < len(content) - 400
+        assert_allclose(seen(frame, [16, 24, 3]) * 255, Image.open(io.BytesIO(content)), atol=1.01)
+
+    @pytest.mark.parametrize("channels", [3, 4])
+    @pytest.mark.parametrize("lossless", [False, True])
+    def test_webp(self, rng, channels, lossless):
+        content = encoded(noise(rng, 9, 14, channels), "WEBP", lossless=lossless)
+        result = seen(content, ["h", "w", channels], dtype=np.uint8)
+        assert_array_equal(result, Image.open(io.BytesIO(content)))
+
+    @pytest.mark.parametrize(
+        ("kind", "endian"), [("JPEG", ">"), ("JPEG", "<"), ("PNG", ">"), ("WEBP", "<")]
+    )
     @pytest.mark.parametrize("orientation", range(1, 9))
     def test_exif_orientation(self, rng, kind, endian, orientation):
         exif = Image.Exif()
@@ -207,11 +222,11 @@ class TestImages:
         exif[0x10F] = "camera"
         exif[0x112] = orientation
         content = encoded(noise(rng, 8, 16), kind, exif=exif)
-        expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(content))))
+        expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("L"))
         assert_allclose(seen(content, [1, "h", "w"])[0] * 255, expected, atol=1.01)
 
-    @pytest.mark.parametrize("kind", ["PNG", "JPEG"])
-    @pytest.mark.parametrize("kept", [10, 300, -3])
+    @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+    @pytest.mark.parametrize("kept", [14, 300, -3])
     def test_refuses_a_cut_file(self, rng, kind, kept):
         write("picture", encoded(noise(rng, 30, 40, 3), kind)[:kept])
         assert "cut short" in refusal("run", "picture")
@@ -222,7 +237,7 @@ class TestImages:
         write("picture", content[:12] + chunk + struct.pack(">I", zlib.crc32(chunk)) + content[33:])
         assert "20000 by 20000" in refusal("run", "picture")
 
-    @pytest.mark.parametrize(("kind", "name"), [("GIF", "GIF"), ("BMP", "BMP"), ("WEBP", "WebP")])
+    @pytest.mark.parametrize(("kind", "name"), [("GIF", "GIF"), ("BMP", "BMP")])
     def test_names_other_formats(self, rng, kind, name):
         write("picture.png", encoded(noise(rng, 4, 4, 3), kind))
         assert name in refusal("run", DIGITS / "digits.onnx", "picture.png")
@@ -262,7 +277,7 @@ class TestArguments:
             (["c=one.npy"], 'no input "c"; the model takes "a" (INT64 [1])'),
             (["one.npy", "absent.npy"], "No such file"),
             (["one.npy", "."], "directory"),
-            (["one.npy", "model.onnx"], "expected a .npy, PNG or JPEG"),
+            (["one.npy", "model.onnx"], "expected a .npy, PNG, JPEG or WebP"),
         ],
     )
     def test_refuses_wrong_files(self, pair, files, cause):

@@ -17,6 +17,7 @@ import pytest
 from command import echo_model, nnrt, outputs, refusal, report, save_model, write
 from numpy.testing import assert_array_equal
 from onnx import helper, numpy_helper
+from onnx_text import parse
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -136,9 +137,26 @@ def test_paths_with_spaces_other_scripts_and_capitals():
     assert nnrt("check", folder).stdout == "3 passed, 0 failed, 0 unsupported\n"
 
 
-def test_a_trace_keeps_the_model():
-    model = echo_model(x=("f4", [1]))
-    assert "would replace" in refusal("bench", model, "--trace", model)
+@pytest.mark.parametrize("victim", ["model.onnx", "weights.npy", "link.npy"])
+@pytest.mark.parametrize(
+    "command", ["run -o", "compile -o", "bench --trace", "inspect --dot", "check --junit"]
+)
+def test_no_output_replaces_the_model_or_its_weights(command, victim):
+    model = parse("(float[2] x) => (float[2] y) { y = Add(x, w) }")
+    model.graph.initializer.append(numpy_helper.from_array(np.float32([1, 2]), "w"))
+    onnx.save(
+        model, "model.onnx", save_as_external_data=True, location="weights.npy", size_threshold=0
+    )
+    Path("link.npy").symlink_to("weights.npy")
+    before = Path(victim).read_bytes()
+    name, option = command.split()
+    nnrt(name, "model.onnx", option, victim, code=1)
+    assert Path(victim).read_bytes() == before
+
+
+def test_no_output_replaces_an_input():
+    np.save("x.npy", np.float32([1]))
+    assert "would replace" in refusal("run", echo_model(x=("f4", [1])), "x.npy", "-o", "x.npy")
 
 
 # The question marks become bytes that are not UTF-8.

@@ -43,8 +43,8 @@ def test_scenario(name):
 @pytest.mark.parametrize(
     ("fault", "warning"),
     [
-        ("new_major", "needs version 2.0 of the driver ABI"),
-        ("new_minor", "needs version 1.1 of the driver ABI"),
+        ("new_major", "needs version 2.1 of the driver ABI"),
+        ("new_minor", "needs version 1.2 of the driver ABI"),
         ("no_table", "returned NULL"),
         ("short_table", "lacks 'run'"),
         ("bad_name", 'found "a,b"'),
@@ -124,6 +124,6 @@ def test_command_can_use_a_device_that_needs_float16(command):
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [3]) for name in "xy")
     model = save_model([helper.make_node("Relu", ["x"], ["y"])], [x], [y])
     arguments = *command.split(), model, "--device", "faulty"
-    without = nnrt(*arguments, code=int(command != "check"), NNRT_TEST_FAULT="needs_float16")
+    without = nnrt(*arguments, code=1, NNRT_TEST_FAULT="needs_float16")
     assert "float16 is off" in without.stdout + without.stderr
     assert "is off" not in nnrt(*arguments, "--float16", NNRT_TEST_FAULT="needs_float16").stdout

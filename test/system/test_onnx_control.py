@@ -43,7 +43,7 @@ def test_a_branch_that_misfits_the_shapes_fails_only_if_taken(device, declared, 
             session.run(invalid == "then", MATRIX)
 
 
-def test_a_declared_rank_is_used_and_checked(device):
+def test_a_declared_rank_may_only_have_been_traced(device):
     text = """(bool c, float[N, 3] x) => (float[?, ?] y) <int64[1] axes = {0}, float[?, ?] r> {
         r = If(c) <
             then_branch = t () => (float[] u) { u = Identity(x) },
@@ -52,8 +52,46 @@ def test_a_declared_rank_is_used_and_checked(device):
     }"""
     with load(text, device) as session:
         np.testing.assert_array_equal(session.run(True, MATRIX)[0], MATRIX.T)
-        with pytest.raises(Error, match=r"expected shape \[\?, \?\], found \[1, 2, 3\]"):
-            session.run(False, MATRIX)
+        np.testing.assert_array_equal(session.run(False, MATRIX)[0], MATRIX[None].T, strict=True)
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "y = LayerNormalization(s, w)",
+        "y = InstanceNormalization(s, w, w)",
+        "y = BatchNormalization(s, w, w, w, w)",
+        "y = GlobalAveragePool(s)",
+        "y = MaxPool<kernel_shape=[2]>(s)",
+        "y = Conv(s, k)",
+        "y = Softmax<axis=1>(s)",
+        "y = Flatten(s)",
+    ],
+)
+def test_a_layer_follows_pytorchs_squeeze(device, node):
+    text = f"""(float[N, 2, H, 2] x) => (float[] y) <int64[1] axis = {{2}}, int64 two = {{2}},
+            int64 one = {{1}}, float[2] w = {{2, 3}}, float[1, 2, 1] k = {{4, 5}}> {{
+        shape = Shape(x)
+        extent = Gather(shape, two)
+        is_one = Equal(extent, one)
+        s = If(is_one) <
+            then_branch = t () => (float[] u) {{ u = Squeeze(x, axis) }},
+            else_branch = e () => (float[] v) {{ v = Identity(x) }}>
+        {node}
+    }}"""
+    heights = [1] if "Conv" in node or "kernel_shape" in node else [1, 3, 1]
+    runs = [[np.arange(12 * height).reshape(3, 2, height, 2) % 5] for height in heights]
+    check_against_onnxruntime(text, device, *runs)
+
+
+def test_a_loop_counter_may_be_declared_as_a_list(device):
+    text = """(int64 n) => (int64[?, ?] y) {
+        y = Loop(n, "") <body = f (int64[1] i, bool[1] c) => (bool[1] more, int64[1] j) {
+            more = Identity(c)
+            j = Add(i, i)
+        }>
+    }"""
+    check_against_onnxruntime(text, device, [3])
 
 
 GROWING_LOOP = """(int64 trips, bool go, float limit, float[1] x) => (float[?] all, float[?] sums) {

@@ -1,10 +1,12 @@
 """ONNX files as files: external data, damage, and what the importer refuses."""
 
+import itertools
+
 import numpy as np
 import onnx
 import pytest
 from ohnn import CachedSession, Error, Session
-from onnx_text import load, parse
+from onnx_text import check_against_onnxruntime, load, parse
 
 WEIGHTS = np.array([1, 2, 3], np.float32)
 ZEROS = np.zeros(3, np.float32)
@@ -62,6 +64,53 @@ def test_external_data_outside_the_folder_is_refused(tmp_path, location):
         Session(write_model(folder, location=location.format(tmp_path)))
 
 
+@pytest.mark.parametrize(("link", "target"), [("data", "../secret/data"), ("inner", "../secret")])
+def test_no_link_leads_external_data_out_of_the_folder(tmp_path, link, target):
+    folder, secret = tmp_path / "model", tmp_path / "secret"
+    folder.mkdir()
+    secret.mkdir()
+    (secret / "data").write_bytes(WEIGHTS.tobytes())
+    (folder / link).symlink_to(target)
+    with pytest.raises(Error, match="model's folder"):
+        Session(write_model(folder, location={"data": "data", "inner": "inner/data"}[link]))
+
+
+def test_external_data_may_be_overwritten_after_the_load(tmp_path, device):
+    (tmp_path / "data").write_bytes(WEIGHTS.tobytes() * 100_000)
+    with Session(write_model(tmp_path, location="data", length=12), device) as session:
+        for content in (bytes(1_200_000), b""):
+            (tmp_path / "data").write_bytes(content)
+            assert session.run(ZEROS)[0].tolist() == [1, 2, 3]
+
+
+def test_an_external_length_of_0_says_nothing(tmp_path):
+    (tmp_path / "data").write_bytes(WEIGHTS.tobytes())
+    assert read_weights(write_model(tmp_path, location="data", length=0)) == [1, 2, 3]
+
+
+def test_the_last_initializer_of_a_name_counts():
+    text = """(float[3] x) => (float[3] y) <float[3] w = {7, 7, 7}, float[3] w = {1, 2, 3}> {
+        y = Add(x, w)
+    }"""
+    check_against_onnxruntime(text, "cpu", [ZEROS])
+
+
+def test_nodes_come_in_any_order(device):
+    nodes = [
+        "a = Neg(x)",
+        "b = Exp(a)",
+        """y = If(c) <then_branch = t () => (float[3] u) { u = Abs(s) s = Sub(a, b) },
+                      else_branch = e () => (float[3] v) { v = Identity(b) }>""",
+    ]
+    for order in itertools.permutations(nodes):
+        with load(
+            f"(bool c, float[3] x) => (float[3] y) {{ {' '.join(order)} }}", device
+        ) as session:
+            np.testing.assert_allclose(
+                session.run(True, WEIGHTS)[0], WEIGHTS + np.exp(-WEIGHTS), 1e-6
+            )
+
+
 @pytest.mark.parametrize(
     ("entries", "message"),
     [
@@ -117,6 +166,7 @@ def test_all_unsupported_operators_are_listed_at_once():
     ("nodes", "message"),
     [
         ("y = Neg(z)", 'input "z" is not given'),
+        ("y = Neg(z) z = Neg(y)", "cycle"),
         ("z = Neg(x)", 'nothing gives the output "y"'),
         ("y = Neg(x) y = Abs(x)", '"y" is defined twice'),
         ("y = Add(x)", "input 1 is missing"),

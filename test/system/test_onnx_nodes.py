@@ -1,22 +1,33 @@
-"""Runs the operator tests that the onnx package ships.
+"""Runs the operator tests that the onnx package generates.
 
 Each one must give the expected answer, or be refused as unsupported: as it is, and in forms that
 take other paths through the importer.
 """
 
+import copy
 import functools
-from pathlib import Path
+import re
+import warnings
 
 import numpy as np
 import ohnn
 import onnx
 import pytest
 from onnx import numpy_helper
+from onnx.backend.test.case.node import collect_testcases
+from onnx.reference import ReferenceEvaluator
+from onnx_text import open_in_onnxruntime
 
-DATA = Path(onnx.__file__).parent / "backend/test/data"
-
-# How many tests of each suite must pass.
-LEAST_PASSED = {"node": 1482, "pytorch-converted": 82, "pytorch-operator": 35, "simple": 7}
+PASSED = 1507
+# Of those that pass, how many each other form has refused.
+REFUSED = {"with_unknown_extents": 1, "with_unknown_ranks": 5, "with_constants": 0}
+# The pool's stored answer counts cells past its padding. The logarithms' are those of the operator,
+# and the expansion rounds them away. ONNX Runtime is the oracle for these.
+MISTAKEN = (
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
+    "|test_logsoftmax_small_log_probability_.*_expanded(_ver18)?"
+)
+ROUNDED_EACH_STEP = "test_(attention_4d_causal_fp16|logsoftmax_small.*float16.*)_expanded(_ver18)?"
 
 
 def with_unknown_extents(graph, inputs):
@@ -47,65 +58,89 @@ def with_constants(graph, inputs):
 VARIANTS = [with_unknown_extents, with_unknown_ranks, with_constants]
 
 
-@functools.lru_cache(maxsize=2)
-def read_tensors(case, prefix):
-    (folder,) = case.glob("test_data_set_*")
-    count = len(list(folder.glob(f"{prefix}_*.pb")))
+def arrays(values):
     return [
-        numpy_helper.to_array(onnx.load_tensor(folder / f"{prefix}_{i}.pb")) for i in range(count)
+        numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x)
+        for x in values
     ]
 
 
-def read_expected(case):
-    # These files hold the noise of a float32 transform, 1.9e-7 where the answer is 0, which is
-    # more than the tolerance. NumPy gives the answer in float64.
-    if case.name in ("test_dft_inverse", "test_dft_inverse_opset19"):
-        x = read_tensors(case, "input")[0].astype(np.float64)
-        y = np.fft.ifft(x[..., 0] + 1j * x[..., 1], axis=1)
-        return [np.stack([y.real, y.imag], -1).astype(np.float32)]
-    return read_tensors(case, "output")
+@functools.cache
+def cases():
+    with warnings.catch_warnings(action="ignore"):
+        return collect_testcases(None)
+
+
+def step_by_step(model, inputs):
+    """Each node is computed in float32 and rounded to its own type, as `reference` does."""
+    graph = onnx.shape_inference.infer_shapes(model).graph
+    types = {x.name: x.type.tensor_type.elem_type for x in [*graph.value_info, *graph.output]}
+    values = {x.name: array for x, array in zip(graph.input, inputs, strict=True)}
+    for node in graph.node:
+        feeds = {name: values[name] for name in node.input}
+        feeds |= {name: np.float32(x) for name, x in feeds.items() if x.dtype == np.float16}
+        step = ReferenceEvaluator(node, opsets={"": model.opset_import[0].version})
+        for name, y in zip(node.output, step.run(None, feeds), strict=True):
+            values[name] = y.astype(onnx.helper.tensor_dtype_to_np_dtype(types[name]))
+    return [values[x.name] for x in graph.output]
+
+
+def right_answers(case, device):
+    """The stored ones, unless those are not what the case's model computes."""
+    inputs, outputs = map(arrays, case.data_sets[0])
+    if case.name.startswith("test_dft_inverse"):
+        # They hold the noise of a float32 transform, which is more than the tolerance.
+        y = np.fft.ifft(np.float64(inputs[0]) @ [1, 1j], axis=1)
+        return [np.float32(np.stack([y.real, y.imag], -1))]
+    if device == "reference" and re.fullmatch(ROUNDED_EACH_STEP, case.name):
+        return step_by_step(case.model, inputs)
+    if re.fullmatch(MISTAKEN, case.name):
+        oracle = open_in_onnxruntime(case.model.SerializeToString())
+        return oracle.run(
+            None, {x.name: a for x, a in zip(oracle.get_inputs(), inputs, strict=True)}
+        )
+    return outputs
 
 
 def check(case, device, form):
-    source, inputs = case / "model.onnx", None
+    model, inputs = copy.deepcopy(case.model), case.data_sets[0][0]
     if form is not None:
-        model = onnx.load(source)
-        inputs = form(model.graph, read_tensors(case, "input"))
-        source = model.SerializeToString()
-    with ohnn.Session(source, device, threads=1) as session:
-        results = session.run(*(read_tensors(case, "input") if inputs is None else inputs))
-    for result, expected in zip(results, read_expected(case), strict=True):
+        inputs = form(model.graph, arrays(inputs))
+    with ohnn.Session(model.SerializeToString(), device, threads=1) as session:
+        results = session.run(*arrays(inputs))
+    for result, expected in zip(results, right_answers(case, device), strict=True):
         if expected.dtype.kind == "f":
-            # The tolerances of onnx's own test runner.
-            np.testing.assert_allclose(result, expected, rtol=1e-3, atol=1e-7, strict=True)
+            np.testing.assert_allclose(result, expected, case.rtol, case.atol, strict=True)
         else:
             np.testing.assert_array_equal(result, expected, strict=True)
 
 
-@functools.cache
-def passes(case, device, form=None):
-    """False if it is refused. A wrong answer, or any other error, raises."""
-    try:
-        check(case, device, form)
-    except ohnn.Error as error:
-        if "unsupported" in error.text or "not supported" in error.text:
-            return False
-        raise
-    return True
+def passing(candidates, device, form=None):
+    """Leaves out those that are refused. A wrong answer, or any other error, fails the test."""
+    passed, faults = [], []
+    for case in candidates:
+        try:
+            check(case, device, form)
+            passed.append(case)
+        except (AssertionError, ohnn.Error) as error:
+            text = error.text if isinstance(error, ohnn.Error) else ""
+            if "unsupported" not in text and "not supported" not in text:
+                faults.append(f"{case.name}: {error}")
+    assert not faults, "\n".join(faults)
+    return passed
 
 
-def cases(*suites):
-    return [file.parent for suite in suites for file in sorted(DATA.glob(f"{suite}/*/model.onnx"))]
+@pytest.fixture(scope="module")
+def supported():
+    return passing(cases(), "reference")
 
 
-@pytest.mark.parametrize("case", cases(*LEAST_PASSED), ids=lambda case: case.name)
-def test_is_right_or_refused(case):
-    passed = passes(case, "reference")
-    assert passes(case, "cpu") == passed
-    for form in VARIANTS if passed else []:
-        passes(case, "cpu", form)
+def test_each_is_right_or_refused(supported):
+    assert len(passing(supported, "cpu")) == len(supported) == PASSED
 
 
-@pytest.mark.parametrize("suite", LEAST_PASSED)
-def test_enough_pass(suite):
-    assert sum(passes(case, "cpu") for case in cases(suite)) >= LEAST_PASSED[suite]
+@pytest.mark.parametrize("form", VARIANTS)
+def test_other_forms_are_right_and_seldom_refused(supported, form):
+    passed = {case.name for case in passing(supported, "cpu", form)}
+    refused = [case.name for case in supported if case.name not in passed]
+    assert len(refused) == REFUSED[form.__name__], refused

@@ -191,7 +191,7 @@ def test_integers_inside_a_folded_group_stay_plain(device, rng):
     [
         ((3,), {}, "'scale'.*broadcasts to"),
         ((4,), {"axis": 2}, "'axis'"),
-        ((2, 3), {"block_size": 2}, r"of shape \[2, 2\]"),
+        ((2, 3), {"block_size": 2}, r"each block of \[2, 4\], found \[2, 3\]"),
         ((2, 2), {"block_size": -2}, "'block_size' cannot be -2"),
     ],
 )

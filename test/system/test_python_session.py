@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -130,6 +131,53 @@ def test_takes_onnx_runtimes_arguments():
         nnrt.Session(model(), options)
     with pytest.warns(UserWarning, match="CUDA"):
         nnrt.Session(model(), providers=["CUDAExecutionProvider"])
+
+
+def test_an_option_that_would_replace_a_weight_raises():
+    options = onnxruntime.SessionOptions()
+    weight = onnxruntime.OrtValue.ortvalue_from_numpy(np.float32([7, 8, 9]))
+    options.add_initializer("of_another_model", weight)
+    assert run_affine(nnrt.Session(model(), options)) == Y
+    options.add_initializer("b", weight)
+    with pytest.raises(nnrt.UnsupportedError, match=r"add_initializer.*\['b'\]"):
+        nnrt.Session(model(), options)
+    options = onnxruntime.SessionOptions()
+    options.add_external_initializers(["b"], [weight])
+    with pytest.raises(nnrt.UnsupportedError, match="external initializers"):
+        nnrt.Session(model(), options)
+
+
+def test_free_dimensions_are_overridden():
+    options = onnxruntime.SessionOptions()
+    options.add_free_dimension_override_by_name("N", 2)
+    session = nnrt.Session(model(), options)
+    assert session.get_inputs()[0].shape == [2, 3] and run_affine(session) == Y
+    with pytest.raises(nnrt.InvalidError, match=r"expected FLOAT32 \[2, 3\]"):
+        run_affine(session, X[:1])
+
+
+def test_terminate_stops_a_run():
+    session, options = nnrt.Session(model(COUNTER)), onnxruntime.RunOptions()
+    threading.Timer(0.1, setattr, [options, "terminate", True]).start()
+    with ThreadPoolExecutor(1) as pool, pytest.raises(nnrt.Error, match="terminate"):
+        pool.submit(session.run, None, {"n": 2**62}, options).result()
+    with pytest.raises(nnrt.Error, match="terminate"):
+        session.run(None, {"n": 1}, options)
+    options.terminate = False
+    assert session.run(None, {"n": 3}, options) == [3]
+
+
+def test_a_negative_view_keeps_its_sign(affine):
+    class NegativeView:
+        """As PyTorch has it: DLPack gives the memory, whose sign is the other."""
+
+        def __dlpack__(self, **options):
+            return (-X).__dlpack__(**options)
+
+        def resolve_neg(self):
+            return X
+
+    assert run_affine(affine, NegativeView()) == Y
 
 
 @pytest.mark.parametrize("names", [None, [], ["twice"], ["twice", "y", "twice"]])
@@ -307,6 +355,20 @@ except KeyboardInterrupt:
     assert output == "3.0\n"
 
 
+def test_any_signals_handler_runs_during_a_run():
+    output = run_script("""
+def handler(*_):
+    raise TimeoutError
+signal.signal(signal.SIGTERM, handler)
+threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGTERM]).start()
+try:
+    session.run(None, {"n": 2**62})
+except TimeoutError:
+    print("handled")
+""")
+    assert output == "handled\n"
+
+
 def test_a_run_goes_on_after_a_handler_that_raises_nothing():
     output = run_script("""
 def handler(*_):
@@ -375,13 +437,18 @@ def test_a_pickle_holds_the_model_its_labels_and_the_options():
     assert run_affine(restored) == run_affine(copy.deepcopy(restored)) == Y
 
 
-def test_does_not_pickle_another_model_that_overwrote_the_file():
-    Path("model.onnx").write_bytes(model())
-    session = nnrt.Session("model.onnx")
-    Path("model.onnx").write_bytes(model(COUNTER))
-    assert run_affine(session) == Y
+def test_a_pickle_is_never_of_another_model_that_overwrote_the_file():
+    large = onnx.load_from_string(model())
+    large.doc_string = "too large to be held in memory " * 10_000
+    Path("small.onnx").write_bytes(model())
+    Path("large.onnx").write_bytes(large.SerializeToString())
+    sessions = {name: nnrt.Session(f"{name}.onnx") for name in ("small", "large")}
+    for name, session in sessions.items():
+        Path(f"{name}.onnx").write_bytes(model(COUNTER))
+        assert run_affine(session) == Y
+    assert run_affine(pickle.loads(pickle.dumps(sessions["small"]))) == Y
     with pytest.raises(nnrt.Error, match="overwritten"):
-        pickle.dumps(session)
+        pickle.dumps(sessions["large"])
 
 
 def test_models_share_a_cache_folder():
@@ -406,6 +473,12 @@ def test_a_cache_that_cannot_be_saved_is_a_warning():
     with pytest.warns(RuntimeWarning, match="m0.nncache"):
         session = nnrt.Session(model(), cache_dir=".", configs={"ModelName": "m"})
     assert run_affine(session) == Y
+
+
+def test_a_cache_folder_that_cannot_be_made_is_a_warning():
+    Path("file").touch()
+    with pytest.warns(RuntimeWarning, match="file/cache"):
+        assert run_affine(nnrt.Session(model(), cache_dir="file/cache")) == Y
 
 
 def test_finds_an_unlisted_device_and_says_what_runs_where():

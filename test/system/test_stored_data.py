@@ -156,8 +156,10 @@ def test_a_process_killed_while_saving_leaves_a_good_file(tmp_path, rng):
 
     save_both(models[1])
     # A draft that stays behind shows that the kill came in the middle of a save.
+    drafts = set()
     for kills in itertools.count():
-        if len(list(tmp_path.glob(".nnrt-*.tmp"))) == 20:
+        drafts.update(tmp_path.glob(".nnrt-*.tmp"))
+        if len(drafts) >= 20:
             break
         assert kills < 5000
         child = in_child(save_forever)
@@ -166,6 +168,50 @@ def test_a_process_killed_while_saving_leaves_a_good_file(tmp_path, rng):
         assert exit_code(child) == -signal.SIGKILL
         assert factor_of(Session(path)) in (2, 3)
         assert factor_of(CachedSession(None, tmp_path)) in (2, 3)
+    save(models[0], path)
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o666, 0o444], ids=oct)
+def test_a_replaced_file_keeps_its_permissions(tmp_path, mode):
+    path = tmp_path / "model.nnrt"
+    path.touch()
+    path.chmod(mode)
+    save(scaling(2), path)
+    assert (path.stat().st_mode & 0o777, factor_of(Session(path))) == (mode, 2)
+
+
+@pytest.mark.parametrize(
+    ("file_mode", "folder_mode", "cache_mode"),
+    [(0o644, 0o755, 0o644), (0o640, 0o755, 0o640), (0o600, 0o755, 0o600), (0o644, 0o700, 0o600)],
+    ids=oct,
+)
+def test_a_cache_is_no_more_readable_than_its_model(
+    memory_path, tmp_path, file_mode, folder_mode, cache_mode
+):
+    path = memory_path / "model.nnrt"
+    save(scaling(2), path)
+    path.chmod(file_mode)
+    memory_path.chmod(folder_mode)
+    assert exit_code(in_child(lambda: (os.umask(0o22), CachedSession(path, tmp_path)))) == 0
+    assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {cache_mode}
+
+
+@pytest.mark.parametrize("size", [2, 512])
+def test_a_model_outlives_whatever_happens_to_its_file(tmp_path, device, size):
+    path, other = tmp_path / "model.nnrt", tmp_path / "other.nnrt"
+    save(scaling(2, size), path)
+    save(scaling(3, size), other)
+    first, second = Session(path, device), Session(path, device)
+    shutil.copyfile(other, path)
+    assert factor_of(first) == 2
+    try:
+        call("NNRT_SaveCompilation", second.compilation, os.fsencode(other))
+        assert factor_of(Session(other)) == 2
+    except Error as error:
+        assert "overwritten" in error.text
+    os.truncate(path, 0)
+    assert factor_of(second) == 2
 
 
 def limit_file_size():
@@ -176,6 +222,8 @@ def limit_file_size():
 def forbid_writing():
     Path().chmod(0o555)
     if os.geteuid() == 0:
+        for path in Path().iterdir():
+            os.chown(path, NOBODY, -1)
         os.setuid(NOBODY)
 
 
@@ -209,11 +257,10 @@ def test_a_folder_that_takes_no_file_keeps_its_old_ones(obstruct, model_code, ca
     assert obstructed(lambda: CachedSession(old, ".")) == 0
 
 
-def test_a_tensor_past_the_limit_on_files_is_refused():
+def test_the_limit_on_files_does_not_bound_a_tensor():
     def run():
         limit_file_size()
-        with pytest.raises(Error, match="File too large"):
-            factor_of(session)
+        assert factor_of(session) == 2
 
     session = Session(scaling(2, 1025), "reference")
     assert exit_code(in_child(run)) == 0
@@ -228,23 +275,25 @@ FULL_DISK = """
 #include <string.h>
 #include <unistd.h>
 
-FILE* fopen(const char* path, const char* mode) {
-  FILE* file = ((__typeof__(&fopen))dlsym(RTLD_NEXT, "fopen"))(path, mode);
-  if (file && strstr(path, ".nnrt-")) dup2(open("/dev/full", O_WRONLY), fileno(file));
-  return file;
+ssize_t write(int fd, const void* data, size_t size) {
+  char link[32], path[4096] = "";
+  snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+  if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".nnrt-")) {
+    fd = open("/dev/full", O_WRONLY);
+  }
+  return ((__typeof__(&write))dlsym(RTLD_NEXT, "write"))(fd, data, size);
 }
 """
 
 
 @pytest.mark.usefixtures("good_files")
-@pytest.mark.parametrize("size", [2, 256], ids=["when_flushed", "when_filled"])
-def test_a_full_disk_keeps_the_old_files(tmp_path_factory, size):
+def test_a_full_disk_keeps_the_old_files(tmp_path_factory):
     shim = tmp_path_factory.mktemp("shim") / "full_disk.so"
     command = ["cc", "-xc", "-shared", "-fPIC", "-o", shim, "-"]
     subprocess.run(command, input=FULL_DISK.encode(), check=True)
-    script = f"""from test_stored_data import *
+    script = """from test_stored_data import *
 for write, place in ((save, "model.nnrt"), (CachedSession, ".")):
     with pytest.raises(Error, match="No space left on device"):
-        write(scaling(3, {size}), place)"""
+        write(scaling(3), place)"""
     settings = {"LD_PRELOAD": str(shim), "PYTHONPATH": str(Path(__file__).parent)}
     subprocess.run([sys.executable, "-c", script], env=os.environ | settings, check=True)
