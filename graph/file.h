@@ -28,7 +28,7 @@ struct FileFacts {
   struct stat status {};
 };
 
-// "cannot read "path": it has changed since it was opened".
+// "cannot read "path": it has been overwritten since it was opened".
 absl::Status ChangedError(const std::string& path);
 
 // Bytes to read piece by piece, from a regular file or from memory. A file

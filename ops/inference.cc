@@ -269,7 +269,8 @@ bool CanEvaluate(const OpView& op) {
   const Signature& signature = SignatureOf(op.node());
   if (signature.subgraphs > 0) return false;
   // One that fails must do so only in a run that reaches it.
-  if (signature.type == OH_NN_OPS_ASSERT && !AssertBuilder::IsKnownToHold(op)) {
+  if (signature.type == OH_NN_OPS_ASSERT &&
+      AssertBuilder::KnownOutcome(op) != true) {
     return false;
   }
   for (int i = 0; i < op.num_inputs(); ++i) {

@@ -7,9 +7,9 @@
 #include <cassert>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <utility>
 
-#include <string>
 #include "absl/types/span.h"
 #include "graph/graph.h"
 #include "graph/status.h"

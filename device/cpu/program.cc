@@ -7,8 +7,8 @@
 #include <mutex>
 #include <new>
 #include <string>
-
 #include <unordered_map>
+
 #include "device/cpu/dequantize.h"
 #include "device/cpu/operators/lowering.h"
 

@@ -1,13 +1,13 @@
 #ifndef NNRT_DEVICE_CPU_RUNNER_H_
 #define NNRT_DEVICE_CPU_RUNNER_H_
 
+#include <algorithm>
 #include <list>
 #include <memory>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
-#include <algorithm>
 #include "device/cpu/plan.h"
 #include "device/cpu/priority.h"
 #include "device/cpu/program.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/reference/evaluate.h"
+#include "ops/control/control_flow.h"
 #include "ops/effort.h"
 #include "ops/inference.h"
 
@@ -21,6 +22,14 @@ bool AllOutputs(const OpView& op, bool (*predicate)(const TensorView&)) {
     if (!predicate(op.output(i))) return false;
   }
   return true;
+}
+
+bool EndsStage(const OpView& op) {
+  // A check that fails tells more than the nodes that it guards would.
+  return (op.node().type() == OH_NN_OPS_ASSERT &&
+          AssertBuilder::KnownOutcome(op) == false) ||
+         !AllOutputs(
+             op, [](const TensorView& out) { return out.shape.IsStatic(); });
 }
 
 // Gives the outputs their values, if that is possible and cheap.
@@ -94,10 +103,7 @@ absl::Status Stage::Infer(size_t begin, Plan& plan) {
     BoundNode bound = BindInputs(nodes[plan.end]);
     const OpView op = bound.view();
     NNRT_RETURN_IF_ERROR(InferNode(op));
-    if (!AllOutputs(
-            op, [](const TensorView& out) { return out.shape.IsStatic(); })) {
-      break;
-    }
+    if (EndsStage(op)) break;
     NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, plan));
     Record(op, folded);
   }

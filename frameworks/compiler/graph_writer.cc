@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iterator>
 #include <numeric>
-
 #include <utility>
+
 #include "device/reference/evaluate.h"
 #include "graph/budget.h"
 #include "graph/limits.h"

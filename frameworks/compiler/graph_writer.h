@@ -5,9 +5,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include <unordered_map>
 #include "ops/op_builder.h"
 
 namespace nnrt {

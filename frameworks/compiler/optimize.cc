@@ -1,6 +1,7 @@
 #include "frameworks/compiler/optimize.h"
 
 #include <algorithm>
+
 #include "frameworks/compiler/quantization.h"
 #include "frameworks/compiler/rules.h"
 #include "ops/extension_types.h"

@@ -64,8 +64,8 @@ struct Conversion {
 TensorId WithKnownRank(GraphWriter& graph, TensorId x, int rank) {
   graph.Require(graph.Add<EqualBuilder>(
                     {idiom::RankOf(graph, x), idiom::Int64(graph, rank)}),
-                absl::StrCat("an input has a rank that the node cannot take; ",
-                             rank, " would do"));
+                absl::StrCat("the rank of an input is not supported; ", rank,
+                             " would do"));
   return graph.Add<ReshapeBuilder>({x, graph.Ints(Dims(rank, 0))});
 }
 

@@ -134,8 +134,8 @@ absl::Status Scope::AddNode(wire::Node& source) {
     if (!id) {
       return InvalidError(
           "its input ", Quoted(name),
-          " is not given by a node, an input or an initializer, or it depends "
-          "on this node");
+          " is not given by a node, an input or an initializer, or the nodes "
+          "form a cycle");
     }
     inputs.push_back(*id);
   }

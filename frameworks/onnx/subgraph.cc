@@ -1,6 +1,7 @@
 #include "frameworks/onnx/subgraph.h"
 
 #include <set>
+
 #include "ops/control/control_flow.h"
 
 namespace nnrt::onnx {

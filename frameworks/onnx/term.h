@@ -3,9 +3,9 @@
 #define NNRT_FRAMEWORKS_ONNX_TERM_H_
 
 #include <limits>
+#include <string>
 #include <vector>
 
-#include <string>
 #include "frameworks/onnx/converter.h"
 
 namespace nnrt::onnx {

@@ -74,9 +74,10 @@ int AssertBuilder::ConditionInput(const OpView& op) {
              : 0;
 }
 
-bool AssertBuilder::IsKnownToHold(const OpView& op) {
+std::optional<bool> AssertBuilder::KnownOutcome(const OpView& op) {
   const TensorView& condition = op.input(ConditionInput(op));
-  return condition.data != nullptr && condition.Int(0) != 0;
+  if (condition.data == nullptr) return std::nullopt;
+  return condition.Int(0) != 0;
 }
 
 absl::Status AssertBuilder::Infer(const OpView& op) const {

@@ -62,7 +62,7 @@ class AssertBuilder final : public Builder<AssertBuilder, AssertAttrs> {
 
   // 0 or 1; the other input is the data.
   static int ConditionInput(const OpView& op);
-  static bool IsKnownToHold(const OpView& op);
+  static std::optional<bool> KnownOutcome(const OpView& op);
   absl::Status Infer(const OpView& op) const override;
 };
 

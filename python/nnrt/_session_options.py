@@ -84,7 +84,9 @@ def _stand_in(weights: list[str], inputs: list[Message]) -> bytes:
         declared = field(1, value.text(1)) + field(2, field(1, of_bytes + shape))
         graph += field(11, declared)
     for name in weights:
-        graph += field(5, field(1, len(_MARK)) + field(2, _UINT8) + field(8, name) + field(9, _MARK))
+        graph += field(
+            5, field(1, len(_MARK)) + field(2, _UINT8) + field(8, name) + field(9, _MARK)
+        )
         graph += field(12, field(1, name) + field(2, field(1, of_bytes)))
     return field(1, 8) + field(8, field(2, 13)) + field(7, graph)
 

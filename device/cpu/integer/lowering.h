@@ -3,6 +3,7 @@
 #define NNRT_DEVICE_CPU_INTEGER_LOWERING_H_
 
 #include <array>
+
 #include "device/cpu/integer/kernels.h"
 #include "device/cpu/operators/lowering.h"
 #include "ops/elementwise/quantize.h"

@@ -144,11 +144,17 @@ void Softmax(const float* x, float scale, const float* mask, float* y,
 
 void LogSoftmax(const float* x, float* y, int64_t count) {
   const Vector largest = Splat(Extreme<true>(x, count));
-  const double total =
+  // The largest is summed apart, since its 1 would swallow a small rest.
+  const double ties =
       SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-        return Exp(hn::Sub(io.Load(x + i), largest));
+        return hn::IfThenElseZero(hn::Eq(io.Load(x + i), largest), Splat(1));
       });
-  const Vector shift = Splat(static_cast<float>(std::log(total)));
+  const double rest =
+      SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        const Vector below = hn::Sub(io.Load(x + i), largest);
+        return hn::IfThenZeroElse(hn::Eq(below, Zeros()), Exp(below));
+      });
+  const Vector shift = Splat(static_cast<float>(std::log1p(ties - 1 + rest)));
   ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
     io.Store(hn::Sub(hn::Sub(io.Load(x + i), largest), shift), y + i);
   });

@@ -44,7 +44,6 @@ class RemoteDriver : public std::enable_shared_from_this<RemoteDriver> {
   const std::string program_;
   const std::string library_;
   const GraphEncoder encode_;
-  // Held for no system call, so that a fork is unlikely to find it locked.
   ForkSafeMutex mutex_;
   std::shared_ptr<HostProcess> host_;
 };

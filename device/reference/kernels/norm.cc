@@ -58,13 +58,14 @@ double SumOfSquares(Values values) {
 }
 
 // Subtracts the largest value, so that no exponential overflows, and gives the
-// sum of the exponentials.
-double ShiftAndSumExps(Values values) {
-  const double max = *std::max_element(values.begin(), values.end());
+// sum of the exponentials less 1, which keeps a small rest's digits.
+double ShiftAndSumRest(Values values) {
+  const double* largest = std::max_element(values.begin(), values.end());
+  const double max = *largest;
   double sum = 0;
   for (double& value : values) {
     value -= max;
-    sum += std::exp(value);
+    sum += &value == largest ? std::expm1(value) : std::exp(value);
   }
   return sum;
 }
@@ -82,7 +83,7 @@ void Standardize(Values values, double epsilon) {
 absl::Status Softmax(const KernelContext& op) {
   const int axis = AxisOfX(op, op.attrs<SoftmaxAttrs>().axis);
   return TransformGroups(op, 1U << axis, [](Values values, const Dims&) {
-    const double sum = ShiftAndSumExps(values);
+    const double sum = 1 + ShiftAndSumRest(values);
     for (double& value : values) value = std::exp(value) / sum;
   });
 }
@@ -90,7 +91,7 @@ absl::Status Softmax(const KernelContext& op) {
 absl::Status LogSoftmax(const KernelContext& op) {
   const int axis = AxisOfX(op, op.attrs<LogSoftmaxAttrs>().axis);
   return TransformGroups(op, 1U << axis, [](Values values, const Dims&) {
-    const double log_sum = std::log(ShiftAndSumExps(values));
+    const double log_sum = std::log1p(ShiftAndSumRest(values));
     for (double& value : values) value -= log_sum;
   });
 }

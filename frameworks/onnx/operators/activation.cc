@@ -1,9 +1,9 @@
 // Functions of one element that have attributes, or take several nodes.
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <limits>
 
-#include <cfloat>
 #include "frameworks/onnx/converter.h"
 #include "frameworks/onnx/idioms.h"
 #include "ops/elementwise/affine.h"

@@ -1,8 +1,8 @@
-#include <limits>
-
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <utility>
+
 #include "frameworks/onnx/term.h"
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"

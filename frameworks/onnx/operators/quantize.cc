@@ -35,7 +35,11 @@ TensorId SpreadOver(NodeReader& node, TensorId x, TensorId values,
   if (given.rank() > 1 && spread.block_size == 0) return values;
   const absl::StatusOr<int> axis =
       NormalizeAxis("axis", spread.axis, node.RankOf(x));
-  if (!axis.ok()) return graph.Fail(axis.status());
+  if (!axis.ok()) {
+    // One value needs no axis, and a run may yet show that there is one.
+    return given.NumElements() == kDynamic ? graph.Reshape(values, {})
+                                           : graph.Fail(axis.status());
+  }
   if (spread.block_size == 0) {
     Shape column(Dims(shape.rank() - *axis, 1));
     column[0] = kDynamic;
