@@ -5,6 +5,7 @@
 #include <map>
 #include <string_view>
 #include <unordered_set>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
@@ -91,9 +92,9 @@ absl::Status NameOutputs(const wire::Graph& source, Graph& graph) {
 absl::StatusOr<Graph> Translate(const File& file, const std::string& path) {
   const ArenaMessage<wire::Model> message;
   wire::Model& model = *message;
-  NNRT_RETURN_IF_ERROR(Parse(file, model));
+  NNRT_ASSIGN_OR_RETURN(UnreadData unread, Parse(file, model));
   wire::Graph& source = *model.mutable_graph();
-  Library library(model, path);
+  Library library(model, std::move(unread), path);
   NNRT_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
   NNRT_RETURN_IF_ERROR(CheckOperators(source, library));
   if (source.output().empty()) return InvalidError("the model has no outputs");
@@ -163,9 +164,9 @@ absl::Status ScanWithExternalData(
   for (const wire::Function& function : model.functions()) {
     scan_attributes(function.attribute_proto());
   }
-  ForEachNode(model.graph(), Library(model, path), [&](const wire::Node& node) {
-    scan_attributes(node.attribute());
-  });
+  ForEachNode(
+      model.graph(), Library(model, {}, path),
+      [&](const wire::Node& node) { scan_attributes(node.attribute()); });
   return status;
 }
 

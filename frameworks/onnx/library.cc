@@ -35,8 +35,8 @@ absl::StatusOr<int> FindOpset(
 
 }  // namespace
 
-Library::Library(wire::Model& model, std::string model_path)
-    : external_data_(std::move(model_path)) {
+Library::Library(wire::Model& model, UnreadData unread, std::string model_path)
+    : unread_(std::move(unread)), external_data_(std::move(model_path)) {
   for (wire::Function& function : *model.mutable_functions()) {
     functions_.emplace(
         FunctionKey(function.domain(), function.name(), function.overload()),
@@ -57,7 +57,8 @@ absl::StatusOr<Tensor> Library::ReadTensor(wire::Tensor& source) {
   if (const auto it = tensors_.find(&source); it != tensors_.end()) {
     return it->second;
   }
-  NNRT_ASSIGN_OR_RETURN(Tensor tensor, TakeTensor(source, external_data_));
+  NNRT_ASSIGN_OR_RETURN(Tensor tensor,
+                        TakeTensor(source, unread_, external_data_));
   return tensors_[&source] = std::move(tensor);
 }
 

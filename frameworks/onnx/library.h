@@ -5,13 +5,14 @@
 #include <unordered_map>
 
 #include "frameworks/onnx/external_data.h"
+#include "frameworks/onnx/parse.h"
 
 namespace nnrt::onnx {
 
 // What all the graphs of one model share: its functions and its weights.
 class Library {
  public:
-  Library(wire::Model& model, std::string model_path);
+  Library(wire::Model& model, UnreadData unread, std::string model_path);
 
   // Null unless the node calls a function of the model. One that has the name
   // of an operator which nnrt knows is only that operator's definition.
@@ -25,6 +26,7 @@ class Library {
   absl::Status CountNestedNode();
 
  private:
+  UnreadData unread_;
   ExternalData external_data_;
   std::unordered_map<std::string, wire::Function*> functions_;
   std::unordered_map<const wire::Tensor*, Tensor> tensors_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "frameworks/onnx/external_data.h"
+#include "frameworks/onnx/parse.h"
 #include "interfaces/proto/onnx_model.pb.h"
 
 namespace nnrt::onnx {
@@ -72,20 +73,32 @@ absl::StatusOr<Buffer> Aligned(Buffer bytes, DataType type) {
   return Buffer::CopyOf(bytes.data(), bytes.size());
 }
 
+absl::Status CheckBytes(size_t size, const TensorView& like) {
+  if (size == like.bytes()) return absl::OkStatus();
+  return InvalidError("it has ", size, " bytes, and ", like.ToString(),
+                      " needs ", like.bytes());
+}
+
 absl::StatusOr<Buffer> TakeData(wire::Tensor& source, const TensorView& like,
+                                const UnreadData& unread,
                                 ExternalData& external) {
   if (IsExternal(source)) {
     NNRT_ASSIGN_OR_RETURN(Buffer bytes, external.Read(source, like.bytes()));
     return Aligned(std::move(bytes), like.type);
   }
   if (source.has_raw_data()) {
-    if (source.raw_data().size() != like.bytes()) {
-      return InvalidError("it has ", source.raw_data().size(), " bytes, and ",
-                          like.ToString(), " needs ", like.bytes());
-    }
+    NNRT_RETURN_IF_ERROR(CheckBytes(source.raw_data().size(), like));
     const auto bytes =
         std::make_shared<std::string>(std::move(*source.mutable_raw_data()));
     return Aligned(Buffer(bytes, bytes->data(), bytes->size()), like.type);
+  }
+  if (const auto it = unread.places.find(&source); it != unread.places.end()) {
+    const auto [offset, size] = it->second;
+    NNRT_RETURN_IF_ERROR(CheckBytes(size, like));
+    Block block;
+    NNRT_RETURN_IF_ERROR(block.Reserve(size));
+    NNRT_RETURN_IF_ERROR(unread.file.ReadInto(offset, size, block.data()));
+    return Buffer(std::move(block), size);
   }
   switch (like.type) {
     case DataType::kFloat32:
@@ -118,6 +131,7 @@ bool IsExternal(const wire::Tensor& source) {
 }
 
 absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
+                                  const UnreadData& unread,
                                   ExternalData& external) {
   Tensor tensor = {
       .name = source.name(),
@@ -127,7 +141,8 @@ absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
   if (!tensor.shape.IsStatic()) {
     return InvalidError("it has a negative dimension");
   }
-  NNRT_ASSIGN_OR_RETURN(tensor.data, TakeData(source, tensor.View(), external));
+  NNRT_ASSIGN_OR_RETURN(tensor.data,
+                        TakeData(source, tensor.View(), unread, external));
   std::string name = std::move(*source.mutable_name());
   source.Clear();
   *source.mutable_name() = std::move(name);

@@ -17,11 +17,14 @@ class ValueInfo;
 }  // namespace wire
 
 class ExternalData;
+struct UnreadData;
 
 absl::StatusOr<DataType> ReadDataType(int64_t code);
 
 // Takes the data out of `source`, so that weights are not held twice.
-absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source, ExternalData& external);
+absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
+                                  const UnreadData& unread,
+                                  ExternalData& external);
 bool IsExternal(const wire::Tensor& source);
 
 absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source);

@@ -207,3 +207,31 @@ def test_damaged_files_load_or_are_refused(rng):
                 assert error.text
                 refused += 1
     assert refused > len(good)
+
+
+@pytest.fixture(scope="module")
+def large_model():
+    """Its weights are past the size from which they are read apart, between smaller ones."""
+    model = parse("(int64[2] i) => (float[] y) { s = Sum(a, b, c, d) y = Gather(s, i) }")
+    for name, size in zip("abcd", (1, 600_000, 1, 600_000), strict=True):
+        values = np.arange(1, size + 1, dtype=np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(values, name))
+        model.graph.initializer[-1].doc_string = "a field that follows the data"
+    return model.SerializeToString()
+
+
+def test_large_weights_are_read_whole(large_model, tmp_path):
+    (tmp_path / "model.onnx").write_bytes(large_model)
+    for source in (large_model, tmp_path / "model.onnx"):
+        with Session(source) as session:
+            assert list(session.run(np.int64([0, -1]))[0]) == [4, 1_200_002]
+
+
+def test_large_weights_that_are_cut_short_are_refused(large_model):
+    for size in (100, 2_300_000, 2_500_000, len(large_model) - 100):
+        with pytest.raises(Error, match="cut short"):
+            Session(large_model[:size])
+    model = onnx.load_from_string(large_model)
+    model.graph.initializer[1].raw_data = bytes(2_399_996)
+    with pytest.raises(Error, match="it has 2399996 bytes"):
+        Session(model.SerializeToString())
