@@ -166,20 +166,27 @@ constexpr float kRoundingShift = 0x1.8p23F;
 class Rounder {
  public:
   HWY_INLINE explicit Rounder(Rounding rounding)
-      : low_(Splat(kRoundingShift + (rounding.low - rounding.zero_point))),
-        high_(Splat(kRoundingShift + (rounding.high - rounding.zero_point))),
-        zero_point_(SplatInt(static_cast<int32_t>(rounding.zero_point))) {}
+      : odd_(static_cast<int32_t>(rounding.zero_point) & 1),
+        shift_(Shifted(rounding.zero_point)),
+        low_(Shifted(rounding.low)),
+        high_(Shifted(rounding.high)) {}
 
-  // Words whose low bytes stand for value * scale, which is not NaN. The zero
-  // point comes last, or an odd one would send halves the other way.
+  // Words whose low bytes stand for value * scale, which is not NaN.
   HWY_INLINE Ints operator()(Vector value, Vector scale) const {
-    const Vector steps = hn::MulAdd(value, scale, Splat(kRoundingShift));
-    return hn::Add(hn::BitCast(kInts, hn::Min(hn::Max(steps, low_), high_)),
-                   zero_point_);
+    const Ints words = hn::BitCast(
+        kInts, hn::Min(hn::Max(hn::MulAdd(value, scale, shift_), low_), high_));
+    return HWY_LIKELY(odd_ == 0) ? words : hn::Add(words, SplatInt(1));
   }
 
  private:
+  HWY_INLINE Vector Shifted(float steps) const {
+    return Splat(kRoundingShift + steps - static_cast<float>(odd_));
+  }
+
+  // An odd zero point's last 1 is added after the rounding, or it would send
+  // halves the other way.
+  int32_t odd_;
+  Vector shift_;
   Vector low_;
   Vector high_;
-  Ints zero_point_;
 };
