@@ -168,8 +168,9 @@ class SharedMemory::Table {
       pthread_atfork(
           [] {
             Get().mutex.lock();
-            for (const auto& entry : Get().by_address)
+            for (const auto& entry : Get().by_address) {
               entry.second->BeforeFork();
+            }
           },
           [] { Get().AfterFork(false); }, [] { Get().AfterFork(true); });
       return table;

@@ -17,8 +17,9 @@ void AddCaptures(const wire::Graph& graph, Names& reads) {
   std::unordered_set<std::string_view> own;
   Names all;
   for (const wire::ValueInfo& input : graph.input()) own.insert(input.name());
-  for (const wire::Tensor& given : graph.initializer())
+  for (const wire::Tensor& given : graph.initializer()) {
     own.insert(given.name());
+  }
   for (const wire::Node& node : graph.node()) {
     own.insert(node.output().begin(), node.output().end());
     AddReads(node, all);

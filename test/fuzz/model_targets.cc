@@ -121,7 +121,7 @@ void RequireThatItSaves(const Graph& graph) {
   std::string bytes(image->size(), '\0');
   image->CopyTo(bytes.data());
   const absl::Status loaded =
-      Decode({nullptr, bytes.data(), bytes.size()}).status();
+      Decode(Buffer(nullptr, bytes.data(), bytes.size())).status();
   Require(loaded.ok() || absl::IsResourceExhausted(loaded),
           absl::StrCat("a saved model loads: ", loaded.message()));
 }
@@ -156,7 +156,7 @@ void FuzzCache(absl::string_view input) {
   const std::string file = Sealed(input);
   Choices choices = ChoicesOf(file);
   // The cache of a split model holds a container with a checksum of its own.
-  if (const auto cache = Decode({nullptr, file.data(), file.size()});
+  if (const auto cache = Decode(Buffer(nullptr, file.data(), file.size()));
       cache.ok() && cache->graph &&
       Container::Recognises(cache->device_cache)) {
     Run(CompiledModel::Compile(

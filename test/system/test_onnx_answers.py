@@ -151,7 +151,8 @@ def test_sizes_that_only_a_run_shows_to_be_invalid_fail_it(device, nodes, inputs
 @pytest.mark.parametrize("zero", [0, 3, 128, 131])
 @pytest.mark.parametrize("node", ["MaxPool<kernel_shape=[1, 2]>", "Relu", "Identity"])
 def test_requantised_ties_go_to_even_steps(device, zero, node):
-    text = f"""(uint8[1, 16, 4, 4] x) => (uint8[] y) <float a = {{0.5}}, float b = {{1}}, uint8 z = {{{zero}}}> {{
+    text = f"""(uint8[1, 16, 4, 4] x) => (uint8[] y)
+            <float a = {{0.5}}, float b = {{1}}, uint8 z = {{{zero}}}> {{
         r = DequantizeLinear(x, a, z)
         p = {node}(r)
         y = QuantizeLinear(p, b, z)
@@ -166,7 +167,8 @@ def test_requantised_ties_go_to_even_steps(device, zero, node):
 def test_the_phase_of_a_real_bin_is_pi_or_0(device, rng, length):
     """This is how PyTorch exports atan2."""
     text = f"""(float[1, 600, 1] x) => (float[] y) <int64 hop = {{5}}, int64 n = {{{length}}},
-            int64 first = {{0}}, int64 second = {{1}}, float zero = {{0}}, float pi = {{3.14159274}}> {{
+            int64 first = {{0}}, int64 second = {{1}}, float zero = {{0}},
+            float pi = {{3.14159274}}> {{
         spectrum = STFT(x, hop, , n)
         real = Gather<axis=-1>(spectrum, first)
         imaginary = Gather<axis=-1>(spectrum, second)

@@ -4,9 +4,9 @@ import numpy as np
 import onnx
 import pytest
 from command import report
+from ohnn import Session
 from onnx_text import load, open_in_onnxruntime, parse
 from onnxruntime.transformers.float16 import convert_float_to_float16
-from ohnn import Session
 
 X = np.float16([[300, -400, 500, 700]])
 WIDE = X.astype(np.float64)
@@ -27,7 +27,8 @@ CONSTANTS = """float one = {1}, float two = {2}, int64 last = {1}, int64[1] axes
         ("m = Mod<fmod=1>(s, first)", SQUARE % SQUARE.sum()),
         ("f = Cast<to=1>(s) m = Cast<to=10>(f)", SQUARE),
         (
-            "c = Concat<axis=0>(s, s) t = Transpose(c) r = ReduceMax(t, axes) m = Reshape(r, shape)",
+            "c = Concat<axis=0>(s, s) t = Transpose(c) "
+            "r = ReduceMax(t, axes) m = Reshape(r, shape)",
             SQUARE,
         ),
         (

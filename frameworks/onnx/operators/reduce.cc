@@ -47,8 +47,9 @@ class Reducer {
 
  private:
   TensorId AllAxes(TensorId x) const {
-    if (!graph_.shape(x).has_rank())
+    if (!graph_.shape(x).has_rank()) {
       return idiom::Iota(graph_, idiom::RankOf(graph_, x));
+    }
     return graph_.Ints(AxisRange(0, graph_.shape(x).rank()));
   }
 

@@ -1,6 +1,7 @@
 """Recipes for the layers of networks."""
 
 import numpy as np
+
 from sweep.draw import FINITE, recipe
 from sweep.quantized import quantized, quantized_weights
 
@@ -91,7 +92,7 @@ def unpool(d):
     d.set(kernel_shape=kernel, strides=kernel)
     shape = d.ints(1, 3, 2 + len(kernel))
     full = np.multiply(shape, [1, 1, *kernel])
-    asked = d.maybe(full + [0, 0, *d.ints(0, 1, len(kernel))])
+    asked = d.maybe(np.add(full, [0, 0, *d.ints(0, 1, len(kernel))]))
     at = d.rng.permutation(np.prod(full))[: np.prod(shape)].reshape(shape)
     return [d.tensor(shape), at, asked]
 

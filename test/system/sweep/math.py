@@ -3,6 +3,7 @@
 import numpy as np
 from onnx import helper
 from oracle import ALL_TYPES
+
 from sweep.draw import FINITE, FLOAT_EDGES, NUMBERS, recipe
 
 

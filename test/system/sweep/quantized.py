@@ -1,6 +1,7 @@
 """Recipes for the quantised operators, those of com.microsoft too."""
 
 import numpy as np
+
 from sweep.draw import NUMBERS, recipe
 
 

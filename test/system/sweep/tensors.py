@@ -3,6 +3,7 @@
 import numpy as np
 from onnx import helper, numpy_helper
 from oracle import ALL_TYPES
+
 from sweep.draw import NUMBERS, recipe
 
 LEAST, MOST = -(2**63), 2**63 - 1

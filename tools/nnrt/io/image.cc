@@ -54,8 +54,9 @@ std::vector<Taps> TriangleFilter(Extent part, int64_t source_size,
 }  // namespace
 
 absl::StatusOr<Image> Image::Decode(absl::string_view bytes) {
-  if (!IsImage(bytes))
+  if (!IsImage(bytes)) {
     return InvalidError("it is not a PNG, JPEG or WebP image");
+  }
   const auto decode = IsPng(bytes)    ? DecodePng
                       : IsJpeg(bytes) ? DecodeJpeg
                                       : DecodeWebp;

@@ -14,8 +14,9 @@ absl::Status DecodeWebp(absl::string_view bytes, Raster& raster) {
                          bytes.size()};
   int width = 0;
   int height = 0;
-  if (WebPGetInfo(file.bytes, file.size, &width, &height) == 0)
+  if (WebPGetInfo(file.bytes, file.size, &width, &height) == 0) {
     return damaged();
+  }
   NNRT_RETURN_IF_ERROR(raster.Allocate(width, height));
   // It takes a still image too, and gives red, green, blue and alpha.
   const std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)>
