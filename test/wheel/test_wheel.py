@@ -74,6 +74,7 @@ def test_has_the_notices_of_the_libraries_in_it(package):
     (notices,) = package.parent.glob("ohnnrt-*.dist-info/licenses/libraries")
     carried = {re.match("[a-z]+", path.name)[0] for path in package.parent.glob("ohnnrt.libs/*")}
     assert "libabsl" in carried
+    carried.remove("libwebpdemux")  # A part of libwebp, whose notice covers it.
     for name in carried | {"libcli11", "nlohmann-json3", "nanobind", "robin-map"}:
         assert "Copyright" in (notices / name).read_text(), name
 
