@@ -27,8 +27,8 @@ if(NNRT_ASAN)
     -fsanitize-coverage=inline-8bit-counters,pc-table)
   # A branch at each access of their unrolled loops takes minutes to compile, so
   # the kernels get only ASan, and by calls.
-  set_property(SOURCE device/cpu/kernels/kernels.cc device/cpu/integer/kernels.cc
-    APPEND PROPERTY COMPILE_OPTIONS
+  set_property(SOURCE device/cpu/kernels/float/kernels.cc
+    device/cpu/kernels/integer/kernels.cc APPEND PROPERTY COMPILE_OPTIONS
     -fno-sanitize=undefined -fno-sanitize-coverage=inline-8bit-counters,pc-table
     -fno-sanitize-address-use-after-scope
     -mllvm -asan-instrumentation-with-call-threshold=0)
@@ -40,7 +40,8 @@ else()
   add_compile_options(-fsanitize=thread)
   # GCC's, since Clang 14's shared library crashes as it starts.
   set(shared_runtime -ltsan)
-  list(APPEND NNRT_UNOPTIMISED_FOLDERS ops frameworks/compiler frameworks/onnx)
+  list(APPEND NNRT_UNOPTIMISED_FOLDERS ops frameworks/writer frameworks/compiler
+    frameworks/import)
 endif()
 
 # A type with no flags of its own, so assertions stay on.

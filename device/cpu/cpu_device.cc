@@ -145,13 +145,9 @@ absl::StatusOr<ArenaSize> MeasureArena(const PreparedModel& model) {
   if (own == nullptr) return UnsupportedError("only the cpu device tells it");
   const Program& program = own->program();
   const Graph& graph = *program.main().graph;
-  std::vector<LiveValue> live(graph.tensors.size());
-  for (size_t id = 0; id < live.size(); ++id) {
-    live[id] = {graph.tensors[id].View(), graph.tensors[id].is_constant()};
-  }
-  NNRT_ASSIGN_OR_RETURN(
-      const Plan plan,
-      Planner::MakePlan(program.target(), program.main(), live, 0));
+  NNRT_ASSIGN_OR_RETURN(const Plan plan,
+                        Planner::MakePlan(program.target(), program.main(),
+                                          program.main().FirstValues(), 0));
   return ArenaSize{plan.arena_bytes, plan.end == graph.nodes.size()};
 }
 

@@ -1,10 +1,9 @@
 #include "device/cpu/planner.h"
 
-#include <numeric>
+#include <utility>
 
 #include "device/cpu/operators/lowering.h"
 #include "ops/cost.h"
-#include "ops/shape/concat.h"
 
 namespace nnrt::cpu {
 
@@ -12,29 +11,37 @@ absl::StatusOr<Plan> Planner::MakePlan(const Target& target,
                                        const Routine& routine,
                                        absl::Span<const LiveValue> live,
                                        size_t begin) {
-  Planner planner(target, routine, live);
-  Plan& plan = planner.plan_;
-  NNRT_RETURN_IF_ERROR(planner.stage_.Infer(begin, plan));
-  for (const Node* node : planner.stage_.nodes()) {
+  Plan plan;
+  Planner planner(target, routine, live, plan);
+  NNRT_RETURN_IF_ERROR(planner.stage().Infer(begin, plan));
+  for (const Node* node : planner.stage().nodes()) {
     if (!planner.IsAbsorbed(*node)) planner.Lower(*node);
   }
   for (const Plan::Export& value : plan.exports) {
-    if (value.view.data == nullptr) planner.Export(value.tensor);
+    if (value.view.data != nullptr) continue;
+    planner.BeginStep({.node = planner.stage().Producer(value.tensor),
+                       .output = value.view.shape});
+    planner.Export(value.tensor);
   }
   planner.LayOut();
   std::erase_if(plan.steps,
                 [](const Step& step) { return step.tasks.empty(); });
-  return std::move(plan);
+  return plan;
+}
+
+void Planner::BeginStep(ProfileEntry label) {
+  NextStep();
+  steps_.push_back({std::move(label)});
 }
 
 void Planner::Lower(const Node& node) {
-  BoundNode bound = stage_.Bind(node);
-  plan_.steps.push_back({{.node = &node,
-                          .output = bound.output(0).shape,
-                          .flops = Flops(bound.view())}});
+  BoundNode bound = stage().Bind(node);
+  BeginStep({.node = &node,
+             .output = bound.output(0).shape,
+             .flops = Flops(bound.view())});
   if (const auto deferred = deferred_.extract(&node)) {
-    ProfileEntry& label = plan_.steps.back().label;
-    label.flops += plan_.steps[deferred.mapped().step].label.flops;
+    ProfileEntry& label = steps_.back().label;
+    label.flops += steps_[deferred.mapped().step].label.flops;
     return deferred.mapped().lower();
   }
   const Lowering* lowering = FindLowering(*routine_.graph, node);
@@ -43,126 +50,9 @@ void Planner::Lower(const Node& node) {
   }
 }
 
-Ref Planner::AddStorage(const Storage& storage, size_t bytes) {
-  plan_.storages.push_back(storage);
-  const auto step = static_cast<int32_t>(plan_.steps.size());
-  usages_.push_back({{bytes, step, step}});
-  return {static_cast<int32_t>(usages_.size() - 1)};
-}
-
-Ref Planner::Touch(Ref ref) {
-  Usage& usage = usages_[ref.storage];
-  const auto step = static_cast<int32_t>(plan_.steps.size());
-  usage.touches = usage.item.last == step ? usage.touches + 1 : 1;
-  usage.item.last = step;
-  return ref;
-}
-
-Strided Planner::Read(TensorId id) {
-  auto place = places_.find(id);
-  if (place == places_.end()) {
-    const TensorView& view = stage_.View(id);
-    const Ref ref =
-        AddStorage({.kind = view.data != nullptr ? Storage::Kind::kConstant
-                                                 : Storage::Kind::kLive,
-                    .constant = view.data,
-                    .tensor = id});
-    place =
-        places_.emplace(id, Strided::Dense(ref, view.type, view.shape)).first;
-  }
-  Touch(place->second.ref);
-  return place->second;
-}
-
-Ref Planner::ReadDense(TensorId id) {
-  Strided value = Read(id);
-  if (!value.IsDense()) {
-    value = Densify(value);
-    Alias(id, value);
-  }
-  return value.ref;
-}
-
-Strided Planner::Write(TensorId id) {
-  const TensorView& view = stage_.View(id);
-  const auto reserved = reserved_.extract(id);
-  Strided place =
-      reserved ? reserved.mapped()
-               : Strided::Dense(Scratch(view.bytes()), view.type, view.shape);
-  Touch(place.ref);
-  Alias(id, place);
-  return place;
-}
-
-std::optional<Strided> Planner::PlaceBeforeTranspose(const TensorView& view,
-                                                     const OpView& transpose) {
-  if (transpose.input(1).data == nullptr) return std::nullopt;
-  const Selection selection = *BuilderOf(transpose.node()).Select(transpose, 0);
-  if (selection.axes.empty() ||
-      selection.axes.back().source != view.shape.rank() - 1) {
-    return std::nullopt;
-  }
-  const Dims dense = DenseStrides(transpose.output().shape);
-  Strided place = Strided::Dense(Scratch(view.bytes()), view.type, view.shape);
-  for (size_t axis = 0; axis < dense.size(); ++axis) {
-    place.strides[selection.axes[axis].source] = dense[axis];
-  }
-  return place;
-}
-
-std::optional<Strided> Planner::PlaceInConcat(TensorId id,
-                                              const OpView& concat) {
-  const TensorView& whole = concat.output();
-  const int64_t axis = AttrsOf<ConcatAttrs>(concat.node()).axis;
-  if (axis != -1 && axis != whole.shape.rank() - 1) return std::nullopt;
-  const auto [entry, added] = reserved_.try_emplace(concat.node().outputs[0]);
-  if (added) {
-    entry->second =
-        Strided::Dense(Scratch(whole.bytes()), whole.type, whole.shape);
-  }
-  int64_t start = 0;
-  for (int i = 0; concat.node().inputs[i] != id; ++i) {
-    start += concat.shape(i).back();
-  }
-  return Strided{entry->second.At(start), whole.type, stage_.View(id).shape,
-                 entry->second.strides};
-}
-
-Strided Planner::WriteRows(TensorId id) {
-  const Node* reader = stage_.SoleReader(id);
-  // Each producer reads all of its reader's inputs.
-  constexpr size_t kMostInputs = 256;
-  if (reader == nullptr || reader->inputs.size() > kMostInputs ||
-      stage_.View(id).shape.rank() == 0) {
-    return Write(id);
-  }
-  BoundNode bound = stage_.Bind(*reader);
-  std::optional<Strided> place;
-  if (reader->type() == OH_NN_OPS_TRANSPOSE) {
-    place = PlaceBeforeTranspose(stage_.View(id), bound.view());
-  }
-  if (reader->type() == OH_NN_OPS_CONCAT) {
-    place = PlaceInConcat(id, bound.view());
-  }
-  if (place) reserved_.emplace(id, *std::move(place));
-  return Write(id);
-}
-
-Ref Planner::Scratch(size_t bytes) { return AddStorage({}, bytes); }
-
 ThreadScratch Planner::ScratchPerThread(int64_t floats) {
   floats = RoundUp(floats, kAlignment / sizeof(float));
   return {Scratch(floats * sizeof(float) * target_.threads.count), floats};
-}
-
-Strided Planner::Densify(const Strided& value) {
-  Strided dense =
-      Strided::Dense(Scratch(value.shape.NumElements() * SizeOf(value.type)),
-                     value.type, value.shape);
-  Emit("copy", CopyTask(target_, value, dense));
-  // The caller is its first reader, which MayOverwrite must count.
-  Touch(dense.ref);
-  return dense;
 }
 
 const PackedWeights* Planner::Prepacked(const Node& node) const {
@@ -183,69 +73,15 @@ Ref Planner::ReadPacked(const Node& node, Packing packing) {
   return to;
 }
 
-void Planner::MayOverwrite(Ref input, Ref output) {
-  const Usage& from = usages_[input.storage];
-  const Usage& to = usages_[output.storage];
-  if (input.bytes == 0 && output.bytes == 0 && from.touches == 1 &&
-      from.item.bytes == to.item.bytes && to.item.first == from.item.last) {
-    overwrites_.push_back({input.storage, output.storage});
-  }
-}
-
 void Planner::Emit(const char* kernel, Task task) {
-  plan_.steps.back().label.kernel = kernel;
-  plan_.steps.back().tasks.push_back(std::move(task));
+  steps_.back().label.kernel = kernel;
+  steps_.back().tasks.push_back(std::move(task));
 }
 
 void Planner::Absorb(const Node& node) {
   absorbed_.insert(&node);
-  BoundNode bound = stage_.Bind(node);
-  plan_.steps.back().label.flops += Flops(bound.view());
-}
-
-void Planner::Export(TensorId id) {
-  plan_.steps.push_back(
-      {{.node = stage_.Producer(id), .output = stage_.View(id).shape}});
-  const Strided value = Read(id);
-  const Storage live = {.kind = Storage::Kind::kLive, .tensor = id};
-  Storage& storage = plan_.storages[value.ref.storage];
-  const bool whole = value.IsDense() && usages_[value.ref.storage].item.bytes ==
-                                            stage_.View(id).bytes();
-  if (storage.kind == Storage::Kind::kArena && whole) {
-    storage = live;  // Its task writes it where it is wanted.
-  } else {
-    Emit("copy",
-         CopyTask(target_, value,
-                  Strided::Dense(AddStorage(live), value.type, value.shape)));
-  }
-}
-
-void Planner::LayOut() {
-  const auto in_arena = [&](int32_t i) {
-    return plan_.storages[i].kind == Storage::Kind::kArena;
-  };
-  std::vector<ArenaItem> items;
-  items.reserve(usages_.size());
-  for (int32_t i = 0; i < std::ssize(usages_); ++i) {
-    items.push_back(in_arena(i) ? usages_[i].item : ArenaItem());
-  }
-  std::vector<int32_t> owners(items.size());
-  std::iota(owners.begin(), owners.end(), 0);
-  for (const auto [input, output] : overwrites_) {
-    if (!in_arena(input) || !in_arena(output) || owners[output] != output ||
-        usages_[input].item.last != usages_[output].item.first) {
-      continue;
-    }
-    owners[output] = owners[input];
-    items[owners[input]].last = items[output].last;
-    items[output].bytes = 0;
-  }
-  const ArenaLayout layout = LayOutArena(items);
-  for (size_t i = 0; i < items.size(); ++i) {
-    plan_.storages[i].offset = layout.offsets[owners[i]];
-    plan_.storages[i].bytes = usages_[i].item.bytes;
-  }
-  plan_.arena_bytes = layout.bytes;
+  BoundNode bound = stage().Bind(node);
+  steps_.back().label.flops += Flops(bound.view());
 }
 
 }  // namespace nnrt::cpu

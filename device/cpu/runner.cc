@@ -8,20 +8,8 @@
 
 namespace nnrt::cpu {
 
-namespace {
-
-// Per stage. A plan holds no weights and no activations, so it is small.
-constexpr size_t kMaxCachedPlans = 16;
-
-}  // namespace
-
 Runner::Runner(const Target& target, const Routine& routine)
-    : target_(target), routine_(routine) {
-  live_.reserve(routine.graph->tensors.size());
-  for (const Tensor& tensor : routine.graph->tensors) {
-    live_.push_back({tensor.View(), tensor.is_constant()});
-  }
-}
+    : target_(target), routine_(routine), live_(routine.FirstValues()) {}
 
 absl::Status Runner::Run(absl::Span<const TensorView> inputs,
                          absl::Span<OutputBuffer> outputs,
@@ -34,14 +22,13 @@ absl::Status Runner::Run(absl::Span<const TensorView> inputs,
     live_[graph.inputs[i]].view.data = inputs[i].data;
   }
   NNRT_ASSIGN_OR_RETURN(const CachedPlan* cached,
-                        FindPlan(0, 0, 0, graph.inputs));
-  for (size_t stage = 1;; ++stage) {
+                        PlanAfter(nullptr, graph.inputs));
+  for (;;) {
     NNRT_RETURN_IF_ERROR(RunPlan(cached->plan, outputs));
     if (cached->plan.end == graph.nodes.size()) break;
     const Node& barrier = graph.nodes[cached->plan.end];
     NNRT_RETURN_IF_ERROR(RunBarrier(barrier));
-    NNRT_ASSIGN_OR_RETURN(cached, FindPlan(stage, cached->plan.end + 1,
-                                           cached->serial, barrier.outputs));
+    NNRT_ASSIGN_OR_RETURN(cached, PlanAfter(cached, barrier.outputs));
   }
   for (int32_t i = 0; i < std::ssize(outputs); ++i) {
     const TensorId id = graph.outputs[i];
@@ -60,29 +47,12 @@ void Runner::ReleaseMemory() {
   for (const auto& [routine, runner] : subrunners_) runner->ReleaseMemory();
 }
 
-absl::StatusOr<const Runner::CachedPlan*> Runner::FindPlan(
-    size_t stage, size_t begin, int64_t previous,
-    absl::Span<const TensorId> new_tensors) {
-  key_.assign(1, previous);
-  for (const TensorId id : new_tensors) {
-    const Shape& shape = live_[id].view.shape;
-    key_.push_back(shape.rank());
-    key_.insert(key_.end(), shape.dims().begin(), shape.dims().end());
-  }
-  if (stage == plans_.size()) plans_.emplace_back();
-  std::list<CachedPlan>& plans = plans_[stage];
-  const auto hit =
-      std::find_if(plans.begin(), plans.end(),
-                   [&](const CachedPlan& c) { return c.key == key_; });
-  if (hit != plans.end()) {
-    plans.splice(plans.begin(), plans, hit);
-  } else {
-    NNRT_ASSIGN_OR_RETURN(Plan plan,
-                          Planner::MakePlan(target_, routine_, live_, begin));
-    if (plans.size() == kMaxCachedPlans) plans.pop_back();
-    plans.push_front({key_, ++plans_made_, std::move(plan)});
-  }
-  return &plans.front();
+absl::StatusOr<const Runner::CachedPlan*> Runner::PlanAfter(
+    const CachedPlan* previous, absl::Span<const TensorId> fresh) {
+  return plans_.Find(previous, fresh, live_, [&] {
+    return Planner::MakePlan(target_, routine_, live_,
+                             previous != nullptr ? previous->plan.end + 1 : 0);
+  });
 }
 
 absl::Status Runner::RunPlan(const Plan& plan,

@@ -2,15 +2,14 @@
 #define NNRT_DEVICE_CPU_RUNNER_H_
 
 #include <algorithm>
-#include <list>
 #include <memory>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "device/cpu/plan.h"
 #include "device/cpu/priority.h"
 #include "device/cpu/program.h"
+#include "device/plan/plan_cache.h"
 
 namespace nnrt::cpu {
 
@@ -37,20 +36,14 @@ class Runner final : private reference::Environment {
   void ReleaseMemory();
 
  private:
-  struct CachedPlan {
-    // The serial of the plan before it, and the shapes that are new since.
-    std::vector<int64_t> key;
-    int64_t serial;
-    Plan plan;
-  };
+  using CachedPlan = PlanCache<Plan>::Entry;
 
   absl::Status RunSubgraph(const Node& node, int index,
                            absl::Span<const TensorView> inputs,
                            absl::Span<OutputBuffer> outputs) override;
 
-  absl::StatusOr<const CachedPlan*> FindPlan(
-      size_t stage, size_t begin, int64_t previous,
-      absl::Span<const TensorId> new_tensors);
+  absl::StatusOr<const CachedPlan*> PlanAfter(const CachedPlan* previous,
+                                              absl::Span<const TensorId> fresh);
   absl::Status RunPlan(const Plan& plan, absl::Span<OutputBuffer> outputs);
   // Takes the arena's storages out of it, for kAllocateApart.
   absl::Status MoveApart(const Plan& plan);
@@ -64,16 +57,13 @@ class Runner final : private reference::Environment {
   const Routine& routine_;
   const RunContext* context_ = nullptr;
   std::vector<LiveValue> live_;
-  // By stage; the one used last comes first.
-  std::vector<std::list<CachedPlan>> plans_;
-  int64_t plans_made_ = 0;
+  PlanCache<Plan> plans_;
   Block arena_;
   std::vector<Block> apart_;
   std::unordered_map<TensorId, OutputBuffer> carried_;
   std::unordered_map<const Node*, std::vector<OutputBuffer>> barrier_results_;
   std::unordered_map<const Routine*, std::unique_ptr<Runner>> subrunners_;
   // Members only so that a repeated run allocates nothing.
-  std::vector<int64_t> key_;
   std::vector<std::byte*> bases_;
   std::vector<TensorView> operands_;
 };

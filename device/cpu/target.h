@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "device/cpu/kernels/kernels.h"
+#include "device/cpu/kernels/float/kernels.h"
 #include "device/cpu/workers.h"
 #include "neural_network_runtime/neural_network_runtime_type.h"
 

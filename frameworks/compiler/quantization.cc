@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "device/reference/evaluate.h"
-#include "frameworks/compiler/graph_writer.h"
+#include "frameworks/writer/graph_writer.h"
 #include "ops/elementwise/quantize.h"
 #include "ops/inference.h"
 #include "ops/nn/conv.h"

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "frameworks/compiler/graph_writer.h"
+#include "frameworks/writer/graph_writer.h"
 
 namespace nnrt {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "device/reference/evaluate.h"
-#include "frameworks/compiler/graph_writer.h"
+#include "frameworks/writer/graph_writer.h"
 #include "ops/elementwise/convert.h"
 #include "ops/extension_types.h"
 #include "ops/inference.h"

@@ -3,26 +3,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "frameworks/onnx/importer.h"
+#include "frameworks/import/import.h"
 #include "frameworks/runtime/atomic_file.h"
-#include "frameworks/runtime/foreign_format.h"
 
 namespace nnrt {
-
-namespace {
-
-// ONNX has no magic number, so another format's counts only after a failure.
-absl::StatusOr<Graph> ImportOrExplain(const File& bytes,
-                                      const std::string& path) {
-  absl::StatusOr<Graph> graph = onnx::Import(bytes, path);
-  if (graph.ok()) return graph;
-  const ForeignFormat* format = ForeignFormatOf(ReadEnds(bytes).value_or(""));
-  if (format == nullptr) return graph;
-  return InvalidError("it is ", format->name, ", not an ONNX or .nnrt model; ",
-                      format->advice);
-}
-
-}  // namespace
 
 absl::StatusOr<NnrtFile> LoadModelOrCache(const File& bytes,
                                           const std::string& path) {
@@ -31,7 +15,7 @@ absl::StatusOr<NnrtFile> LoadModelOrCache(const File& bytes,
   if (Container::Recognises(bytes)) {
     NNRT_ASSIGN_OR_RETURN(file, Decode(bytes));
   } else {
-    NNRT_ASSIGN_OR_RETURN(file.graph, ImportOrExplain(bytes, path));
+    NNRT_ASSIGN_OR_RETURN(file.graph, Import(bytes, path));
   }
   if (!file.graph || file.graph->outputs.empty()) {
     return InvalidError("it holds no model");

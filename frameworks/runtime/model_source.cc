@@ -1,6 +1,6 @@
 #include "frameworks/runtime/model_source.h"
 
-#include "frameworks/onnx/importer.h"
+#include "frameworks/import/onnx/importer.h"
 #include "frameworks/runtime/digest.h"
 #include "frameworks/runtime/model_file.h"
 

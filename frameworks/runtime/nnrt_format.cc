@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "device/hal/arena_message.h"
-#include "frameworks/onnx/census.h"
+#include "frameworks/import/census.h"
 #include "frameworks/runtime/errors.h"
 #include "graph/limits.h"
 #include "interfaces/proto/model_file.pb.h"

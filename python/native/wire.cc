@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "frameworks/onnx/file_stream.h"
+#include "frameworks/import/file_stream.h"
 
 namespace nnrt::python {
 

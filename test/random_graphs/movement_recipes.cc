@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "frameworks/compiler/graph_writer.h"
+#include "frameworks/writer/graph_writer.h"
 #include "test/random_graphs/generator.h"
 
 namespace nnrt::random_graphs {

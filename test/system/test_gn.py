@@ -41,7 +41,7 @@ def test_no_source_is_missing(out, target, cmake_targets):
 
 def test_the_kernels_get_the_same_flags(out):
     def flags(folder):
-        words = commands(folder, "neural_network_core")["device/cpu/kernels/kernels.cc"]
+        words = commands(folder, "neural_network_core")["device/cpu/kernels/float/kernels.cc"]
         level = [word for word in words if word.startswith("-O")][-1]
         return {level, *(word for word in words if word.startswith(("-f", "-m", "-std=")))}
 

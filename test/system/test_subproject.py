@@ -55,7 +55,7 @@ def test_add_subdirectory_leaves_the_parent_alone(tmp_path):
     headers = f"-I{ohnn.ROOT}/interfaces/kits/c"
     assert set(commands[app / "xor.c"]) == {*plain_commands[app / "xor.c"], headers}
     # The parent names no build type.
-    assert "-O2" in commands[ohnn.ROOT / "device/cpu/kernels/kernels.cc"]
+    assert "-O2" in commands[ohnn.ROOT / "device/cpu/kernels/float/kernels.cc"]
     run("cmake", "--install", app / "build", "--prefix", tmp_path / "prefix")
     assert not (tmp_path / "prefix").exists()
 

@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_join.h"
 #include "device/reference/evaluate.h"
+#include "frameworks/import/file_kinds.h"
 #include "frameworks/runtime/devices.h"
 #include "frameworks/runtime/fallback.h"
-#include "frameworks/runtime/foreign_format.h"
 #include "frameworks/runtime/input_shapes.h"
 #include "frameworks/runtime/model_file.h"
 #include "ops/inference.h"
@@ -23,7 +23,7 @@ absl::StatusOr<bool> IsInputFile(const std::string& path) {
   NNRT_ASSIGN_OR_RETURN(const std::string bytes, ReadEnds(path));
   if (IsNpz(bytes)) return true;
   // The loader names these, and gives advice.
-  if (ForeignFormatOf(bytes) != nullptr) return false;
+  if (KindOfFile(bytes) != nullptr) return false;
   if (const char* kind = UnsupportedKind(bytes)) {
     return InvalidError(Quoted(path), " is ", kind,
                         "; expected an ONNX or .nnrt model, or a PNG, JPEG, "

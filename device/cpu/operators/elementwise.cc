@@ -1,8 +1,8 @@
 #include <cmath>
 #include <utility>
 
-#include "device/cpu/integer/lowering.h"
 #include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/integer/lowering.h"
 #include "device/cpu/operators/lowering.h"
 #include "ops/elementwise/affine.h"
 #include "ops/elementwise/binary.h"

@@ -2,29 +2,36 @@
 
 #include <vector>
 
-#include "device/cpu/integer/lowering.h"
 #include "device/reference/evaluate.h"
 #include "graph/family_index.h"
+#include "ops/elementwise/quantize.h"
 #include "ops/inference.h"
 
 namespace nnrt::cpu {
 
-const Lowering* FindLowering(const Node& node) {
-  static const auto& index = *new FamilyIndex<OpType, Lowering>(
+const Lowering* FindLowering(const Graph& graph, const Node& node) {
+  using Index = FamilyIndex<OpType, Lowering>;
+  static const auto& on_bytes =
+      *new Index({IntegerConversionLowerings, IntegerElementwiseLowerings,
+                  IntegerPoolLowerings, IntegerWeightedLowerings},
+                 &Lowering::type);
+  static const auto& on_any = *new Index(
       {CompareLowerings, ConvLowerings, ElementwiseLowerings, LstmLowerings,
        MatMulLowerings, MovementLowerings, NormLowerings, PoolLowerings,
        RecurrenceLowerings, ResizeLowerings, TransposedConvLowerings},
       &Lowering::type);
   static constexpr Lowering kView = {0, LowerView};
-  if (const Lowering* lowering = index.Find(node.type())) return lowering;
+  const auto starts_with_bytes = [&](const TensorIds& ids) {
+    return !ids.empty() && ids[0] != kNoTensor &&
+           kEightBits.Has(graph.tensors[ids[0]].type);
+  };
+  if (starts_with_bytes(node.inputs) || starts_with_bytes(node.outputs)) {
+    if (const Lowering* lowering = on_bytes.Find(node.type())) return lowering;
+  }
+  if (const Lowering* lowering = on_any.Find(node.type())) return lowering;
   return SignatureOf(node).Has(kReshapes) || SignatureOf(node).Has(kSelects)
              ? &kView
              : nullptr;
-}
-
-const Lowering* FindLowering(const Graph& graph, const Node& node) {
-  const Lowering* integer = FindIntegerLowering(graph, node);
-  return integer != nullptr ? integer : FindLowering(node);
 }
 
 Task ReferenceTask(Planner& planner, const Node& node) {

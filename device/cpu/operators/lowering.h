@@ -24,6 +24,10 @@ using Lowerings = absl::Span<const Lowering>;
 Lowerings CompareLowerings();
 Lowerings ConvLowerings();
 Lowerings ElementwiseLowerings();
+Lowerings IntegerConversionLowerings();
+Lowerings IntegerElementwiseLowerings();
+Lowerings IntegerPoolLowerings();
+Lowerings IntegerWeightedLowerings();
 Lowerings LstmLowerings();
 Lowerings MatMulLowerings();
 Lowerings MovementLowerings();
@@ -36,9 +40,8 @@ Lowerings TransposedConvLowerings();
 // For the operators with the traits kReshapes and kSelects.
 bool LowerView(Planner& planner, const OpView& op);
 
-// Null if the operator has none.
-const Lowering* FindLowering(const Node& node);
-// The same, but the integer kernels come first for 8-bit operands.
+// Null if the operator has none. Those on 8-bit operands come first for a node
+// that has such.
 const Lowering* FindLowering(const Graph& graph, const Node& node);
 
 // Reads the inputs and places the outputs of a task that the reference runs.

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "device/cpu/strided.h"
+#include "device/cpu/loops.h"
 
 namespace nnrt::cpu {
 

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "device/cpu/cpu_device.h"
-#include "device/cpu/kernels/kernels.h"
+#include "device/cpu/kernels/float/kernels.h"
 #include "device/reference/evaluate.h"
 #include "device/reference/reference_device.h"
 #include "ops/inference.h"

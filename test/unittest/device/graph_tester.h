@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "device/hal/device.h"
-#include "frameworks/compiler/graph_writer.h"
+#include "frameworks/writer/graph_writer.h"
 #include "test/unittest/status_matchers.h"
 
 namespace nnrt {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "frameworks/onnx/tensors.h"
+#include "frameworks/import/onnx/tensors.h"
 #include "frameworks/runtime/model_file.h"
 #include "interfaces/proto/onnx_model.pb.h"
 

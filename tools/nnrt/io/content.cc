@@ -1,27 +1,9 @@
 #include "tools/nnrt/io/content.h"
 
 #include "absl/strings/match.h"
-#include "frameworks/runtime/foreign_format.h"
+#include "frameworks/import/file_kinds.h"
 
 namespace nnrt::cli {
-
-namespace {
-
-struct Magic {
-  size_t offset;
-  absl::string_view bytes;
-  const char* kind;
-};
-
-constexpr Magic kUnsupported[] = {
-    {0, "GIF8", "a GIF image"},
-    {0, "BM", "a BMP image"},
-    {0, "II*", "a TIFF image"},
-    {0, {"MM\0*", 4}, "a TIFF image"},
-    {4, "ftyp", "a HEIC or AVIF image, or a video"},
-};
-
-}  // namespace
 
 absl::StatusOr<std::string> ReadEnds(const std::string& path) {
   NNRT_ASSIGN_OR_RETURN(const File file, File::Open(path));
@@ -46,13 +28,7 @@ bool IsWebp(absl::string_view bytes) {
 }
 
 const char* UnsupportedKind(absl::string_view bytes) {
-  for (const Magic& magic : kUnsupported) {
-    if (absl::StartsWithIgnoreCase(absl::ClippedSubstr(bytes, magic.offset),
-                                   magic.bytes)) {
-      return magic.kind;
-    }
-  }
-  const ForeignFormat* format = ForeignFormatOf(bytes);
+  const FileKind* format = KindOfFile(bytes);
   return format == nullptr ? nullptr : format->name;
 }
 

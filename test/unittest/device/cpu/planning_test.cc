@@ -6,11 +6,11 @@
 #include <limits>
 #include <thread>
 
-#include "device/cpu/arena.h"
 #include "device/cpu/cpu_device.h"
 #include "device/cpu/machine.h"
 #include "device/cpu/priority.h"
 #include "device/cpu/workers.h"
+#include "device/plan/arena.h"
 #include "frameworks/compiler/widen.h"
 #include "ops/control/control_flow.h"
 #include "ops/elementwise/binary.h"
@@ -239,14 +239,14 @@ TEST(CpuPlanningTest, ForkedChildRunsAndDestroysAnOlderExecution) {
 
 TEST(ArenaTest, ItemsInUseTogetherNeverOverlap) {
   GraphTester t;
-  std::vector<cpu::ArenaItem> items;
+  std::vector<ArenaItem> items;
   size_t total = 0;
   for (int32_t step = 0; step < 300; ++step) {
     items.push_back({static_cast<size_t>(t.Between(1, 5000)), step / 2,
                      step / 2 + static_cast<int32_t>(t.Between(0, 6))});
     total += items.back().bytes;
   }
-  const cpu::ArenaLayout layout = cpu::LayOutArena(items);
+  const ArenaLayout layout = LayOutArena(items);
   EXPECT_LT(layout.bytes, total / 8);
   for (size_t i = 0; i < items.size(); ++i) {
     EXPECT_LE(layout.offsets[i] + items[i].bytes, layout.bytes);

@@ -1,0 +1,266 @@
+// The SIMD kernels, as plain function pointers. They know nothing of graphs,
+// threads or caches, and touch no memory outside the ranges they are given.
+// Elements are float32, and strides count elements.
+#ifndef NNRT_DEVICE_CPU_KERNELS_FLOAT_KERNELS_H_
+#define NNRT_DEVICE_CPU_KERNELS_FLOAT_KERNELS_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+namespace nnrt::cpu {
+
+// A clamp that keeps NaN. The default changes nothing.
+struct Bounds {
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+
+  bool operator==(const Bounds& other) const = default;
+};
+
+// What a kernel does to each sum before it stores it:
+// clamp(sum + bias[column] + addend[row * addend_stride + column]).
+struct Finish {
+  const float* bias = nullptr;
+  const float* addend = nullptr;  // It may be the output itself.
+  int64_t addend_stride = 0;
+  Bounds bounds;
+};
+
+// Six rows of two vectors fill 12 of AVX2's 16 registers, and leave three for
+// operands. Targets with 32 registers take four vectors.
+inline constexpr int kMaxTileRows = 6;
+inline constexpr int kMaxTileVectors = 4;
+inline constexpr int kMaxLanes = 16;
+
+// A stretch of a row of A. A row of several is how a convolution reads its
+// window in place.
+struct Run {
+  int64_t offset = 0;
+  int64_t length = 0;
+};
+
+// C = finish(A * B) for `tiles` tiles of rows and `panels` packed panels of B.
+struct GemmTile {
+  // The rows of the first tile. Each later tile's are `a_step` further on.
+  std::array<const float*, kMaxTileRows> a;
+  int64_t a_step;
+  int64_t tiles;
+  const Run* runs;
+  int64_t run_count;
+  const float* b;
+  int64_t panels;
+  int64_t panel_stride;
+  float* c;
+  int64_t c_stride;
+  Finish finish;
+  // Memory to draw into the L2 cache meanwhile, `prefetch_step` bytes at a
+  // time. The address need not be valid.
+  uintptr_t prefetch;
+  size_t prefetch_step;
+};
+
+// How many steps of the depth pass between two prefetches.
+constexpr int DepthPerPrefetch(int tile_rows) { return tile_rows > 4 ? 2 : 1; }
+
+// A product of very few rows waits for memory, which delivers half as much
+// again to several streams as to one. So it reads this many panels at once.
+inline constexpr int kMaxThinRows = 3;
+constexpr int StreamsOfThinTile(int64_t rows) { return rows == 1 ? 4 : 2; }
+
+// One output row of a depthwise convolution.
+struct DepthwiseRow {
+  // The first of `kernel_rows` input rows; rows of padding are left out.
+  const float* input;
+  int64_t input_row_stride;
+  // [kernel_rows, kernel_width, channels].
+  const float* weights;
+  int64_t kernel_rows;
+  int64_t kernel_width;
+  int64_t stride;
+  int64_t dilation;
+  int64_t pad_left;
+  int64_t input_width;
+  int64_t output_width;
+  int64_t channels;
+  float* output;
+  Finish finish;
+};
+
+// Winograd's F(m x m, 3 x 3) turns (m + 2)^2 cells into as many points.
+inline constexpr int kMaxWinogradPoints = 36;
+// F(4, 3) evaluates at 0, +-near, +-far and infinity. These lose about a
+// quarter of the precision that the textbook's 1 and 2 do.
+inline constexpr float kWinogradNear = 0.625F;
+inline constexpr float kWinogradFar = 1.5F;
+
+struct WinogradOutputTile {
+  const float* points;
+  int64_t point_stride;
+  int64_t channels;
+  // The part of the tile that lies inside the output.
+  int64_t rows;
+  int64_t columns;
+  float* output;
+  int64_t output_width;
+  Finish finish;
+};
+
+struct WinogradKernels {
+  // Nine taps in, one value per point out; each is a list of `count`.
+  void (*weights)(const float* taps, int64_t tap_stride, int64_t count,
+                  float* points, int64_t point_stride);
+  // `cells` holds one pointer per cell of the tile, row by row.
+  void (*input)(const float* const* cells, int64_t channels, float* points,
+                int64_t point_stride);
+  // False if a sum was not finite, or was lost in the rounding of far larger
+  // values from outside its window.
+  bool (*output)(const WinogradOutputTile& tile);
+};
+
+// The cells of one pooling window that lie inside the input; at least one.
+struct PoolWindowCells {
+  const float* first;
+  int64_t rows;
+  int64_t row_stride;
+  int64_t columns;
+  int64_t column_stride;
+  int64_t channels;
+};
+
+enum class UnaryOp : uint8_t {
+  kClamp,      // To [alpha, beta].
+  kLeakyRelu,  // With slope alpha.
+  kSigmoid,
+  kTanh,
+  kSwish,
+  kHardSigmoid,
+  kHardSwish,
+  kErf,
+  kGelu,
+  kGeluTanh,
+  kExp,  // Of alpha * x + beta.
+  kSqrt,
+  kRsqrt,
+  kReciprocal,
+  kSquare,
+  kAbs,
+  kNeg,
+  kCeil,
+  kFloor,
+  kLog,
+  kSin,
+  kCos,
+  kSoftplus,
+  kElu,  // With alpha.
+  kCount,
+};
+
+// `y` may be `x`.
+using UnaryKernel = void (*)(const float* x, float* y, int64_t count,
+                             float alpha, float beta);
+
+enum class BinaryOp : uint8_t {
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kMax,
+  kMin,
+  kSquaredDifference,
+  kPRelu,
+  kCount,
+};
+
+// Rows of an operand that may be broadcast: a stride of 0 repeats.
+struct Rows {
+  const float* data = nullptr;
+  int64_t row_stride = 0;
+  int64_t column_stride = 0;  // 0 or 1.
+};
+
+using BinaryKernel = void (*)(const Rows& a, const Rows& b, float* y,
+                              int64_t rows, int64_t columns, Bounds bounds);
+
+// A point between two stretches of an array, given by their offsets.
+struct Blend {
+  int64_t low;
+  int64_t high;
+  float fraction;
+};
+
+// Each output is a weighted sum of `taps` rows.
+struct WeightedRows {
+  const int64_t* rows;
+  const float* weights;
+  int64_t taps;
+};
+
+struct Kernels {
+  const char* target;
+  int lanes;
+  // The vectors in a full panel of packed B.
+  int panel_vectors;
+
+  // By [rows - 1][vectors - 1].
+  void (*gemm[kMaxTileRows][kMaxTileVectors])(const GemmTile& tile);
+  // By [rows - 1], for a multiple of StreamsOfThinTile(rows) whole panels.
+  void (*thin_gemm[kMaxThinRows])(const GemmTile& tile);
+  void (*depthwise)(const DepthwiseRow& row);
+  WinogradKernels winograd2;
+  WinogradKernels winograd4;
+
+  void (*max_pool)(const PoolWindowCells& cells, float* y, Bounds bounds);
+  // y = clamp(scale * sum).
+  void (*sum_pool)(const PoolWindowCells& cells, float scale, float* y,
+                   Bounds bounds);
+  double (*sum)(const float* x, int64_t count);
+  double (*sum_of_squares)(const float* x, int64_t count);
+  float (*max)(const float* x, int64_t count);
+  float (*min)(const float* x, int64_t count);
+
+  UnaryKernel unary[static_cast<int>(UnaryOp::kCount)];
+  BinaryKernel binary[static_cast<int>(BinaryOp::kCount)];
+
+  // Writes `width` elements for each of `count` blends.
+  void (*blend)(const float* x, const Blend* blends, int64_t count,
+                int64_t width, float* y);
+  // Writes `count` rows of `width` elements.
+  void (*weigh)(const float* x, WeightedRows sums, int64_t count, int64_t width,
+                float* y);
+  // One step, from the update gate and the sums for the candidate.
+  void (*gru_cell)(const float* update, const float* candidate, float* hidden,
+                   int64_t units);
+  // One step, from the sums for the input, output, forget and cell gates.
+  void (*lstm_cell)(const float* gates, float* cell, float* hidden,
+                    int64_t units);
+
+  // y = softmax(scale * x + mask); `mask` may be null.
+  void (*softmax)(const float* x, float scale, const float* mask, float* y,
+                  int64_t count);
+  void (*layer_norm)(const float* x, const float* gamma, const float* beta,
+                     float epsilon, float* y, int64_t count);
+  // The same with one gamma and one beta.
+  void (*instance_norm)(const float* x, const float* gamma, const float* beta,
+                        float epsilon, float* y, int64_t count);
+  void (*log_softmax)(const float* x, float* y, int64_t count);
+
+  // to[row][column] = from[row][column], then zeros up to `width`, which is
+  // whole vectors and also the distance between the rows of `to`.
+  void (*pack_rows)(const float* from, int64_t from_stride, int64_t rows,
+                    int64_t columns, float* to, int64_t width);
+  // to[column][row] = from[row][column], for any four-byte type.
+  void (*transpose)(const float* from, int64_t from_stride, int64_t rows,
+                    int64_t columns, float* to, int64_t to_stride);
+  // Between IEEE binary16 and float32.
+  void (*widen)(const uint16_t* from, float* to, int64_t count);
+  void (*narrow)(const float* from, uint16_t* to, int64_t count);
+};
+
+// The kernels for the best instruction set that this CPU has.
+const Kernels& BestKernels();
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_KERNELS_FLOAT_KERNELS_H_

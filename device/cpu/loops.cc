@@ -1,0 +1,114 @@
+#include "device/cpu/loops.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace nnrt::cpu {
+
+namespace {
+
+struct MatrixStrides {
+  int64_t row;
+  int64_t column;
+};
+
+template <typename T>
+void CopyMatrix(const std::byte* from_bytes, MatrixStrides from_strides,
+                std::byte* to_bytes, MatrixStrides to_strides, int64_t rows,
+                int64_t columns) {
+  for (int64_t row = 0; row < rows; ++row) {
+    const T* from =
+        reinterpret_cast<const T*>(from_bytes) + row * from_strides.row;
+    T* to = reinterpret_cast<T*>(to_bytes) + row * to_strides.row;
+    if (from_strides.column == 1 && to_strides.column == 1) {
+      std::memcpy(to, from, columns * sizeof(T));
+      continue;
+    }
+    for (int64_t i = 0; i < columns; ++i) {
+      to[i * to_strides.column] = from[i * from_strides.column];
+    }
+  }
+}
+
+// Makes the axis along which the source is dense the second last, if the last
+// is not that one.
+void FaceTheSource(Dims& extents, Dims& from, Dims& to) {
+  const size_t dense = std::find(from.begin(), from.end(), 1) - from.begin();
+  if (from.back() == 1 || dense == from.size()) return;
+  for (Dims* list : {&extents, &from, &to}) {
+    std::swap((*list)[dense], list->end()[-2]);
+  }
+}
+
+}  // namespace
+
+void ForRowsOfBlocks(Workers& workers, int64_t blocks, int64_t rows,
+                     int64_t row_cost,
+                     absl::FunctionRef<void(int64_t, Range)> body) {
+  workers.ForRanges(blocks * rows, row_cost, [&](Range range, int) {
+    for (int64_t row = range.begin; row < range.end;) {
+      const int64_t first = row % rows;
+      const int64_t count = std::min(rows - first, range.end - row);
+      body(row / rows, {first, first + count});
+      row += count;
+    }
+  });
+}
+
+void MatrixLoop::Run(Workers& workers, int64_t element_cost,
+                     absl::FunctionRef<void(const Piece&)> body) const {
+  const int64_t all_rows =
+      Shape(extents_).Product(0, static_cast<int>(extents_.size()) - 1);
+  if (all_rows == 0) return;
+  if (all_rows == 1) {
+    constexpr int64_t kChunk = 4 * kMaxLanes;
+    workers.ForRanges(CeilDiv(columns(), kChunk), kChunk * element_cost,
+                      [&](Range chunks, int) {
+                        body({0,
+                              {0, 1},
+                              {chunks.begin * kChunk,
+                               std::min(chunks.end * kChunk, columns())}});
+                      });
+    return;
+  }
+  ForRowsOfBlocks(workers, all_rows / rows(), rows(), columns() * element_cost,
+                  [&](int64_t matrix, Range rows) {
+                    body({matrix, rows, {0, columns()}});
+                  });
+}
+
+Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
+  Dims extents = from.shape.dims();
+  Dims from_strides = from.strides;
+  Dims to_strides = to.strides;
+  Coalesce(extents, {&from_strides, &to_strides}, 2);
+  FaceTheSource(extents, from_strides, to_strides);
+  const MatrixStrides source = {from_strides.end()[-2], from_strides.back()};
+  const MatrixStrides sink = {to_strides.end()[-2], to_strides.back()};
+  const auto size = static_cast<int64_t>(SizeOf(from.type));
+  const bool transposes = size == sizeof(float) && source.row == 1 &&
+                          source.column != 1 && sink.column == 1;
+  const auto copy = size == 1   ? CopyMatrix<uint8_t>
+                    : size == 2 ? CopyMatrix<uint16_t>
+                    : size == 4 ? CopyMatrix<uint32_t>
+                                : CopyMatrix<uint64_t>;
+  return [=, loop = MatrixLoop(extents), from = from.ref, to = to.ref,
+          kernels = target.kernels](const Frame& frame) {
+    loop.Run(frame.workers, kMoveCost, [&](const MatrixLoop::Piece& piece) {
+      const std::byte* in =
+          frame.Get<std::byte>(from) + loop.Offset(piece, from_strides) * size;
+      std::byte* out =
+          frame.Get<std::byte>(to) + loop.Offset(piece, to_strides) * size;
+      if (transposes) {
+        kernels->transpose(reinterpret_cast<const float*>(in), source.column,
+                           piece.columns.size(), piece.rows.size(),
+                           reinterpret_cast<float*>(out), sink.row);
+      } else {
+        copy(in, source, out, sink, piece.rows.size(), piece.columns.size());
+      }
+    });
+    return absl::OkStatus();
+  };
+}
+
+}  // namespace nnrt::cpu

@@ -1,0 +1,98 @@
+#include "device/cpu/operators/integer/lowering.h"
+#include "device/reference/evaluate.h"
+#include "ops/elementwise/binary.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+// Any function of one byte is a table, which the reference kernel fills.
+bool LowerTable(Planner& planner, const OpView& op) {
+  if (!HasOneEntry(op.input(0)) || !HasOneEntry(op.output())) return false;
+  ByteTable bytes = AllBytes();
+  ByteTable table;
+  BoundNode all = planner.stage().Bind(op.node());
+  all.input(0).shape = all.output(0).shape = {std::ssize(bytes)};
+  all.input(0).data = bytes.data();
+  all.output(0).data = table.data();
+  if (!reference::EvaluateConstant(all.view()).ok()) return false;
+  const Ref x = planner.ReadDense(op.node().inputs[0]);
+  const Ref y = planner.Write(op.node().outputs[0]).ref;
+  planner.MayOverwrite(x, y);
+  planner.Emit("table", TableTask(table, x, y, op.output().size()));
+  return true;
+}
+
+bool LowerArithmetic(Planner& planner, const OpView& op) {
+  const TensorView& output = op.output();
+  if (!HasOneEntry(op.input(0)) || !HasOneEntry(op.input(1)) ||
+      !HasOneEntry(output)) {
+    return false;
+  }
+  const Node& node = op.node();
+  ByteArithmetic function = {
+      .x = CodeOf(op.input(0)),
+      .y = CodeOf(op.input(1)),
+      .rounding =
+          RoundingOf(output, AttrsOf<ArithmeticAttrs>(node).activation)};
+  if (node.type() == OH_NN_OPS_MUL) {
+    function.product =
+        StepsPer(ScaleOf(op.input(0)) * ScaleOf(op.input(1)), output);
+  } else {
+    function.a = StepsPer(ScaleOf(op.input(0)), output);
+    function.b = StepsPer(ScaleOf(op.input(1)), output);
+    // Larger terms could cancel to less than float32 has lost of them.
+    constexpr float kLargestFactor = 4096;
+    if (std::max(function.a, function.b) > kLargestFactor) return false;
+    if (node.type() == OH_NN_OPS_SUB) function.b = -function.b;
+  }
+  const auto read = [&](int input) -> Strided {
+    const Strided value = Strided::Dense(planner.ReadDense(node.inputs[input]),
+                                         output.type, op.shape(input));
+    return {value.ref, value.type, output.shape, value.StridesAs(output.shape)};
+  };
+  Strided x = read(0);
+  Strided y = read(1);
+  Strided result = planner.Write(node.outputs[0]);
+  for (const Strided* input : {&x, &y}) {
+    if (input->IsDense()) planner.MayOverwrite(input->ref, result.ref);
+  }
+  Dims extents = output.shape.dims();
+  Coalesce(extents, {&x.strides, &y.strides, &result.strides}, 2);
+  planner.Emit(
+      "integer binary", [=, loop = MatrixLoop(extents),
+                         kernels = &BestIntegerKernels()](const Frame& frame) {
+        loop.Run(frame.workers, kMoveCost, [&](const MatrixLoop::Piece& piece) {
+          for (int64_t row = 0; row < piece.rows.size(); ++row) {
+            const auto start = [&](const Strided& value) {
+              return frame.Get<uint8_t>(value.ref) +
+                     loop.Offset(piece, value.strides) +
+                     row * value.strides.end()[-2];
+            };
+            kernels->arithmetic(function, start(x), x.strides.back(), start(y),
+                                y.strides.back(), start(result),
+                                piece.columns.size());
+          }
+        });
+        return absl::OkStatus();
+      });
+  return true;
+}
+
+constexpr Lowering kLowerings[] = {
+    {OH_NN_OPS_ADD, LowerArithmetic},     {OH_NN_OPS_MUL, LowerArithmetic},
+    {OH_NN_OPS_SUB, LowerArithmetic},     {OH_NN_OPS_ABS, LowerTable},
+    {OH_NN_OPS_CLIP, LowerTable},         {OH_NN_OPS_ERF, LowerTable},
+    {OH_NN_OPS_EXP, LowerTable},          {OH_NN_OPS_GELU, LowerTable},
+    {OH_NN_OPS_HARD_SIGMOID, LowerTable}, {OH_NN_OPS_HSWISH, LowerTable},
+    {OH_NN_OPS_LEAKY_RELU, LowerTable},   {OH_NN_OPS_NEG, LowerTable},
+    {OH_NN_OPS_RELU, LowerTable},         {OH_NN_OPS_RELU6, LowerTable},
+    {OH_NN_OPS_SIGMOID, LowerTable},      {OH_NN_OPS_SWISH, LowerTable},
+    {OH_NN_OPS_TANH, LowerTable},
+};
+
+}  // namespace
+
+Lowerings IntegerElementwiseLowerings() { return kLowerings; }
+
+}  // namespace nnrt::cpu

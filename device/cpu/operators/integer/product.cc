@@ -1,0 +1,226 @@
+#include "device/cpu/operators/integer/product.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "device/cpu/operators/tiles.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+// What half of any L1 cache holds.
+constexpr int64_t kNearBytes = 16 << 10;
+
+// One line of pixels, each its own window.
+Window Pointwise(int64_t pixels) {
+  return {{.input = 1, .output = 1}, {.input = pixels, .output = pixels}};
+}
+
+bool IsPointwise(const WindowAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && axis.input == axis.output;
+}
+
+// The outputs among `all` whose taps from `first` to `last` are inside.
+Range OutputsInside(const WindowAxis& axis, int64_t first, int64_t last,
+                    Range all) {
+  const auto reaching = [&](int64_t tap, int64_t position) {
+    const int64_t distance =
+        std::max<int64_t>(position - axis.Position(0, tap), 0);
+    return std::clamp(
+        axis.stride == 1 ? distance : CeilDiv(distance, axis.stride), all.begin,
+        all.end);
+  };
+  const int64_t begin = reaching(first, 0);
+  return {begin, std::max(begin, reaching(last, axis.input))};
+}
+
+}  // namespace
+
+IntegerProduct::IntegerProduct(Planner& planner, PackedWords b, int64_t rows)
+    : IntegerProduct(planner, std::move(b), Pointwise(rows), rows) {}
+
+IntegerProduct::IntegerProduct(Planner& planner, PackedWords b,
+                               const Window& window, int64_t rows)
+    : b_(std::move(b)),
+      kernels_(&b_.kernels().product(b_.form())),
+      window_(IsPointwise(window.y) && IsPointwise(window.x) ? Pointwise(rows)
+                                                             : window),
+      rows_(rows),
+      // Rows a multiple of 1 KiB apart would crowd a few sets of the cache.
+      a_stride_(b_.words() + (b_.words() % 256 == 0 ? 16 : 0)) {
+  const int64_t column_bytes = b_.Offset(0, 1) * kWordBytes;
+  block_columns_ =
+      std::max<int64_t>(kNearBytes / column_bytes / b_.panel(), 1) * b_.panel();
+  // Weights that the L2 cache cannot keep are read as few times as it allows.
+  const int64_t l2_bytes = planner.target().l2_bytes;
+  const int64_t a_bytes =
+      column_bytes * b_.columns() <= l2_bytes / 2 ? kNearBytes : l2_bytes / 2;
+  constexpr int64_t kFewestTiles = 4;
+  constexpr int64_t kMostTiles = 40;
+  block_rows_ =
+      kIntegerTileRows *
+      std::clamp(a_bytes / (a_stride_ * kWordBytes * kIntegerTileRows),
+                 kFewestTiles, kMostTiles);
+  scratch_ = planner.ScratchPerThread(std::min(block_rows_, rows) * a_stride_);
+}
+
+int32_t IntegerProduct::StagedZero(ByteCode code) const {
+  return b_.form() == Words::kPairs ? 0 : code.zero - kernels_->origin;
+}
+
+void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
+                           Range rows, std::byte* to) const {
+  const WindowAxis& y = window_.y;
+  const WindowAxis& x = window_.x;
+  const int64_t depth = b_.depth() / (y.kernel * x.kernel);
+  const int64_t channels = depth * b_.groups();
+  const int64_t tap_bytes = depth * kWordBytes / ElementsPerWord(b_.form());
+  const int64_t row_bytes = a_stride_ * kWordBytes;
+  const int32_t zero = StagedZero(operands.code);
+  const ByteCode code = {operands.code.flip, operands.code.zero - zero};
+  // Neighbouring taps are one run where they are neighbours in the input too.
+  const bool joined = x.dilation == 1 && b_.groups() == 1;
+  for (int64_t row = rows.begin; row < rows.end;) {
+    const int64_t line = row / x.output;
+    const int64_t start = row % x.output;
+    const Range pixels = {start, std::min(x.output, start + rows.end - row)};
+    const Range inner = OutputsInside(x, 0, x.kernel - 1, pixels);
+    for (int64_t ky = 0; ky < y.kernel; ++ky) {
+      const auto place = [&](int64_t pixel, int64_t tap) {
+        return to + (pixel - start) * row_bytes +
+               (ky * x.kernel + tap) * tap_bytes;
+      };
+      const int64_t input_y = y.Position(line % y.output, ky);
+      const int64_t first = (line / y.output * y.input + input_y) * x.input;
+      const auto copy = [&](Range part, Taps taps) {
+        const int64_t step = joined ? taps.count() : 1;
+        for (int64_t tap = taps.begin; tap < taps.end && part.size() > 0;
+             tap += step) {
+          kernels_->stage(
+              {operands.a + (first + x.Position(part.begin, tap)) * channels +
+                   group * depth,
+               x.stride * channels, part.size(), step * depth,
+               place(part.begin, tap), row_bytes},
+              code);
+        }
+      };
+      const auto pad = [&](Range part) {
+        for (int64_t pixel = part.begin; pixel < part.end; ++pixel) {
+          std::memset(place(pixel, 0), zero, x.kernel * tap_bytes);
+          if (y.IsInside(input_y)) {
+            copy({pixel, pixel + 1}, x.TapsInside(pixel));
+          }
+        }
+      };
+      if (y.IsInside(input_y)) {
+        pad({pixels.begin, inner.begin});
+        copy(inner, {0, x.kernel});
+        pad({inner.end, pixels.end});
+      } else {
+        pad(pixels);
+      }
+    }
+    row += pixels.size();
+    to += pixels.size() * row_bytes;
+  }
+}
+
+// What follows the depth in a row's last word meets weights of zero.
+void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
+                              Range rows, Range columns,
+                              const int32_t* a) const {
+  const int64_t lanes = b_.kernels().lanes;
+  const int64_t panel = b_.panel();
+  const EvenTiles tiles(rows.size(), kIntegerTileRows);
+  const int64_t origin = group * b_.columns();
+  IntegerTile tile = {.a_stride = a_stride_,
+                      .words = b_.words(),
+                      .a_zero = StagedZero(operands.code),
+                      .output = &operands.output,
+                      .column_end = origin + columns.end};
+  const int64_t column_words = b_.Offset(0, 1);
+  // The next block of weights is drawn in while the tiles work on this one.
+  const int64_t prefetch_bytes =
+      block_columns_ * column_words * kWordBytes / tiles.count();
+  tile.prefetch_step = PrefetchStep(panel, tiles.count());
+  for (int64_t column = columns.begin; column < columns.end;
+       column += block_columns_) {
+    const int64_t vectors =
+        CeilDiv(std::min(block_columns_, columns.end - column), lanes);
+    const int64_t panels = vectors / kIntegerPanelVectors;
+    const int32_t* const b = operands.b + b_.Offset(group, column);
+    tile.prefetch = reinterpret_cast<uintptr_t>(b) +
+                    block_columns_ * column_words * kWordBytes;
+    tile.row = rows.begin;
+    const Rests rests = b_.RestsAt(operands.b, group, column);
+    for (int64_t index = 0; index < tiles.count(); ++index) {
+      const int64_t height = tiles.Height(index);
+      tile.a = a + (tile.row - rows.begin) * a_stride_;
+      const auto run = [&](int64_t first, int64_t count, int64_t width) {
+        tile.b = b + first * column_words;
+        tile.column = origin + column + first;
+        tile.panels = count;
+        tile.rests = rests;
+        if (first > 0 && rests.starts != nullptr) {
+          tile.rests.starts += panels * kIntegerPanelVectors;
+        }
+        kernels_->tile[height - 1][width - 1](tile);
+      };
+      if (panels > 0) run(0, panels, kIntegerPanelVectors);
+      if (const int64_t rest = vectors % kIntegerPanelVectors; rest > 0) {
+        run(panels * panel, 1, rest);
+      }
+      tile.row += height;
+      tile.prefetch += prefetch_bytes;
+    }
+  }
+  if (operands.activation.kernel == nullptr) return;
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    operands.activation.Apply(static_cast<float*>(operands.output.data) +
+                                  row * operands.output.stride + origin +
+                                  columns.begin,
+                              columns.size());
+  }
+}
+
+void IntegerProduct::Run(const Frame& frame,
+                         const IntegerOperands& operands) const {
+  // Whole tiles are shared out, so that only the last can be short.
+  const int64_t tiles = CeilDiv(rows_, kIntegerTileRows);
+  const int64_t row_parts = CeilDiv(rows_, block_rows_);
+  const int64_t blocks = row_parts * b_.groups();
+  const int64_t panels = CeilDiv(b_.columns(), b_.panel());
+  // A part stages its rows for itself, which a few panels must pay for.
+  constexpr int64_t kFewestPanels = 4;
+  const int64_t wanted =
+      frame.workers.PartsFor(static_cast<double>(rows_) *
+                             static_cast<double>(b_.Offset(b_.groups(), 0)));
+  const int64_t column_parts =
+      std::min(CeilDiv(wanted, blocks), CeilDiv(panels, kFewestPanels));
+  const int64_t cost =
+      CeilDiv(rows_, row_parts) * b_.Offset(1, 0) / column_parts;
+  frame.workers.ForRanges(
+      blocks * column_parts, cost, [&](Range items, int thread) {
+        auto* const a = reinterpret_cast<int32_t*>(scratch_.Get(frame, thread));
+        for (int64_t item = items.begin; item < items.end; ++item) {
+          const int64_t block = item / column_parts;
+          const int64_t group = block % b_.groups();
+          const auto scaled = [](Range range, int64_t unit, int64_t end) {
+            return Range{range.begin * unit, std::min(range.end * unit, end)};
+          };
+          const Range rows = scaled(Part(tiles, row_parts, block / b_.groups()),
+                                    kIntegerTileRows, rows_);
+          if (item == items.begin || item % column_parts == 0) {
+            Stage(operands, group, rows, reinterpret_cast<std::byte*>(a));
+          }
+          Multiply(operands, group, rows,
+                   scaled(Part(panels, column_parts, item % column_parts),
+                          b_.panel(), b_.columns()),
+                   a);
+        }
+      });
+}
+
+}  // namespace nnrt::cpu

@@ -1,0 +1,51 @@
+// The loops around the register tile of integer matrix products. Each thread
+// stages a block of rows of A as words, and runs it past the weights.
+#ifndef NNRT_DEVICE_CPU_OPERATORS_INTEGER_PRODUCT_H_
+#define NNRT_DEVICE_CPU_OPERATORS_INTEGER_PRODUCT_H_
+
+#include "device/cpu/operators/epilogue.h"
+#include "device/cpu/weights/packed_words.h"
+#include "ops/nn/window.h"
+
+namespace nnrt::cpu {
+
+struct IntegerOperands {
+  const uint8_t* a;
+  ByteCode code;
+  const int32_t* b;
+  SumsOutput output;
+  // For floats.
+  Activation activation;
+};
+
+// The rows of A are the windows of a stack of dense NHWC images.
+class IntegerProduct {
+ public:
+  IntegerProduct(Planner& planner, PackedWords b, const Window& window,
+                 int64_t rows);
+  // A is a dense matrix.
+  IntegerProduct(Planner& planner, PackedWords b, int64_t rows);
+
+  void Run(const Frame& frame, const IntegerOperands& operands) const;
+
+ private:
+  int32_t StagedZero(ByteCode code) const;
+  void Stage(const IntegerOperands& operands, int64_t group, Range rows,
+             std::byte* to) const;
+  void Multiply(const IntegerOperands& operands, int64_t group, Range rows,
+                Range columns, const int32_t* a) const;
+
+  PackedWords b_;
+  const ProductKernels* kernels_;
+  Window window_;
+  int64_t rows_;
+  // Between staged rows, in words.
+  int64_t a_stride_;
+  int64_t block_rows_;
+  int64_t block_columns_;
+  ThreadScratch scratch_;
+};
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_OPERATORS_INTEGER_PRODUCT_H_

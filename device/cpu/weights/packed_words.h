@@ -1,0 +1,113 @@
+// The layout of the weights of integer matrix products.
+#ifndef NNRT_DEVICE_CPU_WEIGHTS_PACKED_WORDS_H_
+#define NNRT_DEVICE_CPU_WEIGHTS_PACKED_WORDS_H_
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "device/cpu/operators/integer/lowering.h"
+
+namespace nnrt::cpu {
+
+inline constexpr int64_t kWordBytes = sizeof(int32_t);
+// Sums of more products could leave 32 bits.
+inline constexpr int64_t kMaxIntegerDepth = 1 << 15;
+
+// 8-bit weights [depth, columns] as the model has them.
+struct ByteMatrix {
+  // Less the zero point, and 0 past the depth.
+  int32_t At(const void* data, int64_t k, int64_t column) const {
+    if (k >= depth) return 0;
+    const ByteCode code =
+        CodeOf(type, zero_points[zero_points.size() == 1 ? 0 : column]);
+    return (static_cast<const uint8_t*>(
+                data)[k * depth_stride + column * column_stride] ^
+            code.flip) -
+           code.zero;
+  }
+
+  // Calls visit(k, At(data, k, column)) down a column.
+  template <typename Visit>
+  void ForColumn(const void* data, int64_t column, const Visit& visit) const {
+    const ByteCode code =
+        CodeOf(type, zero_points[column % zero_points.size()]);
+    const auto* byte =
+        static_cast<const uint8_t*>(data) + column * column_stride;
+    // Copies, which the compiler knows that the visit's stores leave alone.
+    for (int64_t k = 0, count = depth, stride = depth_stride; k < count; ++k) {
+      visit(k, (byte[k * stride] ^ code.flip) - code.zero);
+    }
+  }
+
+  DataType type;
+  int64_t depth;
+  int64_t columns;
+  int64_t depth_stride;
+  int64_t column_stride;
+  // One, or one per column.
+  std::vector<int32_t> zero_points;
+};
+
+// The fastest form on this CPU. `data` is null if it comes at run time.
+Words ChooseWords(const ByteMatrix& weights, const void* data);
+
+// The weights as panels of words. The columns fall into groups, each with its
+// own A; the last panel of a group may be narrower, and is padded with zeros.
+// The Rests follow, with room for as many rows as the panels have.
+class PackedWords {
+ public:
+  PackedWords(ByteMatrix weights, int64_t groups, Words form)
+      : weights_(std::move(weights)), groups_(groups), form_(form) {}
+
+  const IntegerKernels& kernels() const { return *kernels_; }
+  Words form() const { return form_; }
+  int64_t groups() const { return groups_; }
+  int64_t depth() const { return weights_.depth; }
+  // Of one group.
+  int64_t columns() const { return weights_.columns / groups_; }
+  int64_t panel() const {
+    return int64_t{kernels_->lanes} * kIntegerPanelVectors;
+  }
+  int64_t words() const { return CeilDiv(depth(), ElementsPerWord(form_)); }
+  // In words, of the panel that starts at this column of the group.
+  int64_t Offset(int64_t group, int64_t column) const {
+    return (group * RoundUp(columns(), kernels_->lanes) + column) *
+           (words() + (form_ == Words::kPairs ? 0 : 1));
+  }
+  // From that panel on; null unless the form has them.
+  Rests RestsAt(const int32_t* packed, int64_t group, int64_t column) const;
+
+  Packing packing() const;
+
+ private:
+  // In words.
+  struct RestOffsets {
+    int64_t starts;
+    int64_t words;
+    int64_t weights;
+    int64_t end;
+  };
+
+  RestOffsets LocateRests() const;
+  template <typename Element>
+  void PackPanel(const void* from, int64_t group, int64_t column,
+                 int32_t* packed) const;
+  void SplitVector(int64_t group, int64_t column, int32_t* packed) const;
+  int64_t VectorIndex(int64_t group, int64_t column) const {
+    return group * CeilDiv(columns(), kernels_->lanes) +
+           column / kernels_->lanes;
+  }
+  int64_t PanelWidth(int64_t column) const {
+    return std::min(panel(), RoundUp(columns() - column, kernels_->lanes));
+  }
+
+  const IntegerKernels* kernels_ = &BestIntegerKernels();
+  ByteMatrix weights_;
+  int64_t groups_;
+  Words form_;
+};
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_WEIGHTS_PACKED_WORDS_H_

@@ -1,0 +1,91 @@
+#include "device/cpu/weights/packer.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cstring>
+#include <mutex>
+#include <new>
+
+#include "ops/op_builder.h"
+
+namespace nnrt::cpu {
+
+namespace {
+
+// Raise it with any change to a packed layout: caches of another are rebuilt.
+constexpr int kLayoutVersion = 2;
+
+}  // namespace
+
+void Packer::Add(const Node& node, const Tensor& weights, Packing packing,
+                 PackedWeights* result) {
+  const auto [entry, is_new] = positions_.try_emplace(
+      absl::StrCat(BuilderOf(node).Key(), weights.View().ToString(),
+                   reinterpret_cast<uintptr_t>(weights.data.data()), " ",
+                   packing.variant, ToString(packing.details)),
+      jobs_.size());
+  if (is_new) {
+    absl::StrAppend(&layout_, " ", packing.variant, ":", packing.bytes);
+    jobs_.push_back({std::move(packing), weights.data});
+  } else {
+    absl::StrAppend(&layout_, " =", entry->second);
+  }
+  jobs_[entry->second].results.push_back(result);
+}
+
+// An exception must not leave a worker thread.
+absl::Status Packer::Job::Pack(std::byte* packed) const try {
+  return packing.pack(weights.data(), packed + offset);
+} catch (const std::bad_alloc&) {
+  return {absl::StatusCode::kResourceExhausted, ""};  // Text would allocate.
+}
+
+absl::Status Packer::RunJobs(const Target& target, std::byte* packed) {
+  std::mutex mutex;
+  absl::Status result;
+  const StopToken never;
+  Workers(target.threads, never)
+      .ForEach(std::ssize(jobs_), [&](int64_t index, int /*thread*/) {
+        Job& job = jobs_[index];
+        // Padding is zero, so that equal models give equal caches.
+        const size_t end = job.offset + job.packing.bytes;
+        std::memset(packed + end, 0, RoundUp(end, kAlignment) - end);
+        const absl::Status status = job.Pack(packed);
+        job.weights = {};
+        const std::lock_guard lock(mutex);
+        result.Update(status);
+      });
+  return InContext("cannot pack the weights", result);
+}
+
+absl::StatusOr<Buffer> Packer::Run(const Target& target, const Buffer& cache) {
+  if (jobs_.empty()) return Buffer();
+  size_t bytes = kAlignment;
+  for (Job& job : jobs_) {
+    job.offset = bytes;
+    bytes += RoundUp(job.packing.bytes, kAlignment);
+  }
+  // It stands first, and tells how the weights are laid out.
+  const std::string layout =
+      absl::StrCat(kLayoutVersion, " ", target.kernels->target, layout_);
+  const uint64_t header[kAlignment / sizeof(uint64_t)] = {
+      XXH64(layout.data(), layout.size(), 0)};
+  Buffer packed = cache;
+  if (cache.size() != bytes ||
+      std::memcmp(cache.data(), header, sizeof header) != 0) {
+    Block block;
+    NNRT_RETURN_IF_ERROR(block.Reserve(bytes));
+    std::memcpy(block.data(), header, sizeof header);
+    NNRT_RETURN_IF_ERROR(RunJobs(target, block.data()));
+    packed = Buffer(std::move(block), bytes);
+  }
+  for (const Job& job : jobs_) {
+    for (PackedWeights* result : job.results) {
+      *result = {packed.data() + job.offset, job.packing.variant};
+    }
+  }
+  return packed;
+}
+
+}  // namespace nnrt::cpu

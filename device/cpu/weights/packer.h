@@ -1,0 +1,60 @@
+// Lays a model's weights out for its kernels, each once, in one block.
+#ifndef NNRT_DEVICE_CPU_WEIGHTS_PACKER_H_
+#define NNRT_DEVICE_CPU_WEIGHTS_PACKER_H_
+
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "device/cpu/target.h"
+#include "graph/graph.h"
+
+namespace nnrt::cpu {
+
+// How a kernel wants a node's weights, which are always input 1.
+struct Packing {
+  size_t bytes = 0;
+  // Tells the operator's layouts apart.
+  int32_t variant = 0;
+  std::function<absl::Status(const void* weights, std::byte* packed)> pack;
+  // What `pack` depends on besides the weights, the node's attributes and the
+  // variant. Nodes that are alike in all of these share their packed weights.
+  std::vector<int64_t> details;
+};
+
+struct PackedWeights {
+  const std::byte* data = nullptr;
+  int32_t variant = 0;
+};
+
+class Packer {
+ public:
+  // Run will fill in `result`.
+  void Add(const Node& node, const Tensor& weights, Packing packing,
+           PackedWeights* result);
+
+  // Lets go of each original once it is packed. `cache` may hold what this gave
+  // before; it is used if it suits these weights and this CPU.
+  absl::StatusOr<Buffer> Run(const Target& target, const Buffer& cache);
+
+ private:
+  struct Job {
+    Packing packing;
+    Buffer weights;
+    std::vector<PackedWeights*> results;
+    size_t offset = 0;
+
+    absl::Status Pack(std::byte* packed) const;
+  };
+
+  absl::Status RunJobs(const Target& target, std::byte* packed);
+
+  std::vector<Job> jobs_;
+  std::unordered_map<std::string, size_t> positions_;
+  std::string layout_;
+};
+
+}  // namespace nnrt::cpu
+
+#endif  // NNRT_DEVICE_CPU_WEIGHTS_PACKER_H_

@@ -1,0 +1,148 @@
+#include "device/plan/stage.h"
+
+#include <algorithm>
+
+#include "device/reference/evaluate.h"
+#include "ops/control/control_flow.h"
+#include "ops/effort.h"
+#include "ops/inference.h"
+
+namespace nnrt {
+
+namespace {
+
+// Enough for any list of shapes, indices or positions. A larger result would
+// burden every cached plan, and the tuned kernels make it faster.
+constexpr int64_t kMaxFoldedElements = 4096;
+// A timeout stops a task, but not planning.
+constexpr double kMaxFoldingEffort = 1 << 20;
+
+bool AllOutputs(const OpView& op, bool (*predicate)(const TensorView&)) {
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    if (!predicate(op.output(i))) return false;
+  }
+  return true;
+}
+
+bool EndsStage(const OpView& op) {
+  // A check that fails tells more than the nodes that it guards would.
+  return (op.node().type() == OH_NN_OPS_ASSERT &&
+          AssertBuilder::KnownOutcome(op) == false) ||
+         !AllOutputs(
+             op, [](const TensorView& out) { return out.shape.IsStatic(); });
+}
+
+// Gives the outputs their values, if that is possible and cheap.
+absl::StatusOr<bool> Fold(const OpView& op, StagePlan& plan) {
+  const bool empty =
+      AllOutputs(op, [](const TensorView& out) { return out.size() == 0; }) &&
+      !SignatureOf(op.node()).Has(kHasSideEffect);
+  const bool small = AllOutputs(op, [](const TensorView& out) {
+    return out.size() <= kMaxFoldedElements;
+  });
+  const bool cheap =
+      small && CanEvaluate(op) && Effort(op) <= kMaxFoldingEffort;
+  if (!empty && !cheap) return false;
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    op.output(i).data =
+        plan.constants->allocate(std::max<size_t>(op.output(i).bytes(), 1));
+  }
+  if (!empty) NNRT_RETURN_IF_ERROR(reference::EvaluateConstant(op));
+  return true;
+}
+
+}  // namespace
+
+GraphIndex::GraphIndex(const Graph& indexed)
+    : graph(&indexed),
+      last_reader(indexed.tensors.size(), kNone),
+      output(indexed.tensors.size(), kNone) {
+  for (auto i = static_cast<int32_t>(indexed.outputs.size()); i-- > 0;) {
+    output[indexed.outputs[i]] = i;
+  }
+  for (int32_t position = 0; position < std::ssize(indexed.nodes); ++position) {
+    for (const TensorId id : indexed.nodes[position].inputs) {
+      if (id != kNoTensor) last_reader[id] = position;
+    }
+  }
+}
+
+std::vector<LiveValue> GraphIndex::FirstValues() const {
+  std::vector<LiveValue> live;
+  live.reserve(graph->tensors.size());
+  for (const Tensor& tensor : graph->tensors) {
+    live.push_back({tensor.View(), tensor.is_constant()});
+  }
+  return live;
+}
+
+Stage::Value& Stage::Find(TensorId id) {
+  const auto [entry, added] = values_.try_emplace(id);
+  if (added) {
+    const LiveValue& live = live_[id];
+    entry->second.view = live.view;
+    if (!live.known) entry->second.view.data = nullptr;
+  }
+  return entry->second;
+}
+
+BoundNode Stage::BindInputs(const Node& node) {
+  BoundNode bound(*index_.graph, node);
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i] != kNoTensor) bound.input(i) = View(node.inputs[i]);
+  }
+  return bound;
+}
+
+BoundNode Stage::Bind(const Node& node) {
+  BoundNode bound = BindInputs(node);
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    bound.output(i) = View(node.outputs[i]);
+  }
+  return bound;
+}
+
+void Stage::Record(const OpView& op, bool folded) {
+  const Node& node = op.node();
+  for (int i = 0; i < op.num_outputs(); ++i) {
+    values_[node.outputs[i]] = {.view = op.output(i),
+                                .producer = folded ? nullptr : &node};
+  }
+  if (folded) return;
+  nodes_.push_back(&node);
+  for (const TensorId id : node.inputs) {
+    if (id == kNoTensor) continue;
+    Value& value = Find(id);
+    ++value.uses;
+    value.reader = &node;
+  }
+}
+
+absl::Status Stage::Infer(size_t begin, StagePlan& plan) {
+  const std::vector<Node>& nodes = index_.graph->nodes;
+  for (plan.end = begin;
+       plan.end < nodes.size() && nodes[plan.end].subgraphs.empty();
+       ++plan.end) {
+    BoundNode bound = BindInputs(nodes[plan.end]);
+    const OpView op = bound.view();
+    NNRT_RETURN_IF_ERROR(InferNode(op));
+    if (EndsStage(op)) break;
+    NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, plan));
+    Record(op, folded);
+  }
+  for (size_t position = begin; position < plan.end; ++position) {
+    for (const TensorId id : nodes[position].outputs) {
+      if (index_.output[id] == GraphIndex::kNone &&
+          index_.last_reader[id] < static_cast<int64_t>(plan.end)) {
+        continue;
+      }
+      Value& value = Find(id);
+      ++value.uses;
+      value.reader = nullptr;
+      plan.exports.push_back({id, value.view});
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nnrt

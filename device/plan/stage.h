@@ -1,0 +1,102 @@
+// The first half of planning: infers the nodes of a stage for the shapes at
+// hand, and folds the arithmetic on those shapes.
+#ifndef NNRT_DEVICE_PLAN_STAGE_H_
+#define NNRT_DEVICE_PLAN_STAGE_H_
+
+#include <memory_resource>
+#include <unordered_map>
+#include <vector>
+
+#include "device/plan/stage_plan.h"
+#include "ops/op_view.h"
+
+namespace nnrt {
+
+// A node with copies of its operands' views.
+class BoundNode {
+ public:
+  BoundNode(const Graph& graph, const Node& node)
+      : graph_(&graph),
+        node_(&node),
+        inputs_(node.inputs.size()),
+        outputs_(node.outputs.size()) {}
+
+  TensorView& input(size_t index) { return inputs_[index]; }
+  TensorView& output(size_t index) { return outputs_[index]; }
+  OpView view() { return {*graph_, *node_, inputs_, absl::MakeSpan(outputs_)}; }
+
+ private:
+  const Graph* graph_;
+  const Node* node_;
+  absl::InlinedVector<TensorView, 4> inputs_;
+  absl::InlinedVector<TensorView, 1> outputs_;
+};
+
+// A graph with what planning looks up about it.
+struct GraphIndex {
+  static constexpr int32_t kNone = -1;
+
+  GraphIndex() = default;
+  explicit GraphIndex(const Graph& indexed);
+
+  size_t PositionOf(const Node& node) const {
+    return &node - graph->nodes.data();
+  }
+  // What is live before the first node, but for the inputs' values.
+  std::vector<LiveValue> FirstValues() const;
+
+  const Graph* graph = nullptr;
+  // By tensor: the position of its last reader, and the first graph output that
+  // it is.
+  std::vector<int32_t> last_reader;
+  std::vector<int32_t> output;
+};
+
+class Stage {
+ public:
+  // `live` is by tensor, and has the results of the nodes before `begin`.
+  Stage(const GraphIndex& index, absl::Span<const LiveValue> live)
+      : index_(index), live_(live) {}
+
+  // Goes from node `begin` to the next barrier, and sets the plan's end,
+  // exports and constants.
+  absl::Status Infer(size_t begin, StagePlan& plan);
+
+  // The nodes that are left to run.
+  const std::vector<const Node*>& nodes() const { return nodes_; }
+
+  // The shape is static. The data is set if the value is known.
+  const TensorView& View(TensorId id) { return Find(id).view; }
+  BoundNode Bind(const Node& node);
+  // Null unless one of nodes() gives it.
+  const Node* Producer(TensorId id) { return Find(id).producer; }
+  // The last reader of a tensor that has exactly `uses`, all in this stage, and
+  // is no output.
+  const Node* LastReader(TensorId id, int uses) {
+    return Find(id).uses == uses ? Find(id).reader : nullptr;
+  }
+  const Node* SoleReader(TensorId id) { return LastReader(id, 1); }
+
+ private:
+  struct Value {
+    TensorView view;
+    const Node* producer = nullptr;
+    int uses = 0;
+    const Node* reader = nullptr;
+  };
+
+  Value& Find(TensorId id);
+  BoundNode BindInputs(const Node& node);
+  void Record(const OpView& op, bool folded);
+
+  const GraphIndex& index_;
+  absl::Span<const LiveValue> live_;
+  // Token steps plan for each run, and malloc would take a third of that time.
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<TensorId, Value> values_{&memory_};
+  std::vector<const Node*> nodes_;
+};
+
+}  // namespace nnrt
+
+#endif  // NNRT_DEVICE_PLAN_STAGE_H_

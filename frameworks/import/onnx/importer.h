@@ -1,0 +1,22 @@
+#ifndef NNRT_FRAMEWORKS_IMPORT_ONNX_IMPORTER_H_
+#define NNRT_FRAMEWORKS_IMPORT_ONNX_IMPORTER_H_
+
+#include <string>
+
+#include "graph/file.h"
+#include "graph/graph.h"
+
+namespace nnrt::onnx {
+
+// A model with operators that nnrt lacks is refused with all of them listed.
+// `path` is as for Import.
+absl::StatusOr<Graph> Translate(const File& file, const std::string& path);
+
+// Visits all the bytes that Import depends on: those of the file, and then of
+// any external data.
+absl::Status ScanWithExternalData(const File& file, const std::string& path,
+                                  absl::FunctionRef<void(const Buffer&)> visit);
+
+}  // namespace nnrt::onnx
+
+#endif  // NNRT_FRAMEWORKS_IMPORT_ONNX_IMPORTER_H_

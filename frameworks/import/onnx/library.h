@@ -1,0 +1,42 @@
+#ifndef NNRT_FRAMEWORKS_IMPORT_ONNX_LIBRARY_H_
+#define NNRT_FRAMEWORKS_IMPORT_ONNX_LIBRARY_H_
+
+#include <string>
+#include <unordered_map>
+
+#include "frameworks/import/external_files.h"
+#include "frameworks/import/onnx/parse.h"
+
+namespace nnrt::onnx {
+
+// What all the graphs of one model share: its functions and its weights.
+class Library {
+ public:
+  Library(wire::Model& model, UnreadData unread, std::string model_path);
+
+  // Null unless the node calls a function of the model. One that has the name
+  // of an operator which nnrt knows is only that operator's definition.
+  wire::Function* FindFunction(const wire::Node& node) const;
+
+  // Reading a tensor again shares its data.
+  absl::StatusOr<Tensor> ReadTensor(wire::Tensor& source);
+
+  // Counts a node of a function or a subgraph. Calls multiply them, so a small
+  // file could otherwise ask for any amount of work.
+  absl::Status CountNestedNode();
+
+ private:
+  UnreadData unread_;
+  ExternalFiles external_files_;
+  std::unordered_map<std::string, wire::Function*> functions_;
+  std::unordered_map<const wire::Tensor*, Tensor> tensors_;
+  int nested_nodes_ = 0;
+};
+
+// The version of the default domain that a model or a function imports.
+absl::StatusOr<int> ReadOpset(const wire::Model& model);
+absl::StatusOr<int> ReadOpset(const wire::Function& function, int fallback);
+
+}  // namespace nnrt::onnx
+
+#endif  // NNRT_FRAMEWORKS_IMPORT_ONNX_LIBRARY_H_
