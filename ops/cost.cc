@@ -25,6 +25,15 @@ double Flops(const OpView& op) {
           op.output(), MatMulOperand(op, 0, Dims(op.shape(0).rank())).columns);
     case kOpMatMulInteger:
       return dot_products(op.output(), op.shape(1)[0]);
+    case kOpBlockMatMul:
+      return dot_products(op.output(), op.shape(0).back());
+    case kOpAttention: {
+      const int64_t width = op.output().shape.back();
+      const int64_t keys = op.shape(2)[op.shape(2).rank() - 2];
+      return dot_products(op.output(), keys) *
+             static_cast<double>(width + op.shape(0).back()) /
+             static_cast<double>(std::max<int64_t>(width, 1));
+    }
     default:
       return 0;
   }

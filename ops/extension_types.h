@@ -37,12 +37,16 @@ enum ExtensionOp : OpType {
   kOpNonMaxSuppression = 1067,
   kOpFourier = 1068,
   kOpDeterminant = 1069,
+  kOpAttention = 1070,
+  kOpRmsNorm = 1071,
   kOpQuantizeLinear = 1110,
   kOpDequantizeLinear = 1111,
   kOpDynamicQuantizeLinear = 1112,
   kOpReinterpret = 1113,
   kOpMatMulInteger = 1114,
   kOpConvInteger = 1115,
+  kOpBlockMatMul = 1116,
+  kOpBlockGather = 1117,
 };
 
 }  // namespace nnrt

@@ -17,6 +17,7 @@
 #include "ops/nn/conv.h"
 #include "ops/nn/detection.h"
 #include "ops/nn/matmul.h"
+#include "ops/nn/narrow.h"
 #include "ops/nn/norm.h"
 #include "ops/nn/patches.h"
 #include "ops/nn/pool.h"
@@ -25,6 +26,7 @@
 #include "ops/nn/resize_bilinear.h"
 #include "ops/nn/sequence.h"
 #include "ops/nn/suppression.h"
+#include "ops/nn/transformer.h"
 #include "ops/reduce/largest.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/series.h"
@@ -73,6 +75,7 @@ constexpr auto kAllOps = Flatten<
     IndexOps,
     LargestOps,
     MatMulOps,
+    NarrowOps,
     NormOps,
     PadOps,
     PatchOps,
@@ -89,6 +92,7 @@ constexpr auto kAllOps = Flatten<
     SliceOps,
     SplitOps,
     SuppressionOps,
+    TransformerOps,
     UnaryOps,
     UniqueOps>();
 // clang-format on

@@ -39,11 +39,6 @@ void Planner::Lower(const Node& node) {
   BeginStep({.node = &node,
              .output = bound.output(0).shape,
              .flops = Flops(bound.view())});
-  if (const auto deferred = deferred_.extract(&node)) {
-    ProfileEntry& label = steps_.back().label;
-    label.flops += steps_[deferred.mapped().step].label.flops;
-    return deferred.mapped().lower();
-  }
   const Lowering* lowering = FindLowering(*routine_.graph, node);
   if (lowering == nullptr || !lowering->lower(*this, bound.view())) {
     Emit("reference", ReferenceTask(*this, node));

@@ -3,8 +3,6 @@
 #ifndef NNRT_DEVICE_CPU_PLANNER_H_
 #define NNRT_DEVICE_CPU_PLANNER_H_
 
-#include <functional>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "device/cpu/loops.h"
@@ -45,16 +43,8 @@ class Planner final : public MemoryPlanner {
   // The current step does this later node's work too.
   void Absorb(const Node& node);
   bool IsAbsorbed(const Node& node) const { return absorbed_.contains(&node); }
-  // `lower` takes the place of this later node's own lowering.
-  void Defer(const Node& node, std::function<void()> lower) {
-    deferred_.emplace(&node, Deferred{steps_.size() - 1, std::move(lower)});
-  }
 
  private:
-  struct Deferred {
-    size_t step;
-    std::function<void()> lower;
-  };
   Planner(const Target& target, const Routine& routine,
           absl::Span<const LiveValue> live, Plan& plan)
       : MemoryPlanner(routine, live, plan),
@@ -72,7 +62,6 @@ class Planner final : public MemoryPlanner {
   const Routine& routine_;
   std::vector<Step>& steps_;
   std::unordered_set<const Node*> absorbed_;
-  std::unordered_map<const Node*, Deferred> deferred_;
 };
 
 }  // namespace nnrt::cpu

@@ -108,14 +108,26 @@ void Stage::Record(const OpView& op, bool folded) {
     values_[node.outputs[i]] = {.view = op.output(i),
                                 .producer = folded ? nullptr : &node};
   }
-  if (folded) return;
-  nodes_.push_back(&node);
-  for (const TensorId id : node.inputs) {
-    if (id == kNoTensor) continue;
-    Value& value = Find(id);
-    ++value.uses;
-    value.reader = &node;
+  if (!folded) nodes_.push_back(&node);
+}
+
+// A result may have been wanted only for its shape.
+void Stage::DropUnreadAndCountUses() {
+  for (auto at = nodes_.rbegin(); at != nodes_.rend(); ++at) {
+    const Node* const node = *at;
+    if (!SignatureOf(*node).Has(kHasSideEffect) &&
+        std::ranges::all_of(node->outputs,
+                            [&](TensorId id) { return Find(id).uses == 0; })) {
+      *at = nullptr;
+      continue;
+    }
+    for (const TensorId id : node->inputs) {
+      if (id == kNoTensor) continue;
+      Value& value = Find(id);
+      if (value.uses++ == 0) value.reader = node;
+    }
   }
+  std::erase(nodes_, nullptr);
 }
 
 absl::Status Stage::Infer(size_t begin, StagePlan& plan) {
@@ -138,10 +150,10 @@ absl::Status Stage::Infer(size_t begin, StagePlan& plan) {
       }
       Value& value = Find(id);
       ++value.uses;
-      value.reader = nullptr;
       plan.exports.push_back({id, value.view});
     }
   }
+  DropUnreadAndCountUses();
   return absl::OkStatus();
 }
 

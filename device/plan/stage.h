@@ -88,6 +88,7 @@ class Stage {
   Value& Find(TensorId id);
   BoundNode BindInputs(const Node& node);
   void Record(const OpView& op, bool folded);
+  void DropUnreadAndCountUses();
 
   const GraphIndex& index_;
   absl::Span<const LiveValue> live_;

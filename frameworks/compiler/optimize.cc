@@ -4,6 +4,7 @@
 
 #include "frameworks/compiler/quantization.h"
 #include "frameworks/compiler/rules.h"
+#include "frameworks/compiler/widen.h"
 #include "ops/extension_types.h"
 
 namespace nnrt {
@@ -26,14 +27,19 @@ TensorIds Tidy(Rewriter& graph, const Node& node) {
 }
 
 TensorIds Simplify(Rewriter& graph, const Node& node) {
-  for (const auto rule :
-       {TransposeToReshape, RecognizeActivation, RecognizeLayerNorm, FoldAffine,
-        FoldPadIntoConv, HoistAttentionScale}) {
+  for (const auto rule : {TransposeToReshape, RecognizeActivation,
+                          RecognizeLayerNorm, FoldAffine, FoldPadIntoConv}) {
     if (const TensorId result = rule(graph, node); result != kNoTensor) {
       return {result};
     }
   }
   return {};
+}
+
+TensorIds Compose(Rewriter& graph, const Node& node) {
+  TensorId result = RecognizeAttention(graph, node);
+  if (result == kNoTensor) result = RecognizeRmsNorm(graph, node);
+  return result != kNoTensor ? TensorIds{result} : TensorIds();
 }
 
 }  // namespace
@@ -46,6 +52,14 @@ absl::Status Optimize(Graph& graph) {
   NNRT_RETURN_IF_ERROR(Rewriter::Sweep(graph, Tidy));
   NNRT_RETURN_IF_ERROR(FoldQuantization(graph));
   return Rewriter::Sweep(graph, Simplify);
+}
+
+absl::Status OptimizeFully(Graph& graph) {
+  NNRT_RETURN_IF_ERROR(Optimize(graph));
+  // In FLOAT32, more of the rewrites are exact enough.
+  NNRT_ASSIGN_OR_RETURN(const bool widened, WidenFloat16(graph));
+  if (widened) NNRT_RETURN_IF_ERROR(Optimize(graph));
+  return Rewriter::Sweep(graph, Compose);
 }
 
 }  // namespace nnrt

@@ -9,6 +9,10 @@ namespace nnrt {
 // rounding. A graph of standard operators gains no extension.
 absl::Status Optimize(Graph& graph);
 
+// For a device that runs every operator: also widens FLOAT16, and recognises
+// the layers of transformers.
+absl::Status OptimizeFully(Graph& graph);
+
 }  // namespace nnrt
 
 #endif  // NNRT_FRAMEWORKS_COMPILER_OPTIMIZE_H_

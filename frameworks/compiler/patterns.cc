@@ -6,8 +6,8 @@
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
-#include "ops/nn/matmul.h"
 #include "ops/nn/norm.h"
+#include "ops/nn/transformer.h"
 #include "ops/reduce/reduce.h"
 
 namespace nnrt {
@@ -47,6 +47,17 @@ class Reader {
   TensorId Under(TensorId id, OpType type) const {
     const Node* node = id == kNoTensor ? nullptr : graph_.ProducerOf(id, type);
     return node != nullptr ? node->inputs[0] : kNoTensor;
+  }
+
+  // x, where id = 1 / sqrt(x).
+  TensorId UnderInverseRoot(TensorId id) const {
+    const TensorId x = Under(id, OH_NN_OPS_RSQRT);
+    if (x != kNoTensor) return x;
+    const Node* div = Arithmetic(id, OH_NN_OPS_DIV);
+    return Under(div != nullptr && graph_.KnownScalar(div->inputs[0]) == 1
+                     ? div->inputs[1]
+                     : Under(id, OH_NN_OPS_RECIPROCAL),
+                 OH_NN_OPS_SQRT);
   }
 
   // x, where id = x + a constant, which is stored.
@@ -258,44 +269,33 @@ TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
       {axis, static_cast<float>(epsilon), axis});
 }
 
-TensorId HoistAttentionScale(Rewriter& graph, const Node& node) {
-  // In FLOAT16, the product may overflow without its factors.
-  if (node.type() != OH_NN_OPS_SOFTMAX ||
-      graph.type(node.outputs[0]) != DataType::kFloat32 ||
-      !graph.HasOneUse(node.inputs[0])) {
+TensorId RecognizeRmsNorm(Rewriter& graph, const Node& node) {
+  const bool divides = Reader::IsPlain(&node, OH_NN_OPS_DIV);
+  if (graph.type(node.outputs[0]) != DataType::kFloat32 ||
+      (!divides && !Reader::IsPlain(&node, OH_NN_OPS_MUL))) {
     return kNoTensor;
   }
-  const Node* mask =
-      Reader(graph, node).Arithmetic(node.inputs[0], OH_NN_OPS_ADD);
-  const TensorId scores = mask != nullptr ? mask->inputs[0] : node.inputs[0];
-  const Node* product = graph.ProducerOf(scores, OH_NN_OPS_MATMUL);
-  if (product == nullptr || !graph.HasOneUse(scores) ||
-      AttrsOf<MatMulAttrs>(*product).activation != Fuse::kNone) {
-    return kNoTensor;
-  }
-  TensorIds operands = product->inputs;
-  double scale = 1;
-  for (TensorId& id : operands) {
-    const Node* mul = Reader(graph, node).Arithmetic(id, OH_NN_OPS_MUL);
-    const std::optional<double> factor =
-        mul != nullptr ? graph.KnownScalar(mul->inputs[1]) : std::nullopt;
-    // A factor far from 1 may be what keeps the product in range.
-    if (!factor || !(*factor >= 0x1p-8 && *factor <= 0x1p8) ||
-        graph.shape(mul->inputs[0]) != graph.shape(id)) {
-      continue;
+  const Reader reader(graph, node);
+  for (int side = 0; side < (divides ? 1 : 2); ++side) {
+    const TensorId x = node.inputs[side];
+    const TensorId factor = node.inputs[1 - side];
+    const Node* norm = graph.ProducerOf(x, kOpRmsNorm);
+    if (!divides && norm != nullptr && norm->inputs.size() == 1 &&
+        graph.Readers(x) == 1 && graph.shape(factor).IsStatic() &&
+        graph.shape(factor) == Shape{graph.shape(x).back()}) {
+      return graph.Add(norm->op, {norm->inputs[0], factor},
+                       {DataType::kFloat32})[0];
     }
-    scale *= *factor;
-    id = mul->inputs[0];
+    double epsilon = 0;
+    const TensorId mean =
+        reader.LessConstant(divides ? reader.Under(factor, OH_NN_OPS_SQRT)
+                                    : reader.UnderInverseRoot(factor),
+                            epsilon);
+    if (reader.IsMonomial(UnderRowMean(graph, mean), 1, x, 2)) {
+      return graph.Add<RmsNormBuilder>({x}, {static_cast<float>(epsilon)});
+    }
   }
-  if (operands == product->inputs) return kNoTensor;
-  const DataType types[] = {DataType::kFloat32};
-  TensorId result =
-      graph.Add<MulBuilder>({graph.Add(product->op, operands, types)[0],
-                             graph.Scalar(types[0], scale)});
-  if (mask != nullptr) {
-    result = graph.Add<AddBuilder>({result, mask->inputs[1]});
-  }
-  return graph.Add(node.op, {result}, types)[0];
+  return kNoTensor;
 }
 
 }  // namespace nnrt

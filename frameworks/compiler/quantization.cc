@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "device/reference/evaluate.h"
+#include "frameworks/compiler/narrow.h"
 #include "frameworks/writer/graph_writer.h"
 #include "ops/elementwise/quantize.h"
 #include "ops/inference.h"
@@ -320,8 +321,9 @@ absl::StatusOr<bool> FoldGroups(Graph& graph) {
 
 absl::Status FoldQuantization(Graph& graph) {
   NNRT_ASSIGN_OR_RETURN(const bool changed, FoldGroups(graph));
-  return changed ? InferGraph(graph, reference::EvaluateConstant)
-                 : absl::OkStatus();
+  NNRT_ASSIGN_OR_RETURN(const bool narrowed, KeepWeightsNarrow(graph));
+  return changed || narrowed ? InferGraph(graph, reference::EvaluateConstant)
+                             : absl::OkStatus();
 }
 
 }  // namespace nnrt

@@ -10,7 +10,11 @@ namespace nnrt {
 Rewriter::Rewriter(Graph& graph)
     : GraphWriter(graph),
       current_(graph.tensors.size()),
-      uses_(CountUses(graph)) {
+      uses_(CountUses(graph)),
+      shape_uses_(uses_.size()) {
+  for (const Node& node : graph.nodes) {
+    if (SignatureOf(node).Has(kReadsOnlyShapes)) ++shape_uses_[node.inputs[0]];
+  }
   std::iota(current_.begin(), current_.end(), 0);
 }
 
@@ -46,10 +50,12 @@ bool Rewriter::Replace(const Node& node, const TensorIds& replacements) {
       tensor(to).shape = *Merge(shape(to), shape(from));
       tensor(to).name = tensor(from).name;
       uses_.resize(to + 1);
+      shape_uses_.resize(to + 1);
     }
     tensor(to).format = tensor(from).format;
     current_[from] = to;
     uses_[to] += uses_[from];
+    shape_uses_[to] += shape_uses_[from];
   }
   return true;
 }

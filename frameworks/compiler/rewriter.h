@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "frameworks/writer/graph_writer.h"
 
 namespace nnrt {
@@ -13,7 +14,7 @@ class Rewriter : public GraphWriter {
   // Gives tensors to stand for the node's outputs, or none to keep the node.
   // The node's inputs have ranks and are already rewritten, and none of its
   // operands is quantised.
-  using Rule = TensorIds (*)(Rewriter& graph, const Node& node);
+  using Rule = absl::FunctionRef<TensorIds(Rewriter& graph, const Node& node)>;
 
   // Enters subgraphs too, and drops the nodes that the rewrites leave unused.
   static absl::Status Sweep(Graph& graph, Rule rule);
@@ -22,6 +23,10 @@ class Rewriter : public GraphWriter {
   const Node* ProducerOf(TensorId id, OpType type) const;
   bool HasOneUse(TensorId id) const {
     return id < std::ssize(uses_) && uses_[id] == 1;
+  }
+  // The uses that read its elements, and not only its shape.
+  int32_t Readers(TensorId id) const {
+    return id < std::ssize(uses_) ? uses_[id] - shape_uses_[id] : 0;
   }
 
  private:
@@ -32,6 +37,7 @@ class Rewriter : public GraphWriter {
 
   std::vector<TensorId> current_;  // By original tensor.
   std::vector<int32_t> uses_;
+  std::vector<int32_t> shape_uses_;
 };
 
 }  // namespace nnrt

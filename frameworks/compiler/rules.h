@@ -18,9 +18,11 @@ TensorId TransposeToReshape(Rewriter& graph, const Node& node);
 
 TensorId RecognizeActivation(Rewriter& graph, const Node& node);
 TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node);
-// softmax((a * q) x (b * k)) becomes softmax(a * b * (q x k)), which devices
-// fuse.
-TensorId HoistAttentionScale(Rewriter& graph, const Node& node);
+TensorId RecognizeRmsNorm(Rewriter& graph, const Node& node);
+
+// attention.cc
+
+TensorId RecognizeAttention(Rewriter& graph, const Node& node);
 
 // phase.cc
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/reference/evaluate.h"
+#include "frameworks/compiler/narrow.h"
 #include "frameworks/writer/graph_writer.h"
 #include "ops/elementwise/convert.h"
 #include "ops/extension_types.h"
@@ -105,7 +106,8 @@ class Widener : public GraphWriter {
   // The narrow values, in FLOAT32.
   TensorId Converted(TensorId id) {
     const TensorId copy = AddWideCopy(id);
-    if (!IsConstant(id)) {
+    // A large matrix is folded later, unless it can stay narrow.
+    if (!IsConstant(id) || IsWorthKeepingNarrow(tensor(id))) {
       KeepCast(id, copy);
       return copy;
     }
@@ -149,7 +151,8 @@ class Widener : public GraphWriter {
   }
 
   bool ShouldWiden(const Node& node) const {
-    if (node.type() == kOpBitCast || node.type() == OH_NN_OPS_ASSERT) {
+    if (node.type() == kOpBitCast || node.type() == OH_NN_OPS_ASSERT ||
+        node.type() == kOpBlockMatMul || node.type() == kOpBlockGather) {
       return false;
     }
     const Signature& signature = SignatureOf(node);
@@ -248,6 +251,7 @@ absl::StatusOr<bool> WidenFloat16(Graph& graph) {
     NNRT_RETURN_IF_ERROR(widener.Finish());
   }
   Prune(graph);
+  NNRT_RETURN_IF_ERROR(KeepWeightsNarrow(graph).status());
   NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
   return true;
 }

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "device/reference/evaluate.h"
+#include "frameworks/compiler/decompose.h"
 #include "frameworks/compiler/optimize.h"
-#include "frameworks/compiler/widen.h"
 #include "frameworks/runtime/errors.h"
 #include "frameworks/runtime/fallback.h"
 #include "frameworks/runtime/input_shapes.h"
@@ -117,6 +117,12 @@ CompiledModel::Result CompiledModel::Compile(
   // the operators that fold away.
   if (falls_back || !device->capabilities().validates_graphs) {
     NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
+    if (HasComposite(graph)) {
+      NNRT_ASSIGN_OR_RETURN(
+          const std::vector<absl::Status> support,
+          OrReturnCode(SupportOf(*device, graph), OH_NN_UNAVAILABLE_DEVICE));
+      NNRT_RETURN_IF_ERROR(Decompose(graph, support));
+    }
   }
   // Apps read back the shapes they declared, unless they ask for pinned ones.
   const bool pinned = options.configs.contains(kInputShapesConfig);
@@ -162,10 +168,7 @@ Device::Prepared CompiledModel::PrepareWhole(Graph graph,
   placement_.nodes.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) placement_.Add(node);
   if (device_->capabilities().accepts_rewrites) {
-    NNRT_RETURN_IF_ERROR(Optimize(graph));
-    // In FLOAT32, more of the rewrites are exact enough.
-    NNRT_ASSIGN_OR_RETURN(const bool widened, WidenFloat16(graph));
-    if (widened) NNRT_RETURN_IF_ERROR(Optimize(graph));
+    NNRT_RETURN_IF_ERROR(OptimizeFully(graph));
   }
   return device_cache.has_value()
              ? device_->Restore(std::move(graph), options, device_cache)

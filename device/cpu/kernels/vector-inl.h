@@ -97,6 +97,15 @@ struct PartVector {
   int64_t count;
 };
 
+constexpr hn::RebindToSigned<decltype(kFloats)> kLaneInts;
+
+// One integer of type T to a lane.
+template <typename T>
+HWY_INLINE hn::Vec<decltype(kLaneInts)> LoadPromoted(const void* from) {
+  return hn::PromoteTo(kLaneInts, hn::LoadU(hn::Rebind<T, decltype(kFloats)>(),
+                                            static_cast<const T*>(from)));
+}
+
 // Calls body(io, index) for each vector of `count` elements, where `io` is a
 // WholeVector or, last, a PartVector.
 template <typename Body>

@@ -1,214 +1,296 @@
-#include "device/cpu/operators/attention.h"
-
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "device/cpu/operators/gemm.h"
+#include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/matrices.h"
-#include "ops/elementwise/binary.h"
-#include "ops/nn/norm.h"
+#include "ops/nn/transformer.h"
 
 namespace nnrt::cpu {
 
 namespace {
 
+using enum AttentionBuilder::Input;
+
 // Queries per pass: whole tiles, whose scores stay in the L1 or L2 cache.
 constexpr int64_t kQueryBlock = int64_t{4} * kMaxTileRows;
 constexpr int64_t kSoftmaxCost = 30;
 
-struct Pattern {
-  float scale = 1;
-  TensorId mask = kNoTensor;
-  // What stands in for weights that are NaN.
-  std::optional<float> nan_fill;
-  std::vector<const Node*> between;
-  const Node* product = nullptr;
+// Reads the operands, with the same leading axes. Where keys or values come as
+// IsSharedByHeads left them, the heads of all others are split to match.
+class OperandReader {
+ public:
+  OperandReader(Planner& planner, const OpView& op)
+      : planner_(planner), op_(op) {
+    for (const int input : {kKey, kValue}) {
+      if (const Strided value = planner.Read(op.node().inputs[input]);
+          value.shape.rank() > op.shape(input).rank()) {
+        shared_heads_ = value.shape.dims().end()[-4];
+      }
+    }
+    batch_ = BatchOf(
+        Split(Strided::Dense({}, DataType::kFloat32, op.output().shape)));
+  }
+
+  const Shape& batch() const { return batch_; }
+
+  Matrices Query() const {
+    return {WithDenseRows(planner_, Split(Read(kQuery))), batch_};
+  }
+
+  // As [depth, columns], of which either is dense.
+  Matrices Factor(int input, bool transposed, int64_t keys) const {
+    Strided value = Read(input);
+    if (value.shape.rank() == op_.shape(input).rank()) {
+      value = Split(value);
+    } else if (value.shape.dims().end()[-4] != shared_heads_) {
+      value = Split(*planner_.Densify(value).Reshaped(op_.shape(input)));
+    }
+    const int last = value.shape.rank() - 1;
+    if (transposed) {
+      std::swap(value.shape[last], value.shape[last - 1]);
+      std::swap(value.strides[last], value.strides[last - 1]);
+    }
+    if (input == kKey) value = WithColumns(value, keys);
+    const bool is_dense =
+        value.strides[last] == 1 || value.strides[last - 1] == 1;
+    return {is_dense ? value : planner_.Densify(value), batch_};
+  }
+
+  // With dense rows of `keys`. One that is left out is null.
+  Matrices Mask(int input, int64_t keys) const {
+    if (!op_.has_input(input))
+      return {{.shape = {1, 1}, .strides = {0, 0}}, batch_};
+    Strided value = Read(input);
+    while (value.shape.rank() < 2) {
+      value = *value.Reshaped(Shape{1}.Append(value.shape));
+    }
+    return {Split(WithDenseRows(planner_, WithColumns(value, keys))), batch_};
+  }
+
+  Matrices Result() const {
+    return {Split(planner_.WriteRows(op_.node().outputs[0])), batch_};
+  }
+
+ private:
+  Strided Read(int input) const {
+    return planner_.Read(op_.node().inputs[input]);
+  }
+
+  static Strided WithColumns(Strided value, int64_t columns) {
+    if (value.shape.back() == columns) return value;
+    value.shape[value.shape.rank() - 1] = columns;
+    value.strides.back() = 0;
+    return value;
+  }
+
+  Strided Split(Strided value) const {
+    const int axis = value.shape.rank() - 3;
+    if (shared_heads_ == 0 || axis < 0) return value;
+    const int64_t outer = std::min(value.shape[axis], shared_heads_);
+    const int64_t group = value.shape[axis] /= outer;
+    value.shape.dims().insert(value.shape.dims().begin() + axis, outer);
+    const int64_t stride = value.strides[axis] * group;
+    value.strides.insert(value.strides.begin() + axis, stride);
+    return value;
+  }
+
+  Planner& planner_;
+  const OpView& op_;
+  int64_t shared_heads_ = 0;
+  Shape batch_;
 };
 
-bool IsPlainMatMul(const OpView& op) {
-  return op.node().type() == OH_NN_OPS_MATMUL && op.shape(0).rank() > 1 &&
-         op.shape(1).rank() > 1 && op.input(1).type == DataType::kFloat32 &&
-         AttrsOf<MatMulAttrs>(op.node()).activation == Fuse::kNone;
-}
+class AttentionTask {
+ public:
+  AttentionTask(Planner& planner, const OpView& op, const OperandReader& read)
+      : kernels_(&planner.kernels()),
+        attrs_(&AttrsOf<AttentionAttrs>(op.node())),
+        heads_(read.batch().NumElements()),
+        v_(read.Factor(kValue, false, 0)),
+        q_(read.Query()),
+        k_(read.Factor(kKey, !attrs_->transposed_keys, v_.rows)),
+        bias_(read.Mask(kBias, v_.rows)),
+        mask_(read.Mask(kMask, v_.rows)),
+        scale_(planner.ReadDense(op.node().inputs[kScale])),
+        y_(read.Result()),
+        // Whole vectors of keys keep the first product on its fast path.
+        width_(RoundUp(v_.rows, kernels_->lanes)),
+        to_scores_(planner.target(), {*kernels_, k_.rows, width_},
+                   {RowStride(q_)}),
+        to_output_(planner.target(), {*kernels_, v_.rows, v_.columns},
+                   {width_}),
+        scratch_(planner.ScratchPerThread(
+            has_few_queries() ? kMaxLooseRows * width_
+                              : to_scores_.b().size() + to_output_.b().size() +
+                                    kQueryBlock * width_)) {}
 
-// Takes a scaling or a mask into the pattern.
-bool TakeArithmetic(Stage& stage, const Node& node, TensorId scores,
-                    Pattern& pattern) {
-  const OpType type = node.type();
-  if ((type != OH_NN_OPS_ADD && type != OH_NN_OPS_MUL &&
-       type != OH_NN_OPS_DIV) ||
-      pattern.mask != kNoTensor ||
-      AttrsOf<ArithmeticAttrs>(node).activation != Fuse::kNone ||
-      stage.View(node.outputs[0]).shape != stage.View(scores).shape) {
-    return false;
-  }
-  const bool first = node.inputs[0] == scores;
-  const TensorId other = node.inputs[first ? 1 : 0];
-  const TensorView& value = stage.View(other);
-  if (type == OH_NN_OPS_ADD) {
-    pattern.mask = other;
-    return true;
-  }
-  if (value.data == nullptr || value.size() != 1 ||
-      (type == OH_NN_OPS_DIV && !first)) {
-    return false;
-  }
-  const float factor = *value.As<float>();
-  pattern.scale *= type == OH_NN_OPS_MUL ? factor : 1 / factor;
-  return std::isnormal(pattern.scale);
-}
-
-// Takes Where(weights != weights, fill, weights), PyTorch's guard against rows
-// that are masked whole. Gives the tensor that the pattern goes on with.
-TensorId TakeNanGuard(Stage& stage, TensorId weights, Pattern& pattern) {
-  const Node* where = stage.LastReader(weights, 3);
-  if (where == nullptr || where->type() != OH_NN_OPS_WHERE ||
-      where->inputs[2] != weights) {
-    return weights;
-  }
-  const Node* test = stage.Producer(where->inputs[0]);
-  const TensorView& fill = stage.View(where->inputs[1]);
-  if (test == nullptr || test->type() != OH_NN_OPS_NOT_EQUAL ||
-      test->inputs != TensorIds{weights, weights} ||
-      stage.SoleReader(where->inputs[0]) != where || fill.data == nullptr ||
-      fill.size() != 1 ||
-      stage.View(where->outputs[0]).shape != stage.View(weights).shape) {
-    return weights;
-  }
-  pattern.nan_fill = *fill.As<float>();
-  pattern.between.insert(pattern.between.end(), {test, where});
-  return where->outputs[0];
-}
-
-std::optional<Pattern> Match(Planner& planner, const OpView& op) {
-  Stage& stage = planner.stage();
-  Pattern pattern;
-  TensorId scores = op.node().outputs[0];
-  const Node* node = stage.SoleReader(scores);
-  const auto advance = [&] {
-    pattern.between.push_back(node);
-    scores = node->outputs[0];
-    node = stage.SoleReader(scores);
-  };
-  while (node != nullptr && TakeArithmetic(stage, *node, scores, pattern)) {
-    // This product may be the mask of an attention that is fused already.
-    if (planner.IsAbsorbed(*node)) return std::nullopt;
-    advance();
-  }
-  if (!IsPlainMatMul(op) || node == nullptr ||
-      node->type() != OH_NN_OPS_SOFTMAX) {
-    return std::nullopt;
-  }
-  const Shape& shape = op.output().shape;
-  const int64_t axis = AttrsOf<SoftmaxAttrs>(*node).axis;
-  if (axis != -1 && axis != shape.rank() - 1) return std::nullopt;
-  advance();
-  scores = TakeNanGuard(stage, scores, pattern);
-  node = stage.SoleReader(scores);
-  if (node == nullptr || node->inputs[0] != scores) return std::nullopt;
-  BoundNode bound = stage.Bind(*node);
-  const OpView product = bound.view();
-  if (!IsPlainMatMul(product) || AttrsOf<MatMulAttrs>(*node).transpose_a ||
-      planner.Prepacked(*node) != nullptr ||
-      product.output().shape.rank() != shape.rank() ||
-      product.output().size() / product.output().shape.back() !=
-          shape.NumElements() / shape.back()) {
-    return std::nullopt;
-  }
-  pattern.product = node;
-  return pattern;
-}
-
-// The mask in the shape of the scores, with dense rows.
-Strided ReadMask(Planner& planner, TensorId id, const Shape& scores) {
-  if (id == kNoTensor) return {.shape = scores, .strides = Dims(scores.rank())};
-  Strided mask = planner.Read(id);
-  const auto broadcast = [&](const Shape& shape) {
-    mask = {mask.ref, mask.type, shape, mask.StridesAs(shape)};
-  };
-  broadcast(*Broadcast(mask.shape, {scores.back()}));
-  mask = WithDenseRows(planner, mask);
-  broadcast(scores);
-  return mask;
-}
-
-void Lower(Planner& planner, const Node& first, const Pattern& pattern) {
-  BoundNode scores_node = planner.stage().Bind(first);
-  BoundNode product_node = planner.stage().Bind(*pattern.product);
-  const Shape& shape = scores_node.output(0).shape;
-  const Shape batch = shape.Slice(0, shape.rank() - 2);
-  const Matrices q(
-      WithDenseRows(planner, ReadMatrices(planner, scores_node.view(), 0)),
-      batch);
-  const Matrices k(ReadMatrices(planner, scores_node.view(), 1), batch);
-  const Matrices v(ReadMatrices(planner, product_node.view(), 1), batch);
-  const Matrices mask(ReadMask(planner, pattern.mask, shape), batch);
-  const Matrices y(planner.WriteRows(pattern.product->outputs[0]), batch);
-
-  const Kernels* kernels = &planner.kernels();
-  const int64_t keys = k.columns;
-  // Whole vectors of keys keep the first product on its fast path.
-  const int64_t width = RoundUp(keys, kernels->lanes);
-  const PackedMatrix packed_keys(*kernels, k.rows, keys);
-  const Gemm to_scores(planner.target(), {*kernels, k.rows, width},
-                       {q.row_stride});
-  const Gemm to_output(planner.target(), {*kernels, keys, v.columns}, {width});
-  const ThreadScratch scratch = planner.ScratchPerThread(
-      packed_keys.size() + to_output.b().size() + kQueryBlock * width);
-  const int64_t blocks = CeilDiv(q.rows, kQueryBlock);
-  planner.Emit("attention", [=, scale = pattern.scale,
-                             nan_fill = pattern.nan_fill,
-                             heads = batch.NumElements()](const Frame& frame) {
-    const int64_t cost = std::max<int64_t>(q.rows / blocks, 8) * keys *
-                         (k.rows + v.columns + kSoftmaxCost);
-    frame.workers.ForRanges(heads * blocks, cost, [&](Range items, int thread) {
-      float* const key_panels = scratch.Get(frame, thread);
-      float* const value_panels = key_panels + packed_keys.size();
-      float* const scores = value_panels + to_output.b().size();
-      for (int64_t item = items.begin; item < items.end; ++item) {
-        const int64_t head = item / blocks;
-        if (item == items.begin || item % blocks == 0) {
-          packed_keys.Pack(k.Get(frame, head), k.row_stride, k.column_stride,
-                           key_panels);
-          to_output.b().Pack(v.Get(frame, head), v.row_stride, v.column_stride,
-                             value_panels);
-        }
-        const Range rows = Part(q.rows, blocks, item % blocks);
-        to_scores.Multiply({q.Get(frame, head) + rows.begin * q.row_stride,
-                            key_panels, scores, width},
-                           {0, rows.size()});
-        const float* const mask_rows = mask.Get(frame, head);
-        for (int64_t row = 0; row < rows.size(); ++row) {
-          float* const weights = scores + row * width;
-          kernels->softmax(weights, scale,
-                           mask_rows + (rows.begin + row) * mask.row_stride,
-                           weights, keys);
-          // A row has no NaN, or nothing else.
-          if (nan_fill && std::isnan(*weights)) {
-            std::fill_n(weights, keys, *nan_fill);
+  absl::Status operator()(const Frame& frame) const {
+    const int64_t row_cost = v_.rows * (k_.rows + v_.columns + kSoftmaxCost);
+    if (!has_few_queries()) {
+      const int64_t blocks = CeilDiv(y_.rows, kQueryBlock);
+      frame.workers.ForRanges(
+          heads_ * blocks, std::max<int64_t>(y_.rows / blocks, 8) * row_cost,
+          [&](Range items, int thread) {
+            AttendPacked(frame, items, blocks, scratch_.Get(frame, thread));
+          });
+      return absl::OkStatus();
+    }
+    // The queries of heads that share their keys go together.
+    const bool shares = !k_.batch.empty() && k_.batch_strides.back() == 0 &&
+                        v_.batch_strides.back() == 0;
+    const int64_t rows = y_.rows * (shares ? k_.batch.back() : 1);
+    const int64_t blocks = CeilDiv(rows, kMaxLooseRows);
+    frame.workers.ForRanges(
+        heads_ * y_.rows / rows * blocks, 8 * row_cost,
+        [&](Range items, int thread) {
+          for (int64_t item = items.begin; item < items.end; ++item) {
+            const Range part = Part(rows, blocks, item % blocks);
+            AttendInPlace(frame, item / blocks * rows + part.begin, part.size(),
+                          scratch_.Get(frame, thread));
           }
-        }
-        to_output.Multiply(
-            {scores, value_panels,
-             y.Get(frame, head) + rows.begin * y.row_stride, y.row_stride},
-            {0, rows.size()});
-      }
-    });
+        });
     return absl::OkStatus();
-  });
+  }
+
+ private:
+  bool has_few_queries() const { return y_.rows <= kMaxLooseRows; }
+
+  // One row is repeated for each query.
+  static int64_t RowStride(const Matrices& m) {
+    return m.rows == 1 ? 0 : m.row_stride;
+  }
+  template <typename T = float>
+  static T* Row(const Frame& frame, const Matrices& m, int64_t head,
+                int64_t row) {
+    return m.ref.is_null() ? nullptr
+                           : m.Get<T>(frame, head) + row * RowStride(m);
+  }
+
+  // Turns one query's scores into weights.
+  void Weigh(const Frame& frame, int64_t head, int64_t query,
+             float* scores) const {
+    float scale = *frame.Get(scale_);
+    const float* bias = Row(frame, bias_, head, query);
+    if (const auto* mask = Row<uint8_t>(frame, mask_, head, query)) {
+      kernels_->hide(scores, std::exchange(scale, 1),
+                     attrs_->bias_last ? nullptr : std::exchange(bias, nullptr),
+                     mask, attrs_->mask_hides, attrs_->fill, v_.rows);
+    }
+    kernels_->softmax(scores, scale, bias, scores, v_.rows);
+    // A row has no NaN, or nothing else.
+    if (attrs_->nan_fill && std::isnan(*scores)) {
+      std::fill_n(scores, v_.rows, *attrs_->nan_fill);
+    }
+  }
+
+  // `first` counts the queries of all heads.
+  void AttendInPlace(const Frame& frame, int64_t first, int64_t count,
+                     float* scratch) const {
+    std::array<const float*, kMaxLooseRows> queries;
+    std::array<float*, kMaxLooseRows> scores;
+    std::array<float*, kMaxLooseRows> results;
+    for (int64_t i = 0; i < count; ++i) {
+      const auto [head, query] = std::div(first + i, y_.rows);
+      queries[i] = Row(frame, q_, head, query);
+      scores[i] = scratch + i * width_;
+      results[i] = Row(frame, y_, head, query);
+    }
+    const auto multiply = [&](const float* const* a, const Matrices& b,
+                              float* const* y) {
+      const bool has_rows = b.column_stride == 1;
+      (has_rows ? kernels_->times_rows : kernels_->times_columns)[count - 1](
+          a, b.Get(frame, first / y_.rows),
+          has_rows ? b.row_stride : b.column_stride, b.rows, b.columns, y);
+    };
+    multiply(queries.data(), k_, scores.data());
+    for (int64_t i = 0; i < count; ++i) {
+      Weigh(frame, (first + i) / y_.rows, (first + i) % y_.rows, scores[i]);
+    }
+    multiply(scores.data(), v_, results.data());
+  }
+
+  // An item is one of the `blocks` of a head's queries.
+  void AttendPacked(const Frame& frame, Range items, int64_t blocks,
+                    float* key_panels) const {
+    float* const value_panels = key_panels + to_scores_.b().size();
+    float* const scores = value_panels + to_output_.b().size();
+    const PackedMatrix packed_keys(*kernels_, k_.rows, k_.columns);
+    const float* keys = nullptr;
+    const float* values = nullptr;
+    for (int64_t item = items.begin; item < items.end; ++item) {
+      const int64_t head = item / blocks;
+      if (const float* next = k_.Get(frame, head); next != keys) {
+        packed_keys.Pack(keys = next, k_.row_stride, k_.column_stride,
+                         key_panels);
+      }
+      if (const float* next = v_.Get(frame, head); next != values) {
+        to_output_.b().Pack(values = next, v_.row_stride, v_.column_stride,
+                            value_panels);
+      }
+      const Range rows = Part(y_.rows, blocks, item % blocks);
+      to_scores_.Multiply(
+          {Row(frame, q_, head, rows.begin), key_panels, scores, width_},
+          {0, rows.size()});
+      for (int64_t row = 0; row < rows.size(); ++row) {
+        Weigh(frame, head, rows.begin + row, scores + row * width_);
+      }
+      to_output_.Multiply({scores, value_panels,
+                           Row(frame, y_, head, rows.begin), y_.row_stride},
+                          {0, rows.size()});
+    }
+  }
+
+  const Kernels* kernels_;
+  const AttentionAttrs* attrs_;
+  int64_t heads_;
+  Matrices v_;
+  Matrices q_;
+  Matrices k_;
+  Matrices bias_;
+  Matrices mask_;
+  Ref scale_;
+  Matrices y_;
+  int64_t width_;
+  Gemm to_scores_;
+  Gemm to_output_;
+  ThreadScratch scratch_;
+};
+
+bool IsTuned(const OpView& op) {
+  return IsFloat32(op.input(kQuery)) && op.input(kKey).size() > 0 &&
+         op.input(kValue).size() > 0;
 }
+
+bool LowerAttention(Planner& planner, const OpView& op) {
+  if (!IsTuned(op)) return false;
+  planner.Emit("attention",
+               AttentionTask(planner, op, OperandReader(planner, op)));
+  return true;
+}
+
+constexpr Lowering kLowerings[] = {{kOpAttention, LowerAttention}};
 
 }  // namespace
 
-bool FuseAttention(Planner& planner, const OpView& scores) {
-  const std::optional<Pattern> pattern = Match(planner, scores);
-  if (!pattern) return false;
-  for (const Node* node : pattern->between) planner.Absorb(*node);
-  // V and the mask may come from nodes that have not had their turn.
-  planner.Defer(*pattern->product, [&planner, first = &scores.node(), pattern] {
-    Lower(planner, *first, *pattern);
-  });
-  return true;
+bool IsSharedByHeads(Planner& planner, const OpView& reshape,
+                     const Strided& value) {
+  const TensorId id = reshape.node().outputs[0];
+  const Node* reader = planner.stage().SoleReader(id);
+  const int rank = value.shape.rank();
+  if (reader == nullptr || reader->type() != kOpAttention || rank < 4 ||
+      (reader->inputs[kKey] != id && reader->inputs[kValue] != id)) {
+    return false;
+  }
+  const Shape merged = value.shape.Slice(0, rank - 4)
+                           .Append({value.shape.Product(rank - 4, rank - 2),
+                                    value.shape[rank - 2], value.shape.back()});
+  return merged == reshape.output().shape &&
+         IsTuned(planner.stage().Bind(*reader).view());
 }
+
+Lowerings AttentionLowerings() { return kLowerings; }
 
 }  // namespace nnrt::cpu

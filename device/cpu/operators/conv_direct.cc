@@ -22,7 +22,7 @@ int64_t Reach(const WindowAxis& axis) {
 Packing DirectPacking(const Target& target, const Shape& weights,
                       int64_t groups, bool half) {
   const PackedMatrix packed(*target.kernels, weights.Product(1, 4),
-                            weights[0] / groups, half);
+                            weights[0] / groups, Coding::HalfIf(half));
   return {packed.bytes() * groups,
           static_cast<int32_t>(half ? ConvMethod::kDirectHalf
                                     : ConvMethod::kDirect),
@@ -52,9 +52,9 @@ DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {
                       depth});
     }
   }
-  const PackedMatrix packed(planner.kernels(), depth * std::ssize(runs),
-                            conv.filters / conv.groups,
-                            conv.method == ConvMethod::kDirectHalf);
+  const PackedMatrix packed(
+      planner.kernels(), depth * std::ssize(runs), conv.filters / conv.groups,
+      Coding::HalfIf(conv.method == ConvMethod::kDirectHalf));
   const RowWalk pixels = {x.stride * input.strides[2], x.output,
                           y.stride * input.strides[1], y.output,
                           input.strides[0]};

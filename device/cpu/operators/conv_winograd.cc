@@ -265,17 +265,11 @@ class WinogradTask {
     }
   }
 
-  void FinishPixel(const Frame& frame, const float* sums, int64_t pixel) const {
-    const Finish finish = Shifted(conv_.epilogue.Bind(frame), pixel, 0);
-    float* const to = frame.Get(output_) + pixel * conv_.filters;
-    const auto add = [&](const float* a, const float* b, Bounds bounds) {
-      target_->kernels->binary[static_cast<int>(BinaryOp::kAdd)](
-          {a, 0, 1}, b != nullptr ? Rows{b, 0, 1} : Rows{zeros_.data()}, to, 1,
-          conv_.filters, bounds);
-    };
-    add(sums, finish.bias, {});
-    add(to, finish.addend, finish.bounds);
-    conv_.epilogue.activation.Apply(to, conv_.filters);
+  void FinishPixel(const Frame& frame, float* sums, int64_t pixel) const {
+    FinishRow(*target_->kernels, sums,
+              Shifted(conv_.epilogue.Bind(frame), pixel, 0),
+              conv_.epilogue.activation,
+              frame.Get(output_) + pixel * conv_.filters, conv_.filters);
   }
 
   const Target* target_;

@@ -123,6 +123,19 @@ void Extend(Planner& planner, Epilogue& epilogue) {
   }
 }
 
+void FinishRow(const Kernels& kernels, float* sums, const Finish& finish,
+               const Activation& activation, float* y, int64_t count) {
+  static constexpr float kNothing = 0;
+  const auto add = [&](const float* term, float* to, Bounds bounds) {
+    kernels.binary[static_cast<int>(BinaryOp::kAdd)](
+        {sums, 0, 1}, term != nullptr ? Rows{term, 0, 1} : Rows{&kNothing}, to,
+        1, count, bounds);
+  };
+  add(finish.bias, sums, {});
+  add(finish.addend, y, finish.bounds);
+  activation.Apply(y, count);
+}
+
 OutputRows WriteRows(Planner& planner, const Epilogue& epilogue) {
   const TensorView& view = planner.stage().View(epilogue.output);
   const Node* reader = planner.stage().SoleReader(epilogue.output);

@@ -72,6 +72,11 @@ inline Finish Shifted(Finish finish, int64_t row, int64_t column) {
   return finish;
 }
 
+// y = activation(finish(sums)), for kernels that leave that undone. It uses up
+// `sums`.
+void FinishRow(const Kernels& kernels, float* sums, const Finish& finish,
+               const Activation& activation, float* y, int64_t count);
+
 // The output's memory, as rows of the epilogue's columns.
 struct OutputRows {
   Ref ref;

@@ -1,7 +1,6 @@
 #include "device/cpu/operators/gemm.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "device/cpu/operators/tiles.h"
 
@@ -9,33 +8,15 @@ namespace nnrt::cpu {
 
 namespace {
 
-// A tile's six rows of this depth take 18 KiB, and so stay in the L1 cache
-// while B streams past them.
-constexpr int64_t kMaxBlockDepth = 768;
 // A block of B takes this share of the L2 cache, which also holds the next
 // block as it arrives, and the rows of A and C that pass through.
 constexpr int64_t kBlocksPerL2 = 4;
 constexpr int64_t kFloatsPerCall = 4096;
-constexpr int64_t kMaxPanel = int64_t{kMaxLanes} * kMaxTileVectors;
 constexpr int64_t kMostPaddedTiles = 8;
 constexpr size_t kCacheLine = 64;
 
-void PackPanel(const Kernels& kernels, const float* from, int64_t depth_stride,
-               int64_t column_stride, int64_t depth, int64_t columns,
-               float* to) {
-  const int64_t width = RoundUp(columns, kernels.lanes);
-  if (column_stride == 1) {
-    return kernels.pack_rows(from, depth_stride, depth, columns, to, width);
-  }
-  if (columns < width) std::fill_n(to, depth * width, 0.0F);
-  if (depth_stride == 1) {
-    return kernels.transpose(from, column_stride, columns, depth, to, width);
-  }
-  for (int64_t k = 0; k < depth; ++k) {
-    for (int64_t i = 0; i < columns; ++i) {
-      to[k * width + i] = from[k * depth_stride + i * column_stride];
-    }
-  }
+const NarrowKernels& NarrowKernelsOf(const PackedMatrix& b) {
+  return b.kernels().narrow_gemm[static_cast<int>(b.coding()->format)];
 }
 
 // Steps through the starts of the rows of A.
@@ -74,58 +55,12 @@ class RowCursor {
 
 }  // namespace
 
-PackedMatrix::PackedMatrix(const Kernels& kernels, int64_t depth,
-                           int64_t columns, bool half)
-    : kernels_(&kernels),
-      depth_(depth),
-      columns_(columns),
-      block_depth_(std::min(
-          depth,
-          RoundUp(CeilDiv(depth, CeilDiv(depth, kMaxBlockDepth)), kMaxLanes))),
-      half_(half) {}
-
-void PackedMatrix::Pack(const float* from, int64_t depth_stride,
-                        int64_t column_stride, void* to, Range columns) const {
-  for (int64_t k = 0; k < depth_; k += block_depth_) {
-    const int64_t depth = std::min(block_depth_, depth_ - k);
-    for (int64_t column = columns.begin; column < columns.end;
-         column += panel()) {
-      const int64_t count = std::min(panel(), columns.end - column);
-      const float* source = from + k * depth_stride + column * column_stride;
-      if (!half_) {
-        PackPanel(*kernels_, source, depth_stride, column_stride, depth, count,
-                  static_cast<float*>(to) + Offset(k, column));
-        continue;
-      }
-      constexpr int64_t kSlab = 32;
-      float slab[kSlab * kMaxPanel];
-      const int64_t width = RoundUp(count, kernels_->lanes);
-      for (int64_t done = 0; done < depth; done += kSlab) {
-        const int64_t rows = std::min(kSlab, depth - done);
-        PackPanel(*kernels_, source + done * depth_stride, depth_stride,
-                  column_stride, rows, count, slab);
-        kernels_->narrow(
-            slab, static_cast<uint16_t*>(to) + Offset(k, column) + done * width,
-            rows * width);
-      }
-    }
-  }
-}
-
-bool StoresAsHalf(const Target& target, const TensorView& weights) {
-  if (!target.half_weights || weights.data == nullptr) return false;
-  float largest = 0;
-  for (const float weight :
-       absl::MakeSpan(weights.As<float>(), weights.size())) {
-    largest = std::max(largest, std::abs(weight));
-  }
-  // Smaller weights would lose most of their digits as subnormals.
-  return largest >= 0x1p-10F && largest <= 65504;
-}
-
 Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
            absl::Span<const Run> runs)
-    : b_(b), rows_(rows), threads_(target.threads.count) {
+    : b_(b),
+      rows_(rows),
+      has_plain_rows_(runs.empty()),
+      threads_(target.threads.count) {
   const int64_t panel_bytes =
       b.block_depth() * b.panel() * int64_t{sizeof(float)};
   const int64_t panels = CeilDiv(b.columns(), b.panel());
@@ -294,11 +229,10 @@ void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
                     float* scratch) const {
   if (rows.size() == 0) return;
   const auto address = [&](int64_t offset) {
-    return static_cast<const std::byte*>(operands.b) +
-           offset * b_.element_bytes();
+    return static_cast<const std::byte*>(operands.b) + b_.BytesOf(offset);
   };
   // One tile reads B only once, so it gains nothing from blocks of columns.
-  const int64_t width = rows.size() <= kMaxThinRows && !b_.half()
+  const int64_t width = rows.size() <= kMaxThinRows && !b_.coding()
                             ? columns.size()
                             : block_columns_;
   for (const DepthBlock& block : blocks_) {
@@ -316,13 +250,55 @@ void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
                                                 : b_.size();
       const auto* b = reinterpret_cast<const float*>(
           address(b_.Offset(block.depth.begin, column)));
-      if (b_.half()) {
-        b_.kernels().widen(reinterpret_cast<const uint16_t*>(b), scratch, size);
+      if (b_.coding()) {
+        for (int64_t i = column; i < end; i += b_.panel()) {
+          NarrowKernelsOf(b_).unpack(
+              b_.PanelsAt(operands.b, block.depth.begin, i),
+              scratch + (i - column) * block.depth.size());
+        }
         b = scratch;
       }
       MultiplyBlock(operands, block, b, rows, {column, end},
                     {reinterpret_cast<uintptr_t>(address(next)),
-                     size * b_.element_bytes()});
+                     static_cast<size_t>(b_.BytesOf(size))});
+    }
+  }
+}
+
+void Gemm::MultiplyThin(const GemmOperands& operands, int64_t rows,
+                        Range columns) const {
+  constexpr int64_t kStrip = 32 * kMaxPanel;
+  const Kernels& kernels = b_.kernels();
+  const NarrowKernels& narrow = NarrowKernelsOf(b_);
+  const int64_t at_once = StreamsOfThinTile(rows) * b_.panel();
+  const int64_t vector_bytes =
+      int64_t{kernels.lanes} * TraitsOf(b_.coding()->format).element_bytes();
+  alignas(kAlignment) float sums[kMaxThinRows * kStrip];
+  for (int64_t first = columns.begin; first < columns.end; first += kStrip) {
+    const int64_t count = std::min(kStrip, columns.end - first);
+    const int64_t width = RoundUp(count, kernels.lanes);
+    std::fill_n(sums, rows * width, 0.0F);
+    for (int64_t k = 0; k < b_.depth(); k += b_.block_depth()) {
+      int64_t done = 0;
+      for (; done + at_once <= width; done += at_once) {
+        narrow.panels[rows - 1](operands.a + k, rows_.stride,
+                                b_.PanelsAt(operands.b, k, first + done),
+                                sums + done, width);
+      }
+      for (; done < width; done += kernels.lanes) {
+        const int64_t inside = done % b_.panel();
+        NarrowPanels b = b_.PanelsAt(operands.b, k, first + done - inside);
+        b.codes += inside / kernels.lanes * vector_bytes;
+        if (b.scales != nullptr) b.scales += inside;
+        if (b.zero_points != nullptr) b.zero_points += inside;
+        narrow.vector[rows - 1](operands.a + k, rows_.stride, b, sums + done,
+                                width);
+      }
+    }
+    for (int64_t row = 0; row < rows; ++row) {
+      FinishRow(kernels, sums + row * width,
+                Shifted(operands.finish, row, first), operands.activation,
+                operands.c + row * operands.c_stride + first, count);
     }
   }
 }
@@ -353,9 +329,13 @@ void Gemm::MultiplyOnThreads(const GemmOperands& operands, int64_t rows,
   frame.workers.ForEach(
       row_parts * column_parts, [&](int64_t part, int thread) {
         const Range cut = Part(panels, column_parts, part % column_parts);
-        Multiply(operands, Part(rows, row_parts, part / column_parts),
-                 {cut.begin * b_.panel(),
-                  std::min(cut.end * b_.panel(), b_.columns())},
+        const Range columns = {cut.begin * b_.panel(),
+                               std::min(cut.end * b_.panel(), b_.columns())};
+        // It rounds otherwise, so the choice must not depend on the cut.
+        if (rows <= kMaxThinRows && b_.coding() && has_plain_rows_) {
+          return MultiplyThin(operands, rows, columns);
+        }
+        Multiply(operands, Part(rows, row_parts, part / column_parts), columns,
                  scratch.Get(frame, thread));
       });
 }

@@ -1,5 +1,4 @@
-// Matrix products on packed weights: the layout, and the loops around the
-// register tile.
+// Matrix products on packed weights: the loops around the register tile.
 #ifndef NNRT_DEVICE_CPU_OPERATORS_GEMM_H_
 #define NNRT_DEVICE_CPU_OPERATORS_GEMM_H_
 
@@ -8,56 +7,9 @@
 #include <vector>
 
 #include "device/cpu/operators/epilogue.h"
+#include "device/cpu/weights/packed_matrix.h"
 
 namespace nnrt::cpu {
-
-// B [depth, columns] as the tile reads it. The depth is cut into blocks; a
-// block holds panels of columns; a panel holds its rows one after another. The
-// last panel may be narrower, and is padded with zeros to whole vectors.
-class PackedMatrix {
- public:
-  PackedMatrix(const Kernels& kernels, int64_t depth, int64_t columns,
-               bool half = false);
-
-  const Kernels& kernels() const { return *kernels_; }
-  int64_t depth() const { return depth_; }
-  int64_t columns() const { return columns_; }
-  int64_t padded_columns() const { return RoundUp(columns_, kernels_->lanes); }
-  int64_t panel() const {
-    return int64_t{kernels_->lanes} * kernels_->panel_vectors;
-  }
-  int64_t block_depth() const { return block_depth_; }
-  // Elements are float16.
-  bool half() const { return half_; }
-  int64_t size() const { return depth_ * padded_columns(); }
-  size_t element_bytes() const {
-    return half_ ? sizeof(uint16_t) : sizeof(float);
-  }
-  size_t bytes() const { return size() * element_bytes(); }
-
-  // The element offset of the panel that starts at this depth and column.
-  int64_t Offset(int64_t k, int64_t column) const {
-    return k * padded_columns() + column * std::min(block_depth_, depth_ - k);
-  }
-
-  // Packs the panels in `columns`, whose start is that of a panel.
-  void Pack(const float* from, int64_t depth_stride, int64_t column_stride,
-            void* to, Range columns) const;
-  void Pack(const float* from, int64_t depth_stride, int64_t column_stride,
-            void* to) const {
-    Pack(from, depth_stride, column_stride, to, {0, columns_});
-  }
-
- private:
-  const Kernels* kernels_;
-  int64_t depth_;
-  int64_t columns_;
-  int64_t block_depth_;
-  bool half_;
-};
-
-// Whether the target stores these weights as float16: it may, and they fit.
-bool StoresAsHalf(const Target& target, const TensorView& weights);
 
 // Where the rows of A start: they are the pixels of a stack of images.
 struct RowWalk {
@@ -88,7 +40,7 @@ class Gemm {
   const PackedMatrix& b() const { return b_; }
   // The scratch that Multiply needs.
   int64_t scratch_floats() const {
-    return b_.half() ? b_.block_depth() * block_columns_ : 0;
+    return b_.coding() ? b_.block_depth() * block_columns_ : 0;
   }
 
   // `columns` starts at a panel.
@@ -115,6 +67,9 @@ class Gemm {
   void MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
                      const float* b, Range rows, Range columns,
                      Prefetch next) const;
+  // For at most kMaxThinRows rows of one run, and narrow weights.
+  void MultiplyThin(const GemmOperands& operands, int64_t rows,
+                    Range columns) const;
   // Both use up `tile`.
   void MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
                      const Activation& activation) const;
@@ -123,6 +78,7 @@ class Gemm {
 
   PackedMatrix b_;
   RowWalk rows_;
+  bool has_plain_rows_;
   int64_t threads_;
   int64_t block_columns_;
   absl::InlinedVector<Run, 4> runs_;

@@ -16,9 +16,10 @@ const Lowering* FindLowering(const Graph& graph, const Node& node) {
                   IntegerPoolLowerings, IntegerWeightedLowerings},
                  &Lowering::type);
   static const auto& on_any = *new Index(
-      {CompareLowerings, ConvLowerings, ElementwiseLowerings, LstmLowerings,
-       MatMulLowerings, MovementLowerings, NormLowerings, PoolLowerings,
-       RecurrenceLowerings, ResizeLowerings, TransposedConvLowerings},
+      {AttentionLowerings, CompareLowerings, ConvLowerings,
+       ElementwiseLowerings, LstmLowerings, MatMulLowerings, MovementLowerings,
+       NormLowerings, PoolLowerings, RecurrenceLowerings, ResizeLowerings,
+       TransposedConvLowerings},
       &Lowering::type);
   static constexpr Lowering kView = {0, LowerView};
   const auto starts_with_bytes = [&](const TensorIds& ids) {

@@ -21,6 +21,7 @@ struct Lowering {
 
 using Lowerings = absl::Span<const Lowering>;
 
+Lowerings AttentionLowerings();
 Lowerings CompareLowerings();
 Lowerings ConvLowerings();
 Lowerings ElementwiseLowerings();
@@ -39,6 +40,12 @@ Lowerings TransposedConvLowerings();
 
 // For the operators with the traits kReshapes and kSelects.
 bool LowerView(Planner& planner, const OpView& op);
+
+// Whether `value` repeats each head for a group of queries, and the reshape
+// that merges the two axes has only an Attention to read it. That then takes
+// `value` as it is, with an axis more than the tensor has.
+bool IsSharedByHeads(Planner& planner, const OpView& reshape,
+                     const Strided& value);
 
 // Null if the operator has none. Those on 8-bit operands come first for a node
 // that has such.

@@ -1,6 +1,5 @@
 #include "ops/nn/matmul.h"
 
-#include "device/cpu/operators/attention.h"
 #include "device/cpu/operators/gemm.h"
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/matrices.h"
@@ -22,7 +21,7 @@ MatrixStack WeightsOf(const OpView& op) {
 }
 
 Packing MakePacking(const PackedMatrix& packed, const MatrixStack& weights) {
-  return {packed.bytes(), packed.half() ? 1 : 0,
+  return {packed.bytes(), packed.coding() ? 1 : 0,
           [packed, weights](const void* from, std::byte* to) {
             packed.Pack(static_cast<const float*>(from), weights.row_stride,
                         weights.column_stride, to);
@@ -39,51 +38,50 @@ std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   if (!IsTuned(op) || op.shape(1).rank() != 2) return std::nullopt;
   const MatrixStack weights = WeightsOf(op);
   return MakePacking({*target.kernels, weights.rows, weights.columns,
-                      StoresAsHalf(target, op.input(1))},
+                      Coding::HalfIf(StoresAsHalf(target, op.input(1)))},
                      weights);
 }
 
 Epilogue MakeEpilogue(Planner& planner, const OpView& op, int64_t columns) {
   const Node& node = op.node();
   Epilogue epilogue = {.output = node.outputs[0], .columns = columns};
-  epilogue.bounds =
-      BoundsOf(IsMatMul(op) ? AttrsOf<MatMulAttrs>(node).activation
-                            : AttrsOf<FullConnectionAttrs>(node).activation);
-  if (!IsMatMul(op) && FullConnectionBuilder::AddsBias(op)) {
-    epilogue.bias = planner.ReadDense(node.inputs[2]);
+  if (IsMatMul(op)) {
+    epilogue.bounds = BoundsOf(AttrsOf<MatMulAttrs>(node).activation);
+  } else if (node.type() == OH_NN_OPS_FULL_CONNECTION) {
+    epilogue.bounds = BoundsOf(AttrsOf<FullConnectionAttrs>(node).activation);
+    if (FullConnectionBuilder::AddsBias(op)) {
+      epilogue.bias = planner.ReadDense(node.inputs[2]);
+    }
   }
   Extend(planner, epilogue);
   return epilogue;
 }
 
 // All rows of A meet the same packed matrix.
-void LowerOneProduct(Planner& planner, const OpView& op) {
+void LowerOneProduct(Planner& planner, const OpView& op,
+                     const PackedMatrix& packed, Packing packing) {
   const Node& node = op.node();
-  const MatrixStack weights = WeightsOf(op);
-  const PackedWeights* prepacked = planner.Prepacked(node);
-  const PackedMatrix packed(planner.kernels(), weights.rows, weights.columns,
-                            prepacked != nullptr && prepacked->variant == 1);
-  const Ref b = planner.ReadPacked(node, MakePacking(packed, weights));
-
-  const int64_t rows = op.output().size() / weights.columns;
+  const Ref b = planner.ReadPacked(node, std::move(packing));
+  const int64_t rows = op.output().size() / packed.columns();
   const Strided input = IsMatMul(op) ? ReadMatrices(planner, op, 0)
                                      : planner.Read(node.inputs[0]);
-  std::optional<Strided> a = input.Reshaped({rows, weights.rows});
+  std::optional<Strided> a = input.Reshaped({rows, packed.depth()});
   if (!a || !a->HasDenseRows()) {
-    a = planner.Densify(input).Reshaped({rows, weights.rows});
+    a = planner.Densify(input).Reshaped({rows, packed.depth()});
   }
 
-  const Epilogue epilogue = MakeEpilogue(planner, op, weights.columns);
+  const Epilogue epilogue = MakeEpilogue(planner, op, packed.columns());
   const OutputRows c = WriteRows(planner, epilogue);
   const Gemm gemm(planner.target(), packed, {a->strides[0]});
   const ThreadScratch scratch = planner.ScratchPerThread(gemm.scratch_floats());
-  planner.Emit("gemm", [=, a = a->ref](const Frame& frame) {
-    gemm.MultiplyOnThreads(
-        {frame.Get(a), frame.Get(b), frame.Get(c.ref), c.stride,
-         epilogue.Bind(frame), epilogue.activation},
-        rows, frame, scratch);
-    return absl::OkStatus();
-  });
+  planner.Emit(packed.coding() ? "narrow gemm" : "gemm",
+               [=, a = a->ref](const Frame& frame) {
+                 gemm.MultiplyOnThreads(
+                     {frame.Get(a), frame.Get(b), frame.Get(c.ref), c.stride,
+                      epilogue.Bind(frame), epilogue.activation},
+                     rows, frame, scratch);
+                 return absl::OkStatus();
+               });
 }
 
 // B is computed at run time, or is a stack: each thread packs what it needs.
@@ -149,16 +147,55 @@ void LowerProducts(Planner& planner, const OpView& op) {
 bool LowerMatMul(Planner& planner, const OpView& op) {
   if (!IsTuned(op)) return false;
   if (!IsMatMul(op) || planner.Prepacked(op.node()) != nullptr) {
-    LowerOneProduct(planner, op);
-  } else if (!FuseAttention(planner, op)) {
+    const MatrixStack weights = WeightsOf(op);
+    const PackedWeights* prepacked = planner.Prepacked(op.node());
+    const PackedMatrix packed(
+        planner.kernels(), weights.rows, weights.columns,
+        Coding::HalfIf(prepacked != nullptr && prepacked->variant == 1));
+    LowerOneProduct(planner, op, packed, MakePacking(packed, weights));
+  } else {
     LowerProducts(planner, op);
   }
+  return true;
+}
+
+std::optional<Packing> PackNarrowWeights(const Target& target,
+                                         const OpView& op) {
+  if (op.shape(1).rank() != 2 || op.input(1).size() == 0 ||
+      !op.output().shape.has_rank()) {
+    return std::nullopt;
+  }
+  std::vector<int64_t> details;
+  for (const int input : {2, 3}) {
+    if (!op.has_input(input)) continue;
+    const TensorView& values = op.input(input);
+    if (values.data == nullptr) return std::nullopt;
+    const size_t hash =
+        std::hash<std::string_view>()({values.As<char>(), values.bytes()});
+    details.insert(details.end(), {input, static_cast<int64_t>(hash)});
+    details.insert(details.end(), values.shape.dims().begin(),
+                   values.shape.dims().end());
+  }
+  const NarrowMatrix weights(op);
+  const PackedMatrix packed(*target.kernels, weights);
+  return Packing{packed.bytes(), 0,
+                 [=](const void* codes, std::byte* to) {
+                   packed.Pack(weights, codes, to);
+                   return absl::OkStatus();
+                 },
+                 std::move(details)};
+}
+
+bool LowerBlockMatMul(Planner& planner, const OpView& op) {
+  if (planner.Prepacked(op.node()) == nullptr) return false;
+  LowerOneProduct(planner, op, {planner.kernels(), NarrowMatrix(op)}, {});
   return true;
 }
 
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_MATMUL, LowerMatMul, PackWeights},
     {OH_NN_OPS_FULL_CONNECTION, LowerMatMul, PackWeights},
+    {kOpBlockMatMul, LowerBlockMatMul, PackNarrowWeights},
 };
 
 }  // namespace

@@ -38,8 +38,9 @@ struct Matrices {
         row_stride(value.strides.end()[-2]),
         column_stride(value.strides.back()) {}
 
-  float* Get(const Frame& frame, int64_t matrix) const {
-    return frame.Get(ref) +
+  template <typename T = float>
+  T* Get(const Frame& frame, int64_t matrix) const {
+    return frame.Get<T>(ref) +
            OffsetOf(matrix, batch, batch_strides, batch.size());
   }
 

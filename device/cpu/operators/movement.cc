@@ -198,7 +198,8 @@ bool LowerView(Planner& planner, const OpView& op) {
   }
   const Strided input = planner.Read(node.inputs[0]);
   if (SignatureOf(node).Has(kReshapes)) {
-    const std::optional<Strided> view = input.Reshaped(op.output().shape);
+    std::optional<Strided> view = input.Reshaped(op.output().shape);
+    if (!view && IsSharedByHeads(planner, op, input)) view = input;
     planner.Alias(node.outputs[0],
                   view ? *view
                        : Strided::Dense(planner.ReadDense(node.inputs[0]),

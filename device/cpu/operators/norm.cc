@@ -6,6 +6,7 @@
 #include "device/cpu/operators/epilogue.h"
 #include "device/cpu/operators/lines.h"
 #include "device/cpu/operators/lowering.h"
+#include "ops/nn/transformer.h"
 
 namespace nnrt::cpu {
 
@@ -106,12 +107,34 @@ bool LowerL2Normalize(Planner& planner, const OpView& op) {
   return true;
 }
 
+bool LowerRmsNorm(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0))) return false;
+  const Ref gamma =
+      op.has_input(1) ? planner.ReadDense(op.node().inputs[1]) : Ref();
+  EmitNorm(
+      planner, op, "rms norm", AxisBit(op, -1), kNormCost,
+      [=, epsilon = AttrsOf<RmsNormAttrs>(op.node()).epsilon,
+       kernels = &planner.kernels()](const Frame& frame, int64_t /*line*/,
+                                     const float* x, float* y, int64_t width) {
+        const double square =
+            kernels->sum_of_squares(x, width) / static_cast<double>(width);
+        const auto factor = static_cast<float>(1 / std::sqrt(square + epsilon));
+        const BinaryKernel times =
+            kernels->binary[static_cast<int>(BinaryOp::kMul)];
+        times({x, 0, 1}, {&factor}, y, 1, width, {});
+        if (gamma.is_null()) return;
+        times({y, 0, 1}, {frame.Get(gamma), 0, 1}, y, 1, width, {});
+      });
+  return true;
+}
+
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_SOFTMAX, LowerSoftmax},
     {OH_NN_OPS_LOG_SOFTMAX, LowerLogSoftmax},
     {OH_NN_OPS_LAYER_NORM, LowerLayerNorm},
     {OH_NN_OPS_INSTANCE_NORM, LowerInstanceNorm},
     {OH_NN_OPS_L2_NORMALIZE, LowerL2Normalize},
+    {kOpRmsNorm, LowerRmsNorm},
 };
 
 }  // namespace

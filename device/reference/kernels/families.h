@@ -24,6 +24,7 @@ Kernels GenerateKernels();
 Kernels IndexKernels();
 Kernels LargestKernels();
 Kernels MatMulKernels();
+Kernels NarrowKernels();
 Kernels NormKernels();
 Kernels PadKernels();
 Kernels PatchKernels();
@@ -38,6 +39,7 @@ Kernels ScatterKernels();
 Kernels SequenceKernels();
 Kernels SeriesKernels();
 Kernels SuppressionKernels();
+Kernels TransformerKernels();
 Kernels UnaryKernels();
 Kernels UniqueKernels();
 
@@ -60,6 +62,7 @@ inline constexpr Kernels (*kFamilies[])() = {
     IndexKernels,
     LargestKernels,
     MatMulKernels,
+    NarrowKernels,
     NormKernels,
     PadKernels,
     PatchKernels,
@@ -74,6 +77,7 @@ inline constexpr Kernels (*kFamilies[])() = {
     SequenceKernels,
     SeriesKernels,
     SuppressionKernels,
+    TransformerKernels,
     UnaryKernels,
     UniqueKernels,
 };

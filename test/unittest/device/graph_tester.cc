@@ -11,6 +11,8 @@
 #include "device/cpu/kernels/float/kernels.h"
 #include "device/reference/evaluate.h"
 #include "device/reference/reference_device.h"
+#include "frameworks/compiler/decompose.h"
+#include "frameworks/compiler/optimize.h"
 #include "ops/inference.h"
 
 namespace nnrt {
@@ -137,6 +139,21 @@ std::vector<std::string> GraphTester::ExpectCpuAgrees(const Graph& graph,
   std::vector<std::string> kernels;
   for (const ProfileEntry& entry : profile) kernels.emplace_back(entry.kernel);
   return kernels;
+}
+
+std::vector<std::string> GraphTester::ExpectRewrittenAgrees(
+    const Graph& graph) const {
+  const Results expected = RunReference(graph);
+  Graph rewritten = graph;
+  EXPECT_THAT(OptimizeFully(rewritten), IsOk());
+  EXPECT_TRUE(Agree(RunReference(rewritten), expected, 1e-5));
+  Graph plain = rewritten;
+  EXPECT_THAT(Decompose(plain, std::vector(plain.nodes.size(),
+                                           UnsupportedError("refused"))),
+              IsOk());
+  EXPECT_FALSE(HasComposite(plain));
+  EXPECT_TRUE(Agree(RunReference(plain), expected, 1e-5));
+  return ExpectCpuAgrees(rewritten);
 }
 
 ::testing::AssertionResult Agree(const GraphTester::Results& found,

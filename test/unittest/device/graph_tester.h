@@ -52,6 +52,9 @@ class GraphTester {
   std::vector<std::string> ExpectCpuAgrees(const Graph& graph,
                                            double tolerance = 1e-5,
                                            bool float16 = false) const;
+  // The same for the graph as a compilation rewrites it, which must leave its
+  // results alone, and so must decomposing that again.
+  std::vector<std::string> ExpectRewrittenAgrees(const Graph& graph) const;
 
  private:
   std::mt19937 random_;

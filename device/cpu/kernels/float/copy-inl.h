@@ -79,16 +79,24 @@ void Transpose(const float* from, int64_t from_stride, int64_t rows,
 #define NNRT_CONVERTS_HALVES 0
 #endif
 
-void Widen(const uint16_t* from, float* to, int64_t count) {
-  int64_t i = 0;
+HWY_INLINE Vector LoadHalves(const uint16_t* from) {
 #if NNRT_CONVERTS_HALVES
   const hn::Rebind<hwy::float16_t, decltype(kFloats)> halves;
-  for (; i + kLanes <= count; i += kLanes) {
-    const auto narrow =
-        hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(from + i));
-    WholeVector::Store(hn::PromoteTo(kFloats, narrow), to + i);
-  }
+  return hn::PromoteTo(
+      kFloats,
+      hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(from)));
+#else
+  float lanes[kLanes];
+  std::transform(from, from + kLanes, lanes, fp16_ieee_to_fp32_value);
+  return WholeVector::Load(lanes);
 #endif
+}
+
+void Widen(const uint16_t* from, float* to, int64_t count) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    WholeVector::Store(LoadHalves(from + i), to + i);
+  }
   for (; i < count; ++i) to[i] = fp16_ieee_to_fp32_value(from[i]);
 }
 

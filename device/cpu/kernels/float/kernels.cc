@@ -33,6 +33,9 @@ namespace {
 #include "device/cpu/kernels/float/elementwise-inl.h"
 #include "device/cpu/kernels/float/reduce-inl.h"
 #include "device/cpu/kernels/float/copy-inl.h"
+#include "device/cpu/kernels/float/attention-inl.h"
+#include "device/cpu/kernels/block/unpack-inl.h"
+#include "device/cpu/kernels/block/product-inl.h"
 // clang-format on
 
 Kernels MakeKernels() {
@@ -43,6 +46,8 @@ Kernels MakeKernels() {
   AddElementwiseKernels(kernels);
   AddReduceKernels(kernels);
   AddCopyKernels(kernels);
+  AddAttentionKernels(kernels);
+  AddNarrowKernels(kernels);
   return kernels;
 }
 

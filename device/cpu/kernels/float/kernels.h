@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "graph/weight_format.h"
+
 namespace nnrt::cpu {
 
 // A clamp that keeps NaN. The default changes nothing.
@@ -68,6 +70,42 @@ constexpr int DepthPerPrefetch(int tile_rows) { return tile_rows > 4 ? 2 : 1; }
 // again to several streams as to one. So it reads this many panels at once.
 inline constexpr int kMaxThinRows = 3;
 constexpr int StreamsOfThinTile(int64_t rows) { return rows == 1 ? 4 : 2; }
+
+// Neighbouring panels of one block of narrow weights. A row of a panel has one
+// element for each column, and so may hold several steps of the depth.
+struct NarrowPanels {
+  const std::byte* codes;
+  int64_t width;
+  int64_t panel_bytes;
+  // The part of the matrix's depth that they hold.
+  int64_t first;
+  int64_t depth;
+  // One row for each `group` steps of the matrix's depth, from the first
+  // panel's column on. `zero_points` may be null.
+  const float* scales;
+  const float* zero_points;
+  int64_t group;
+  int64_t group_stride;
+};
+
+struct NarrowKernels {
+  // sums += a * b, with the weights widened in registers.
+  using Thin = void (*)(const float* a, int64_t a_stride, const NarrowPanels& b,
+                        float* sums, int64_t sums_stride);
+
+  // One panel, to float32.
+  void (*unpack)(const NarrowPanels& b, float* to);
+  // By [rows - 1]: for StreamsOfThinTile(rows) whole panels, and for one vector
+  // of any panel. Both sum in the same order.
+  Thin panels[kMaxThinRows];
+  Thin vector[kMaxThinRows];
+};
+
+// y[r] = a[r] * b for a few rows, where b is not packed.
+inline constexpr int kMaxLooseRows = 4;
+using LooseProduct = void (*)(const float* const* a, const float* b,
+                              int64_t b_stride, int64_t depth, int64_t columns,
+                              float* const* y);
 
 // One output row of a depthwise convolution.
 struct DepthwiseRow {
@@ -207,6 +245,10 @@ struct Kernels {
   void (*gemm[kMaxTileRows][kMaxTileVectors])(const GemmTile& tile);
   // By [rows - 1], for a multiple of StreamsOfThinTile(rows) whole panels.
   void (*thin_gemm[kMaxThinRows])(const GemmTile& tile);
+  NarrowKernels narrow_gemm[kWeightFormatCount];
+  // By [rows - 1], for a b whose rows are dense, and one whose columns are.
+  LooseProduct times_rows[kMaxLooseRows];
+  LooseProduct times_columns[kMaxLooseRows];
   void (*depthwise)(const DepthwiseRow& row);
   WinogradKernels winograd2;
   WinogradKernels winograd4;
@@ -239,6 +281,10 @@ struct Kernels {
   // y = softmax(scale * x + mask); `mask` may be null.
   void (*softmax)(const float* x, float scale, const float* mask, float* y,
                   int64_t count);
+  // x = scale * x + bias, or `fill` where the mask's truth is `hides`. `bias`
+  // may be null.
+  void (*hide)(float* x, float scale, const float* bias, const uint8_t* mask,
+               bool hides, float fill, int64_t count);
   void (*layer_norm)(const float* x, const float* gamma, const float* beta,
                      float epsilon, float* y, int64_t count);
   // The same with one gamma and one beta.

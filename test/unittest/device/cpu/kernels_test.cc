@@ -72,7 +72,7 @@ TEST_P(CpuKernelTest, GemmAcrossDepthAndCacheBlocks) {
           {t->Add<AddBuilder>({t.Constant({211}), y}), t.Input(t->shape(y))});
       EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({t->Add<GeluBuilder>({sum})}),
                                     half ? 3e-3 : 1e-5, half),
-                  ElementsAre("gemm"));
+                  ElementsAre(half ? "narrow gemm" : "gemm"));
     }
   }
 }
@@ -91,30 +91,6 @@ TEST_P(CpuKernelTest, BatchedGemmBroadcastsAndTransposes) {
     const TensorId y = t->Add<AddBuilder>(
         {t->Add<MatMulBuilder>({a, b}, attrs), t.Constant({n})});
     EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({y})), ElementsAre("batched gemm"));
-  }
-}
-
-TEST_P(CpuKernelTest, Attention) {
-  for (const int64_t keys : {1, 7, 16, 33}) {
-    for (const int64_t queries : {1, 25}) {
-      for (const Shape& mask :
-           {Shape{2, 1, 1, keys}, Shape{queries, keys}, Shape{queries, 1}}) {
-        GraphTester t;
-        const TensorId q =
-            t->Transpose(t.Input({2, queries, 3, 10}), {0, 2, 1, 3});
-        const TensorId k =
-            t->Transpose(t.Input({2, keys, 3, 10}), {0, 2, 3, 1});
-        const TensorId scores = t->Add<DivBuilder>(
-            {t->Add<MatMulBuilder>({q, k}), t->Scalar(DataType::kFloat32, 3)});
-        const TensorId weights = t->Add<SoftmaxBuilder>(
-            {t->Add<AddBuilder>({scores, t.Input(mask)})});
-        const TensorId y =
-            t->Add<MatMulBuilder>({weights, t.Input({2, 3, keys, 12})});
-        EXPECT_THAT(
-            t.ExpectCpuAgrees(t.Finish({t->Transpose(y, {0, 2, 1, 3})})),
-            ElementsAre("attention"));
-      }
-    }
   }
 }
 

@@ -71,35 +71,6 @@ TEST(CpuPlanningTest, ResidualDoesNotOverwriteTheCopyThatItsConvolutionReads) {
               ElementsAre("direct conv", "gemm"));
 }
 
-TEST(CpuPlanningTest, AttentionWhoseMaskIsAnotherProduct) {
-  GraphTester t;
-  const auto product = [&] {
-    return t->Add<MatMulBuilder>({t.Input({2, 5, 3}), t.Input({2, 3, 7})});
-  };
-  const TensorId weights =
-      t->Add<SoftmaxBuilder>({t->Add<AddBuilder>({product(), product()})});
-  const Graph graph =
-      t.Finish({t->Add<MatMulBuilder>({weights, t.Input({2, 7, 4})})});
-  EXPECT_THAT(t.ExpectCpuAgrees(graph),
-              ElementsAre("batched gemm", "attention"));
-}
-
-TEST(CpuPlanningTest, AttentionKeepsTheGuardAgainstRowsThatAreMaskedWhole) {
-  GraphTester t;
-  const TensorId mask = t.Input({5, 1});
-  t.Poke(0, 2, -std::numeric_limits<float>::infinity());
-  const TensorId scores =
-      t->Add<MatMulBuilder>({t.Input({2, 5, 3}), t.Input({2, 3, 7})});
-  const TensorId weights =
-      t->Add<SoftmaxBuilder>({t->Add<AddBuilder>({scores, mask})});
-  const TensorId guarded =
-      t->Add<WhereBuilder>({t->Add<NotEqualBuilder>({weights, weights}),
-                            t->Scalar(DataType::kFloat32, 0), weights});
-  const Graph graph =
-      t.Finish({t->Add<MatMulBuilder>({guarded, t.Input({2, 7, 4})})});
-  EXPECT_THAT(t.ExpectCpuAgrees(graph), ElementsAre("attention"));
-}
-
 TEST(CpuPlanningTest, Float16RunsOnTheTunedKernels) {
   GraphTester t;
   const TensorId y = t->Add<ReluBuilder>(

@@ -165,14 +165,6 @@ TEST_F(OptimizeTest, RecognisesLayerNormWithItsScaleAndShift) {
               ElementsAre("LayerNorm"));
 }
 
-TEST_F(OptimizeTest, JoinsTheScalesOfQueriesAndKeys) {
-  const TensorId scores = Op<MatMulBuilder>(
-      {Times(Input({2, 3, 4}), 0.5), Times(Input({2, 4, 5}), 0.25)});
-  EXPECT_THAT(
-      Optimized({Op<SoftmaxBuilder>({Op<AddBuilder>({scores, Input({5})})})}),
-      ElementsAre("MatMul", "Mul", "Add", "Softmax"));
-}
-
 }  // namespace
 
 }  // namespace nnrt

@@ -72,6 +72,21 @@ ConvInteger
   NxMx8x4:-100..100 6x3x3x4:-100..100 =3 =1 pad_mode=0
   NxMx8x4:-100..100 INT8:2x2x2x2:-100..100 =3 =1,-2 groups=2 strides=2,1 dilations=1,2 pads=1,0,2,1
   NxMx8x4:-100..100 3x2x2x4:-100..100 =3 =1 pad_mode=0 same_lower=1
+BlockMatMul
+  NxMx6 FLOAT16:5x6
+  Nx6 INT8:6x5:-100..100 5x1:0.01..0.1 format=2 transposed=1
+  Nx8 UINT8:3x8:0..255 3x2:0.01..0.1 3x2:100..150/1 format=3 block=4
+  Nx8 UINT8:3x4:0..255 3x2:0.1..1 format=4 block=4
+  Nx4 UINT16:3x4:16128..16512 format=1
+BlockGather
+  NxM:-5..4 FLOAT16:5x6
+  N:0..2 UINT8:4x3:0..255 FLOAT32:3x2:0.1..1 FLOAT32:=7 format=4 block=4 transposed=1
+Attention
+  Nx3xMx4:-1..1 Nx1x5x4:-1..1 Nx1x5x6 =0.5 Mx5
+  Nx3x4:-1..1 Nx4xM:-1..1 NxMx2 =0.5 3xM BOOL:3xM transposed_keys=1 mask_hides=1 fill=-9 bias_last=1 nan_fill=0
+RmsNorm
+  NxMx5 5
+  Nx9 epsilon=0.5
 
 Expand
   Nx1x4 =1,3,4

@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "device/reference/kernels/families.h"
+#include "device/reference/loops.h"
+#include "device/reference/pace.h"
+#include "ops/nn/transformer.h"
+
+namespace nnrt::reference {
+
+namespace {
+
+using enum AttentionBuilder::Input;
+
+void Normalize(absl::Span<double> scores, std::optional<float> nan_fill) {
+  double largest = -std::numeric_limits<double>::infinity();
+  for (const double score : scores) largest = std::max(largest, score);
+  double sum = 0;
+  for (double& score : scores) sum += score = std::exp(score - largest);
+  for (double& score : scores) {
+    score /= sum;
+    if (nan_fill && std::isnan(score)) score = *nan_fill;
+  }
+}
+
+template <typename T>
+absl::Status Attend(const KernelContext& op) {
+  const auto& attrs = op.attrs<AttentionAttrs>();
+  const Shape& result = op.output().shape;
+  const int rank = result.rank();
+  const int64_t keys = op.shape(kValue)[op.shape(kValue).rank() - 2];
+  // By input, as if it had the result's rank. The last two are taken apart.
+  std::array<Dims, 6> strides;
+  std::array<std::array<int64_t, 2>, 6> inner;
+  for (int i = 0; i < std::ssize(strides); ++i) {
+    strides[i] = op.has_input(i) ? StridesAs(op.shape(i), result) : Dims(rank);
+    inner[i] = {strides[i][rank - 2], strides[i][rank - 1]};
+    strides[i].pop_back();
+    if (i == kKey || i == kValue) strides[i].back() = 0;
+  }
+  if (attrs.transposed_keys) std::swap(inner[kKey][0], inner[kKey][1]);
+  const int64_t depth = op.shape(kQuery).back();
+  NNRT_ASSIGN_OR_RETURN(const auto scores, op.Scratch<double>(keys));
+  Pace pace(op);
+  for (Walk<6> at(result.Slice(0, rank - 1), strides); at; ++at) {
+    NNRT_RETURN_IF_ERROR(pace.Step((keys + 1) * (depth + result.back())));
+    const auto cell = [&](int input, int64_t row, int64_t column) {
+      return at[input] + row * inner[input][0] + column * inner[input][1];
+    };
+    for (int64_t s = 0; s < keys; ++s) {
+      double product = 0;
+      for (int64_t d = 0; d < depth; ++d) {
+        product += double{op.In<T>(kQuery)[cell(kQuery, 0, d)]} *
+                   op.In<T>(kKey)[cell(kKey, s, d)];
+      }
+      const T bias =
+          op.has_input(kBias) ? op.In<T>(kBias)[cell(kBias, 0, s)] : 0;
+      const bool hidden =
+          op.has_input(kMask) &&
+          (op.input(kMask).Int(cell(kMask, 0, s)) != 0) == attrs.mask_hides;
+      scores[s] = hidden ? T{attrs.fill} + (attrs.bias_last ? bias : 0)
+                         : static_cast<T>(product) * *op.In<T>(kScale) + bias;
+    }
+    Normalize(scores, attrs.nan_fill);
+    for (int64_t e = 0; e < result.back(); ++e) {
+      double sum = 0;
+      for (int64_t s = 0; s < keys; ++s) {
+        sum += scores[s] * op.In<T>(kValue)[cell(kValue, s, e)];
+      }
+      op.Out<T>()[at.position() * result.back() + e] = static_cast<T>(sum);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Attention(const KernelContext& op) {
+  if (op.output().size() == 0) return absl::OkStatus();
+  return ForFloats(op.input(0).type,
+                   [&]<typename T>() { return Attend<T>(op); });
+}
+
+absl::Status RmsNorm(const KernelContext& op) {
+  const int64_t width = op.shape(0).back();
+  return ForFloats(op.input(0).type, [&]<typename T>() {
+    Pace pace(op);
+    for (int64_t at = 0, size = op.output().size(); at < size; at += width) {
+      NNRT_RETURN_IF_ERROR(pace.Step(width));
+      const T* x = op.In<T>(0) + at;
+      double squares = 0;
+      for (int64_t i = 0; i < width; ++i) squares += double{x[i]} * x[i];
+      const double root = std::sqrt(squares / static_cast<double>(width) +
+                                    op.attrs<RmsNormAttrs>().epsilon);
+      for (int64_t i = 0; i < width; ++i) {
+        op.Out<T>()[at + i] = static_cast<T>(
+            x[i] / root * (op.has_input(1) ? op.In<T>(1)[i] : 1));
+      }
+    }
+    return absl::OkStatus();
+  });
+}
+
+constexpr Kernel kKernels[] = {
+    {kOpAttention, Domain::kMath, Attention},
+    {kOpRmsNorm, Domain::kMath, RmsNorm},
+};
+
+}  // namespace
+
+Kernels TransformerKernels() { return kKernels; }
+
+}  // namespace nnrt::reference

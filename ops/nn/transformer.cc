@@ -1,0 +1,51 @@
+#include "ops/nn/transformer.h"
+
+#include <utility>
+
+namespace nnrt {
+
+absl::Status AttentionBuilder::Infer(const OpView& op) const {
+  for (const int input : {kQuery, kKey, kValue}) {
+    NNRT_RETURN_IF_ERROR(op.CheckMinRank(input, 2));
+  }
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(kScale));
+  const auto rows = [](const Shape& shape) { return shape[shape.rank() - 2]; };
+  const auto batch = [](const Shape& shape) {
+    return shape.Slice(0, shape.rank() - 2);
+  };
+  const Shape& query = op.shape(kQuery);
+  const Shape& key = op.shape(kKey);
+  const Shape& value = op.shape(kValue);
+  int64_t keys = rows(key);
+  int64_t depth = key.back();
+  if (attrs().transposed_keys) std::swap(keys, depth);
+  std::optional<Shape> scores = Broadcast(batch(query), batch(key));
+  if (!scores || !MayEqual(query.back(), depth)) {
+    return op.ShapeError(kKey, "keys for the queries " + query.ToString());
+  }
+  scores->Append({rows(query), keys});
+  for (const int input : {kBias, kMask}) {
+    if (!op.has_input(input)) continue;
+    const std::optional<Shape> wider = Broadcast(*scores, op.shape(input));
+    if (!wider) {
+      return op.ShapeError(
+          input, "a shape that broadcasts with " + scores->ToString());
+    }
+    scores = wider;
+  }
+  std::optional<Shape> result = Broadcast(batch(*scores), batch(value));
+  if (!result || !MayEqual(scores->back(), rows(value))) {
+    return op.ShapeError(kValue, "values for the scores " + scores->ToString());
+  }
+  return op.Yield(result->Append({rows(*scores), value.back()}));
+}
+
+absl::Status RmsNormBuilder::Infer(const OpView& op) const {
+  NNRT_RETURN_IF_ERROR(op.CheckMinRank(0, 1));
+  if (op.has_input(1)) {
+    NNRT_RETURN_IF_ERROR(op.CheckShape(1, {op.shape(0).back()}));
+  }
+  return op.Yield(op.shape(0));
+}
+
+}  // namespace nnrt

@@ -1,0 +1,75 @@
+// The layers of transformers. The compiler recognises them in exported
+// arithmetic, and decomposes them for devices that lack them.
+#ifndef NNRT_OPS_NN_TRANSFORMER_H_
+#define NNRT_OPS_NN_TRANSFORMER_H_
+
+#include <limits>
+#include <optional>
+
+#include "ops/extension_types.h"
+#include "ops/op_builder.h"
+
+namespace nnrt {
+
+struct AttentionAttrs {
+  // The keys are [.., D, S].
+  bool transposed_keys = false;
+  // The mask is true where a score is hidden, and not where it is seen.
+  bool mask_hides = false;
+  // What a hidden score becomes.
+  float fill = -std::numeric_limits<float>::infinity();
+  // The bias is added after the mask, and so to hidden scores too.
+  bool bias_last = false;
+  // What stands in for weights that are NaN, as in a row that is hidden whole.
+  std::optional<float> nan_fill;
+};
+
+class AttentionBuilder final
+    : public Builder<AttentionBuilder, AttentionAttrs> {
+ public:
+  enum Input : uint8_t { kQuery, kKey, kValue, kScale, kBias, kMask };
+
+  static constexpr Signature kSignature = {
+      .type = kOpAttention,
+      .name = "Attention",
+      .summary =
+          "softmax(scale * query [.., T, D] x key [.., S, D] + bias) x value "
+          "[.., S, E], with `fill` for the scores where the mask is false. "
+          "The bias, the mask and the leading axes broadcast, which is how "
+          "heads share keys.",
+      .inputs = {In("query", kFloats), In("key").TypeOf(0),
+                 In("value").TypeOf(0), In("scale").TypeOf(0),
+                 In("bias").TypeOf(0).Optional(),
+                 In("mask", kBools).Optional()},
+      .outputs = {Out("y")},
+      .params = {Extension<&Attrs::transposed_keys>("transposed_keys"),
+                 Extension<&Attrs::mask_hides>("mask_hides"),
+                 Extension<&Attrs::fill>("fill"),
+                 Extension<&Attrs::bias_last>("bias_last"),
+                 Extension<&Attrs::nan_fill>("nan_fill")}};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+struct RmsNormAttrs {
+  float epsilon = 1e-5F;
+};
+
+class RmsNormBuilder final : public Builder<RmsNormBuilder, RmsNormAttrs> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpRmsNorm,
+      .name = "RmsNorm",
+      .summary = "x / sqrt(mean(x^2) + epsilon) * gamma, along the last axis.",
+      .inputs = {In("x", kFloats), In("gamma").TypeOf(0).Optional()},
+      .outputs = {Out("y")},
+      .params = {Extension<&Attrs::epsilon>("epsilon")}};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using TransformerOps = OpList<AttentionBuilder, RmsNormBuilder>;
+
+}  // namespace nnrt
+
+#endif  // NNRT_OPS_NN_TRANSFORMER_H_
