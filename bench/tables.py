@@ -20,7 +20,6 @@ from bench.ratios import (
 from bench.results import Results
 from bench.sections import BASELINE_INT8, OURS_CACHED, OURS_INT8
 from bench.suite import THREADS
-from bench.targets import targets
 
 MS, WHOLE, RATIO, ERROR = "{:.2f}", "{:.0f}", "{:.2f}x", "{:.1e}"
 MISSING = "-"
@@ -178,20 +177,6 @@ def neighbour_tables(results: Results) -> Iterator[str]:
     yield by_runtime(results, "idle", "At rest", note, used)
 
 
-def targets_table(results: Results) -> str:
-    rows = (
-        [
-            target.measure,
-            " / ".join(show(figure, target.style) for figure in target.figures),
-            f"{target.relation} {target.style.format(target.limit)}",
-            "yes" if target.met else "no" if target.complete else "models missing",
-        ]
-        for target in targets(results)
-    )
-    note = "A pair of figures is for one thread / two."
-    return table("Targets", note, ["Measure", "Measured", "Target", "Met"], rows)
-
-
 def as_code(text: str) -> str:
     """A runtime's message, on one line and with no meaning to Markdown."""
     line = "".join(c if c.isprintable() else " " for c in text).replace("`", "'")
@@ -215,7 +200,6 @@ def markdown(results: Results) -> str:
         int8_table(results),
         startup_table(results),
         *neighbour_tables(results),
-        targets_table(results),
         failure_list(results),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -55,8 +55,13 @@ replay() {
 }
 
 run_asan() {
-  build_sanitized asan "${programs[@]}" nnrt_fuzz
+  build_sanitized asan "${programs[@]}" nnrt_fuzz nnrt_unittest \
+    nnrt_random_graphs
   install_python test/requirements.txt
+  "${fixed_addresses[@]}" "$build/bin/nnrt_random_graphs" --graphs 500 &
+  local graphs=$!
+  "${fixed_addresses[@]}" "$build/bin/nnrt_unittest" --gtest_brief=1
+  wait "$graphs"
   api_tests
   rm -rf "$seeds"
   system_tests "libclang_rt.asan-$(uname -m).so" \

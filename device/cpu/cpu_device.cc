@@ -101,8 +101,7 @@ class CpuDevice final : public Device {
     return {.float16 = true,
             .performance_modes = true,
             .priorities = true,
-            .cache_directory = true,
-            .cache_buffers = true,
+            .caches = true,
             .async_runs = true,
             .accepts_rewrites = true};
   }

@@ -32,11 +32,8 @@ struct Capabilities {
   bool float16 = false;
   bool performance_modes = false;
   bool priorities = false;
-  bool cache_directory = false;
-  bool cache_buffers = false;
+  bool caches = false;
   bool async_runs = false;
-  // Prepare gets the graph as the app wrote it, and finds the faults itself.
-  bool validates_graphs = false;
   // It runs every operator, so passes may trade the app's for others.
   bool accepts_rewrites = false;
   // It has PrepareOffline.
@@ -115,7 +112,7 @@ class Device {
   virtual absl::StatusOr<std::vector<absl::Status>> QuerySupport(
       const Graph& graph) const = 0;
 
-  // The graph has passed InferGraph, unless the device validates graphs.
+  // The graph has passed InferGraph.
   virtual Prepared Prepare(Graph graph,
                            const CompileOptions& options) const = 0;
 

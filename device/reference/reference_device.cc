@@ -103,8 +103,7 @@ class ReferenceDevice final : public Device {
     return {.float16 = true,
             .performance_modes = true,
             .priorities = true,
-            .cache_directory = true,
-            .cache_buffers = true,
+            .caches = true,
             .async_runs = true};
   }
 

@@ -87,8 +87,7 @@ absl::Status Compilation::OpenSource() {
     source_.emplace(std::move(bytes), Quoted(*request_.path),
                     AbsolutePath(*request_.path));
   } else if (request_.buffer.has_value()) {
-    if (request_.buffer_is_cache &&
-        !device_->device->capabilities().cache_buffers) {
+    if (request_.buffer_is_cache && !device_->device->capabilities().caches) {
       return UnsupportedError("the device has no cache buffers");
     }
     // Executors may outlive the app's buffer.
@@ -105,7 +104,7 @@ absl::Status Compilation::ReadOptions() {
     return ForbiddenError("device ", Quoted(device_->info.short_name),
                           " has no ", feature);
   };
-  if (!request_.cache_directory.empty() && !has.cache_directory) {
+  if (!request_.cache_directory.empty() && !has.caches) {
     return lacks("cache");
   }
   if (request_.float16 && !has.float16) return lacks("float16 mode");
@@ -258,7 +257,7 @@ absl::Status Compilation::CheckSparesSource(const std::string& output) const {
 absl::StatusOr<FileImage> Compilation::ExportCache() const {
   NNRT_RETURN_IF_ERROR(
       OrReturnCode(compiled().status(), OH_NN_INVALID_PARAMETER));
-  if (!compiled_->device().capabilities().cache_buffers) {
+  if (!compiled_->device().capabilities().caches) {
     return UnsupportedError("the device has no cache buffers");
   }
   NNRT_ASSIGN_OR_RETURN(NnrtFile file, Reload());

@@ -115,14 +115,12 @@ CompiledModel::Result CompiledModel::Compile(
 
   // Before the device is asked, so that it sees the shapes, and need not know
   // the operators that fold away.
-  if (falls_back || !device->capabilities().validates_graphs) {
-    NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
-    if (HasComposite(graph)) {
-      NNRT_ASSIGN_OR_RETURN(
-          const std::vector<absl::Status> support,
-          OrReturnCode(SupportOf(*device, graph), OH_NN_UNAVAILABLE_DEVICE));
-      NNRT_RETURN_IF_ERROR(Decompose(graph, support));
-    }
+  NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
+  if (HasComposite(graph)) {
+    NNRT_ASSIGN_OR_RETURN(
+        const std::vector<absl::Status> support,
+        OrReturnCode(SupportOf(*device, graph), OH_NN_UNAVAILABLE_DEVICE));
+    NNRT_RETURN_IF_ERROR(Decompose(graph, support));
   }
   // Apps read back the shapes they declared, unless they ask for pinned ones.
   const bool pinned = options.configs.contains(kInputShapesConfig);

@@ -18,6 +18,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "device/cpu/cpu_device.h"
 #include "frameworks/runtime/compiled_model.h"
 #include "ops/inference.h"
@@ -245,6 +246,26 @@ void NoteCrash(int signal) {
   std::raise(signal);
 }
 
+// Those that every x86 and Arm machine gets from the default graphs.
+constexpr absl::string_view kWantedKernels =
+    "attention,batched gemm,binary,cast,compare,concat,copy,depthwise conv,"
+    "dequantize,direct and depthwise conv,direct conv,dynamic quantize,gather,"
+    "gemm,instance norm,integer binary,integer conv,integer depthwise conv,"
+    "integer gemm,integer pool,l2 norm,layer norm,log softmax,lstm,pad,pool,"
+    "quantize,recurrence,reduce,resize,rms norm,softmax,table,tile,"
+    "transposed conv,unary,where,winograd 2x2,winograd 4x4";
+constexpr uint64_t kGraphsToCoverThem = 2000;
+
+bool CoversTheKernels() {
+  bool covers = true;
+  for (const absl::string_view name : absl::StrSplit(kWantedKernels, ',')) {
+    if (kernels.contains(std::string(name))) continue;
+    std::cout << "no graph reached the kernel \"" << name << "\"\n";
+    covers = false;
+  }
+  return covers;
+}
+
 int Run(uint64_t first, uint64_t count) {
   for (const int signal : {SIGSEGV, SIGABRT, SIGFPE, SIGBUS}) {
     std::signal(signal, NoteCrash);
@@ -272,7 +293,8 @@ int Run(uint64_t first, uint64_t count) {
             << absl::StrJoin(kernels, ", ", absl::PairFormatter(" ")) << "\n"
             << count << " graphs with " << nodes << " nodes, " << failed
             << " failed\n";
-  return failed == 0 ? 0 : 1;
+  return failed == 0 && (count < kGraphsToCoverThem || CoversTheKernels()) ? 0
+                                                                           : 1;
 }
 
 }  // namespace

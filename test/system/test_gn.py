@@ -1,4 +1,4 @@
-"""The GN build against CMake's. Nothing is compiled here: that would take as long again."""
+"""The GN build against CMake's. Only a sample is compiled: all would take as long again."""
 
 import ohnn
 import pytest
@@ -37,6 +37,16 @@ def test_no_source_is_missing(out, target, cmake_targets):
     missing = sorted(expected.keys() - commands(out, target).keys())
     assert not missing, f"In BUILD.gn, add the folders of these to a target of {target}: {missing}"
     run("ninja", "-C", out, "-n", target)
+
+
+def test_a_source_of_each_folder_compiles(out):
+    folders = (ohnn.ROOT / "folders.txt").read_text().split()
+    folders += ["tools/nnrt", "tools/driver_host", "device/npu/emulated", "test/unittest/graph"]
+    built = commands(out, "default", "unittest")
+    firsts = [(ohnn.ROOT / folder / "sources.txt").read_text().split()[0] for folder in folders]
+    objects = [built[source][built[source].index("-o") + 1] for source in firsts]
+    run("ninja", "-C", out, *objects)
+    assert all((out / name).stat().st_size for name in objects)
 
 
 def test_the_kernels_get_the_same_flags(out):

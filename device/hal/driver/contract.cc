@@ -92,8 +92,7 @@ absl::StatusOr<Listing> ListingOf(const NNRT_DeviceInfo& info) {
       .capabilities = {.float16 = has(NNRT_DEVICE_FLOAT16),
                        .performance_modes = has(NNRT_DEVICE_PERFORMANCE_MODES),
                        .priorities = has(NNRT_DEVICE_PRIORITIES),
-                       .cache_directory = !has(NNRT_DEVICE_NO_CACHE),
-                       .cache_buffers = !has(NNRT_DEVICE_NO_CACHE),
+                       .caches = !has(NNRT_DEVICE_NO_CACHE),
                        .async_runs = !has(NNRT_DEVICE_NO_ASYNC_RUNS),
                        .always_float16 = has(NNRT_DEVICE_ALWAYS_FLOAT16)},
       .flags = info.flags};

@@ -39,7 +39,7 @@ double Saturate(double value, DataType type) {
 
 absl::StatusOr<std::pair<double, double>> ReadRange(const JsonNode& range,
                                                     DataType type) {
-  if (range.As<JsonValue::Object>() != nullptr) {
+  if (range.is_object()) {
     return UnsupportedError(
         "a distribution as 'range_values' is not supported");
   }

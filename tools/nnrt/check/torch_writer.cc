@@ -27,9 +27,8 @@ DataType Promote(DataType a, DataType b) {
 }
 
 DataType TypeOfNumber(const JsonNode& number) {
-  if (number.As<bool>() != nullptr) return DataType::kBool;
-  return number.As<int64_t>() != nullptr ? DataType::kInt64
-                                         : DataType::kFloat32;
+  if (number.is_bool()) return DataType::kBool;
+  return number.ExactInteger() ? DataType::kInt64 : DataType::kFloat32;
 }
 
 }  // namespace
@@ -158,10 +157,10 @@ TorchWriter::Value TorchWriter::Operand(const std::string& parameter,
 Tensor TorchWriter::Scalar(const std::string& parameter, DataType type) {
   const JsonNode* number = Single(parameter);
   if (number == nullptr) return {};
-  const auto* integer = number->As<int64_t>();
-  return Scalar(integer != nullptr ? static_cast<long double>(*integer)
-                                   : Take(number->Real()),
-                type);
+  const std::optional<int64_t> integer = number->ExactInteger();
+  return Scalar(
+      integer ? static_cast<long double>(*integer) : Take(number->Real()),
+      type);
 }
 
 Tensor TorchWriter::Scalar(long double value, DataType type) {

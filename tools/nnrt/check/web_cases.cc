@@ -19,40 +19,29 @@ absl::StatusOr<Nodes> OptionalItems(const JsonNode& list) {
   return list.is_null() ? Nodes() : list.Items();
 }
 
-absl::Status StoreElements(const JsonValue::Array& values,
-                           const TensorView& view) {
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    const absl::StatusOr<long double> number = values[i].Number();
-    const absl::Status status =
-        number.ok() ? StoreElement(view, i, *number) : number.status();
-    if (!status.ok()) return InContext(absl::StrCat("element ", i), status);
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Tensor> ReadTensor(const JsonNode& source) {
   NNRT_ASSIGN_OR_RETURN(const DataType type, ReadType(source["type"]));
   NNRT_ASSIGN_OR_RETURN(const Shape shape, ReadShape(source["dims"]));
   const JsonNode data = source["data"];
-  const auto* values = data.As<JsonValue::Array>();
-  if (values == nullptr || std::ssize(*values) != shape.NumElements()) {
+  if (data.length() != shape.NumElements()) {
     return data.Mismatch(absl::StrCat("a list of ", shape.NumElements(),
                                       " for ", shape.ToString()));
   }
   absl::Status status;
-  absl::StatusOr<Tensor> tensor = MakeArray(
-      type, shape,
-      [&](const TensorView& view) { status = StoreElements(*values, view); });
-  NNRT_RETURN_IF_ERROR(data.Locate(status));
+  absl::StatusOr<Tensor> tensor =
+      MakeArray(type, shape, [&](const TensorView& view) {
+        status = data.ForEachNumber([&](int64_t i, long double value) {
+          return StoreElement(view, i, value);
+        });
+      });
+  NNRT_RETURN_IF_ERROR(status);
   return tensor;
 }
 
 // An operand is left out by `"data": null`. One whose data is missing, perhaps
 // by a slip of the keyboard, must not pass for that.
 bool IsLeftOut(const JsonNode& operand) {
-  const auto* members = operand.As<JsonValue::Object>();
-  return members != nullptr && operand["data"].is_null() &&
-         absl::c_linear_search(members->keys, "data");
+  return operand.Has("data") && operand["data"].is_null();
 }
 
 // Gives the operands that are there, and the names of all.

@@ -13,7 +13,9 @@ namespace nnrt::cli {
 
 namespace {
 
-constexpr size_t kMaxDepth = 64;
+using Json = nlohmann::json;
+
+constexpr int kMaxDepth = 64;
 
 // The length of the comment, string or single character that starts `text`.
 absl::StatusOr<size_t> TokenLength(absl::string_view text) {
@@ -51,6 +53,7 @@ absl::string_view LeadingNonFinite(absl::string_view text) {
 // Blanks comments and trailing commas, so that lines keep their numbers.
 absl::StatusOr<std::string> ToStrictJson(absl::string_view text) {
   std::string strict;
+  int depth = 0;
   char previous = '[';
   size_t comma = std::string::npos;
   while (!text.empty()) {
@@ -63,6 +66,10 @@ absl::StatusOr<std::string> ToStrictJson(absl::string_view text) {
     }
     if ((first == ']' || first == '}') && comma != std::string::npos) {
       strict[comma] = ' ';
+    }
+    if (first == ']' || first == '}') --depth;
+    if ((first == '[' || first == '{') && ++depth > kMaxDepth) {
+      return InvalidError("it nests deeper than ", kMaxDepth, " levels");
     }
     const bool follows_value = previous != '[' && previous != '{';
     comma = first == ',' && follows_value ? strict.size() : std::string::npos;
@@ -78,139 +85,91 @@ absl::StatusOr<std::string> ToStrictJson(absl::string_view text) {
   return strict;
 }
 
-// The library's SAX interface.
-class TreeBuilder {
- public:
-  explicit TreeBuilder(JsonValue& root) : root_(root) {}
+std::string Describe(const Json& value) {
+  if (value.is_null()) return "nothing";
+  if (value.is_string()) return Quoted(value.get_ref<const std::string&>());
+  if (value.is_array()) return absl::StrCat("a list of ", value.size());
+  return value.is_object() ? "an object" : value.dump();
+}
 
-  const absl::Status& status() const { return status_; }
+absl::Status MismatchOf(const Json& value, absl::string_view expected) {
+  return InvalidError("expected ", expected, ", found ", Describe(value));
+}
 
-  bool null() { return Add({}); }
-  bool boolean(bool value) { return Add({value}); }
-  bool number_integer(int64_t value) { return Add({value}); }
-  bool number_unsigned(uint64_t value) {
-    return std::in_range<int64_t>(value) ? number_integer(value) : Add({value});
+// Counts booleans, and text such as "-inf" or "12".
+absl::StatusOr<long double> NumberOf(const Json& value) {
+  if (value.is_number()) return value.get<long double>();
+  if (value.is_boolean()) return value.get<bool>();
+  if (const auto* text = value.get_ptr<const std::string*>()) {
+    if (int64_t number = 0; absl::SimpleAtoi(*text, &number)) return number;
+    if (uint64_t number = 0; absl::SimpleAtoi(*text, &number)) return number;
+    if (double number = 0; absl::SimpleAtod(*text, &number)) return number;
   }
-  bool number_float(double value, const std::string& /*text*/) {
-    return Add({value});
-  }
-  bool string(std::string& text) { return Add({std::move(text)}); }
-  bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
-  bool start_array(size_t /*size*/) { return Open({JsonValue::Array()}); }
-  bool start_object(size_t /*size*/) { return Open({JsonValue::Object()}); }
-  bool end_array() {
-    JsonValue value = std::move(open_.back());
-    open_.pop_back();
-    return Add(std::move(value));
-  }
-  bool end_object() { return end_array(); }
-  bool key(std::string& text) {
-    std::get<JsonValue::Object>(open_.back().content)
-        .keys.push_back(std::move(text));
-    return true;
-  }
-  bool parse_error(size_t /*offset*/, const std::string& /*token*/,
-                   const std::exception& error) {
-    constexpr size_t kMaxLength = 300;
-    // It starts with the exception's id in brackets.
-    const absl::string_view message = error.what();
-    status_ = InvalidError(
-        "it is not valid JSON: ",
-        Printable(message.substr(message.find(' ') + 1, kMaxLength)));
-    return false;
-  }
-
- private:
-  bool Open(JsonValue value) {
-    open_.push_back(std::move(value));
-    if (open_.size() > kMaxDepth) {
-      status_ = InvalidError("it nests deeper than ", kMaxDepth, " levels");
-    }
-    return status_.ok();
-  }
-
-  bool Add(JsonValue value) {
-    if (open_.empty()) {
-      root_ = std::move(value);
-    } else if (auto* array =
-                   std::get_if<JsonValue::Array>(&open_.back().content)) {
-      array->push_back(std::move(value));
-    } else {
-      std::get<JsonValue::Object>(open_.back().content)
-          .values.push_back(std::move(value));
-    }
-    return true;
-  }
-
-  JsonValue& root_;
-  std::vector<JsonValue> open_;
-  absl::Status status_;
-};
-
-struct Describer {
-  std::string operator()(std::monostate /*null*/) const { return "nothing"; }
-  std::string operator()(bool value) const { return value ? "true" : "false"; }
-  std::string operator()(const std::string& text) const { return Quoted(text); }
-  std::string operator()(const JsonValue::Array& items) const {
-    return absl::StrCat("a list of ", items.size());
-  }
-  std::string operator()(const JsonValue::Object& /*members*/) const {
-    return "an object";
-  }
-  template <typename T>
-  std::string operator()(T number) const {
-    return absl::StrCat(number);
-  }
-};
+  return MismatchOf(value, "a number");
+}
 
 }  // namespace
 
-absl::StatusOr<long double> JsonValue::Number() const {
-  if (const auto* value = std::get_if<double>(&content)) return *value;
-  if (const auto* value = std::get_if<int64_t>(&content)) return *value;
-  if (const auto* value = std::get_if<uint64_t>(&content)) return *value;
-  if (const auto* value = std::get_if<bool>(&content)) return *value;
-  if (const auto* text = std::get_if<std::string>(&content)) {
-    if (int64_t value = 0; absl::SimpleAtoi(*text, &value)) return value;
-    if (uint64_t value = 0; absl::SimpleAtoi(*text, &value)) return value;
-    if (double value = 0; absl::SimpleAtod(*text, &value)) return value;
-  }
-  return Mismatch("a number");
-}
-
-absl::Status JsonValue::Mismatch(absl::string_view expected) const {
-  return InvalidError("expected ", expected, ", found ",
-                      std::visit(Describer(), content));
-}
-
-absl::StatusOr<JsonNode> JsonNode::Parse(absl::string_view bytes) {
+absl::StatusOr<JsonNode> JsonNode::Parse(absl::string_view bytes) try {
   NNRT_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
   NNRT_ASSIGN_OR_RETURN(const std::string strict, ToStrictJson(text));
-  const auto root = std::make_shared<JsonValue>();
-  TreeBuilder builder(*root);
-  nlohmann::json::sax_parse(strict, &builder);
-  NNRT_RETURN_IF_ERROR(builder.status());
-  return JsonNode(root, "");
+  return JsonNode(std::make_shared<Json>(Json::parse(strict)), "");
+} catch (const Json::exception& error) {
+  constexpr size_t kMaxLength = 300;
+  // It starts with the exception's id in brackets.
+  const absl::string_view message = error.what();
+  return InvalidError(
+      "it is not valid JSON: ",
+      Printable(message.substr(message.find(' ') + 1, kMaxLength)));
 }
 
 JsonNode JsonNode::operator[](absl::string_view key) const {
-  static const JsonValue missing;
-  const JsonValue* found = &missing;
-  if (const auto* members = As<JsonValue::Object>()) {
-    for (size_t i = 0; i < members->keys.size(); ++i) {
-      if (members->keys[i] == key) found = &members->values[i];
-    }
+  static const Json missing;
+  return {{value_, Has(key) ? &value_->at(std::string(key)) : &missing},
+          absl::StrCat(path_, ".", key)};
+}
+
+bool JsonNode::Has(absl::string_view key) const {
+  return value_->contains(std::string(key));
+}
+
+bool JsonNode::is_null() const { return value_->is_null(); }
+bool JsonNode::is_bool() const { return value_->is_boolean(); }
+bool JsonNode::is_list() const { return value_->is_array(); }
+bool JsonNode::is_object() const { return value_->is_object(); }
+
+std::optional<int64_t> JsonNode::ExactInteger() const {
+  if (!value_->is_number_integer() || !Integer().ok()) return std::nullopt;
+  return value_->get<int64_t>();
+}
+
+absl::Status JsonNode::Mismatch(absl::string_view expected) const {
+  return Locate(MismatchOf(*value_, expected));
+}
+
+int64_t JsonNode::length() const {
+  return is_list() ? std::ssize(*value_) : -1;
+}
+
+absl::Status JsonNode::ForEachNumber(
+    absl::FunctionRef<absl::Status(int64_t, long double)> visit) const {
+  for (int64_t i = 0; i < length(); ++i) {
+    const absl::StatusOr<long double> number = NumberOf((*value_)[i]);
+    const absl::Status status =
+        number.ok() ? visit(i, *number) : number.status();
+    if (!status.ok())
+      return Locate(InContext(absl::StrCat("element ", i), status));
   }
-  return {{value_, found}, absl::StrCat(path_, ".", key)};
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> JsonNode::Text() const {
-  if (const auto* text = As<std::string>()) return *text;
+  if (value_->is_string()) return value_->get<std::string>();
   return Mismatch("text");
 }
 
 absl::StatusOr<int64_t> JsonNode::Integer() const {
-  const long double value = value_->Number().value_or(NAN);
+  const long double value = NumberOf(*value_).value_or(NAN);
   if (value != std::floor(value) || value < INT64_MIN || value > INT64_MAX) {
     return Mismatch("a 64-bit integer");
   }
@@ -218,7 +177,7 @@ absl::StatusOr<int64_t> JsonNode::Integer() const {
 }
 
 absl::StatusOr<double> JsonNode::Real() const {
-  const absl::StatusOr<long double> value = value_->Number();
+  const absl::StatusOr<long double> value = NumberOf(*value_);
   if (!value.ok()) return Locate(value.status());
   return static_cast<double>(*value);
 }
@@ -226,7 +185,7 @@ absl::StatusOr<double> JsonNode::Real() const {
 absl::StatusOr<std::vector<JsonNode>> JsonNode::Items() const {
   if (!is_list()) return Mismatch("a list");
   std::vector<JsonNode> items;
-  for (const JsonValue& item : *As<JsonValue::Array>()) {
+  for (const Json& item : *value_) {
     items.push_back(
         {{value_, &item}, absl::StrCat(path_, "[", items.size(), "]")});
   }

@@ -5,33 +5,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "graph/status.h"
 
 namespace nnrt::cli {
-
-struct JsonValue {
-  using Array = std::vector<JsonValue>;
-  struct Object {
-    std::vector<std::string> keys;
-    Array values;
-  };
-
-  // A uint64_t only for what an int64_t cannot hold.
-  std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string,
-               Array, Object>
-      content;
-
-  // Counts booleans, and text such as "-inf" or "12". A long double holds every
-  // 64-bit integer.
-  absl::StatusOr<long double> Number() const;
-  // "expected a list, found 3".
-  absl::Status Mismatch(absl::string_view expected) const;
-};
 
 // A place in a document, which it keeps alive. Its errors name the place.
 class JsonNode {
@@ -43,17 +26,24 @@ class JsonNode {
   // A missing member is null. Of two with one key, the last counts.
   JsonNode operator[](absl::string_view key) const;
 
-  template <typename T>
-  const T* As() const {
-    return std::get_if<T>(&value_->content);
-  }
-  bool is_null() const { return As<std::monostate>() != nullptr; }
-  bool is_list() const { return As<JsonValue::Array>() != nullptr; }
+  bool Has(absl::string_view key) const;
+
+  bool is_null() const;
+  bool is_bool() const;
+  bool is_list() const;
+  bool is_object() const;
+  // Only if it is written as one, and fits.
+  std::optional<int64_t> ExactInteger() const;
 
   absl::StatusOr<std::string> Text() const;
   absl::StatusOr<int64_t> Integer() const;
   absl::StatusOr<double> Real() const;
   absl::StatusOr<std::vector<JsonNode>> Items() const;
+  // Of a list, and -1 for anything else.
+  int64_t length() const;
+  // For a list. A long double holds every 64-bit integer.
+  absl::Status ForEachNumber(
+      absl::FunctionRef<absl::Status(int64_t, long double)> visit) const;
 
   // What `read` gives for each item of a list.
   template <typename T>
@@ -71,15 +61,14 @@ class JsonNode {
   absl::Status Locate(const absl::Status& status) const {
     return InContext(path_, status);
   }
-  absl::Status Mismatch(absl::string_view expected) const {
-    return Locate(value_->Mismatch(expected));
-  }
+  // "expected a list, found 3".
+  absl::Status Mismatch(absl::string_view expected) const;
 
  private:
-  JsonNode(std::shared_ptr<const JsonValue> value, std::string path)
+  JsonNode(std::shared_ptr<const nlohmann::json> value, std::string path)
       : value_(std::move(value)), path_(std::move(path)) {}
 
-  std::shared_ptr<const JsonValue> value_;
+  std::shared_ptr<const nlohmann::json> value_;
   std::string path_;
 };
 

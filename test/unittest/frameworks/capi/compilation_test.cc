@@ -136,7 +136,7 @@ TEST_F(CompilationTest, ListsEveryRefusedNode) {
   EXPECT_ERROR_TEXT("cannot run Add (node 0): odd; Add (node 2): big");
 }
 
-TEST_F(CompilationTest, FaultyGraphFailsUnlessTheDeviceValidates) {
+TEST_F(CompilationTest, FaultyGraphFails) {
   const Model model = ModelWithTensors({{2}, {3}});
   EXPECT_OK(AddOperation(model, OH_NN_OPS_ADD, {0, 0}, {1}));
   Finish(model, {0}, {1});
@@ -144,9 +144,6 @@ TEST_F(CompilationTest, FaultyGraphFailsUnlessTheDeviceValidates) {
       OH_NNCompilation_Build(Compilation(OH_NNCompilation_Construct(model))),
       OH_NN_FAILED);
   EXPECT_ERROR_TEXT("Add (node 0)");
-  device().has.validates_graphs = true;
-  EXPECT_OK(
-      OH_NNCompilation_Build(Compilation(OH_NNCompilation_Construct(model))));
 }
 
 TEST_F(CompilationTest, InputShapesPinDynamicDimensions) {
@@ -406,7 +403,7 @@ TEST_F(CacheTest, BufferRestoresHereAndRebuildsElsewhere) {
 
 TEST_F(CacheTest, BuffersAreACapability) {
   const std::string bytes = Export();
-  device().has.cache_buffers = false;
+  device().has.caches = false;
   const Compilation compilation = Compile();
   EXPECT_OK(OH_NNCompilation_Build(compilation));
   size_t size = 0;

@@ -248,7 +248,7 @@ Verdict Refuses(const Specimen& specimen, const Trial& trial) {
 
 Verdict RestoresFromCache(const Specimen& specimen, const Trial& trial) {
   const Capabilities has = trial.device().device->capabilities();
-  if (!has.cache_directory && !has.cache_buffers) {
+  if (!has.caches) {
     return UnsupportedError("the device keeps no cache");
   }
   NNRT_ASSIGN_OR_RETURN(Model model, CompileIfClaimed(specimen.graph, trial));
