@@ -13,11 +13,11 @@ absl::StatusOr<Plan> Planner::MakePlan(const Target& target,
                                        size_t begin) {
   Plan plan;
   Planner planner(target, routine, live, plan);
-  NNRT_RETURN_IF_ERROR(planner.stage().Infer(begin, plan));
+  NNRT_RETURN_IF_ERROR(planner.stage().Infer(begin));
   for (const Node* node : planner.stage().nodes()) {
     if (!planner.IsAbsorbed(*node)) planner.Lower(*node);
   }
-  for (const Plan::Export& value : plan.exports) {
+  for (const Plan::Crossing& value : plan.exports) {
     if (value.view.data != nullptr) continue;
     planner.BeginStep({.node = planner.stage().Producer(value.tensor),
                        .output = value.view.shape});

@@ -6,7 +6,7 @@
 
 #include "device/cpu/target.h"
 #include "device/cpu/weights/packer.h"
-#include "device/plan/stage.h"
+#include "device/plan/graph_index.h"
 
 namespace nnrt::cpu {
 

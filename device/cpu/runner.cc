@@ -4,9 +4,20 @@
 
 #include "device/cpu/planner.h"
 #include "device/reference/evaluate.h"
+#include "graph/limits.h"
 #include "graph/sanitizer.h"
 
 namespace nnrt::cpu {
+
+namespace {
+
+// A table of floats, such as one for the positions of a token step, is no
+// shape, and would only make each later stage plan again.
+bool MayShapeAPlan(const TensorView& value) {
+  return !IsFloat(value.type) || value.size() <= 2 * kMaxRank;
+}
+
+}  // namespace
 
 Runner::Runner(const Target& target, const Routine& routine)
     : target_(target), routine_(routine), live_(routine.FirstValues()) {}
@@ -21,14 +32,16 @@ absl::Status Runner::Run(absl::Span<const TensorView> inputs,
     live_[graph.inputs[i]].view.shape = inputs[i].shape;
     live_[graph.inputs[i]].view.data = inputs[i].data;
   }
-  NNRT_ASSIGN_OR_RETURN(const CachedPlan* cached,
-                        PlanAfter(nullptr, graph.inputs));
-  for (;;) {
-    NNRT_RETURN_IF_ERROR(RunPlan(cached->plan, outputs));
-    if (cached->plan.end == graph.nodes.size()) break;
-    const Node& barrier = graph.nodes[cached->plan.end];
-    NNRT_RETURN_IF_ERROR(RunBarrier(barrier));
-    NNRT_ASSIGN_OR_RETURN(cached, PlanAfter(cached, barrier.outputs));
+  for (size_t begin = 0; begin < graph.nodes.size();) {
+    const auto make = [&] {
+      return Planner::MakePlan(target_, routine_, live_, begin);
+    };
+    NNRT_ASSIGN_OR_RETURN(const Plan* plan, plans_.Find(begin, live_, make));
+    NNRT_RETURN_IF_ERROR(RunPlan(*plan, outputs));
+    if (plan->ends_at_barrier) {
+      NNRT_RETURN_IF_ERROR(RunBarrier(graph.nodes[plan->end]));
+    }
+    begin = plan->next_stage();
   }
   for (int32_t i = 0; i < std::ssize(outputs); ++i) {
     const TensorId id = graph.outputs[i];
@@ -47,24 +60,17 @@ void Runner::ReleaseMemory() {
   for (const auto& [routine, runner] : subrunners_) runner->ReleaseMemory();
 }
 
-absl::StatusOr<const Runner::CachedPlan*> Runner::PlanAfter(
-    const CachedPlan* previous, absl::Span<const TensorId> fresh) {
-  return plans_.Find(previous, fresh, live_, [&] {
-    return Planner::MakePlan(target_, routine_, live_,
-                             previous != nullptr ? previous->plan.end + 1 : 0);
-  });
-}
-
 absl::Status Runner::RunPlan(const Plan& plan,
                              absl::Span<OutputBuffer> outputs) {
   for (const auto& [id, view] : plan.exports) {
     LiveValue& live = live_[id];
     live.view = view;
-    live.known = view.data != nullptr;
-    live.delivered = !live.known && routine_.output[id] != Routine::kNone;
-    if (live.known) continue;
-    OutputBuffer& buffer =
-        live.delivered ? outputs[routine_.output[id]] : carried_[id];
+    live.known = view.data != nullptr && MayShapeAPlan(view);
+    live.delivered =
+        view.data == nullptr && routine_.output[id] != Routine::kNone;
+    if (view.data != nullptr) continue;
+    OutputBuffer& buffer = live.delivered ? outputs[routine_.output[id]]
+                                          : carried_[routine_.carrier[id]];
     NoteBlock(view.bytes());
     NNRT_RETURN_IF_ERROR(buffer.Claim(view));
     live.view.data = buffer.view().data;

@@ -36,14 +36,10 @@ class Runner final : private reference::Environment {
   void ReleaseMemory();
 
  private:
-  using CachedPlan = PlanCache<Plan>::Entry;
-
   absl::Status RunSubgraph(const Node& node, int index,
                            absl::Span<const TensorView> inputs,
                            absl::Span<OutputBuffer> outputs) override;
 
-  absl::StatusOr<const CachedPlan*> PlanAfter(const CachedPlan* previous,
-                                              absl::Span<const TensorId> fresh);
   absl::Status RunPlan(const Plan& plan, absl::Span<OutputBuffer> outputs);
   // Takes the arena's storages out of it, for kAllocateApart.
   absl::Status MoveApart(const Plan& plan);

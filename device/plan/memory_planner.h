@@ -46,7 +46,7 @@ class MemoryPlanner {
   // It fills in `plan`.
   MemoryPlanner(const GraphIndex& index, absl::Span<const LiveValue> live,
                 StagePlan& plan)
-      : stage_(index, live), plan_(plan) {}
+      : stage_(index, live, plan), plan_(plan) {}
   virtual ~MemoryPlanner() = default;
 
   // Adds a copy to the current step. Both have one shape and type.

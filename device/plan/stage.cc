@@ -1,6 +1,7 @@
 #include "device/plan/stage.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "device/reference/evaluate.h"
 #include "ops/control/control_flow.h"
@@ -53,36 +54,19 @@ absl::StatusOr<bool> Fold(const OpView& op, StagePlan& plan) {
 
 }  // namespace
 
-GraphIndex::GraphIndex(const Graph& indexed)
-    : graph(&indexed),
-      last_reader(indexed.tensors.size(), kNone),
-      output(indexed.tensors.size(), kNone) {
-  for (auto i = static_cast<int32_t>(indexed.outputs.size()); i-- > 0;) {
-    output[indexed.outputs[i]] = i;
-  }
-  for (int32_t position = 0; position < std::ssize(indexed.nodes); ++position) {
-    for (const TensorId id : indexed.nodes[position].inputs) {
-      if (id != kNoTensor) last_reader[id] = position;
-    }
-  }
-}
-
-std::vector<LiveValue> GraphIndex::FirstValues() const {
-  std::vector<LiveValue> live;
-  live.reserve(graph->tensors.size());
-  for (const Tensor& tensor : graph->tensors) {
-    live.push_back({tensor.View(), tensor.is_constant()});
-  }
-  return live;
-}
-
 Stage::Value& Stage::Find(TensorId id) {
   const auto [entry, added] = values_.try_emplace(id);
-  if (added) {
-    const LiveValue& live = live_[id];
-    entry->second.view = live.view;
-    if (!live.known) entry->second.view.data = nullptr;
+  if (!added) return entry->second;
+  const LiveValue& live = live_[id];
+  TensorView& view = entry->second.view = live.view;
+  if (index_.graph->tensors[id].is_constant()) return entry->second;
+  view.data = nullptr;
+  if (live.known) {
+    // The plan that folded it may not last as long as this one.
+    view.data = plan_.constants->allocate(std::max<size_t>(view.bytes(), 1));
+    std::memcpy(view.data, live.view.data, view.bytes());
   }
+  plan_.imports.push_back({id, view});
   return entry->second;
 }
 
@@ -130,27 +114,29 @@ void Stage::DropUnreadAndCountUses() {
   std::erase(nodes_, nullptr);
 }
 
-absl::Status Stage::Infer(size_t begin, StagePlan& plan) {
+absl::Status Stage::Infer(size_t begin) {
   const std::vector<Node>& nodes = index_.graph->nodes;
-  for (plan.end = begin;
-       plan.end < nodes.size() && nodes[plan.end].subgraphs.empty();
-       ++plan.end) {
-    BoundNode bound = BindInputs(nodes[plan.end]);
+  const auto cut = std::ranges::upper_bound(index_.cuts, begin);
+  const size_t limit = cut != index_.cuts.end() ? *cut : nodes.size();
+  for (plan_.end = begin;
+       plan_.end < limit && nodes[plan_.end].subgraphs.empty(); ++plan_.end) {
+    BoundNode bound = BindInputs(nodes[plan_.end]);
     const OpView op = bound.view();
     NNRT_RETURN_IF_ERROR(InferNode(op));
     if (EndsStage(op)) break;
-    NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, plan));
+    NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, plan_));
     Record(op, folded);
   }
-  for (size_t position = begin; position < plan.end; ++position) {
+  plan_.ends_at_barrier = plan_.end < limit;
+  for (size_t position = begin; position < plan_.end; ++position) {
     for (const TensorId id : nodes[position].outputs) {
       if (index_.output[id] == GraphIndex::kNone &&
-          index_.last_reader[id] < static_cast<int64_t>(plan.end)) {
+          index_.last_reader[id] < static_cast<int64_t>(plan_.end)) {
         continue;
       }
       Value& value = Find(id);
       ++value.uses;
-      plan.exports.push_back({id, value.view});
+      plan_.exports.push_back({id, value.view});
     }
   }
   DropUnreadAndCountUses();

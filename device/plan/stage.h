@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "device/plan/stage_plan.h"
+#include "device/plan/graph_index.h"
 #include "ops/op_view.h"
 
 namespace nnrt {
@@ -32,35 +32,16 @@ class BoundNode {
   absl::InlinedVector<TensorView, 1> outputs_;
 };
 
-// A graph with what planning looks up about it.
-struct GraphIndex {
-  static constexpr int32_t kNone = -1;
-
-  GraphIndex() = default;
-  explicit GraphIndex(const Graph& indexed);
-
-  size_t PositionOf(const Node& node) const {
-    return &node - graph->nodes.data();
-  }
-  // What is live before the first node, but for the inputs' values.
-  std::vector<LiveValue> FirstValues() const;
-
-  const Graph* graph = nullptr;
-  // By tensor: the position of its last reader, and the first graph output that
-  // it is.
-  std::vector<int32_t> last_reader;
-  std::vector<int32_t> output;
-};
-
 class Stage {
  public:
   // `live` is by tensor, and has the results of the nodes before `begin`.
-  Stage(const GraphIndex& index, absl::Span<const LiveValue> live)
-      : index_(index), live_(live) {}
+  Stage(const GraphIndex& index, absl::Span<const LiveValue> live,
+        StagePlan& plan)
+      : index_(index), live_(live), plan_(plan) {}
 
-  // Goes from node `begin` to the next barrier, and sets the plan's end,
-  // exports and constants.
-  absl::Status Infer(size_t begin, StagePlan& plan);
+  // Goes from node `begin` to the stage's end, and sets that, the plan's
+  // imports, exports and constants.
+  absl::Status Infer(size_t begin);
 
   // The nodes that are left to run.
   const std::vector<const Node*>& nodes() const { return nodes_; }
@@ -92,6 +73,7 @@ class Stage {
 
   const GraphIndex& index_;
   absl::Span<const LiveValue> live_;
+  StagePlan& plan_;
   // Token steps plan for each run, and malloc would take a third of that time.
   std::pmr::monotonic_buffer_resource memory_;
   std::pmr::unordered_map<TensorId, Value> values_{&memory_};

@@ -1,14 +1,18 @@
 // A plan runs one stage of a graph for one set of shapes. A stage ends with the
-// graph, or at a barrier: a node whose output shapes depend on data.
+// graph, at one of its cuts, or at a barrier: a node whose output shapes depend
+// on data.
 #ifndef NNRT_DEVICE_PLAN_STAGE_PLAN_H_
 #define NNRT_DEVICE_PLAN_STAGE_PLAN_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <memory_resource>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "graph/graph.h"
 
 namespace nnrt {
@@ -48,16 +52,31 @@ struct LiveValue {
 
 // All of a plan but its steps, which each device has its own kind of.
 struct StagePlan {
-  struct Export {
+  struct Crossing {
     TensorId tensor;
     TensorView view;  // With data only if the value is known.
   };
 
-  // The position of the barrier, or the node count.
+  // Whether it is right for these values, which are by tensor.
+  bool Suits(absl::Span<const LiveValue> live) const {
+    return std::ranges::all_of(imports, [&](const Crossing& wanted) {
+      const LiveValue& value = live[wanted.tensor];
+      return value.view.shape == wanted.view.shape &&
+             value.known == (wanted.view.data != nullptr) &&
+             (!value.known || std::memcmp(value.view.data, wanted.view.data,
+                                          wanted.view.bytes()) == 0);
+    });
+  }
+  size_t next_stage() const { return ends_at_barrier ? end + 1 : end; }
+
+  // The position of the first node that it leaves undone, or the node count.
   size_t end = 0;
+  bool ends_at_barrier = false;
   std::vector<Storage> storages;
   size_t arena_bytes = 0;
-  std::vector<Export> exports;
+  // All that it takes from outside but constants, and what later nodes read.
+  std::vector<Crossing> imports;
+  std::vector<Crossing> exports;
   // The values that were folded.
   std::unique_ptr<std::pmr::monotonic_buffer_resource> constants =
       std::make_unique<std::pmr::monotonic_buffer_resource>();

@@ -1,0 +1,40 @@
+#ifndef NNRT_DEVICE_PLAN_GRAPH_INDEX_H_
+#define NNRT_DEVICE_PLAN_GRAPH_INDEX_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "device/plan/stage_plan.h"
+
+namespace nnrt {
+
+// A graph with what planning looks up about it.
+struct GraphIndex {
+  static constexpr int32_t kNone = -1;
+
+  GraphIndex() = default;
+  explicit GraphIndex(const Graph& indexed);
+
+  size_t PositionOf(const Node& node) const {
+    return &node - graph->nodes.data();
+  }
+  // What is live before the first node, but for the inputs' values.
+  std::vector<LiveValue> FirstValues() const;
+
+  const Graph* graph = nullptr;
+  // By tensor: the position of its last reader, and the first graph output that
+  // it is.
+  std::vector<int32_t> last_reader;
+  std::vector<int32_t> output;
+  // Rising positions at which a stage starts, barrier or not. They set apart
+  // the attention over a cache that grows, so that a token step plans no more
+  // than that again.
+  std::vector<size_t> cuts;
+  // By tensor: the one whose buffer it takes between stages.
+  std::vector<TensorId> carrier;
+};
+
+}  // namespace nnrt
+
+#endif  // NNRT_DEVICE_PLAN_GRAPH_INDEX_H_
