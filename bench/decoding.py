@@ -43,7 +43,8 @@ def save(path: Path, text: str, weights: Arrays | None = None) -> Path:
 
 
 def products(folder: Path, kind: str) -> Path:
-    nodes, weights = "", {}
+    nodes = ""
+    weights: Arrays = {}
     for i in range(LAYERS):
         values = normal(WIDTH, WIDTH) / np.float32(WIDTH**0.5)
         if kind == "int8":

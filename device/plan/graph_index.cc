@@ -14,8 +14,9 @@ constexpr int32_t kNone = GraphIndex::kNone;
 std::vector<int32_t> ProducersOf(const Graph& graph) {
   std::vector<int32_t> producers(graph.tensors.size(), kNone);
   for (int32_t position = 0; position < std::ssize(graph.nodes); ++position) {
-    for (const TensorId id : graph.nodes[position].outputs)
+    for (const TensorId id : graph.nodes[position].outputs) {
       producers[id] = position;
+    }
   }
   return producers;
 }
@@ -28,8 +29,9 @@ int32_t GrowthBehind(const Graph& graph, const std::vector<int32_t>& producers,
   int32_t growth = kNone;
   for (int move = 0; move < kMostMoves && producers[id] != kNone; ++move) {
     const Node& node = graph.nodes[producers[id]];
-    if (!SignatureOf(node).Has(kMovesData) && node.type() != OH_NN_OPS_CAST)
+    if (!SignatureOf(node).Has(kMovesData) && node.type() != OH_NN_OPS_CAST) {
       break;
+    }
     if (node.type() == OH_NN_OPS_CONCAT) growth = producers[id];
     id = node.inputs[0];
   }
@@ -51,8 +53,9 @@ std::vector<size_t> CutsOf(const Graph& graph,
     size_t end = position + 1;
     // Attention writes its result as a transpose after it wants.
     if (end < graph.nodes.size() &&
-        graph.nodes[end].type() == OH_NN_OPS_TRANSPOSE)
+        graph.nodes[end].type() == OH_NN_OPS_TRANSPOSE) {
       ++end;
+    }
     cuts.insert(cuts.end(), {static_cast<size_t>(std::min(keys, values)), end});
   }
   std::ranges::sort(cuts);

@@ -53,8 +53,9 @@ class Tracer {
                           graph_.Readers(id) == 3;
       node = guards ? graph_.Producer(id) : nullptr;
     }
-    if (node == nullptr || node->type() != OH_NN_OPS_SOFTMAX)
+    if (node == nullptr || node->type() != OH_NN_OPS_SOFTMAX) {
       return std::nullopt;
+    }
     const int64_t axis = AttrsOf<SoftmaxAttrs>(*node).axis;
     if (axis != -1 && axis != graph_.shape(id).rank() - 1) return std::nullopt;
     return FromScores(node->inputs[0], pattern);

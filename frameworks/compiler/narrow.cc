@@ -146,8 +146,9 @@ class Narrower : public GraphWriter {
   }
 
   bool Replace(const Node& node) {
-    if (node.outputs.size() != 1 || type(node.outputs[0]) != kReal)
+    if (node.outputs.size() != 1 || type(node.outputs[0]) != kReal) {
       return false;
+    }
     const TensorIds& inputs = node.inputs;
     switch (node.type()) {
       case OH_NN_OPS_FULL_CONNECTION:

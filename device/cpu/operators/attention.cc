@@ -61,8 +61,9 @@ class OperandReader {
 
   // With dense rows of `keys`. One that is left out is null.
   Matrices Mask(int input, int64_t keys) const {
-    if (!op_.has_input(input))
+    if (!op_.has_input(input)) {
       return {{.shape = {1, 1}, .strides = {0, 0}}, batch_};
+    }
     Strided value = Read(input);
     while (value.shape.rank() < 2) {
       value = *value.Reshaped(Shape{1}.Append(value.shape));

@@ -157,8 +157,9 @@ absl::Status JsonNode::ForEachNumber(
     const absl::StatusOr<long double> number = NumberOf((*value_)[i]);
     const absl::Status status =
         number.ok() ? visit(i, *number) : number.status();
-    if (!status.ok())
+    if (!status.ok()) {
       return Locate(InContext(absl::StrCat("element ", i), status));
+    }
   }
   return absl::OkStatus();
 }

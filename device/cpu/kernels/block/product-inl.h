@@ -80,8 +80,9 @@ void NarrowThin(const float* a, int64_t a_stride, const NarrowPanels& b,
       for (int v = 0; v < kAll; ++v) {
         const std::byte* from =
             row + v / kVectors * panel_bytes + v % kVectors * kVectorBytes;
-        if (v % kVectors * kVectorBytes % 64 == 0)
+        if (v % kVectors * kVectorBytes % 64 == 0) {
           __builtin_prefetch(from + kAhead);
+        }
         Vector weights[kSteps];
         Unpack<kFormat>(from, weights);
         NNRT_UNROLL

@@ -9,8 +9,9 @@ HWY_INLINE void Dots(const float* const* a, const float* b, int64_t b_stride,
                      int64_t depth, float* const* y, int64_t column) {
   Vector sums[kRows][kColumns];
   NNRT_UNROLL
-  for (int i = 0; i < kRows * kColumns; ++i)
+  for (int i = 0; i < kRows * kColumns; ++i) {
     sums[i / kColumns][i % kColumns] = Zeros();
+  }
   ForEachVector(depth, [&](auto io, int64_t k) NNRT_INLINE_LAMBDA {
     NNRT_UNROLL
     for (int c = 0; c < kColumns; ++c) {
@@ -48,8 +49,9 @@ HWY_INLINE void AddRows(Io io, const float* const* a, const float* b,
                         float* const* y, int64_t column) {
   Vector sums[kRows][kVectors];
   NNRT_UNROLL
-  for (int i = 0; i < kRows * kVectors; ++i)
+  for (int i = 0; i < kRows * kVectors; ++i) {
     sums[i / kVectors][i % kVectors] = Zeros();
+  }
   for (int64_t k = first; k < end; ++k) {
     NNRT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
