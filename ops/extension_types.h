@@ -39,6 +39,7 @@ enum ExtensionOp : OpType {
   kOpDeterminant = 1069,
   kOpAttention = 1070,
   kOpRmsNorm = 1071,
+  kOpRotary = 1072,
   kOpQuantizeLinear = 1110,
   kOpDequantizeLinear = 1111,
   kOpDynamicQuantizeLinear = 1112,

@@ -52,6 +52,18 @@ TensorId RmsNorm(GraphWriter& graph, const Node& node) {
   return Has(node, 1) ? y * Term(graph, node.inputs[1]) : y;
 }
 
+TensorId Rotary(GraphWriter& graph, const Node& node) {
+  const Term x(graph, node.inputs[0]);
+  const int last = x.rank() - 1;
+  const Term width = x.Extent(last);
+  const Term half = width / 2.0;
+  const Term turned =
+      Concat({x.Slice(last, half, width, x.Int(1)).Apply<NegBuilder>(),
+              x.Slice(last, x.Int(0), half, x.Int(1))},
+             last);
+  return x * Term(graph, node.inputs[1]) + turned * Term(graph, node.inputs[2]);
+}
+
 // The FLOAT32 matrix [N, K]; kNoTensor unless its operands are constants.
 TensorId Decoded(GraphWriter& graph, const Node& node) {
   std::vector<TensorView> inputs(node.inputs.size());
@@ -95,7 +107,8 @@ constexpr std::pair<OpType, Formula> kFormulas[] = {
     {kOpAttention, Attention},
     {kOpBlockGather, BlockGather},
     {kOpBlockMatMul, BlockMatMul},
-    {kOpRmsNorm, RmsNorm}};
+    {kOpRmsNorm, RmsNorm},
+    {kOpRotary, Rotary}};
 
 Formula FormulaOf(const Node& node) {
   for (const auto& [type, formula] : kFormulas) {

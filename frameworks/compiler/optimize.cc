@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frameworks/compiler/extents.h"
 #include "frameworks/compiler/quantization.h"
 #include "frameworks/compiler/rules.h"
 #include "frameworks/compiler/widen.h"
@@ -26,20 +27,15 @@ TensorIds Tidy(Rewriter& graph, const Node& node) {
   return SinkTransposes(graph, node);
 }
 
-TensorIds Simplify(Rewriter& graph, const Node& node) {
-  for (const auto rule : {TransposeToReshape, RecognizeActivation,
-                          RecognizeLayerNorm, FoldAffine, FoldPadIntoConv}) {
+// The first of the rules that applies.
+template <auto... kRules>
+TensorIds FirstOf(Rewriter& graph, const Node& node) {
+  for (const auto rule : {kRules...}) {
     if (const TensorId result = rule(graph, node); result != kNoTensor) {
       return {result};
     }
   }
   return {};
-}
-
-TensorIds Compose(Rewriter& graph, const Node& node) {
-  TensorId result = RecognizeAttention(graph, node);
-  if (result == kNoTensor) result = RecognizeRmsNorm(graph, node);
-  return result != kNoTensor ? TensorIds{result} : TensorIds();
 }
 
 }  // namespace
@@ -51,15 +47,19 @@ absl::Status Optimize(Graph& graph) {
   }
   NNRT_RETURN_IF_ERROR(Rewriter::Sweep(graph, Tidy));
   NNRT_RETURN_IF_ERROR(FoldQuantization(graph));
-  return Rewriter::Sweep(graph, Simplify);
+  return Rewriter::Sweep(
+      graph, FirstOf<TransposeToReshape, RecognizeActivation,
+                     RecognizeLayerNorm, FoldAffine, FoldPadIntoConv>);
 }
 
 absl::Status OptimizeFully(Graph& graph) {
+  SettleExtents(graph);
   NNRT_RETURN_IF_ERROR(Optimize(graph));
   // In FLOAT32, more of the rewrites are exact enough.
   NNRT_ASSIGN_OR_RETURN(const bool widened, WidenFloat16(graph));
   if (widened) NNRT_RETURN_IF_ERROR(Optimize(graph));
-  return Rewriter::Sweep(graph, Compose);
+  return Rewriter::Sweep(
+      graph, FirstOf<RecognizeAttention, RecognizeRmsNorm, RecognizeRotary>);
 }
 
 }  // namespace nnrt

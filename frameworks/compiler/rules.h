@@ -24,6 +24,10 @@ TensorId RecognizeRmsNorm(Rewriter& graph, const Node& node);
 
 TensorId RecognizeAttention(Rewriter& graph, const Node& node);
 
+// rotary.cc
+
+TensorId RecognizeRotary(Rewriter& graph, const Node& node);
+
 // phase.cc
 
 // PyTorch exports atan2(y, x) as arithmetic that takes y = 0 for negative, and

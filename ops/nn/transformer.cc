@@ -1,4 +1,5 @@
 #include "ops/nn/transformer.h"
+#include "ops/shape/extents.h"
 
 #include <utility>
 
@@ -46,6 +47,23 @@ absl::Status RmsNormBuilder::Infer(const OpView& op) const {
     NNRT_RETURN_IF_ERROR(op.CheckShape(1, {op.shape(0).back()}));
   }
   return op.Yield(op.shape(0));
+}
+
+absl::Status RotaryBuilder::Infer(const OpView& op) const {
+  NNRT_RETURN_IF_ERROR(op.CheckMinRank(0, 1));
+  Shape shape = op.shape(0);
+  if (!MayDivide(shape.back(), 2)) {
+    return op.ShapeError(0, "a last axis of even extent");
+  }
+  for (const int table : {1, 2}) {
+    const std::optional<Shape> wider = Broadcast(shape, op.shape(table));
+    if (!wider) {
+      return op.ShapeError(table,
+                           "a shape that broadcasts with " + shape.ToString());
+    }
+    shape = *wider;
+  }
+  return op.Yield(shape);
 }
 
 }  // namespace nnrt

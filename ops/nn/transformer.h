@@ -68,7 +68,21 @@ class RmsNormBuilder final : public Builder<RmsNormBuilder, RmsNormAttrs> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-using TransformerOps = OpList<AttentionBuilder, RmsNormBuilder>;
+class RotaryBuilder final : public Builder<RotaryBuilder> {
+ public:
+  static constexpr Signature kSignature = {
+      .type = kOpRotary,
+      .name = "Rotary",
+      .summary =
+          "x * cos + concat(-b, a) * sin, where a and b are the halves of x's "
+          "last axis. All three broadcast.",
+      .inputs = {In("x", kFloats), In("cos").TypeOf(0), In("sin").TypeOf(0)},
+      .outputs = {Out("y")}};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using TransformerOps = OpList<AttentionBuilder, RmsNormBuilder, RotaryBuilder>;
 
 }  // namespace nnrt
 

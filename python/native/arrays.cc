@@ -60,12 +60,24 @@ Description Describe(const Tensor& tensor) {
 }
 
 Buffer ResultPool::OfferTo(OutputBuffer& result) {
+  // A decoder's cache would outgrow its block in every run.
+  if (creep_ > 0 && spare_->size() < bytes_ + creep_) {
+    const size_t roomy = bytes_ + bytes_ / 4;
+    if (Block block; block.Reserve(roomy).ok()) {
+      *spare_ = {std::move(block), roomy};
+    }
+  }
   result.Offer(const_cast<std::byte*>(spare_->data()), spare_->size());
   return std::exchange(*spare_, {});
 }
 
 Array ResultPool::ToArray(OutputBuffer& result, Buffer offered) {
   const TensorView& view = result.view();
+  const size_t before = std::exchange(bytes_, view.bytes());
+  if (bytes_ != before) {
+    creep_ =
+        bytes_ > before && bytes_ - before < bytes_ / 8 ? bytes_ - before : 0;
+  }
   Buffer memory = result.fits_offer() ? std::move(offered) : result.Release();
   // A small array that is kept must not hold on to a large block.
   if (view.bytes() < memory.size() / 2) {

@@ -41,6 +41,9 @@ class ResultPool {
  private:
   std::shared_ptr<Buffer> spare_ = std::make_shared<Buffer>();
   HighWater high_water_;
+  // The size of the latest result, and by how much it grew if that was little.
+  size_t bytes_ = 0;
+  size_t creep_ = 0;
 };
 
 }  // namespace nnrt::python

@@ -129,10 +129,11 @@ def test_each_step_agrees_with_onnxruntime(rng, device):
                 ours, theirs = results[1:], expected[1:]
 
 
-def test_its_norms_and_attention_are_recognised(tmp_path):
+def test_its_layers_are_recognised(tmp_path):
     path = tmp_path / "decoder.onnx"
     path.write_bytes(decoder())
     report = nnrt("bench", path, "--profile", "--runs", "1", "--dynamic-size", "3", "--json")
     operators = [node["operator"] for node in json.loads(report.stdout)["profile"]["nodes"]]
     assert operators.count("Attention") == operators.count("RmsNorm") == LAYERS
+    assert operators.count("Rotary") == 2 * LAYERS
     assert "Softmax" not in operators

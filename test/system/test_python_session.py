@@ -333,6 +333,18 @@ def test_a_dropped_output_serves_the_next_run():
     assert session.run(None, {"x": x})[0].ctypes.data == address
 
 
+def test_an_output_that_creeps_keeps_its_block():
+    session = nnrt.Session(model("(float[N] x) => (float[N] y) { y = Neg(x) }"))
+    addresses = []
+    for size in range(1000, 1100):
+        x = np.arange(size, dtype=np.float32)
+        (y,) = session.run(None, {"x": x})
+        np.testing.assert_array_equal(y, -x, strict=True)
+        addresses.append(y.ctypes.data)
+        del y
+    assert len(set(addresses[2:])) == 1
+
+
 def test_many_threads_share_a_session(rng):
     path = DIGITS / "digits.onnx"
     feeds = [{"image": rng.random((1 + i % 40, 1, 8, 8), np.float32)} for i in range(200)]

@@ -19,7 +19,7 @@ const Lowering* FindLowering(const Graph& graph, const Node& node) {
       {AttentionLowerings, CompareLowerings, ConvLowerings,
        ElementwiseLowerings, LstmLowerings, MatMulLowerings, MovementLowerings,
        NormLowerings, PoolLowerings, RecurrenceLowerings, ResizeLowerings,
-       TransposedConvLowerings},
+       RotaryLowerings, TransposedConvLowerings},
       &Lowering::type);
   static constexpr Lowering kView = {0, LowerView};
   const auto starts_with_bytes = [&](const TensorIds& ids) {

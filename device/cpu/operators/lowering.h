@@ -36,6 +36,7 @@ Lowerings NormLowerings();
 Lowerings PoolLowerings();
 Lowerings RecurrenceLowerings();
 Lowerings ResizeLowerings();
+Lowerings RotaryLowerings();
 Lowerings TransposedConvLowerings();
 
 // For the operators with the traits kReshapes and kSelects.

@@ -100,9 +100,29 @@ absl::Status RmsNorm(const KernelContext& op) {
   });
 }
 
+absl::Status Rotary(const KernelContext& op) {
+  const Shape& result = op.output().shape;
+  const int64_t half = result.back() / 2;
+  return ForFloats(op.input(0).type, [&]<typename T>() {
+    Pace pace(op);
+    for (Walk<3> at(result, {StridesAs(op.shape(0), result),
+                             StridesAs(op.shape(1), result),
+                             StridesAs(op.shape(2), result)});
+         at; ++at) {
+      NNRT_RETURN_IF_ERROR(pace.Step(1));
+      const T* x = op.In<T>(0) + at[0];
+      const T turned = at.position() / half % 2 == 0 ? -x[half] : x[-half];
+      op.Out<T>()[at.position()] =
+          *x * op.In<T>(1)[at[1]] + turned * op.In<T>(2)[at[2]];
+    }
+    return absl::OkStatus();
+  });
+}
+
 constexpr Kernel kKernels[] = {
     {kOpAttention, Domain::kMath, Attention},
     {kOpRmsNorm, Domain::kMath, RmsNorm},
+    {kOpRotary, Domain::kMath, Rotary},
 };
 
 }  // namespace

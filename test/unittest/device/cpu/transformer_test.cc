@@ -148,5 +148,34 @@ TEST_P(TransformerTest, RmsNormInEachSpelling) {
   }
 }
 
+Term Turned(const Term& x, int64_t cut) {
+  return Concat(
+      {x.Slice(3, cut, Term::kEnd).Apply<NegBuilder>(), x.Slice(3, 0, cut)}, 3);
+}
+
+TEST_P(TransformerTest, RotaryReadsTransposedHeadsInPlace) {
+  GraphTester t;
+  const Term x = Input(t, {2, 5, 3, 22}).Transpose({0, 2, 1, 3});
+  const Term y =
+      Input(t, {5, 22}) * Turned(x, 11) + x * Input(t, {2, 1, 5, 22});
+  EXPECT_THAT(t.ExpectRewrittenAgrees(t.Finish({y})), Contains("rotary"));
+}
+
+TEST_P(TransformerTest, RotaryWithTablesThatBroadcast) {
+  for (const Shape& table : {Shape(), Shape{5, 1}, Shape{4, 1, 1, 1, 6}}) {
+    GraphTester t;
+    const Term x = Input(t, {2, 3, 5, 6});
+    const Term y = x * Input(t, table) + Turned(x, 3) * Input(t, {6});
+    EXPECT_THAT(t.ExpectRewrittenAgrees(t.Finish({y})), Contains("rotary"));
+  }
+}
+
+TEST_P(TransformerTest, UnequalPartsAreNotRotary) {
+  GraphTester t;
+  const Term x = Input(t, {2, 3, 5, 6});
+  const Term y = x * Input(t, {6}) + Turned(x, 2) * Input(t, {6});
+  EXPECT_THAT(t.ExpectRewrittenAgrees(t.Finish({y})), Not(Contains("rotary")));
+}
+
 }  // namespace
 }  // namespace nnrt

@@ -87,6 +87,9 @@ Attention
 RmsNorm
   NxMx5 5
   Nx9 epsilon=0.5
+Rotary
+  Nx3xMx8 Mx8 Mx8
+  Nx6 Nx1 2x1x6
 
 Expand
   Nx1x4 =1,3,4
