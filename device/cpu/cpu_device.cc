@@ -45,7 +45,9 @@ absl::StatusOr<ThreadSettings> ChooseThreads(const CompileOptions& options) {
 class CpuExecution final : public Execution {
  public:
   explicit CpuExecution(const Program& program)
-      : target_(program.target()), runner_(program.target(), program.main()) {}
+      : target_(program.target()),
+        main_(program.main()),
+        runner_(program.target(), program.main()) {}
 
   absl::Status Run(absl::Span<const TensorView> inputs,
                    absl::Span<OutputBuffer> outputs,
@@ -59,10 +61,18 @@ class CpuExecution final : public Execution {
     return status;
   }
 
+  std::optional<int> GrowthAxis(size_t input, size_t output) const override {
+    return main_.GrowthAxis(input, output);
+  }
+  void SetRoom(size_t input, size_t output, Room room) override {
+    runner_.SetRoom(input, output, room);
+  }
+
   void RecordInto(Profile* profile) override { profile_ = profile; }
 
  private:
   const Target& target_;
+  const Routine& main_;
   Runner runner_;
   HighWater high_water_;
   Profile* profile_ = nullptr;

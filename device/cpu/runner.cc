@@ -51,10 +51,17 @@ absl::Status Runner::Run(absl::Span<const TensorView> inputs,
   return absl::OkStatus();
 }
 
+void Runner::SetRoom(size_t input, size_t output, Room room) {
+  LiveValue& live = live_[routine_.graph->inputs[input]];
+  live.room = room;
+  live.grown = routine_.graph->outputs[output];
+}
+
 void Runner::ReleaseMemory() {
   arena_ = Block();
   apart_.clear();
   carried_.clear();
+  densified_.clear();
   barrier_results_.clear();
   ReleaseScratch();
   for (const auto& [routine, runner] : subrunners_) runner->ReleaseMemory();
@@ -62,9 +69,10 @@ void Runner::ReleaseMemory() {
 
 absl::Status Runner::RunPlan(const Plan& plan,
                              absl::Span<OutputBuffer> outputs) {
-  for (const auto& [id, view] : plan.exports) {
+  for (const auto& [id, view, room] : plan.exports) {
     LiveValue& live = live_[id];
     live.view = view;
+    live.room = room;
     live.known = view.data != nullptr && MayShapeAPlan(view);
     live.delivered =
         view.data == nullptr && routine_.output[id] != Routine::kNone;
@@ -123,13 +131,22 @@ absl::Status Runner::RunStep(const Step& step, const Frame& frame) const {
   return absl::OkStatus();
 }
 
+absl::StatusOr<TensorView> Runner::DenseValue(TensorId id) {
+  if (id == kNoTensor) return TensorView();
+  const LiveValue& live = live_[id];
+  if (live.room.is_dense()) return live.view;
+  OutputBuffer& dense = densified_[id];
+  NNRT_RETURN_IF_ERROR(dense.Claim(live.view));
+  CopyBetween(live.view, live.room, dense.view().data, {});
+  return dense.view();
+}
+
 absl::Status Runner::RunBarrier(const Node& node) {
   NNRT_RETURN_IF_ERROR(context_->stop.Check());
   const size_t inputs = node.inputs.size();
   operands_.resize(inputs + node.outputs.size());
   for (size_t i = 0; i < inputs; ++i) {
-    operands_[i] =
-        node.inputs[i] == kNoTensor ? TensorView() : live_[node.inputs[i]].view;
+    NNRT_ASSIGN_OR_RETURN(operands_[i], DenseValue(node.inputs[i]));
   }
   std::vector<OutputBuffer>& results = barrier_results_[&node];
   results.resize(node.outputs.size());

@@ -32,6 +32,9 @@ class Runner final : private reference::Environment {
   absl::Status Run(absl::Span<const TensorView> inputs,
                    absl::Span<OutputBuffer> outputs, const RunContext& context);
 
+  // As Execution::SetRoom.
+  void SetRoom(size_t input, size_t output, Room room);
+
   // Frees the memory for tensors, which the next run allocates anew.
   void ReleaseMemory();
 
@@ -45,6 +48,7 @@ class Runner final : private reference::Environment {
   absl::Status MoveApart(const Plan& plan);
   absl::Status RunStep(const Step& step, const Frame& frame) const;
   absl::Status RunBarrier(const Node& node);
+  absl::StatusOr<TensorView> DenseValue(TensorId id);
   void NoteBlock(size_t bytes) const {
     context_->largest_block = std::max(context_->largest_block, bytes);
   }
@@ -57,6 +61,7 @@ class Runner final : private reference::Environment {
   Block arena_;
   std::vector<Block> apart_;
   std::unordered_map<TensorId, OutputBuffer> carried_;
+  std::unordered_map<TensorId, OutputBuffer> densified_;
   std::unordered_map<const Node*, std::vector<OutputBuffer>> barrier_results_;
   std::unordered_map<const Routine*, std::unique_ptr<Runner>> subrunners_;
   // Members only so that a repeated run allocates nothing.

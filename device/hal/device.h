@@ -5,11 +5,13 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/types/span.h"
 #include "device/hal/profile.h"
+#include "device/hal/room.h"
 #include "device/hal/shared_memory.h"
 #include "device/hal/stop_token.h"
 #include "graph/graph.h"
@@ -67,6 +69,16 @@ class Execution {
   virtual absl::Status Run(absl::Span<const TensorView> inputs,
                            absl::Span<OutputBuffer> outputs,
                            const StopToken& stop) = 0;
+
+  // The axis along which `output` is always `input` with more appended, if the
+  // device can do that in place.
+  virtual std::optional<int> GrowthAxis(size_t /*input*/,
+                                        size_t /*output*/) const {
+    return std::nullopt;
+  }
+  // In later runs, such an input has this layout, and its output is offered the
+  // same memory. A result that fits has that layout too; any other is dense.
+  virtual void SetRoom(size_t /*input*/, size_t /*output*/, Room /*room*/) {}
 
   // Later runs append to `profile`, until it is set to null. A device that
   // cannot time its nodes appends nothing.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ops/nn/transformer.h"
+#include "ops/shape/concat.h"
 
 namespace nnrt {
 
@@ -108,6 +109,22 @@ GraphIndex::GraphIndex(const Graph& indexed)
   }
   cuts = CutsOf(indexed, ProducersOf(indexed));
   carrier = CarriersOf(*this);
+}
+
+std::optional<int> GraphIndex::GrowthAxis(size_t input, size_t result) const {
+  const TensorId id = graph->outputs[result];
+  const Tensor& whole = graph->tensors[id];
+  const auto node =
+      std::ranges::find(graph->nodes, TensorIds{id}, &Node::outputs);
+  if (node == graph->nodes.end() || node->type() != OH_NN_OPS_CONCAT ||
+      node->inputs[0] != graph->inputs[input] ||
+      std::ranges::count(graph->outputs, id) > 1 ||
+      std::ranges::count(graph->outputs, node->inputs[0]) > 0 ||
+      whole.is_quantized() || whole.shape.rank() < 1) {
+    return std::nullopt;
+  }
+  return *NormalizeAxis("axis", AttrsOf<ConcatAttrs>(*node).axis,
+                        whole.shape.rank());
 }
 
 std::vector<LiveValue> GraphIndex::FirstValues() const {

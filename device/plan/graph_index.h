@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "device/plan/stage_plan.h"
@@ -21,6 +22,9 @@ struct GraphIndex {
   }
   // What is live before the first node, but for the inputs' values.
   std::vector<LiveValue> FirstValues() const;
+
+  // As Execution::GrowthAxis.
+  std::optional<int> GrowthAxis(size_t input, size_t result) const;
 
   const Graph* graph = nullptr;
   // By tensor: the position of its last reader, and the first graph output that

@@ -19,18 +19,20 @@ Ref MemoryPlanner::Touch(Ref ref) {
   return ref;
 }
 
+Strided MemoryPlanner::Outside(TensorId id) {
+  const TensorView& view = stage_.View(id);
+  const Ref ref =
+      AddStorage({.kind = view.data != nullptr ? Storage::Kind::kConstant
+                                               : Storage::Kind::kLive,
+                  .constant = view.data,
+                  .tensor = id});
+  return {ref, view.type, view.shape,
+          DenseStrides(stage_.RoomOf(id).Around(view.shape))};
+}
+
 Strided MemoryPlanner::Read(TensorId id) {
   auto place = places_.find(id);
-  if (place == places_.end()) {
-    const TensorView& view = stage_.View(id);
-    const Ref ref =
-        AddStorage({.kind = view.data != nullptr ? Storage::Kind::kConstant
-                                                 : Storage::Kind::kLive,
-                    .constant = view.data,
-                    .tensor = id});
-    place =
-        places_.emplace(id, Strided::Dense(ref, view.type, view.shape)).first;
-  }
+  if (place == places_.end()) place = places_.emplace(id, Outside(id)).first;
   Touch(place->second.ref);
   return place->second;
 }
@@ -109,6 +111,14 @@ Strided MemoryPlanner::WriteRows(TensorId id) {
   return Write(id);
 }
 
+std::optional<Strided> MemoryPlanner::Grow(TensorId id) {
+  if (stage_.RoomOf(id).is_dense() || reserved_.contains(id)) {
+    return std::nullopt;
+  }
+  grown_.insert(id);
+  return Read(id);
+}
+
 Ref MemoryPlanner::Scratch(size_t bytes) { return AddStorage({}, bytes); }
 
 Strided MemoryPlanner::Densify(const Strided& value) {
@@ -131,15 +141,17 @@ void MemoryPlanner::MayOverwrite(Ref input, Ref output) {
 }
 
 void MemoryPlanner::Export(TensorId id) {
+  if (grown_.contains(id)) return;
   const Strided value = Read(id);
-  const Storage live = {.kind = Storage::Kind::kLive, .tensor = id};
   Storage& storage = plan_.storages[value.ref.storage];
   const bool whole = value.IsDense() && usages_[value.ref.storage].item.bytes ==
                                             stage_.View(id).bytes();
-  if (storage.kind == Storage::Kind::kArena && whole) {
-    storage = live;  // Its step writes it where it is wanted.
+  if (storage.kind == Storage::Kind::kArena && whole &&
+      stage_.RoomOf(id).is_dense()) {
+    // Its step writes it where it is wanted.
+    storage = {.kind = Storage::Kind::kLive, .tensor = id};
   } else {
-    EmitCopy(value, Strided::Dense(AddStorage(live), value.type, value.shape));
+    EmitCopy(value, Outside(id));
   }
 }
 

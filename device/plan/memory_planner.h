@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,9 @@ class MemoryPlanner {
   // Only the rows are dense. The others are laid out so that a transpose or a
   // concatenation that follows has nothing to move.
   Strided WriteRows(TensorId id);
+  // In place of Write, for a concatenation that lies where its first input does
+  // and so need not copy that.
+  std::optional<Strided> Grow(TensorId id);
   Ref Scratch(size_t bytes);
   // A dense copy.
   Strided Densify(const Strided& value);
@@ -71,6 +75,8 @@ class MemoryPlanner {
   };
 
   Ref Touch(Ref ref);
+  // Its constant or live value.
+  Strided Outside(TensorId id);
   std::optional<Strided> PlaceBeforeTranspose(const TensorView& view,
                                               const OpView& transpose);
   std::optional<Strided> PlaceInConcat(TensorId id, const OpView& concat);
@@ -81,6 +87,7 @@ class MemoryPlanner {
   std::unordered_map<TensorId, Strided> places_;
   // Outputs that got their memory before their node's turn.
   std::unordered_map<TensorId, Strided> reserved_;
+  std::unordered_set<TensorId> grown_;
   std::vector<Usage> usages_;  // By storage.
   std::vector<Overwrite> overwrites_;
 };

@@ -66,7 +66,8 @@ Stage::Value& Stage::Find(TensorId id) {
     view.data = plan_.constants->allocate(std::max<size_t>(view.bytes(), 1));
     std::memcpy(view.data, live.view.data, view.bytes());
   }
-  plan_.imports.push_back({id, view});
+  plan_.imports.push_back({id, view, live.room});
+  entry->second.room = live.room;
   return entry->second;
 }
 
@@ -114,6 +115,16 @@ void Stage::DropUnreadAndCountUses() {
   std::erase(nodes_, nullptr);
 }
 
+void Stage::InheritRoom(const Node& node) {
+  if (node.type() != OH_NN_OPS_CONCAT) return;
+  const LiveValue& first = live_[node.inputs[0]];
+  Value& whole = Find(node.outputs[0]);
+  if (first.grown == node.outputs[0] && !first.room.is_dense() &&
+      whole.view.shape[first.room.axis] <= first.room.extent) {
+    whole.room = first.room;
+  }
+}
+
 absl::Status Stage::Infer(size_t begin) {
   const std::vector<Node>& nodes = index_.graph->nodes;
   const auto cut = std::ranges::upper_bound(index_.cuts, begin);
@@ -126,6 +137,7 @@ absl::Status Stage::Infer(size_t begin) {
     if (EndsStage(op)) break;
     NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, plan_));
     Record(op, folded);
+    InheritRoom(op.node());
   }
   plan_.ends_at_barrier = plan_.end < limit;
   for (size_t position = begin; position < plan_.end; ++position) {
@@ -136,7 +148,7 @@ absl::Status Stage::Infer(size_t begin) {
       }
       Value& value = Find(id);
       ++value.uses;
-      plan_.exports.push_back({id, value.view});
+      plan_.exports.push_back({id, value.view, value.room});
     }
   }
   DropUnreadAndCountUses();

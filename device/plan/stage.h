@@ -48,6 +48,8 @@ class Stage {
 
   // The shape is static. The data is set if the value is known.
   const TensorView& View(TensorId id) { return Find(id).view; }
+  // The layout of its live value.
+  Room RoomOf(TensorId id) { return Find(id).room; }
   BoundNode Bind(const Node& node);
   // Null unless one of nodes() gives it.
   const Node* Producer(TensorId id) { return Find(id).producer; }
@@ -64,11 +66,13 @@ class Stage {
     const Node* producer = nullptr;
     int uses = 0;
     const Node* reader = nullptr;
+    Room room;
   };
 
   Value& Find(TensorId id);
   BoundNode BindInputs(const Node& node);
   void Record(const OpView& op, bool folded);
+  void InheritRoom(const Node& node);
   void DropUnreadAndCountUses();
 
   const GraphIndex& index_;

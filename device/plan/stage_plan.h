@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "device/hal/room.h"
 #include "graph/graph.h"
 
 namespace nnrt {
@@ -40,14 +41,16 @@ struct Storage {
   size_t bytes = 0;  // In the arena.
 };
 
-// A tensor that passes between stages, or into or out of the graph. It is
-// dense.
+// A tensor that passes between stages, or into or out of the graph.
 struct LiveValue {
   TensorView view;
   // The value follows from shapes alone, so a plan may rely on it.
   bool known = false;
   // It is in the buffer of its graph output already.
   bool delivered = false;
+  Room room;
+  // Of an input with room: the output that may grow out of it.
+  TensorId grown = kNoTensor;
 };
 
 // All of a plan but its steps, which each device has its own kind of.
@@ -55,6 +58,7 @@ struct StagePlan {
   struct Crossing {
     TensorId tensor;
     TensorView view;  // With data only if the value is known.
+    Room room;
   };
 
   // Whether it is right for these values, which are by tensor.
@@ -62,6 +66,7 @@ struct StagePlan {
     return std::ranges::all_of(imports, [&](const Crossing& wanted) {
       const LiveValue& value = live[wanted.tensor];
       return value.view.shape == wanted.view.shape &&
+             value.room == wanted.room &&
              value.known == (wanted.view.data != nullptr) &&
              (!value.known || std::memcmp(value.view.data, wanted.view.data,
                                           wanted.view.bytes()) == 0);

@@ -82,6 +82,7 @@ class Runner {
   const std::shared_ptr<const CompiledModel>& shared_model() const {
     return model_;
   }
+  Execution& execution() { return *execution_; }
   void RecordInto(Profile* profile) { execution_->RecordInto(profile); }
 
   // Checks the inputs against the model. Each result is then the view() of its

@@ -1,5 +1,6 @@
 #include "frameworks/runtime/executor.h"
 
+#include <algorithm>
 #include <chrono>
 #include <tuple>
 #include <utility>
@@ -12,6 +13,11 @@ namespace nnrt {
 namespace {
 
 std::atomic<uint64_t> next_executor_id = 0;
+
+absl::Status NullError(const std::string& label, bool is_state) {
+  return InvalidError(label,
+                      is_state ? " is a state, and must be NULL" : " is NULL");
+}
 
 }  // namespace
 
@@ -88,6 +94,8 @@ absl::Status Executor::CheckArrays(Tensors inputs, Tensors outputs) const {
     return InvalidError("the device gave ", ranges->size(),
                         " dimension ranges for ", inputs.size(), " input(s)");
   }
+  // Only the holder of the run's lock can tell which.
+  if (has_states_) return absl::OkStatus();
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] != nullptr) continue;
     // OpenHarmony meets the NULL earlier when it has ranges to check.
@@ -103,8 +111,11 @@ absl::Status Executor::CheckArrays(Tensors inputs, Tensors outputs) const {
   return absl::OkStatus();
 }
 
-absl::Status Executor::BindInput(size_t index, const SharedTensor& tensor) {
-  TensorView value = {tensor.desc.type, tensor.desc.shape()};
+absl::StatusOr<TensorView> Executor::ValueOf(size_t index,
+                                             const SharedTensor& tensor) const {
+  NNRT_RETURN_IF_ERROR(CheckIndex("input", index, model().inputs().size()));
+  TensorView value = {tensor.desc.type, tensor.desc.shape(),
+                      tensor.memory.data()};
   // OH_NNTensorDesc_SetShape cannot describe a scalar, so [1] may stand for
   // one.
   if (model().inputs()[index].shape == Shape() && value.shape == Shape{1}) {
@@ -115,23 +126,38 @@ absl::Status Executor::BindInput(size_t index, const SharedTensor& tensor) {
     return WithReturnCode(InContext(model().InputLabel(index), status),
                           OH_NN_FAILED);
   }
-  runner_->BindInput(index, std::move(value), tensor.memory);
+  return value;
+}
+
+absl::Status Executor::BindInput(size_t index, const SharedTensor* tensor) {
+  if (const bool kept = runner_->states().KeepsInput(index);
+      kept != (tensor == nullptr)) {
+    return NullError(model().InputLabel(index), kept);
+  }
+  if (tensor == nullptr) return absl::OkStatus();
+  NNRT_ASSIGN_OR_RETURN(TensorView value, ValueOf(index, *tensor));
+  runner_->BindInput(index, std::move(value), tensor->memory);
   return absl::OkStatus();
 }
 
-absl::Status Executor::BindOutput(size_t index, const SharedTensor& tensor) {
-  if (absl::Status status = tensor.CheckSize(); !status.ok()) {
+absl::Status Executor::BindOutput(size_t index, const SharedTensor* tensor) {
+  if (const bool kept = runner_->states().KeepsOutput(index);
+      kept != (tensor == nullptr)) {
+    return NullError(model().OutputLabel(index), kept);
+  }
+  if (tensor == nullptr) return absl::OkStatus();
+  if (absl::Status status = tensor->CheckSize(); !status.ok()) {
     return WithReturnCode(InContext(model().OutputLabel(index), status),
                           OH_NN_FAILED);
   }
   const DataType type = model().outputs()[index].type;
-  if (type != tensor.desc.type && type != DataType::kUnknown) {
+  if (type != tensor->desc.type && type != DataType::kUnknown) {
     return WithReturnCode(
         InvalidError(model().OutputLabel(index), ": expected ", Name(type),
-                     ", found ", Name(tensor.desc.type)),
+                     ", found ", Name(tensor->desc.type)),
         OH_NN_UNAVAILABLE_DEVICE);
   }
-  runner_->BindOutput(index, tensor.memory, tensor.memory.size());
+  runner_->BindOutput(index, tensor->memory, tensor->memory.size());
   return absl::OkStatus();
 }
 
@@ -151,13 +177,14 @@ absl::Status Executor::Run(Tensors inputs, Tensors outputs,
   const std::lock_guard lock(run_mutex_);
   NNRT_RETURN_IF_ERROR(PrepareRunner());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    NNRT_RETURN_IF_ERROR(BindInput(i, *inputs[i]));
+    NNRT_RETURN_IF_ERROR(BindInput(i, inputs[i]));
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    NNRT_RETURN_IF_ERROR(BindOutput(i, *outputs[i]));
+    NNRT_RETURN_IF_ERROR(BindOutput(i, outputs[i]));
   }
   NNRT_RETURN_IF_ERROR(RunBound(stop));
   for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i] == nullptr) continue;
     outputs[i]->desc.set_shape(runner_->result(i).shape);
   }
   return absl::OkStatus();
@@ -193,6 +220,35 @@ absl::Status Executor::RunAsync(Tensors inputs, Tensors outputs,
   return queue_.Post(std::move(job));
 }
 
+absl::Status Executor::KeepState(size_t input, size_t output,
+                                 const SharedTensor& first) {
+  NNRT_ASSIGN_OR_RETURN(const TensorView value, ValueOf(input, first));
+  NNRT_RETURN_IF_ERROR(ChangeStates(
+      [&](States& states) { return states.Keep(input, output, value); }));
+  has_states_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status Executor::SetState(size_t input, const SharedTensor& value) {
+  NNRT_ASSIGN_OR_RETURN(const TensorView view, ValueOf(input, value));
+  return ChangeStates([&](States& states) { return states.Set(input, view); });
+}
+
+SharedTensor::Result Executor::CopyState(size_t input) {
+  std::unique_ptr<SharedTensor> copy;
+  NNRT_RETURN_IF_ERROR(ChangeStates([&](States& states) -> absl::Status {
+    NNRT_ASSIGN_OR_RETURN(const TensorView value, states.Describe(input));
+    TensorDesc desc = TensorDesc::Of(model().inputs()[input]);
+    desc.set_shape(value.shape);
+    NNRT_ASSIGN_OR_RETURN(
+        copy, SharedTensor::Create(model().device(), desc,
+                                   std::max<size_t>(value.bytes(), 1)));
+    states.Read(input, copy->memory.data());
+    return absl::OkStatus();
+  }));
+  return copy;
+}
+
 LegacyBindings& Executor::bindings() {
   return bindings_ ? *bindings_ : bindings_.emplace(model());
 }
@@ -200,6 +256,10 @@ LegacyBindings& Executor::bindings() {
 absl::Status Executor::RunBindings() {
   const std::lock_guard lock(run_mutex_);
   NNRT_RETURN_IF_ERROR(PrepareRunner());
+  if (!runner_->states().empty()) {
+    return ForbiddenError(
+        "an executor with states needs OH_NNExecutor_RunSync");
+  }
   LegacyBindings& bound = bindings();
   const absl::Cleanup end_run = [&bound] { bound.EndRun(); };
   NNRT_RETURN_IF_ERROR(bound.BeginRun(*runner_));

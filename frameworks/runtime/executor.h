@@ -57,6 +57,19 @@ class Executor {
   absl::Status RunAsync(Tensors inputs, Tensors outputs, int32_t timeout_ms,
                         std::function<void(const absl::Status&)> done);
 
+  // These wait for any run. A run then takes NULL for the states' tensors.
+  absl::Status KeepState(size_t input, size_t output,
+                         const SharedTensor& first);
+  absl::Status SetState(size_t input, const SharedTensor& value);
+  SharedTensor::Result CopyState(size_t input);
+  // `change` takes the States.
+  template <typename Change>
+  absl::Status ChangeStates(const Change& change) {
+    const std::lock_guard lock(run_mutex_);
+    NNRT_RETURN_IF_ERROR(PrepareRunner());
+    return change(runner_->states());
+  }
+
   // API level 9. `change` takes the LegacyBindings.
   template <typename Change>
   absl::Status ChangeBindings(const Change& change) {
@@ -71,17 +84,20 @@ class Executor {
 
  private:
   absl::Status CheckArrays(Tensors inputs, Tensors outputs) const;
-  // These two are for the holder of run_mutex_.
+  absl::StatusOr<TensorView> ValueOf(size_t index,
+                                     const SharedTensor& tensor) const;
+  // These are for the holder of run_mutex_.
   void DropAbandonedRunner();
   absl::Status PrepareRunner();
-  absl::Status BindInput(size_t index, const SharedTensor& tensor);
-  absl::Status BindOutput(size_t index, const SharedTensor& tensor);
+  absl::Status BindInput(size_t index, const SharedTensor* tensor);
+  absl::Status BindOutput(size_t index, const SharedTensor* tensor);
   absl::Status RunBound(const StopToken& stop);
   LegacyBindings& bindings();
 
   const uint64_t id_;
   const std::shared_ptr<const CompiledModel> model_;
   Callbacks callbacks_;
+  std::atomic<bool> has_states_ = false;
 
   ForkSafeMutex run_mutex_{ForkSafeMutex::kLong};
   // Null in a child that was forked during a run, until its own first.

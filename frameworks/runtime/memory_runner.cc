@@ -49,6 +49,7 @@ void MemoryRunner::BindOutput(size_t index, const SharedMemory& memory,
 absl::Status MemoryRunner::SeparateOutputs() {
   output_order_.clear();
   for (size_t i = 0; i < outputs_.size(); ++i) {
+    if (states_.KeepsOutput(i)) continue;
     if (outputs_[i].bytes != 0) output_order_.push_back(i);
   }
   std::sort(
@@ -84,6 +85,7 @@ bool MemoryRunner::OverlapsAnOutput(const Slot& input) const {
 
 void MemoryRunner::OfferOutputs() {
   for (size_t i = 0; i < outputs_.size(); ++i) {
+    if (states_.KeepsOutput(i)) continue;
     Slot& output = outputs_[i];
     if (IsAligned(*output.memory, model().outputs()[i].type)) {
       results_[i].Offer(output.memory->data(), output.bytes);
@@ -97,6 +99,7 @@ void MemoryRunner::OfferOutputs() {
 
 absl::Status MemoryRunner::PlaceInputs() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (states_.KeepsInput(i)) continue;
     Slot& input = inputs_[i];
     const SharedMemory& memory = *input.memory;
     values_[i].data = memory.data();
@@ -113,6 +116,8 @@ absl::Status MemoryRunner::Compute(const StopToken& stop) {
   NNRT_RETURN_IF_ERROR(SeparateOutputs());
   OfferOutputs();
   NNRT_RETURN_IF_ERROR(PlaceInputs());
+  NNRT_RETURN_IF_ERROR(
+      states_.Bind(absl::MakeSpan(values_), absl::MakeSpan(results_)));
   return runner_.RunChecked(values_, absl::MakeSpan(results_), stop);
 }
 
@@ -125,7 +130,7 @@ absl::Status MemoryRunner::Deliver() {
       return InvalidError(model().OutputLabel(i), ": a dimension of ",
                           value.ToString(), " does not fit in 32 bits");
     }
-    if (results_[i].fits_offer()) continue;
+    if (results_[i].fits_offer() || states_.KeepsOutput(i)) continue;
     if (value.bytes() > output.bytes) {
       return InvalidError(model().OutputLabel(i),
                           " is too small: ", value.ToString(), " needs ",
@@ -134,7 +139,7 @@ absl::Status MemoryRunner::Deliver() {
     }
     std::memcpy(output.memory->data(), value.data, value.bytes());
   }
-  return absl::OkStatus();
+  return states_.Advance(absl::MakeSpan(results_));
 }
 
 }  // namespace nnrt

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "frameworks/runtime/compiled_model.h"
+#include "frameworks/runtime/states.h"
 
 namespace nnrt {
 
@@ -16,15 +16,17 @@ class MemoryRunner {
 
   const CompiledModel& model() const { return runner_.model(); }
 
-  // Every input and output is bound before each run, to memory that outlasts
-  // it. `value` has passed CheckInput; its `data` is ignored.
+  States& states() { return states_; }
+
+  // Every input and output but the states is bound before each run, to memory
+  // that outlasts it. `value` has passed CheckInput; its `data` is ignored.
   void BindInput(size_t index, TensorView value, const SharedMemory& memory);
   void BindOutput(size_t index, const SharedMemory& memory, size_t capacity);
 
   // Computes the results, whether or not they fit their memory.
   absl::Status Compute(const StopToken& stop);
   // After Compute: fails if a result is too large, and else leaves all in
-  // place.
+  // place and advances the states.
   absl::Status Deliver();
 
   const TensorView& result(size_t index) const {
@@ -47,6 +49,7 @@ class MemoryRunner {
   absl::Status PlaceInputs();
 
   Runner runner_;
+  States states_{runner_};
   std::vector<Slot> inputs_;
   std::vector<Slot> outputs_;
   // The indices of the outputs that have bytes, by file and then by offset.

@@ -51,6 +51,17 @@ TensorView ViewOf(const DenseArray& array) {
   return view;
 }
 
+bool ReadInput(nb::handle value, const Tensor& declared, DenseArray& array,
+               TensorView& view) {
+  if (!nb::try_cast(value, array, /*convert=*/false) || !array.is_valid()) {
+    return false;
+  }
+  view = ViewOf(array);
+  // ONNX Runtime takes a list of one for a scalar.
+  if (declared.shape == Shape() && view.shape == Shape{1}) view.shape = Shape();
+  return view.type == declared.type;
+}
+
 Description Describe(const Tensor& tensor) {
   std::optional<std::vector<int64_t>> dims;
   if (tensor.shape.has_rank()) {

@@ -23,6 +23,11 @@ using Array = nb::ndarray<nb::numpy>;
 // The type is kUnknown if nnrt lacks it or the elements are misaligned.
 TensorView ViewOf(const DenseArray& array);
 
+// False unless `value` is a dense array of the declared type. `array` keeps
+// `view` alive.
+bool ReadInput(nb::handle value, const Tensor& declared, DenseArray& array,
+               TensorView& view);
+
 // The name, the OH_NN_DataType and, if the rank is known, the dimensions.
 using Description =
     std::tuple<nb::bytes, int, std::optional<std::vector<int64_t>>>;

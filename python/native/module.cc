@@ -18,6 +18,7 @@
 #include "python/native/draft.h"
 #include "python/native/interrupt.h"
 #include "python/native/session.h"
+#include "python/native/stream.h"
 #include "python/native/wire.h"
 
 namespace nnrt::python {
@@ -114,6 +115,15 @@ void BindSession(nb::module_& module) {
       .def("placement", &Session::PlacedNodes)
       .def("run", &Session::Run, "values"_a, "check"_a.none())
       .def("export", &Session::Export);
+  nb::class_<Stream>(module, "Stream")
+      .def(nb::init<const Session&>(), "session"_a)
+      .def("keep", &Stream::Keep, "input"_a, "output"_a, "first"_a)
+      .def("set", &Stream::Set, "input"_a, "value"_a)
+      .def("get", &Stream::Get, "input"_a)
+      .def("shape", &Stream::ShapeOf, "input"_a)
+      .def("reset", &Stream::Reset)
+      .def("cut", &Stream::Cut, "input"_a, "axis"_a, "length"_a)
+      .def("run", &Stream::Run, "values"_a, "check"_a.none());
   module.def("set_main_thread", SetMainThread, "ident"_a);
 }
 

@@ -89,18 +89,10 @@ std::optional<std::vector<Array>> Session::Run(const nb::list& values,
                                                nb::handle check) {
   Check(model_->CheckCounts(values.size(), pools_.size()));
   Few<DenseArray> arrays(values.size());
-  Few<TensorView> inputs;
+  Few<TensorView> inputs(values.size());
   for (size_t i = 0; i < arrays.size(); ++i) {
-    if (!nb::try_cast(values[i], arrays[i], /*convert=*/false) ||
-        !arrays[i].is_valid()) {
+    if (!ReadInput(values[i], model_->inputs()[i], arrays[i], inputs[i])) {
       return std::nullopt;
-    }
-    TensorView& input = inputs.emplace_back(ViewOf(arrays[i]));
-    const Tensor& declared = model_->inputs()[i];
-    if (input.type != declared.type) return std::nullopt;
-    // ONNX Runtime takes a list of one for a scalar.
-    if (declared.shape == Shape() && input.shape == Shape{1}) {
-      input.shape = Shape();
     }
   }
 

@@ -23,6 +23,7 @@ class Session {
           const nb::bytes& cache_directory,
           const std::vector<std::tuple<std::string, nb::bytes>>& configs);
 
+  const std::shared_ptr<const CompiledModel>& model() const { return model_; }
   std::string device() const { return model_->device().info().short_name; }
   std::vector<Description> Inputs() const;
   std::vector<Description> Outputs() const;

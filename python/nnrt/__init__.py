@@ -10,6 +10,7 @@ from nnrt._errors import Error, InvalidError, UnsupportedError
 from nnrt._graph import Graph, Operator, Quantization, Tensor
 from nnrt._labels import ModelMetadata, NodeArg
 from nnrt._session import Session
+from nnrt._stream import Stream
 
 __version__ = _native.version()
 
@@ -24,6 +25,7 @@ __all__ = [
     "Operator",
     "Quantization",
     "Session",
+    "Stream",
     "Tensor",
     "UnsupportedError",
     "devices",

@@ -6,19 +6,19 @@ import threading
 import warnings
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from nnrt import _native
 from nnrt._devices import Device, NodePlacement
-from nnrt._errors import Error, InvalidError, UnsupportedError
+from nnrt._errors import Error, UnsupportedError
 from nnrt._labels import Dim, Labels, ModelMetadata, NodeArg, node_arg
+from nnrt._runnable import Runnable
 from nnrt._session_options import overridden_shapes
-from nnrt._values import DTYPES, Array, decode, dense, encode, resolved
+from nnrt._stream import Stream
+from nnrt._values import DTYPES, decode, encode
 from nnrt._wire import Message
 
 StrPath = str | os.PathLike[str]
@@ -41,7 +41,7 @@ class Options(TypedDict, total=False):
     configs: Mapping[str, str | bytes] | None
 
 
-class Session:
+class Session(Runnable):
     """An ONNX or .nnrt model, compiled for one device. Many threads may run it at once.
 
     device: A short name, listed or not. The default is the first of `devices()`.
@@ -122,6 +122,7 @@ class Session:
             list(configs.items()),
         )
         self._inputs = _by_name("input", self._native.inputs())
+        self._dtypes = [DTYPES[code] for _, code, _ in self._native.inputs()]
         self._outputs = _by_name("output", self._native.outputs())
         on_driver = self.device not in _BUILT_IN_DEVICES
         # A driver's host, and the memory shared with it, serve only this process.
@@ -167,60 +168,21 @@ class Session:
     def get_providers(self) -> list[str]:
         return [_CPU_PROVIDER if self.device == "cpu" else self.device]
 
-    def run(
-        self,
-        output_names: Sequence[str] | None,
-        input_feed: Mapping[str, ArrayLike],
-        run_options: Any = None,
-    ) -> list[Array]:
-        """Gives the named outputs, or all of them for None. `run_options.terminate` stops it."""
-        try:
-            values = [input_feed[name] for name in self._inputs]
-        except (KeyError, IndexError, TypeError):
-            raise self._feed_error(input_feed) from None
-        if len(values) != len(input_feed):
-            raise self._feed_error(input_feed)
-        positions = None if output_names is None else self._find_outputs(output_names)
+    def stream(
+        self, states: Mapping[str, str], first: Mapping[str, ArrayLike] | None = None
+    ) -> Stream:
+        """Runs in which each input that `states` names is fed by its output of the run before.
+
+        first: Their first values. The default is zeros, of extent 1 on a dynamic first axis and of
+            extent 0 on any other dynamic axis.
+        """
+        self._ready()
+        return Stream(self._native, self._inputs, self._outputs, states, first or {})
+
+    def _ready(self) -> _native.Session:
         if self._owner is not None and self._owner != os.getpid():
             self._compile(self._whole_model())
-        check = None if run_options is None else partial(_check_goes_on, run_options)
-        if check is not None:
-            check()
-
-        values = [value if type(value) is np.ndarray else resolved(value) for value in values]
-        results = self._native.run(values, check)
-        if results is None:
-            arrays = [
-                dense(value, DTYPES[code], f"input {name!r}")
-                for value, name, (_, code, _) in zip(
-                    values, self._inputs, self._native.inputs(), strict=True
-                )
-            ]
-            results = self._native.run(arrays, check)
-            assert results is not None
-        return [results[position] for position in positions] if positions else results
-
-    def _feed_error(self, feed: object) -> Exception:
-        if not isinstance(feed, Mapping):
-            return TypeError(
-                f"expected a dict with the inputs {list(self._inputs)}, found {type(feed).__name__}"
-            )
-        faults = {
-            "missing": [name for name in self._inputs if name not in feed],
-            "unknown": [name for name in feed if name not in self._inputs],
-        }
-        listed = " and ".join(f"{kind} inputs {names}" for kind, names in faults.items() if names)
-        return InvalidError(f"{listed}: the model takes {list(self._inputs)}")
-
-    def _find_outputs(self, names: Iterable[str]) -> list[int]:
-        if isinstance(names, str | Mapping):
-            raise TypeError(f"expected a list of output names or None, found {names!r:.60}")
-        try:
-            return [self._outputs[name] for name in names]
-        except KeyError as error:
-            raise InvalidError(
-                f"unknown output {error}: the model gives {list(self._outputs)}"
-            ) from None
+        return self._native
 
     def __getstate__(self) -> dict[str, Any]:
         """The options and the whole model, so that the worker needs no file."""
@@ -293,11 +255,6 @@ def _made(cache_dir: Path | None) -> Path | None:
         warnings.warn(f"cannot make the cache's folder: {error}", RuntimeWarning, stacklevel=4)
         return None
     return cache_dir
-
-
-def _check_goes_on(run_options: Any) -> None:
-    if getattr(run_options, "terminate", False):
-        raise Error("the run was stopped, since run_options.terminate is set")
 
 
 def _version(status: os.stat_result) -> tuple[int, int, int]:

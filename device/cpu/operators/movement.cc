@@ -77,10 +77,11 @@ bool LowerConcat(Planner& planner, const OpView& op) {
   }
   const int axis = *NormalizeAxis("axis", AttrsOf<ConcatAttrs>(op.node()).axis,
                                   op.shape(0).rank());
-  const Strided whole = planner.Write(op.node().outputs[0]);
+  const std::optional<Strided> grown = planner.Grow(op.node().outputs[0]);
+  const Strided whole = grown ? *grown : planner.Write(op.node().outputs[0]);
   int64_t start = 0;
   for (int i = 0; i < op.num_inputs(); start += op.shape(i++)[axis]) {
-    if (op.input(i).size() == 0) continue;
+    if (op.input(i).size() == 0 || (grown && i == 0)) continue;
     const Strided part = planner.Read(op.node().inputs[i]);
     // Its producer may have written it in place.
     if (part.ref.storage == whole.ref.storage) continue;

@@ -76,6 +76,29 @@ OH_NN_ReturnCode NNRT_GetPlacement(const OH_NNCompilation* compilation,
                                    NNRT_NodePlacement* nodes, size_t capacity,
                                    size_t* count);
 
+/// Makes an input and an output one state, such as a decoder's cache: what a
+/// run gives for the output, the next gets for the input. Runs then take NULL
+/// for both, and one that fails leaves the state as it was. It starts as a copy
+/// of `first`, which for a cache has an extent of 0. Other calls name the state
+/// by its input.
+OH_NN_ReturnCode NNRT_KeepState(OH_NNExecutor* executor, size_t input,
+                                size_t output, const NN_Tensor* first);
+
+/// Sets every state to its first value.
+OH_NN_ReturnCode NNRT_ResetStates(OH_NNExecutor* executor);
+
+/// Keeps only the first `length` positions of a state along `axis`.
+OH_NN_ReturnCode NNRT_CutState(OH_NNExecutor* executor, size_t input,
+                               size_t axis, size_t length);
+
+/// A new tensor with the value of a state, for OH_NNTensor_Destroy to free; or
+/// NULL.
+NN_Tensor* NNRT_CopyState(OH_NNExecutor* executor, size_t input);
+
+/// Sets a state to a copy of `value`.
+OH_NN_ReturnCode NNRT_SetState(OH_NNExecutor* executor, size_t input,
+                               const NN_Tensor* value);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

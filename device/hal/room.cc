@@ -1,0 +1,25 @@
+#include "device/hal/room.h"
+
+#include <cstddef>
+#include <cstring>
+
+namespace nnrt {
+
+void CopyBetween(const TensorView& value, Room from, void* data, Room to) {
+  if (value.size() == 0) return;
+  const int axis = from.is_dense() ? to.axis : from.axis;
+  const auto run_bytes = [&](Room room) {
+    const Shape shape = room.Around(value.shape);
+    return shape.Product(axis, shape.rank()) * SizeOf(value.type);
+  };
+  const size_t from_step = run_bytes(from);
+  const size_t to_step = run_bytes(to);
+  const size_t bytes = run_bytes({});
+  for (int64_t i = 0, runs = value.shape.Product(0, axis); i < runs; ++i) {
+    std::memcpy(static_cast<std::byte*>(data) + i * to_step,
+                static_cast<const std::byte*>(value.data) + i * from_step,
+                bytes);
+  }
+}
+
+}  // namespace nnrt
