@@ -91,8 +91,9 @@ TensorId RecognizeRotary(Rewriter& graph, const Node& node) {
     const int turned = order / 4;
     const Node* along = graph.Producer(node.inputs[term]);
     const Node* across = graph.Producer(node.inputs[1 - term]);
-    if (!IsPlain(along, OH_NN_OPS_MUL) || !IsPlain(across, OH_NN_OPS_MUL))
+    if (!IsPlain(along, OH_NN_OPS_MUL) || !IsPlain(across, OH_NN_OPS_MUL)) {
       break;
+    }
     const TensorId x = along->inputs[plain];
     if (IsTurned(graph, across->inputs[turned], x)) {
       return graph.Add<RotaryBuilder>(
