@@ -15,26 +15,6 @@
 namespace nnrt {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
-// A multiple of every page size that Linux uses.
-constexpr size_t kMappingUnit = size_t{64} << 10;
-
-// Large blocks come straight from the kernel, so that freeing one returns it,
-// and on huge pages, which spare weights and arenas most TLB misses.
-std::byte* MapHugePages(size_t bytes) {
-  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) return nullptr;
-  const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
-  std::byte* data = static_cast<std::byte*>(mapped) + lead;
-  if (lead != 0) munmap(mapped, lead);
-  munmap(data + bytes, kHugePage - lead);
-  madvise(data, bytes, MADV_HUGEPAGE);
-  return data;
-}
-
-bool IsHuge(size_t bytes) { return bytes >= kHugePage && !kAllocateApart; }
-
 struct FileUnmapper {
   void operator()(void* data) const { munmap(data, size); }
 
@@ -43,27 +23,52 @@ struct FileUnmapper {
 
 }  // namespace
 
+// Large blocks come straight from the kernel, so that freeing one returns it,
+// and on huge pages, which spare weights and arenas most TLB misses.
+std::byte* Block::Map(size_t bytes) {
+  const size_t slack = bytes >= kHugePage ? kHugePage : 0;
+  void* mapped = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  auto* data = static_cast<std::byte*>(mapped);
+  if (slack == 0) return data;
+  const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
+  data += lead;
+  if (lead != 0) munmap(mapped, lead);
+  munmap(data + bytes, kHugePage - lead);
+  madvise(data, bytes, MADV_HUGEPAGE);
+  return data;
+}
+
 Block::~Block() {
   if (data_ == nullptr) return;
   ReturnMemory(capacity_);
-  if (IsHuge(capacity_)) {
+  if (is_mapped_) {
     munmap(data_, capacity_);
   } else {
     ::operator delete (data_, std::align_val_t{kAlignment});
   }
 }
 
-absl::Status Block::Grow(size_t bytes) {
+absl::StatusOr<Block> Block::ForWeights(size_t bytes) {
+  Block block;
+  NNRT_RETURN_IF_ERROR(block.Grow(bytes, kLeastPaged));
+  return block;
+}
+
+absl::Status Block::Grow(size_t bytes, size_t least_mapped) {
   *this = Block();
   const size_t size =
       RoundUp(std::max<size_t>(bytes, 1), kAllocateApart ? 1 : kAlignment);
   if (bytes <= std::numeric_limits<size_t>::max() / 2) {
-    const bool huge = IsHuge(size);
-    const size_t capacity = huge ? RoundUp(size, kMappingUnit) : size;
+    is_mapped_ = size >= least_mapped && !kAllocateApart;
+    const size_t capacity =
+        is_mapped_ ? RoundUp(size, sysconf(_SC_PAGESIZE)) : size;
     NNRT_RETURN_IF_ERROR(ClaimMemory(capacity));
-    data_ = huge ? MapHugePages(capacity)
-                 : static_cast<std::byte*>(::operator new (
-                       capacity, std::align_val_t{kAlignment}, std::nothrow));
+    data_ = is_mapped_
+                ? Map(capacity)
+                : static_cast<std::byte*>(::operator new (
+                      capacity, std::align_val_t{kAlignment}, std::nothrow));
     if (data_ != nullptr) {
       capacity_ = capacity;
       return absl::OkStatus();

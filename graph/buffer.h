@@ -31,25 +31,36 @@ class Block {
   Block& operator=(Block&& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(capacity_, other.capacity_);
+    std::swap(is_mapped_, other.is_mapped_);
     return *this;
   }
   ~Block();
+
+  // From this size, ForWeights takes whole pages.
+  static constexpr size_t kLeastPaged = size_t{32} << 10;
+  // Weights are freed one by one as they are packed, and the heap would keep
+  // the holes.
+  static absl::StatusOr<Block> ForWeights(size_t bytes);
 
   // Makes room for `bytes`; growing loses the contents. On success data() is
   // not null, even for 0 bytes.
   absl::Status Reserve(size_t bytes) {
     return data_ != nullptr && bytes <= capacity_ ? absl::OkStatus()
-                                                  : Grow(bytes);
+                                                  : Grow(bytes, kHugePage);
   }
 
   std::byte* data() const { return data_; }
   size_t capacity() const { return capacity_; }
 
  private:
-  absl::Status Grow(size_t bytes);
+  static constexpr size_t kHugePage = size_t{2} << 20;
+
+  static std::byte* Map(size_t bytes);
+  absl::Status Grow(size_t bytes, size_t least_mapped);
 
   std::byte* data_ = nullptr;
   size_t capacity_ = 0;
+  bool is_mapped_ = false;
 };
 
 // Constant bytes that keep their owner alive. Copies share them.

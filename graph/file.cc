@@ -112,8 +112,7 @@ absl::Status File::ReadInto(size_t offset, size_t size, void* to) const {
 
 absl::StatusOr<Buffer> File::Read(size_t offset, size_t size) const {
   if (bytes_.has_value()) return bytes_.Slice(offset, size);
-  Block block;
-  NNRT_RETURN_IF_ERROR(block.Reserve(size));
+  NNRT_ASSIGN_OR_RETURN(Block block, Block::ForWeights(size));
   NNRT_RETURN_IF_ERROR(ReadInto(offset, size, block.data()));
   return Buffer(std::move(block), size);
 }

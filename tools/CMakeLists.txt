@@ -53,6 +53,6 @@ target_compile_definitions(nnrt PRIVATE NNRT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(nnrt PRIVATE nnrt_cli CLI11::CLI11)
 nnrt_ship(nnrt)
 
-# Optimising CLI11 and JSON takes long and gains nothing.
+# CLI11 and JSON need no speed, and would be a sixth of the program.
 set_source_files_properties(nnrt/main.cc nnrt/json.cc PROPERTIES
-  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)

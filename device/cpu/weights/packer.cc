@@ -42,12 +42,17 @@ absl::Status Packer::Job::Pack(std::byte* packed) const try {
 }
 
 absl::Status Packer::RunJobs(const Target& target, std::byte* packed) {
+  // Where packing enlarges the weights, memory peaks at the end. A network's
+  // largest weights come last, and should be freed by then.
+  size_t before = 0;
+  for (const Job& job : jobs_) before += job.weights.size();
+  const bool backwards = jobs_.back().offset > before;
   std::mutex mutex;
   absl::Status result;
   const StopToken never;
   Workers(target.threads, never)
       .ForEach(std::ssize(jobs_), [&](int64_t index, int /*thread*/) {
-        Job& job = jobs_[index];
+        Job& job = jobs_[backwards ? jobs_.size() - 1 - index : index];
         // Padding is zero, so that equal models give equal caches.
         const size_t end = job.offset + job.packing.bytes;
         std::memset(packed + end, 0, RoundUp(end, kAlignment) - end);
@@ -76,8 +81,8 @@ absl::StatusOr<Buffer> Packer::Run(const Target& target, const Buffer& cache) {
       std::memcmp(cache.data(), header, sizeof header) != 0) {
     Block block;
     NNRT_RETURN_IF_ERROR(block.Reserve(bytes));
-    std::memcpy(block.data(), header, sizeof header);
     NNRT_RETURN_IF_ERROR(RunJobs(target, block.data()));
+    std::memcpy(block.data(), header, sizeof header);
     packed = Buffer(std::move(block), bytes);
   }
   for (const Job& job : jobs_) {

@@ -69,8 +69,7 @@ class Parser {
   UnreadData& unread() { return unread_; }
 
  private:
-  // A huge page. Smaller blocks would only fragment the heap.
-  static constexpr int kLargeBytes = 2 << 20;
+  static constexpr int kLargeBytes = Block::kLeastPaged;
 
   static int FieldOf(const wire::Model&) {
     return wire::Model::kGraphFieldNumber;

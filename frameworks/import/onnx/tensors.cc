@@ -125,8 +125,7 @@ absl::StatusOr<Buffer> TakeData(wire::Tensor& source, const TensorView& like,
   if (const auto it = unread.places.find(&source); it != unread.places.end()) {
     const auto [offset, size] = it->second;
     NNRT_RETURN_IF_ERROR(CheckBytes(size, like));
-    Block block;
-    NNRT_RETURN_IF_ERROR(block.Reserve(size));
+    NNRT_ASSIGN_OR_RETURN(Block block, Block::ForWeights(size));
     NNRT_RETURN_IF_ERROR(unread.file.ReadInto(offset, size, block.data()));
     return Buffer(std::move(block), size);
   }
