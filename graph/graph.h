@@ -30,6 +30,7 @@ class Operation {
 };
 
 struct Graph;
+struct Metadata;
 
 struct Node {
   std::shared_ptr<const Operation> op;
@@ -58,6 +59,10 @@ struct Graph {
   // One per output, or none. A pass may serve an output from another tensor,
   // and the name must survive that.
   std::vector<std::string> output_names;
+  // Null if the model has none.
+  std::shared_ptr<const Metadata> metadata;
+  // Optimize has nothing left to do.
+  bool is_optimized = false;
 
   TensorId AddTensor(Tensor tensor);
   const std::string& OutputName(size_t index) const;

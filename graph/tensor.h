@@ -92,9 +92,16 @@ class OutputBuffer {
   // Finds room for a result like `like`, whose shape is static.
   absl::Status Claim(const TensorView& like);
   absl::Status CopyFrom(const TensorView& value);
+  // In place of Claim, for a result that stays on its device.
+  void Describe(const TensorView& like) {
+    view_ = {like.type, like.shape, offered_};
+  }
 
   // The result that was claimed last.
   const TensorView& view() const { return view_; }
+  bool has_result() const {
+    return view_.data != nullptr || view_.type != DataType::kUnknown;
+  }
   bool fits_offer() const { return view_.data == offered_; }
 
   // Gives up a result that was not put in the caller's memory.

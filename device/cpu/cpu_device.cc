@@ -61,11 +61,13 @@ class CpuExecution final : public Execution {
     return status;
   }
 
-  std::optional<int> GrowthAxis(size_t input, size_t output) const override {
-    return main_.GrowthAxis(input, output);
-  }
-  void SetRoom(size_t input, size_t output, Room room) override {
-    runner_.SetRoom(input, output, room);
+  absl::StatusOr<std::unique_ptr<State>> KeepState(
+      size_t input, size_t output, const TensorView& first) override {
+    const std::optional<int> axis = main_.GrowthAxis(input, output);
+    if (!axis) return KeepInMemory(first);
+    return KeepInMemory(first, Growth{*axis, [=, this](Room room) {
+                                        runner_.SetRoom(input, output, room);
+                                      }});
   }
 
   void RecordInto(Profile* profile) override { profile_ = profile; }

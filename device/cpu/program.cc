@@ -1,5 +1,6 @@
 #include "device/cpu/program.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -43,11 +44,14 @@ void Survey(const Target& target, Graph& graph, Routine& routine,
     std::optional<Packing> packing = PackingOf(target, graph, node);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (node.inputs[i] == kNoTensor) continue;
-      if (i != 1 || !packing) read_as_is[node.inputs[i]] = true;
+      if (!packing ||
+          (i != 1 &&
+           std::ranges::count(packing->takes, static_cast<int>(i)) == 0)) {
+        read_as_is[node.inputs[i]] = true;
+      }
     }
     if (packing) {
-      packer.Add(node, graph.tensors[node.inputs[1]], *std::move(packing),
-                 &routine.weights[position]);
+      packer.Add(graph, node, *std::move(packing), &routine.weights[position]);
     }
     routine.subroutines[position].resize(node.subgraphs.size());
     for (size_t i = 0; i < node.subgraphs.size(); ++i) {

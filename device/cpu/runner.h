@@ -32,7 +32,7 @@ class Runner final : private reference::Environment {
   absl::Status Run(absl::Span<const TensorView> inputs,
                    absl::Span<OutputBuffer> outputs, const RunContext& context);
 
-  // As Execution::SetRoom.
+  // As Growth::set_room.
   void SetRoom(size_t input, size_t output, Room room);
 
   // Frees the memory for tensors, which the next run allocates anew.
@@ -42,6 +42,12 @@ class Runner final : private reference::Environment {
   absl::Status RunSubgraph(const Node& node, int index,
                            absl::Span<const TensorView> inputs,
                            absl::Span<OutputBuffer> outputs) override;
+
+  int threads() const override { return target_.threads.count; }
+  void ForEach(int64_t parts, absl::FunctionRef<void(int64_t)> body) override {
+    context_->workers.ForEach(
+        parts, [&](int64_t part, int /*thread*/) { body(part); });
+  }
 
   absl::Status RunPlan(const Plan& plan, absl::Span<OutputBuffer> outputs);
   // Takes the arena's storages out of it, for kAllocateApart.

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "device/hal/host_state.h"
 #include "device/hal/profile.h"
-#include "device/hal/room.h"
 #include "device/hal/shared_memory.h"
 #include "device/hal/stop_token.h"
 #include "graph/graph.h"
@@ -58,7 +58,7 @@ struct DimRange {
   std::vector<size_t> max;
 };
 
-// The state of one executor. It is used by one thread at a time, and is
+// What one executor has of a device. It is used by one thread at a time, and is
 // destroyed before its PreparedModel.
 class Execution {
  public:
@@ -70,15 +70,12 @@ class Execution {
                            absl::Span<OutputBuffer> outputs,
                            const StopToken& stop) = 0;
 
-  // The axis along which `output` is always `input` with more appended, if the
-  // device can do that in place.
-  virtual std::optional<int> GrowthAxis(size_t /*input*/,
-                                        size_t /*output*/) const {
-    return std::nullopt;
+  // From here on `output` is the next run's `input`, which is `first` at first.
+  // Neither is in another state, and the State binds both for each run.
+  virtual absl::StatusOr<std::unique_ptr<State>> KeepState(
+      size_t /*input*/, size_t /*output*/, const TensorView& first) {
+    return KeepInMemory(first);
   }
-  // In later runs, such an input has this layout, and its output is offered the
-  // same memory. A result that fits has that layout too; any other is dense.
-  virtual void SetRoom(size_t /*input*/, size_t /*output*/, Room /*room*/) {}
 
   // Later runs append to `profile`, until it is set to null. A device that
   // cannot time its nodes appends nothing.

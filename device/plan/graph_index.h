@@ -23,7 +23,7 @@ struct GraphIndex {
   // What is live before the first node, but for the inputs' values.
   std::vector<LiveValue> FirstValues() const;
 
-  // As Execution::GrowthAxis.
+  // The axis along which an output is always an input with more appended.
   std::optional<int> GrowthAxis(size_t input, size_t result) const;
 
   const Graph* graph = nullptr;

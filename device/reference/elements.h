@@ -23,12 +23,8 @@ template <typename T, typename Result = T>
 absl::Status MapAs(const KernelContext& op, Callback<Result(T)> function) {
   const T* x = op.In<T>(0);
   Result* y = op.Out<Result>();
-  Pace pace(op);
-  for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
-    NNRT_RETURN_IF_ERROR(pace.Step());
-    y[i] = function(x[i]);
-  }
-  return absl::OkStatus();
+  return CountInParallel(op, op.output().size(), 1,
+                         [&](int64_t i) { y[i] = function(x[i]); });
 }
 
 // y = function(a, b), with broadcasting.
@@ -38,14 +34,11 @@ absl::Status ZipAs(const KernelContext& op, Callback<Result(T, T)> function) {
   const T* a = op.In<T>(0);
   const T* b = op.In<T>(1);
   Result* y = op.Out<Result>();
-  Pace pace(op);
-  for (Walk<2> at(shape, {StridesAs(op.shape(0), shape),
-                          StridesAs(op.shape(1), shape)});
-       at; ++at) {
-    NNRT_RETURN_IF_ERROR(pace.Step());
-    y[at.position()] = function(a[at[0]], b[at[1]]);
-  }
-  return absl::OkStatus();
+  return WalkInParallel<2>(
+      op, shape, {StridesAs(op.shape(0), shape), StridesAs(op.shape(1), shape)},
+      1, [&](const Walk<2>& at) {
+        y[at.position()] = function(a[at[0]], b[at[1]]);
+      });
 }
 
 // NaN if either is.

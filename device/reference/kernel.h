@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "device/hal/stop_token.h"
 #include "graph/buffer.h"
@@ -23,6 +24,13 @@ class Environment {
   virtual absl::Status RunSubgraph(const Node& node, int index,
                                    absl::Span<const TensorView> inputs,
                                    absl::Span<OutputBuffer> outputs);
+
+  // For ParallelFor. ForEach calls body(part) for each part, perhaps at the
+  // same time, unless the run is stopped first.
+  virtual int threads() const { return 1; }
+  virtual void ForEach(int64_t parts, absl::FunctionRef<void(int64_t)> body) {
+    for (int64_t part = 0; part < parts; ++part) body(part);
+  }
 
   // Uninitialised memory, valid until the next call of ReuseScratch.
   absl::StatusOr<void*> Scratch(size_t bytes);

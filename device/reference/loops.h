@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "device/reference/kernel.h"
+#include "device/reference/parallel_for.h"
 
 namespace nnrt::reference {
 
@@ -46,6 +46,20 @@ class Walk {
         strides_(std::move(strides)),
         index_(shape.rank()),
         size_(shape.NumElements()) {}
+  // Only these positions, of which there is one at least.
+  Walk(const Shape& shape, std::array<Dims, kCount> strides,
+       ParallelFor::Items items)
+      : Walk(shape, std::move(strides)) {
+    position_ = items.begin;
+    size_ = items.end;
+    int64_t rest = position_;
+    for (size_t axis = dims_.size(); rest > 0; rest /= dims_[axis]) {
+      --axis;
+      index_[axis] = rest % dims_[axis];
+      for (size_t i = 0; i < kCount; ++i)
+        offsets_[i] += index_[axis] * strides_[i][axis];
+    }
+  }
 
   explicit operator bool() const { return position_ < size_; }
   int64_t operator[](size_t tensor) const { return offsets_[tensor]; }
@@ -74,6 +88,28 @@ class Walk {
   int64_t position_ = 0;
   int64_t size_;
 };
+
+// Calls body(at) for each position of a Walk, in a ParallelFor.
+template <size_t kCount, typename Body>
+absl::Status WalkInParallel(const KernelContext& op, const Shape& shape,
+                            const std::array<Dims, kCount>& strides,
+                            double steps, const Body& body) {
+  return ParallelFor(op, shape.NumElements(), steps)
+      .Run([&](ParallelFor::Items items) {
+        for (Walk<kCount> at(shape, strides, items); at; ++at) body(at);
+        return absl::OkStatus();
+      });
+}
+
+// Calls body(i) for each i below `count`, in a ParallelFor.
+template <typename Body>
+absl::Status CountInParallel(const KernelContext& op, int64_t count,
+                             double steps, const Body& body) {
+  return ParallelFor(op, count, steps).Run([&](ParallelFor::Items items) {
+    for (int64_t i = items.begin; i < items.end; ++i) body(i);
+    return absl::OkStatus();
+  });
+}
 
 // Strides that read a dense tensor as if it had the shape `to`.
 inline Dims StridesAs(const Shape& shape, const Shape& to) {

@@ -3,7 +3,6 @@
 
 #include "frameworks/compiler/rules.h"
 #include "frameworks/writer/term.h"
-#include "ops/elementwise/binary.h"
 #include "ops/nn/matmul.h"
 #include "ops/nn/norm.h"
 #include "ops/nn/transformer.h"
@@ -64,8 +63,8 @@ class Tracer {
   // Takes a scaling of queries or keys into the pattern, and gives what it
   // scales.
   TensorId Unscaled(TensorId id, Pattern& pattern) const {
-    const Node* node = graph_.ProducerOf(id, OH_NN_OPS_MUL);
-    if (node == nullptr || !IsPlain(*node) || !IsOneElement(node->inputs[1]) ||
+    const Node* node = graph_.Producer(id);
+    if (!IsPlain(node, OH_NN_OPS_MUL) || !IsOneElement(node->inputs[1]) ||
         graph_.shape(node->inputs[0]).rank() != graph_.shape(id).rank()) {
       return id;
     }
@@ -82,9 +81,6 @@ class Tracer {
   }
 
  private:
-  static bool IsPlain(const Node& node) {
-    return AttrsOf<ArithmeticAttrs>(node).activation == Fuse::kNone;
-  }
   bool IsOneElement(TensorId id) const {
     return graph_.shape(id).NumElements() == 1;
   }
@@ -113,7 +109,7 @@ class Tracer {
     }
     if ((type != OH_NN_OPS_ADD && type != OH_NN_OPS_MUL &&
          (type != OH_NN_OPS_DIV || side != 0)) ||
-        !IsPlain(node)) {
+        !IsPlain(&node, type)) {
       return false;
     }
     const TensorId other = node.inputs[1 - side];

@@ -25,9 +25,10 @@ TensorId Attention(GraphWriter& graph, const Node& node) {
   using enum AttentionBuilder::Input;
   const auto& attrs = AttrsOf<AttentionAttrs>(node);
   const auto in = [&](int input) { return Term(graph, node.inputs[input]); };
-  Term scores = in(kQuery).Apply<MatMulBuilder>(
-                    {in(kKey)}, {.transpose_b = !attrs.transposed_keys}) *
-                in(kScale).Reshape({});
+  // The scale comes first, and keeps the product within FLOAT16's range.
+  Term scores = (in(kQuery)*in(kScale).Reshape({}))
+                    .Apply<MatMulBuilder>(
+                        {in(kKey)}, {.transpose_b = !attrs.transposed_keys});
   if (Has(node, kBias) && !attrs.bias_last) scores = scores + in(kBias);
   if (Has(node, kMask)) {
     const Term mask(graph, graph.WithRank(in(kMask), 2));
@@ -57,10 +58,14 @@ TensorId Rotary(GraphWriter& graph, const Node& node) {
   const int last = x.rank() - 1;
   const Term width = x.Extent(last);
   const Term half = width / 2.0;
-  const Term turned =
-      Concat({x.Slice(last, half, width, x.Int(1)).Apply<NegBuilder>(),
-              x.Slice(last, x.Int(0), half, x.Int(1))},
-             last);
+  const bool interleaved = AttrsOf<RotaryAttrs>(node).interleaved;
+  const Term step = x.Int(interleaved ? 2 : 1);
+  const Terms parts = {
+      x.Slice(last, interleaved ? x.Int(1) : half, width, step)
+          .Apply<NegBuilder>(),
+      x.Slice(last, x.Int(0), interleaved ? width : half, step)};
+  const Term turned = interleaved ? Stack(parts, last + 1).Merge(last, last + 2)
+                                  : Concat(parts, last);
   return x * Term(graph, node.inputs[1]) + turned * Term(graph, node.inputs[2]);
 }
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "frameworks/writer/graph_writer.h"
+#include "frameworks/writer/narrow_weights.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/quantize.h"
 #include "ops/inference.h"
@@ -94,6 +94,15 @@ class Narrower : public GraphWriter {
     }
     if (source == nullptr || source->inputs.empty()) return std::nullopt;
     const TensorIds& inputs = source->inputs;
+    if (IsAllRows(*this, source)) {
+      Weights weights = {{inputs.begin() + 1, inputs.end()},
+                         AttrsOf<NarrowAttrs>(*source)};
+      if (axis == 0) return weights;
+      // Scales tie the weights to their rows.
+      if (TraitsOf(weights.attrs.format).is_scaled) return std::nullopt;
+      weights.attrs.transposed = !weights.attrs.transposed;
+      return weights;
+    }
     if (source->type() == kOpDequantizeLinear) {
       return OfBytes(inputs[0], inputs[1], inputs[2], axis);
     }

@@ -41,25 +41,29 @@ TensorIds FirstOf(Rewriter& graph, const Node& node) {
 }  // namespace
 
 absl::Status Optimize(Graph& graph) {
-  // First, as the transposes that sink would hide the pattern.
+  if (graph.is_optimized) return absl::OkStatus();
+  SettleExtents(graph);
+  // Before the transposes sink, which would hide the pattern.
   if (HasSpectrum(graph)) {
     NNRT_RETURN_IF_ERROR(Rewriter::Sweep(graph, SettlePhase));
   }
   NNRT_RETURN_IF_ERROR(Rewriter::Sweep(graph, Tidy));
   NNRT_RETURN_IF_ERROR(FoldQuantization(graph));
-  return Rewriter::Sweep(
+  NNRT_RETURN_IF_ERROR(Rewriter::Sweep(
       graph, FirstOf<TransposeToReshape, RecognizeActivation,
-                     RecognizeLayerNorm, FoldAffine, FoldPadIntoConv>);
+                     RecognizeLayerNorm, FoldAffine, FoldPadIntoConv>));
+  NNRT_RETURN_IF_ERROR(Rewriter::Sweep(
+      graph, FirstOf<RecognizeAttention, RecognizeRmsNorm, RecognizeRotary>));
+  graph.is_optimized = true;
+  return absl::OkStatus();
 }
 
-absl::Status OptimizeFully(Graph& graph) {
-  SettleExtents(graph);
+absl::Status OptimizeWidely(Graph& graph) {
   NNRT_RETURN_IF_ERROR(Optimize(graph));
   // In FLOAT32, more of the rewrites are exact enough.
   NNRT_ASSIGN_OR_RETURN(const bool widened, WidenFloat16(graph));
-  if (widened) NNRT_RETURN_IF_ERROR(Optimize(graph));
-  return Rewriter::Sweep(
-      graph, FirstOf<RecognizeAttention, RecognizeRmsNorm, RecognizeRotary>);
+  graph.is_optimized = !widened;
+  return Optimize(graph);
 }
 
 }  // namespace nnrt

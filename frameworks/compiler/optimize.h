@@ -6,12 +6,12 @@
 namespace nnrt {
 
 // Rewrites an inferred graph into a cheaper one with the same meaning, up to
-// rounding. A graph of standard operators gains no extension.
+// rounding, unless that has been done. The only extension operators that it
+// brings in are those of decompose.h.
 absl::Status Optimize(Graph& graph);
 
-// For a device that runs every operator: also widens FLOAT16, and recognises
-// the layers of transformers.
-absl::Status OptimizeFully(Graph& graph);
+// Also moves FLOAT16 arithmetic to FLOAT32.
+absl::Status OptimizeWidely(Graph& graph);
 
 }  // namespace nnrt
 

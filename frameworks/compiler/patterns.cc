@@ -35,10 +35,6 @@ class Reader {
     return std::abs(value - wanted) <= tolerance_ * std::abs(wanted);
   }
 
-  static bool IsPlain(const Node* node, OpType type) {
-    return node != nullptr && node->type() == type &&
-           AttrsOf<ArithmeticAttrs>(*node).activation == Fuse::kNone;
-  }
   const Node* Arithmetic(TensorId id, OpType type) const {
     return IsPlain(graph_.Producer(id), type) ? graph_.Producer(id) : nullptr;
   }
@@ -243,7 +239,7 @@ TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
 }
 
 TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
-  if (!IsShortFloat(graph, node) || !Reader::IsPlain(&node, OH_NN_OPS_DIV)) {
+  if (!IsShortFloat(graph, node) || !IsPlain(&node, OH_NN_OPS_DIV)) {
     return kNoTensor;
   }
   const Reader reader(graph, node);
@@ -270,9 +266,9 @@ TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
 }
 
 TensorId RecognizeRmsNorm(Rewriter& graph, const Node& node) {
-  const bool divides = Reader::IsPlain(&node, OH_NN_OPS_DIV);
+  const bool divides = IsPlain(&node, OH_NN_OPS_DIV);
   if (graph.type(node.outputs[0]) != DataType::kFloat32 ||
-      (!divides && !Reader::IsPlain(&node, OH_NN_OPS_MUL))) {
+      (!divides && !IsPlain(&node, OH_NN_OPS_MUL))) {
     return kNoTensor;
   }
   const Reader reader(graph, node);

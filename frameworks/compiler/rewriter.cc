@@ -3,9 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/elementwise/binary.h"
 #include "ops/inference.h"
 
 namespace nnrt {
+
+bool IsPlain(const Node* node, OpType type) {
+  return node != nullptr && node->type() == type &&
+         AttrsOf<ArithmeticAttrs>(*node).activation == Fuse::kNone;
+}
 
 Rewriter::Rewriter(Graph& graph)
     : GraphWriter(graph),

@@ -40,6 +40,9 @@ class Rewriter : public GraphWriter {
   std::vector<int32_t> shape_uses_;
 };
 
+// Whether `node`, which may be null, is this arithmetic and has no activation.
+bool IsPlain(const Node* node, OpType type);
+
 }  // namespace nnrt
 
 #endif  // NNRT_FRAMEWORKS_COMPILER_REWRITER_H_

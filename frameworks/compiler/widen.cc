@@ -9,6 +9,7 @@
 #include "device/reference/evaluate.h"
 #include "frameworks/compiler/narrow.h"
 #include "frameworks/writer/graph_writer.h"
+#include "frameworks/writer/narrow_weights.h"
 #include "ops/elementwise/convert.h"
 #include "ops/extension_types.h"
 #include "ops/inference.h"

@@ -30,36 +30,32 @@ constexpr FileKind kMindSpore = {"a MindSpore Lite model (.ms)", kExport};
 constexpr char kPyTorchNumber[] =
     "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 
-struct Magic {
-  size_t offset;
-  absl::string_view bytes;
+struct Sign {
+  Magic magic;
   FileKind format;
 };
 
-constexpr Magic kMagics[] = {
-    {0,
-     "version https://git-lfs",
+constexpr Sign kSigns[] = {
+    {{0, "version https://git-lfs"},
      {"a Git LFS pointer", "fetch the file itself with `git lfs pull`"}},
-    {4,
-     "TFL3",
+    {{4, "TFL3"},
      {"a TensorFlow Lite model (.tflite)",
       "convert it to ONNX, with tf2onnx for one"}},
-    {4, "MSL1", kMindSpore},
-    {4, "MSL2", kMindSpore},
-    {0,
-     "IMOD",
+    {{4, "MSL1"}, kMindSpore},
+    {{4, "MSL2"}, kMindSpore},
+    {{0, "IMOD"},
      {"a Huawei offline model (.om)",
       "only its own chip's driver can load it"}},
-    {2, kPyTorchNumber, kPyTorch},
-    {11, kPyTorchNumber, kPyTorch},  // In a frame, from pickle protocol 4 on.
-    {0, "\x89HDF\r\n", {"an HDF5 file, such as a Keras model", kExport}},
-    {0, "GGUF", {"a GGUF file", kExport}},
-    {0, "\x1f\x8b\x08", {"a gzip archive", "unpack it first"}},
-    {0, "GIF8", {"a GIF image", kNoModel}},
-    {0, "BM", {"a BMP image", kNoModel}},
-    {0, "II*", {"a TIFF image", kNoModel}},
-    {0, {"MM\0*", 4}, {"a TIFF image", kNoModel}},
-    {4, "ftyp", {"a HEIC or AVIF image, or a video", kNoModel}},
+    {{2, kPyTorchNumber}, kPyTorch},
+    {{11, kPyTorchNumber}, kPyTorch},  // In a frame, from pickle protocol 4 on.
+    {{0, "\x89HDF\r\n"}, {"an HDF5 file, such as a Keras model", kExport}},
+    {{0, "GGUF"}, {"a GGUF file", kExport}},
+    {{0, "\x1f\x8b\x08"}, {"a gzip archive", "unpack it first"}},
+    {{0, "GIF8"}, {"a GIF image", kNoModel}},
+    {{0, "BM"}, {"a BMP image", kNoModel}},
+    {{0, "II*"}, {"a TIFF image", kNoModel}},
+    {{0, {"MM\0*", 4}}, {"a TIFF image", kNoModel}},
+    {{4, "ftyp"}, {"a HEIC or AVIF image, or a video", kNoModel}},
 };
 
 bool IsHtml(absl::string_view bytes) {
@@ -98,11 +94,8 @@ absl::StatusOr<std::string> ReadEnds(const File& file) {
 }
 
 const FileKind* KindOfFile(absl::string_view bytes) {
-  for (const Magic& magic : kMagics) {
-    if (absl::StartsWith(absl::ClippedSubstr(bytes, magic.offset),
-                         magic.bytes)) {
-      return &magic.format;
-    }
+  for (const Sign& sign : kSigns) {
+    if (sign.magic.IsIn(bytes)) return &sign.format;
   }
   if (absl::StartsWith(bytes, kZipMagic)) {
     return HoldsPyTorchFiles(bytes) ? &kPyTorch : &kZip;

@@ -7,6 +7,15 @@
 
 namespace nnrt {
 
+struct Magic {
+  size_t offset = 0;
+  absl::string_view bytes;
+
+  bool IsIn(absl::string_view file) const {
+    return absl::ClippedSubstr(file, offset, bytes.size()) == bytes;
+  }
+};
+
 struct FileKind {
   // "a Git LFS pointer".
   const char* name;

@@ -1,5 +1,7 @@
 #include "frameworks/import/import.h"
 
+#include <algorithm>
+
 #include "frameworks/compiler/optimize.h"
 #include "frameworks/import/file_kinds.h"
 #include "frameworks/import/onnx/importer.h"
@@ -10,17 +12,38 @@ namespace nnrt {
 
 namespace {
 
-// ONNX has no magic number, so another kind's counts only after a failure.
+struct Importer {
+  Magic magic;
+  absl::StatusOr<Graph> (*translate)(const File&, const std::string& path);
+  decltype(&ScanImport) scan;
+};
+
+// The first that matches counts. ONNX has no magic number, and so comes last.
+constexpr Importer kImporters[] = {
+    {{}, onnx::Translate, onnx::ScanWithExternalData}};
+
+const Importer& ImporterFor(absl::string_view ends) {
+  return *std::ranges::find_if(kImporters, [&](const Importer& importer) {
+    return importer.magic.IsIn(ends);
+  });
+}
+
 absl::StatusOr<Graph> Translate(const File& file, const std::string& path) {
-  absl::StatusOr<Graph> graph = onnx::Translate(file, path);
-  if (graph.ok()) return graph;
-  const FileKind* kind = KindOfFile(ReadEnds(file).value_or(""));
+  NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(file));
+  absl::StatusOr<Graph> graph = ImporterFor(ends).translate(file, path);
+  const FileKind* kind = graph.ok() ? nullptr : KindOfFile(ends);
   if (kind == nullptr) return graph;
   return InvalidError("it is ", kind->name, ", not an ONNX or .nnrt model; ",
                       kind->advice);
 }
 
 }  // namespace
+
+absl::Status ScanImport(const File& file, const std::string& path,
+                        absl::FunctionRef<void(const Buffer&)> visit) {
+  NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(file));
+  return ImporterFor(ends).scan(file, path, visit);
+}
 
 absl::StatusOr<Graph> Import(const File& file, const std::string& path) {
   const Budget budget(file.size());

@@ -14,6 +14,11 @@ namespace nnrt {
 // empty.
 absl::StatusOr<Graph> Import(const File& file, const std::string& path);
 
+// Visits all the bytes that Import depends on: those of the file, and then of
+// any external data.
+absl::Status ScanImport(const File& file, const std::string& path,
+                        absl::FunctionRef<void(const Buffer&)> visit);
+
 }  // namespace nnrt
 
 #endif  // NNRT_FRAMEWORKS_IMPORT_IMPORT_H_

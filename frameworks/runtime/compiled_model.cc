@@ -110,6 +110,7 @@ CompiledModel::Result CompiledModel::Compile(
   NNRT_ASSIGN_OR_RETURN(const bool falls_back, WantsFallback(options, *device));
   auto model = std::make_shared<CompiledModel>();
   model->device_ = device;
+  model->metadata_ = graph.metadata;
   model->inputs_ = Describe(graph, graph.inputs);
   model->outputs_ = Describe(graph, graph.outputs);
 
@@ -166,7 +167,7 @@ Device::Prepared CompiledModel::PrepareWhole(Graph graph,
   placement_.nodes.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) placement_.Add(node);
   if (device_->capabilities().accepts_rewrites) {
-    NNRT_RETURN_IF_ERROR(OptimizeFully(graph));
+    NNRT_RETURN_IF_ERROR(OptimizeWidely(graph));
   }
   return device_cache.has_value()
              ? device_->Restore(std::move(graph), options, device_cache)
@@ -231,7 +232,7 @@ absl::Status Runner::RunChecked(absl::Span<const TensorView> inputs,
     return OrReturnCode(std::move(status), OH_NN_UNAVAILABLE_DEVICE);
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].view().data == nullptr) {
+    if (!outputs[i].has_result()) {
       return WithReturnCode(
           absl::InternalError("the device gave no result for " +
                               model_->OutputLabel(i)),

@@ -44,6 +44,9 @@ class CompiledModel {
   std::string InputLabel(size_t index) const;
   std::string OutputLabel(size_t index) const;
 
+  // Null if it has none.
+  const Metadata* metadata() const { return metadata_.get(); }
+
   const Device& device() const { return *device_; }
   const PreparedModel& prepared() const { return *prepared_; }
   const Placement& placement() const { return placement_; }
@@ -62,6 +65,7 @@ class CompiledModel {
 
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
+  std::shared_ptr<const Metadata> metadata_;
   std::shared_ptr<const Device> device_;
   std::unique_ptr<PreparedModel> prepared_;
   absl::StatusOr<std::vector<DimRange>> device_ranges_;

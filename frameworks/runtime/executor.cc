@@ -14,11 +14,6 @@ namespace {
 
 std::atomic<uint64_t> next_executor_id = 0;
 
-absl::Status NullError(const std::string& label, bool is_state) {
-  return InvalidError(label,
-                      is_state ? " is a state, and must be NULL" : " is NULL");
-}
-
 }  // namespace
 
 Executor::Executor(Runner runner)
@@ -94,18 +89,28 @@ absl::Status Executor::CheckArrays(Tensors inputs, Tensors outputs) const {
     return InvalidError("the device gave ", ranges->size(),
                         " dimension ranges for ", inputs.size(), " input(s)");
   }
-  // Only the holder of the run's lock can tell which.
-  if (has_states_) return absl::OkStatus();
+  return absl::OkStatus();
+}
+
+absl::Status Executor::CheckNulls(Tensors inputs, Tensors outputs,
+                                  const States* states) const {
+  const auto fault = [](const std::string& label, bool is_state) {
+    return InvalidError(
+        label, is_state ? " is a state, and must be NULL" : " is NULL");
+  };
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] != nullptr) continue;
+    const bool kept = states != nullptr && states->KeepsInput(i);
+    if (kept == (inputs[i] == nullptr)) continue;
     // OpenHarmony meets the NULL earlier when it has ranges to check.
-    return WithReturnCode(
-        InvalidError(model().InputLabel(i), " is NULL"),
-        ranges.ok() ? OH_NN_NULL_PTR : OH_NN_INVALID_PARAMETER);
+    return WithReturnCode(fault(model().InputLabel(i), kept),
+                          !kept && model().device_ranges().ok()
+                              ? OH_NN_NULL_PTR
+                              : OH_NN_INVALID_PARAMETER);
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i] == nullptr) {
-      return InvalidError(model().OutputLabel(i), " is NULL");
+    const bool kept = states != nullptr && states->KeepsOutput(i);
+    if (kept != (outputs[i] == nullptr)) {
+      return fault(model().OutputLabel(i), kept);
     }
   }
   return absl::OkStatus();
@@ -130,10 +135,6 @@ absl::StatusOr<TensorView> Executor::ValueOf(size_t index,
 }
 
 absl::Status Executor::BindInput(size_t index, const SharedTensor* tensor) {
-  if (const bool kept = runner_->states().KeepsInput(index);
-      kept != (tensor == nullptr)) {
-    return NullError(model().InputLabel(index), kept);
-  }
   if (tensor == nullptr) return absl::OkStatus();
   NNRT_ASSIGN_OR_RETURN(TensorView value, ValueOf(index, *tensor));
   runner_->BindInput(index, std::move(value), tensor->memory);
@@ -141,10 +142,6 @@ absl::Status Executor::BindInput(size_t index, const SharedTensor* tensor) {
 }
 
 absl::Status Executor::BindOutput(size_t index, const SharedTensor* tensor) {
-  if (const bool kept = runner_->states().KeepsOutput(index);
-      kept != (tensor == nullptr)) {
-    return NullError(model().OutputLabel(index), kept);
-  }
   if (tensor == nullptr) return absl::OkStatus();
   if (absl::Status status = tensor->CheckSize(); !status.ok()) {
     return WithReturnCode(InContext(model().OutputLabel(index), status),
@@ -176,6 +173,7 @@ absl::Status Executor::Run(Tensors inputs, Tensors outputs,
   NNRT_RETURN_IF_ERROR(CheckArrays(inputs, outputs));
   const std::lock_guard lock(run_mutex_);
   NNRT_RETURN_IF_ERROR(PrepareRunner());
+  NNRT_RETURN_IF_ERROR(CheckNulls(inputs, outputs, &runner_->states()));
   for (size_t i = 0; i < inputs.size(); ++i) {
     NNRT_RETURN_IF_ERROR(BindInput(i, inputs[i]));
   }
@@ -208,6 +206,8 @@ absl::Status Executor::RunAsync(Tensors inputs, Tensors outputs,
                                 int32_t timeout_ms,
                                 std::function<void(const absl::Status&)> done) {
   NNRT_RETURN_IF_ERROR(CheckArrays(inputs, outputs));
+  // Only the holder of the run's lock can tell which are states.
+  if (!has_states_) NNRT_RETURN_IF_ERROR(CheckNulls(inputs, outputs, nullptr));
   callbacks_.has_run_async = true;
   RunQueue::Job job = {.done = std::move(done)};
   if (timeout_ms > 0) {
@@ -243,8 +243,7 @@ SharedTensor::Result Executor::CopyState(size_t input) {
     NNRT_ASSIGN_OR_RETURN(
         copy, SharedTensor::Create(model().device(), desc,
                                    std::max<size_t>(value.bytes(), 1)));
-    states.Read(input, copy->memory.data());
-    return absl::OkStatus();
+    return states.Read(input, copy->memory.data());
   }));
   return copy;
 }

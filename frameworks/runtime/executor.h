@@ -84,6 +84,8 @@ class Executor {
 
  private:
   absl::Status CheckArrays(Tensors inputs, Tensors outputs) const;
+  absl::Status CheckNulls(Tensors inputs, Tensors outputs,
+                          const States* states) const;
   absl::StatusOr<TensorView> ValueOf(size_t index,
                                      const SharedTensor& tensor) const;
   // These are for the holder of run_mutex_.

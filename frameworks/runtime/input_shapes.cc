@@ -76,6 +76,7 @@ absl::Status ApplyPins(absl::string_view text, Graph& graph) {
                           ", found ", pin.shape.ToString());
     }
     shape = *std::move(merged);
+    graph.is_optimized = false;
   }
   return absl::OkStatus();
 }

@@ -1,6 +1,6 @@
 #include "frameworks/runtime/model_source.h"
 
-#include "frameworks/import/onnx/importer.h"
+#include "frameworks/import/import.h"
 #include "frameworks/runtime/digest.h"
 #include "frameworks/runtime/model_file.h"
 
@@ -37,9 +37,8 @@ Buffer ModelSource::ForeignBytes() {
 absl::StatusOr<std::string> ModelSource::ContentDigest() const {
   if (model_ == nullptr) {
     // This spares a cached build the import.
-    absl::StatusOr<std::string> digest = DigestOfScan([&](PieceVisitor visit) {
-      return onnx::ScanWithExternalData(bytes_, path_, visit);
-    });
+    absl::StatusOr<std::string> digest = DigestOfScan(
+        [&](PieceVisitor visit) { return ScanImport(bytes_, path_, visit); });
     if (digest.ok()) return digest;
     return InContext("cannot load " + label_, digest.status());
   }

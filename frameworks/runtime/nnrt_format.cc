@@ -8,6 +8,7 @@
 #include "device/hal/arena_message.h"
 #include "frameworks/import/census.h"
 #include "frameworks/runtime/errors.h"
+#include "frameworks/runtime/metadata_format.h"
 #include "graph/limits.h"
 #include "interfaces/proto/model_file.pb.h"
 #include "ops/registry.h"
@@ -207,10 +208,15 @@ absl::StatusOr<FileImage> Encode(const NnrtFile& file) {
   const ArenaMessage<format::File> message;
   format::File& out = *message;
   if (file.graph) EncodeGraph(*file.graph, writer, *out.mutable_graph());
+  if (file.graph && file.graph->metadata != nullptr) {
+    EncodeMetadata(*file.graph->metadata, *out.mutable_metadata());
+  }
   if (file.stamp) {
     format::Cache& cache = *out.mutable_cache();
     *cache.mutable_device() = file.stamp->device;
     cache.set_version(file.stamp->version);
+    // A model file leaves it out, so that later releases may do more.
+    cache.set_is_optimized(file.graph && file.graph->is_optimized);
     *cache.mutable_model_digest() = file.stamp->model_digest;
     *cache.mutable_options_digest() = file.stamp->options_digest;
     EncodeData(file.device_cache, writer, *cache.mutable_device_data());
@@ -236,6 +242,11 @@ absl::StatusOr<NnrtFile> Decode(const File& bytes) {
   NnrtFile file;
   if (in.has_graph()) {
     NNRT_ASSIGN_OR_RETURN(file.graph, DecodeGraph(in.graph(), container));
+    file.graph->is_optimized = in.cache().is_optimized();
+    if (in.has_metadata()) {
+      NNRT_ASSIGN_OR_RETURN(file.graph->metadata,
+                            DecodeMetadata(in.metadata(), *file.graph));
+    }
   }
   if (in.has_cache()) {
     const format::Cache& cache = in.cache();

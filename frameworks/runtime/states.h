@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "frameworks/runtime/compiled_model.h"
@@ -14,12 +14,15 @@ namespace nnrt {
 // its input. A call that fails leaves all as they were.
 class States {
  public:
-  explicit States(Runner& runner) : runner_(runner) {}
+  explicit States(Runner& runner)
+      : runner_(runner),
+        by_input_(runner.model().inputs().size()),
+        keeps_output_(runner.model().outputs().size()) {}
 
   absl::Status Keep(size_t input, size_t output, const TensorView& first);
-  bool empty() const { return states_.empty(); }
-  bool KeepsInput(size_t input) const;
-  bool KeepsOutput(size_t output) const;
+  bool empty() const { return pairs_.empty(); }
+  bool KeepsInput(size_t input) const { return by_input_[input] != nullptr; }
+  bool KeepsOutput(size_t output) const { return keeps_output_[output]; }
 
   // Fills in their operands for a run.
   absl::Status Bind(absl::Span<TensorView> inputs,
@@ -33,39 +36,26 @@ class States {
   absl::Status Cut(size_t input, int64_t axis, int64_t length);
   absl::Status Set(size_t input, const TensorView& value);
   // Without data.
-  absl::StatusOr<TensorView> Describe(size_t input);
+  absl::StatusOr<TensorView> Describe(size_t input) const;
   // After Describe, which tells the size.
-  void Read(size_t input, void* data);
+  absl::Status Read(size_t input, void* data) {
+    return by_input_[input]->Read(data);
+  }
 
  private:
-  struct Value {
-    Shape shape;
-    Buffer memory;
-    Room room;
-  };
-  struct State {
+  struct Pair {
     size_t input;
     size_t output;
-    DataType type;
-    std::optional<int> growth_axis;
-    Value first;
-    Value now;
-    // Where the next result goes, unless it grows in place.
-    Buffer spare;
-    // Holds what a call has prepared until nothing can fail.
-    Value next;
-
-    TensorView View(const Value& value) const {
-      return {type, value.shape, const_cast<std::byte*>(value.memory.data())};
-    }
+    Tensor first;
   };
 
-  static absl::StatusOr<Value> Copy(const TensorView& value, Room from,
-                                    Room to);
-  absl::StatusOr<State*> Find(size_t input);
+  absl::StatusOr<State*> Find(size_t input) const;
+  absl::Status SelectAllNext();
 
   Runner& runner_;
-  std::vector<State> states_;
+  std::vector<Pair> pairs_;
+  std::vector<std::unique_ptr<State>> by_input_;
+  std::vector<bool> keeps_output_;
 };
 
 }  // namespace nnrt

@@ -164,6 +164,15 @@ TensorIds GraphWriter::Add(Node node, absl::Span<const DataType> output_types) {
   return outputs;
 }
 
+TensorId GraphWriter::AddUnfolded(std::shared_ptr<const Operation> op,
+                                  TensorIds inputs, TensorId weights) {
+  Buffer hidden = std::exchange(tensor(weights).data, {});
+  const TensorId y =
+      Add(std::move(op), std::move(inputs), {DataType::kUnknown})[0];
+  tensor(weights).data = std::move(hidden);
+  return y;
+}
+
 std::string GraphWriter::FoldingKey(const Node& node) const {
   // Smaller constants, such as permutations, are made anew for each node.
   constexpr size_t kWeightBytes = 1024;

@@ -78,6 +78,10 @@ class GraphWriter {
   // For a node with subgraphs. Its outputs and origin are filled in.
   TensorIds Add(Node node, absl::Span<const DataType> output_types);
 
+  // For a node that widens `weights`, one of its inputs: it is not folded.
+  TensorId AddUnfolded(std::shared_ptr<const Operation> op, TensorIds inputs,
+                       TensorId weights);
+
   // These three add nothing where nothing would change. Transposes of
   // transposes are joined.
   TensorId Cast(TensorId x, DataType to);

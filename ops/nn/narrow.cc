@@ -55,7 +55,8 @@ NarrowMatrix::NarrowMatrix(const OpView& op)
     : format_(AttrsOf<NarrowAttrs>(op.node()).format),
       codes_(op.input(1).data),
       scales_(op, 2, 1),
-      zero_points_(op, 3, TraitsOf(format_).middle) {
+      zero_points_(op, 3, TraitsOf(format_).middle),
+      has_zero_points_(op.has_input(3)) {
   const auto& attrs = AttrsOf<NarrowAttrs>(op.node());
   const Shape& shape = op.shape(1);
   const int64_t elements = shape[attrs.transposed ? 0 : 1];

@@ -26,7 +26,7 @@ class NarrowMatrix {
   int64_t rows() const { return rows_; }
   int64_t depth() const { return depth_; }
   int64_t block() const { return block_; }
-  bool has_zero_points() const { return zero_points_.data != nullptr; }
+  bool has_zero_points() const { return has_zero_points_; }
 
   // In elements of the tensor.
   int64_t row_stride() const { return row_stride_; }
@@ -59,6 +59,7 @@ class NarrowMatrix {
   const void* codes_;
   PerBlock scales_;
   PerBlock zero_points_;
+  bool has_zero_points_;
   int64_t rows_;
   int64_t depth_;
   int64_t block_;

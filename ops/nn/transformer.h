@@ -68,16 +68,22 @@ class RmsNormBuilder final : public Builder<RmsNormBuilder, RmsNormAttrs> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-class RotaryBuilder final : public Builder<RotaryBuilder> {
+struct RotaryAttrs {
+  bool interleaved = false;
+};
+
+class RotaryBuilder final : public Builder<RotaryBuilder, RotaryAttrs> {
  public:
   static constexpr Signature kSignature = {
       .type = kOpRotary,
       .name = "Rotary",
       .summary =
-          "x * cos + concat(-b, a) * sin, where a and b are the halves of x's "
-          "last axis. All three broadcast.",
+          "x * cos + t * sin, where t has (-b, a) for each pair (a, b) on x's "
+          "last axis. A pair is half the axis apart, or is neighbours if "
+          "`interleaved`. All three broadcast.",
       .inputs = {In("x", kFloats), In("cos").TypeOf(0), In("sin").TypeOf(0)},
-      .outputs = {Out("y")}};
+      .outputs = {Out("y")},
+      .params = {Extension<&Attrs::interleaved>("interleaved")}};
 
   absl::Status Infer(const OpView& op) const override;
 };

@@ -14,12 +14,13 @@
 #include <vector>
 
 #include "frameworks/runtime/devices.h"
+#include "graph/metadata.h"
 #include "ops/registry.h"
 #include "python/native/draft.h"
 #include "python/native/interrupt.h"
 #include "python/native/session.h"
+#include "python/native/stand_in.h"
 #include "python/native/stream.h"
-#include "python/native/wire.h"
 
 namespace nnrt::python {
 
@@ -112,6 +113,7 @@ void BindSession(nb::module_& module) {
       .def_prop_ro("device", &Session::device)
       .def("inputs", &Session::Inputs)
       .def("outputs", &Session::Outputs)
+      .def("metadata", &Session::CopyMetadata)
       .def("placement", &Session::PlacedNodes)
       .def("run", &Session::Run, "values"_a, "check"_a.none())
       .def("export", &Session::Export);
@@ -127,36 +129,33 @@ void BindSession(nb::module_& module) {
   module.def("set_main_thread", SetMainThread, "ident"_a);
 }
 
-void BindFile(nb::module_& module) {
-  nb::class_<File>(module, "File")
-      .def_static(
-          "open",
-          [](const nb::bytes& path) {
-            return Check(File::Open(ToString(path)));
-          },
-          "path"_a)
-      .def_static(
-          "borrow",
-          [](const nb::bytes& data) {
-            return File(Buffer(nullptr, data.c_str(), data.size()));
-          },
-          "data"_a, nb::keep_alive<0, 1>())
-      .def_prop_ro("size", &File::size)
-      .def(
-          "read",
-          [](const File& file, size_t begin, size_t end) {
-            const Buffer part = Check(file.Read(begin, end - begin));
-            return nb::bytes(part.data(), part.size());
-          },
-          "begin"_a, "end"_a)
-      .def(
-          "find_field",
-          [](const File& file, size_t begin, size_t end, int number) {
-            FieldValues values = Check(FindField(file, begin, end, number));
-            return std::pair(std::move(values.integers),
-                             std::move(values.ranges));
-          },
-          "begin"_a, "end"_a, "number"_a);
+template <auto kText>
+nb::bytes TextOf(const Metadata& metadata) {
+  return ToBytes(metadata.*kText);
+}
+
+void BindMetadata(nb::module_& module) {
+  nb::class_<Metadata::Axis>(module, "Axis")
+      .def_ro("extent", &Metadata::Axis::extent)
+      .def_prop_ro("name", [](const Metadata::Axis& axis) {
+        return ToBytes(axis.name);
+      });
+  nb::class_<Metadata>(module, "Metadata")
+      .def_prop_ro("producer", TextOf<&Metadata::producer>)
+      .def_prop_ro("domain", TextOf<&Metadata::domain>)
+      .def_prop_ro("description", TextOf<&Metadata::description>)
+      .def_prop_ro("graph_name", TextOf<&Metadata::graph_name>)
+      .def_prop_ro("graph_description", TextOf<&Metadata::graph_description>)
+      .def_ro("version", &Metadata::version)
+      .def_ro("inputs", &Metadata::inputs)
+      .def_ro("outputs", &Metadata::outputs)
+      .def_prop_ro("properties", [](const Metadata& metadata) {
+        std::vector<std::pair<nb::bytes, nb::bytes>> pairs;
+        for (const auto& [key, value] : metadata.properties) {
+          pairs.emplace_back(ToBytes(key), ToBytes(value));
+        }
+        return pairs;
+      });
 }
 
 // The short name, the full name, the OH_NN_DeviceType and the description.
@@ -181,8 +180,9 @@ void Bind(nb::module_& module) {
   module.def("devices", ListDevices);
   BindSignatures(module);
   BindDraft(module);
+  BindMetadata(module);
   BindSession(module);
-  BindFile(module);
+  module.def("stand_in", MakeStandIn, "model"_a, "is_path"_a, "mark"_a);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "frameworks/runtime/compilation.h"
+#include "graph/metadata.h"
 #include "python/native/arrays.h"
 
 namespace nnrt::python {
@@ -27,6 +28,9 @@ class Session {
   std::string device() const { return model_->device().info().short_name; }
   std::vector<Description> Inputs() const;
   std::vector<Description> Outputs() const;
+  Metadata CopyMetadata() const {
+    return model_->metadata() != nullptr ? *model_->metadata() : Metadata();
+  }
 
   // Of each node: the index, name, operator, part, device and reason.
   using Placed = std::tuple<int32_t, nb::bytes, std::string, size_t,

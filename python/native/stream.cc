@@ -28,7 +28,7 @@ void Stream::Set(size_t input, const DenseArray& value) {
 Array Stream::Get(size_t input) {
   OutputBuffer copy;
   Check(copy.Claim(Check(Idle().Describe(input))));
-  states_.Read(input, copy.view().data);
+  Check(states_.Read(input, copy.view().data));
   return ResultPool().ToArray(copy, {});
 }
 

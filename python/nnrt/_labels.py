@@ -1,4 +1,4 @@
-"""What an ONNX file says about itself that a compiled model does not keep."""
+"""What a model says about itself, in the classes that ONNX Runtime has for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from nnrt._wire import Message
+from nnrt import _native
+from nnrt._values import decode
 
 Dim = int | str | None
 
@@ -31,47 +32,27 @@ class ModelMetadata:
     version: int = 0
     custom_metadata_map: dict[str, str] = field(default_factory=dict)
 
-
-def _declared_shapes(graph: Message, number: int) -> dict[str, list[Dim]]:
-    def read(dim: Message) -> Dim:
-        extent = dim.extent()
-        return extent if extent is not None else dim.text(2) or None
-
-    # ValueInfoProto.type.tensor_type.shape.dim
-    return {
-        value.text(1): [read(dim) for dim in value[2][1][2].each(1)] for value in graph.each(number)
-    }
-
-
-@dataclass(frozen=True)
-class Labels:
-    inputs: dict[str, list[Dim]]
-    outputs: dict[str, list[Dim]]
-    metadata: ModelMetadata
-
     @classmethod
-    def read(cls, model: Message) -> Self:
-        """A file of another kind has none."""
-        graph = model[7]
-        if graph.begin == graph.end:
-            return cls({}, {}, ModelMetadata())
-        metadata = ModelMetadata(
-            producer_name=model.text(2),
-            graph_name=graph.text(2),
-            domain=model.text(4),
-            description=model.text(6),
-            graph_description=graph.text(10),
-            version=model.integer(5) or 0,
-            custom_metadata_map={entry.text(1): entry.text(2) for entry in model.each(14)},
+    def of(cls, metadata: _native.Metadata) -> Self:
+        return cls(
+            producer_name=decode(metadata.producer),
+            graph_name=decode(metadata.graph_name),
+            domain=decode(metadata.domain),
+            description=decode(metadata.description),
+            graph_description=decode(metadata.graph_description),
+            version=metadata.version,
+            custom_metadata_map={decode(key): decode(text) for key, text in metadata.properties},
         )
-        return cls(_declared_shapes(graph, 11), _declared_shapes(graph, 12), metadata)
 
 
 def node_arg(
-    name: str, dtype: np.dtype[Any], dims: Sequence[int] | None, declared: Sequence[Dim]
+    name: str, dtype: np.dtype[Any], dims: Sequence[int] | None, axes: Sequence[_native.Axis]
 ) -> NodeArg:
     """The compiled model's extents, with the file's declaration where they are open."""
-    shape = list(declared)
+    declared: list[Dim] = [
+        axis.extent if axis.extent >= 0 else decode(axis.name) or None for axis in axes
+    ]
+    shape = declared
     if dims is not None:
         names = declared if len(declared) == len(dims) else [None] * len(dims)
         shape = [dim if dim >= 0 else label for dim, label in zip(dims, names, strict=True)]

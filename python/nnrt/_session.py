@@ -1,6 +1,5 @@
 """A compiled model, with the interface of ONNX Runtime's InferenceSession."""
 
-import copy
 import os
 import threading
 import warnings
@@ -14,12 +13,11 @@ from numpy.typing import ArrayLike
 from nnrt import _native
 from nnrt._devices import Device, NodePlacement
 from nnrt._errors import Error, UnsupportedError
-from nnrt._labels import Dim, Labels, ModelMetadata, NodeArg, node_arg
+from nnrt._labels import ModelMetadata, NodeArg, node_arg
 from nnrt._runnable import Runnable
 from nnrt._session_options import overridden_shapes
 from nnrt._stream import Stream
 from nnrt._values import DTYPES, decode, encode
-from nnrt._wire import Message
 
 StrPath = str | os.PathLike[str]
 _CPU_PROVIDER = "CPUExecutionProvider"
@@ -98,11 +96,10 @@ class Session(Runnable):
                 f"expected a path or the bytes of a model, found {type(path_or_bytes).__name__}"
             )
         if sess_options is not None:
-            fixed = overridden_shapes(sess_options, Message.of(model))
+            fixed = overridden_shapes(sess_options, model)
             input_shapes = {**fixed, **(input_shapes or {})}
         self._configs = _extension_configs(threads, fallback, input_shapes, configs)
         self._compile(model)
-        self._labels = Labels.read(Message.of(model))
 
     def _compile(self, model: Path | bytes) -> None:
         is_path = isinstance(model, Path)
@@ -157,13 +154,13 @@ class Session(Runnable):
         ]
 
     def get_inputs(self) -> list[NodeArg]:
-        return _node_args(self._inputs, self._native.inputs(), self._labels.inputs)
+        return _node_args(self._inputs, self._native.inputs(), self._native.metadata().inputs)
 
     def get_outputs(self) -> list[NodeArg]:
-        return _node_args(self._outputs, self._native.outputs(), self._labels.outputs)
+        return _node_args(self._outputs, self._native.outputs(), self._native.metadata().outputs)
 
     def get_modelmeta(self) -> ModelMetadata:
-        return copy.deepcopy(self._labels.metadata)
+        return ModelMetadata.of(self._native.metadata())
 
     def get_providers(self) -> list[str]:
         return [_CPU_PROVIDER if self.device == "cpu" else self.device]
@@ -186,7 +183,7 @@ class Session(Runnable):
 
     def __getstate__(self) -> dict[str, Any]:
         """The options and the whole model, so that the worker needs no file."""
-        kept = ("_device", "_float16", "_cache_dir", "_configs", "_labels")
+        kept = ("_device", "_float16", "_cache_dir", "_configs")
         return {name: getattr(self, name) for name in kept} | {
             "_device": self.device,
             "_file": None,
@@ -220,11 +217,13 @@ def _by_name(side: str, tensors: _Descriptions) -> dict[str, int]:
 
 
 def _node_args(
-    names: Iterable[str], tensors: _Descriptions, declared: Mapping[str, Sequence[Dim]]
+    names: Iterable[str], tensors: _Descriptions, declared: Sequence[Sequence[_native.Axis]]
 ) -> list[NodeArg]:
     return [
-        node_arg(name, DTYPES[code], dims, declared.get(name, []))
-        for name, (_, code, dims) in zip(names, tensors, strict=True)
+        node_arg(name, DTYPES[code], dims, axes)
+        for name, (_, code, dims), axes in zip(
+            names, tensors, declared or [[]] * len(tensors), strict=True
+        )
     ]
 
 

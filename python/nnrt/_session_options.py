@@ -4,17 +4,19 @@ The object does not tell which initializers and dimensions it overrides. So ONNX
 comes from, loads a stand-in with the model's names and none of its weights.
 """
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from nnrt import _native
 from nnrt._errors import UnsupportedError
-from nnrt._wire import Message, field
+from nnrt._values import decode
 
-_UINT8 = 2
 _MARK = b"not replaced"
 # The stand-in must write no file and start no thread.
 _QUIET = {
@@ -26,23 +28,26 @@ _QUIET = {
 }
 
 
-def overridden_shapes(options: Any, model: Message) -> dict[str, list[int | None]]:
+def overridden_shapes(options: Any, model: Path | bytes) -> dict[str, list[int | None]]:
     """The inputs whose free dimensions `options` fixes. Raises if it replaces a weight."""
     runtime = sys.modules.get("onnxruntime")
     if runtime is None or not isinstance(options, runtime.SessionOptions):
         return {}
-    graph = model[7]
-    weights = sorted(set(_weight_names(graph)))
-    inputs = {value.text(1): value for value in graph.each(11) if value.text(1) not in weights}
+    made = _native.stand_in(os.fsencode(model), isinstance(model, Path), _MARK)
+    if made is None:
+        return {}
+    stand_in, inputs = made
+    declared = {decode(name): dims for name, dims in inputs}
     try:
         with _quietly(options):
             session = runtime.InferenceSession(
-                _stand_in(weights, list(inputs.values())),
+                stand_in,
                 options,
                 ["CPUExecutionProvider"],
                 enable_fallback=False,
             )
         shapes = {value.name: value.shape for value in session.get_inputs()}
+        weights = [value.name for value in session.get_outputs()]
         values = session.run(weights, _feeds(shapes)) if weights else []
     except Exception as error:
         raise UnsupportedError(
@@ -58,37 +63,9 @@ def overridden_shapes(options: Any, model: Message) -> dict[str, list[int | None
     pins: dict[str, list[int | None]] = {}
     for name, shape in shapes.items():
         extents = [dim if isinstance(dim, int) else None for dim in shape]
-        if extents != [dim.extent() for dim in inputs[name][2][1][2].each(1)]:
+        if extents != [dim if dim >= 0 else None for dim in declared[name]]:
             pins[name] = extents
     return pins
-
-
-def _weight_names(graph: Message) -> Iterator[str]:
-    """To ONNX Runtime, a Constant node is an initializer too."""
-    yield from (tensor.text(8) for tensor in graph.each(5))
-    for node in graph.each(1):
-        operator = node.text(4)
-        if operator == "Constant":
-            yield node.text(2)
-        elif operator in ("If", "Loop", "Scan"):
-            for attribute in node.each(5):
-                yield from _weight_names(attribute[6])
-
-
-def _stand_in(weights: list[str], inputs: list[Message]) -> bytes:
-    """A model with these inputs, all of bytes, whose weights are its outputs."""
-    of_bytes = field(1, _UINT8)
-    graph = field(2, "stand-in")
-    for value in inputs:
-        shape = b"".join(field(2, bytes(shape)) for shape in value[2][1].each(2))
-        declared = field(1, value.text(1)) + field(2, field(1, of_bytes + shape))
-        graph += field(11, declared)
-    for name in weights:
-        graph += field(
-            5, field(1, len(_MARK)) + field(2, _UINT8) + field(8, name) + field(9, _MARK)
-        )
-        graph += field(12, field(1, name) + field(2, field(1, of_bytes)))
-    return field(1, 8) + field(8, field(2, 13)) + field(7, graph)
 
 
 def _feeds(shapes: dict[str, list[Any]]) -> dict[str, Any]:

@@ -179,6 +179,8 @@ PIN(24, data, void*);
 PIN(32, data_size, size_t);
 PIN(40, fd, int32_t);
 PIN(48, fd_offset, uint64_t);
+PIN(56, is_state, bool);
+PIN(57, slot, uint8_t);
 #undef STRUCT
 
 #define STRUCT NNRT_RunArgs
@@ -190,6 +192,17 @@ PIN(32, inputs, const NNRT_RunTensor* const*);
 PIN(40, output_count, size_t);
 PIN(48, claim_output,
     const NNRT_RunTensor* (*)(NNRT_Call*, size_t, int32_t, const int64_t*));
+#undef STRUCT
+
+#define STRUCT NNRT_StateArgs
+PIN(0, struct_size, size_t);
+PIN(8, model, void*);
+PIN(16, execution, void*);
+PIN(24, input, size_t);
+PIN(32, output, size_t);
+PIN(40, value, const NNRT_RunTensor*);
+PIN(48, axis, int32_t);
+PIN(52, declined, bool);
 #undef STRUCT
 
 #define STRUCT NNRT_Driver
@@ -212,6 +225,10 @@ PIN(88, create_execution,
     OH_NN_ReturnCode (*)(NNRT_Call*, NNRT_CreateExecutionArgs*));
 PIN(96, release_execution, void (*)(void*));
 PIN(104, run, OH_NN_ReturnCode (*)(NNRT_Call*, NNRT_RunArgs*));
+PIN(112, keep_state, OH_NN_ReturnCode (*)(NNRT_Call*, NNRT_StateArgs*));
+PIN(120, write_state, OH_NN_ReturnCode (*)(NNRT_Call*, NNRT_StateArgs*));
+PIN(128, read_state, OH_NN_ReturnCode (*)(NNRT_Call*, NNRT_StateArgs*));
+PIN(136, cut_state, OH_NN_ReturnCode (*)(NNRT_Call*, NNRT_StateArgs*));
 #undef STRUCT
 
 int main(void) {

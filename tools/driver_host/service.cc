@@ -97,6 +97,8 @@ absl::Status Session::Dispatch(Exchange& exchange) {
       return CreateExecution(request.create_execution());
     case wire::Request::kRun:
       return Run(exchange);
+    case wire::Request::kState:
+      return ServeState(exchange);
     default:
       break;
   }
@@ -171,10 +173,14 @@ absl::Status Session::ExportCache(Exchange& exchange) const {
 }
 
 absl::Status Session::CreateExecution(uint64_t id) {
+  states_.clear();
   execution_ = nullptr;
   NNRT_ASSIGN_OR_RETURN(model_, service_.Find(id));
   inputs_.resize(model_->interface().inputs.size());
   outputs_.resize(model_->interface().outputs.size());
+  states_.resize(inputs_.size());
+  paired_outputs_.resize(inputs_.size());
+  output_states_.assign(outputs_.size(), nullptr);
   NNRT_ASSIGN_OR_RETURN(execution_, model_->CreateExecution());
   return absl::OkStatus();
 }
@@ -232,12 +238,19 @@ absl::Status Session::Run(Exchange& exchange) {
   const Interface& interface = model_->interface();
   for (int i = 0; i < run.inputs_size(); ++i) {
     TensorView& input = inputs_[i];
+    if (State* state = states_[i].get()) {
+      NNRT_RETURN_IF_ERROR(state->Select(run.inputs(i).slot()));
+      state->Bind(input, outputs_[paired_outputs_[i]]);
+      NNRT_RETURN_IF_ERROR(InputOfShape(interface, i, input.shape).status());
+      continue;
+    }
     NNRT_ASSIGN_OR_RETURN(Shape shape, ReadShape(run.inputs(i).dims()));
     NNRT_ASSIGN_OR_RETURN(input, InputOfShape(interface, i, std::move(shape)));
     NNRT_ASSIGN_OR_RETURN(
         input.data, Locate(run.inputs(i), input.bytes(), input.type, false));
   }
   for (int i = 0; i < run.outputs_size(); ++i) {
+    if (output_states_[i] != nullptr) continue;
     const wire::Operand& output = run.outputs(i);
     NNRT_ASSIGN_OR_RETURN(
         std::byte* const data,
@@ -246,13 +259,69 @@ absl::Status Session::Run(Exchange& exchange) {
   }
   NNRT_RETURN_IF_ERROR(
       execution_->Run(inputs_, absl::MakeSpan(outputs_), exchange.stop));
-  for (OutputBuffer& output : outputs_) {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    OutputBuffer& output = outputs_[i];
     const Dims& dims = output.view().shape.dims();
     exchange.reply.add_results()->mutable_dims()->Add(dims.begin(), dims.end());
-    if (output.fits_offer()) continue;
-    NNRT_ASSIGN_OR_RETURN(exchange.reply_files.emplace_back(),
-                          WriteSealedFile({output.Release()}));
+    if (State* state = output_states_[i]) {
+      NNRT_RETURN_IF_ERROR(state->Take(output));
+    } else if (!output.fits_offer()) {
+      NNRT_ASSIGN_OR_RETURN(exchange.reply_files.emplace_back(),
+                            WriteSealedFile({output.Release()}));
+    }
   }
+  return absl::OkStatus();
+}
+
+absl::Status Session::KeepState(size_t input, size_t output,
+                                const TensorView& first) {
+  if (states_[input] != nullptr || output >= outputs_.size() ||
+      output_states_[output] != nullptr ||
+      model_->interface().outputs[output].type != first.type) {
+    return InvalidError("the pair cannot be a state");
+  }
+  NNRT_ASSIGN_OR_RETURN(states_[input],
+                        execution_->KeepState(input, output, first));
+  output_states_[output] = states_[input].get();
+  paired_outputs_[input] = output;
+  return absl::OkStatus();
+}
+
+absl::Status Session::ServeState(Exchange& exchange) {
+  using Call = wire::StateCall;
+  const Call& call = exchange.request.state();
+  if (execution_ == nullptr) return InvalidError("there is no execution");
+  NNRT_ASSIGN_OR_RETURN(Shape shape, ReadShape(call.dims()));
+  // A result may be outside the input's range, and can still be read.
+  TensorView value;
+  if (call.action() != Call::READ) {
+    NNRT_ASSIGN_OR_RETURN(value, InputOfShape(model_->interface(), call.input(),
+                                              std::move(shape)));
+  }
+  Buffer bytes;
+  if (call.action() == Call::KEEP || call.action() == Call::WRITE) {
+    NNRT_ASSIGN_OR_RETURN(bytes, MapValue(exchange.request_files, value));
+    value.data = const_cast<std::byte*>(bytes.data());
+  }
+  if (call.action() == Call::KEEP) {
+    return KeepState(call.input(), call.output(), value);
+  }
+  if (call.input() >= states_.size() || states_[call.input()] == nullptr) {
+    return InvalidError("input ", call.input(), " is not a state");
+  }
+  State& state = *states_[call.input()];
+  NNRT_RETURN_IF_ERROR(state.Select(call.slot()));
+  if (call.action() == Call::WRITE) return state.Write(value);
+  if (call.action() == Call::CUT) {
+    NNRT_RETURN_IF_ERROR(
+        CheckInRange("axis", call.axis(), 0, value.shape.rank() - 1));
+    return state.Cut(call.axis(), value.shape[call.axis()]);
+  }
+  OutputBuffer copy;
+  NNRT_RETURN_IF_ERROR(copy.Claim(state.Describe()));
+  NNRT_RETURN_IF_ERROR(state.Read(copy.view().data));
+  NNRT_ASSIGN_OR_RETURN(exchange.reply_files.emplace_back(),
+                        WriteSealedFile({copy.Release()}));
   return absl::OkStatus();
 }
 

@@ -37,7 +37,7 @@ class Service {
   uint64_t last_id_ = 0;
 };
 
-// The state of one socket: perhaps an execution, and the memory of its runs.
+// What one socket has: perhaps an execution, and the memory of its runs.
 class Session {
  public:
   explicit Session(Service& service) : service_(service) {}
@@ -63,6 +63,8 @@ class Session {
   absl::StatusOr<std::byte*> Locate(const wire::Operand& operand, size_t size,
                                     DataType type, bool writes) const;
   absl::Status Run(Exchange& exchange);
+  absl::Status ServeState(Exchange& exchange);
+  absl::Status KeepState(size_t input, size_t output, const TensorView& first);
 
   Service& service_;
   // Before the execution, which may use them to its end.
@@ -71,6 +73,11 @@ class Session {
   std::vector<TensorView> inputs_;
   std::vector<OutputBuffer> outputs_;
   std::unique_ptr<Execution> execution_;
+  // By input, and the same by output.
+  std::vector<std::unique_ptr<State>> states_;
+  std::vector<State*> output_states_;
+  // By input: its state's output.
+  std::vector<size_t> paired_outputs_;
 };
 
 }  // namespace nnrt::driver

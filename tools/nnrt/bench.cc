@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
+#include "tools/nnrt/inputs/lengths.h"
 #include "tools/nnrt/io/report_file.h"
 #include "tools/nnrt/json.h"
 
@@ -31,13 +32,13 @@ int64_t PeakMemoryBytes() {
 }
 
 absl::Status Measure(const BenchOptions& options, Runner& runner,
-                     const std::vector<TensorView>& inputs,
-                     BenchReport& report) {
+                     Lengths& lengths, BenchReport& report) {
   constexpr size_t kMinRuns = 5;
   // Keeps the samples of a tiny model from counting as its memory.
   constexpr size_t kMaxRuns = 100'000;
   std::vector<OutputBuffer> results(runner.model().outputs().size());
   const auto time_one_run = [&]() -> absl::StatusOr<double> {
+    const std::vector<TensorView>& inputs = lengths.Next();
     const Clock::time_point start = Clock::now();
     NNRT_RETURN_IF_ERROR(runner.Run(inputs, absl::MakeSpan(results)));
     return MillisecondsSince(start);
@@ -86,7 +87,10 @@ void PrintBench(const Session& session, const BenchReport& report) {
   PrintLine(Printable(session.model_name()), " on ",
             Printable(session.device->info.short_name), ", ",
             report.threads ? absl::StrCat(*report.threads, " thread(s), ") : "",
-            report.runs, " runs");
+            report.runs, " runs",
+            report.lengths > 1
+                ? absl::StrCat(" through ", report.lengths, " lengths")
+                : "");
   for (const InputReport& input : report.inputs) {
     PrintLine("  input ", Heading(input));
   }
@@ -111,6 +115,7 @@ absl::Status BenchCommand(const Options& options) {
   NNRT_ASSIGN_OR_RETURN(const Session session, OpenSession(options.model));
   NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(session.model));
   BenchReport report = {.threads = options.model.threads,
+                        .lengths = options.bench.lengths,
                         .load_ms = MillisecondsSince(start)};
 
   NNRT_ASSIGN_OR_RETURN(const std::vector<Feed> feeds, PlanFeeds(session));
@@ -121,10 +126,12 @@ absl::Status BenchCommand(const Options& options) {
   NNRT_ASSIGN_OR_RETURN(const std::vector<Tensor> values,
                         ReadFeed(session, feeds.front(), options.inputs));
   NNRT_RETURN_IF_ERROR(CheckSparesInputs(options.bench.trace.value_or("")));
+  NNRT_ASSIGN_OR_RETURN(Lengths lengths,
+                        Lengths::Make(*session.model, values, report.lengths));
   report.inputs = DescribeInputs(session, feeds.front(), values);
   NNRT_RETURN_IF_ERROR(
       InContext("cannot run on " + feeds.front().Title(options.inputs),
-                Measure(options.bench, runner, ViewsOf(values), report)));
+                Measure(options.bench, runner, lengths, report)));
   if (options.bench.profile || options.bench.trace) {
     NNRT_RETURN_IF_ERROR(
         MeasureNodes(options.bench, runner, ViewsOf(values), report));

@@ -198,6 +198,7 @@ std::string ToJson(const Session& session, const BenchReport& report) {
       session,
       {{"threads", OrNull(report.threads)},
        {"inputs", ArrayOf(report.inputs, TensorJson<InputReport>)},
+       {"lengths", report.lengths},
        {"runs", report.runs},
        {"load_ms", report.load_ms},
        {"first_run_ms", report.first_run_ms},

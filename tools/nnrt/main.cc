@@ -210,6 +210,19 @@ void DeclareBench(CLI::App& command, Options& options) {
       ->transform(Decimal())
       ->check(NotNegative())
       ->group(group);
+  command
+      .add_option("--vary", bench.lengths,
+                  "Make each run one longer, through N lengths")
+      ->type_name("N")
+      ->transform(Decimal())
+      ->check(Positive())
+      ->group(group);
+  command
+      .add_option("--size", options.inputs.random.sizes,
+                  "A random input's shape, which stays dynamic")
+      ->type_name("NAME:DIMS")
+      ->allow_extra_args(false)
+      ->group(group);
   command.add_flag("--profile", bench.profile, "Show the time of each node")
       ->group(group);
   command
@@ -221,7 +234,8 @@ void DeclareBench(CLI::App& command, Options& options) {
   command.footer(R"(Examples:
   nnrt bench resnet50.onnx --threads 1
   nnrt bench resnet50.onnx --profile --trace trace.json
-  nnrt bench bert.onnx --dynamic-size 128 --runs 100 --json)");
+  nnrt bench bert.onnx --dynamic-size 128 --runs 100 --json
+  nnrt bench bert.onnx --dynamic-size 16 --vary 100)");
 }
 
 void AddModelFile(CLI::App& command, Options& options) {

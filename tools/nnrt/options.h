@@ -30,6 +30,7 @@ struct ImageOptions {
 struct RandomOptions {
   uint32_t seed = 0;
   int64_t dynamic_size = 32;
+  std::vector<std::string> sizes;
 };
 
 struct InputOptions {
@@ -48,6 +49,7 @@ struct BenchOptions {
   int64_t warmup = 3;
   std::optional<int64_t> runs;
   double seconds = 2;
+  int64_t lengths = 1;
   bool profile = false;
   std::optional<std::string> trace;
 };

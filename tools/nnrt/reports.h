@@ -47,6 +47,7 @@ struct RunReport {
 struct BenchReport {
   std::vector<InputReport> inputs;
   std::optional<int> threads;
+  int64_t lengths = 1;
   size_t runs = 0;
   double load_ms = 0;
   double first_run_ms = 0;

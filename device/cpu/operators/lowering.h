@@ -29,7 +29,6 @@ Lowerings IntegerConversionLowerings();
 Lowerings IntegerElementwiseLowerings();
 Lowerings IntegerPoolLowerings();
 Lowerings IntegerWeightedLowerings();
-Lowerings LstmLowerings();
 Lowerings MatMulLowerings();
 Lowerings MovementLowerings();
 Lowerings NormLowerings();

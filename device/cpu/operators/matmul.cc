@@ -165,25 +165,22 @@ std::optional<Packing> PackNarrowWeights(const Target& target,
       !op.output().shape.has_rank()) {
     return std::nullopt;
   }
-  std::vector<int64_t> details;
+  std::vector<int> takes;
   for (const int input : {2, 3}) {
     if (!op.has_input(input)) continue;
-    const TensorView& values = op.input(input);
-    if (values.data == nullptr) return std::nullopt;
-    const size_t hash =
-        std::hash<std::string_view>()({values.As<char>(), values.bytes()});
-    details.insert(details.end(), {input, static_cast<int64_t>(hash)});
-    details.insert(details.end(), values.shape.dims().begin(),
-                   values.shape.dims().end());
+    if (op.input(input).data == nullptr) return std::nullopt;
+    takes.push_back(input);
   }
   const NarrowMatrix weights(op);
   const PackedMatrix packed(*target.kernels, weights);
-  return Packing{packed.bytes(), 0,
+  return Packing{packed.bytes(),
+                 0,
                  [=](const void* codes, std::byte* to) {
                    packed.Pack(weights, codes, to);
                    return absl::OkStatus();
                  },
-                 std::move(details)};
+                 {},
+                 std::move(takes)};
 }
 
 bool LowerBlockMatMul(Planner& planner, const OpView& op) {

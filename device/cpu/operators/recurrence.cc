@@ -1,5 +1,5 @@
-// The steps of ONNX's RNN and GRU, and of an LSTM with sequence lengths, with
-// their default activations.
+// RNN, GRU and LSTM, with their default activations. Recurrence is given the
+// projections of its inputs; for LSTM, one product makes those of all steps.
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -7,6 +7,7 @@
 #include "device/cpu/operators/gemm.h"
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/sequences.h"
+#include "ops/nn/recurrent.h"
 #include "ops/nn/sequence.h"
 
 namespace nnrt::cpu {
@@ -15,7 +16,18 @@ namespace {
 
 using Input = RecurrenceBuilder::Input;
 
+using Lstm = LSTMBuilder::Input;
+
+bool IsLstm(const OpView& op) { return op.node().type() == OH_NN_OPS_LSTM; }
+
 bool IsTuned(const OpView& op) {
+  if (IsLstm(op)) {
+    const auto& attrs = AttrsOf<LSTMAttrs>(op.node());
+    return IsFloat32(op.input(Lstm::kX)) && op.shape(Lstm::kX).rank() == 3 &&
+           op.input(Lstm::kWeight).size() > 0 &&
+           op.input(Lstm::kRecurrence).size() > 0 && attrs.zoneout_cell == 0 &&
+           attrs.zoneout_hidden == 0;
+  }
   const auto& attrs = AttrsOf<RecurrenceAttrs>(op.node());
   for (int i = 0; i < std::ssize(attrs.activations); ++i) {
     const bool gate =
@@ -32,51 +44,98 @@ bool IsTuned(const OpView& op) {
          !op.has_input(Input::kPeepholes) && !attrs.clip && !attrs.input_forget;
 }
 
-// Per direction, the matrix of the gates, and then that of a GRU's candidate if
-// it must wait for the reset gate.
-struct Layout {
+struct Layer {
+  static Layer Of(const OpView& op) {
+    if (IsLstm(op)) {
+      return {.directions = AttrsOf<LSTMAttrs>(op.node()).bidirectional ? 2 : 1,
+              .units = op.shape(Lstm::kRecurrence).back(),
+              .inputs = op.shape(Lstm::kWeight).back()};
+    }
+    const auto& attrs = AttrsOf<RecurrenceAttrs>(op.node());
+    return {attrs.cell,
+            op.shape(Input::kWeight)[0],
+            op.shape(Input::kWeight)[1],
+            0,
+            attrs.reverse,
+            attrs.cell == CellKind::kGru && !attrs.linear_before_reset};
+  }
+
+  CellKind cell = CellKind::kLstm;
+  int64_t directions = 0;
+  int64_t units = 0;
+  // The elements of a step that it must project itself, or 0.
+  int64_t inputs = 0;
+  bool reverse = false;
+  // A GRU's candidate must wait for the reset gate.
+  bool waits = false;
+};
+
+// Per direction, the matrix of the gates, and then any of the candidate or of
+// the inputs.
+struct Layout : Layer {
   Layout(const Kernels& kernels, const OpView& op)
-      : attrs(&AttrsOf<RecurrenceAttrs>(op.node())),
-        directions(op.shape(Input::kWeight)[0]),
-        units(op.shape(Input::kWeight)[1]),
-        width(op.shape(Input::kWeight)[2]),
-        waits(attrs->cell == CellKind::kGru && !attrs->linear_before_reset),
+      : Layer(Of(op)),
+        width(units * GateCount(cell)),
         gates(kernels, units, waits ? 2 * units : width),
-        candidate(kernels, units, units) {}
+        second(kernels, projects() ? inputs : units,
+               projects() ? width : units) {}
 
+  bool projects() const { return inputs > 0; }
   int64_t stride() const {
-    return gates.size() + (waits ? candidate.size() : 0);
+    return gates.size() + (waits || projects() ? second.size() : 0);
+  }
+  size_t bytes() const { return directions * stride() * sizeof(float); }
+
+  // `first` is input 1, and `recurrence` an LSTM's input 2.
+  absl::Status Pack(const float* first, const float* recurrence,
+                    float* to) const {
+    for (int64_t d = 0; d < directions; ++d, to += stride()) {
+      if (projects()) {
+        gates.Pack(recurrence + d * width * units, 1, units, to);
+        second.Pack(first + d * width * inputs, 1, inputs, to + gates.size());
+        continue;
+      }
+      const float* from = first + d * units * width;
+      gates.Pack(from, width, 1, to);
+      if (waits) second.Pack(from + 2 * units, width, 1, to + gates.size());
+    }
+    return absl::OkStatus();
   }
 
-  Packing packing() const {
-    return {directions * stride() * sizeof(float), 0,
-            [*this](const void* weights, std::byte* packed) {
-              for (int64_t d = 0; d < directions; ++d) {
-                const float* from =
-                    static_cast<const float*>(weights) + d * units * width;
-                float* const to =
-                    reinterpret_cast<float*>(packed) + d * stride();
-                gates.Pack(from, width, 1, to);
-                if (waits) {
-                  candidate.Pack(from + 2 * units, width, 1, to + gates.size());
-                }
-              }
-              return absl::OkStatus();
-            }};
-  }
-
-  const RecurrenceAttrs* attrs;
-  int64_t directions;
-  int64_t units;
   int64_t width;
-  bool waits;
   PackedMatrix gates;
-  PackedMatrix candidate;
+  PackedMatrix second;
 };
 
 std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   if (!IsTuned(op)) return std::nullopt;
-  return Layout(*target.kernels, op).packing();
+  const Layout layout(*target.kernels, op);
+  Packing packing = {layout.bytes()};
+  const float* recurrence = nullptr;
+  if (layout.projects()) {
+    recurrence = op.input(Lstm::kRecurrence).As<float>();
+    if (recurrence == nullptr) return std::nullopt;
+    packing.takes = {Lstm::kRecurrence};
+  }
+  packing.pack = [=](const void* first, std::byte* to) {
+    return layout.Pack(static_cast<const float*>(first), recurrence,
+                       reinterpret_cast<float*>(to));
+  };
+  return packing;
+}
+
+Ref ReadWeights(Planner& planner, const Node& node, const Layout& layout) {
+  if (planner.Prepacked(node) != nullptr) return planner.ReadPacked(node, {});
+  const Ref first = planner.ReadDense(node.inputs[1]);
+  const Ref recurrence = layout.projects()
+                             ? planner.ReadDense(node.inputs[Lstm::kRecurrence])
+                             : Ref();
+  const Ref packed = planner.Scratch(layout.bytes());
+  planner.Emit("pack", [=](const Frame& frame) {
+    return layout.Pack(frame.Get(first), frame.Get(recurrence),
+                       frame.Get(packed));
+  });
+  return packed;
 }
 
 class RecurrenceTask {
@@ -84,21 +143,31 @@ class RecurrenceTask {
   RecurrenceTask(Planner& planner, const OpView& op)
       : kernels_(&planner.kernels()),
         layout_(*kernels_, op),
-        sequences_(planner, op, layout_.directions, Input::kHidden),
+        weights_(ReadWeights(planner, op.node(), layout_)),
+        sequences_(planner, op, layout_.directions,
+                   IsLstm(op) ? int{Lstm::kHidden} : int{Input::kHidden}),
         gates_(planner.target(), layout_.gates, {layout_.units}),
-        candidate_(planner.target(), layout_.candidate, {layout_.width}),
-        weights_(planner.ReadPacked(op.node(), layout_.packing())) {
+        second_(planner.target(), layout_.second,
+                {layout_.projects() ? layout_.inputs : layout_.width}) {
     const Node& node = op.node();
-    projected_ = planner.ReadDense(node.inputs[Input::kProjected]);
-    bias_ = planner.ReadDense(node.inputs[Input::kBias]);
-    if (op.has_input(Input::kLengths)) {
-      lengths_ = planner.ReadDense(node.inputs[Input::kLengths]);
-      length_type_ = op.input(Input::kLengths).type;
+    const size_t step_bytes =
+        layout_.directions * sequences_.batch() * layout_.width * sizeof(float);
+    x_ = projected_ = planner.ReadDense(node.inputs[0]);
+    if (IsLstm(op)) {
+      projected_ = planner.Scratch(sequences_.steps() * step_bytes);
+      if (AttrsOf<LSTMAttrs>(node).has_bias) {
+        input_biases_ = planner.ReadDense(node.inputs[Lstm::kBias]);
+      }
+    } else {
+      bias_ = planner.ReadDense(node.inputs[Input::kBias]);
+      if (op.has_input(Input::kLengths)) {
+        lengths_ = planner.ReadDense(node.inputs[Input::kLengths]);
+        length_type_ = op.input(Input::kLengths).type;
+      }
     }
     y_ = planner.Write(node.outputs[0]).ref;
     y_size_ = op.output().size();
-    sums_ = planner.Scratch(layout_.directions * sequences_.batch() *
-                            layout_.width * sizeof(float));
+    sums_ = planner.Scratch(step_bytes);
   }
 
   absl::Status operator()(const Frame& frame) const {
@@ -107,7 +176,8 @@ class RecurrenceTask {
           CheckInRange("lengths", Length(frame, b), 0, sequences_.steps()));
     }
     if (!lengths_.is_null()) std::fill_n(frame.Get(y_), y_size_, 0.0F);
-    sequences_.Run(frame, layout_.stride(),
+    if (layout_.projects()) Project(frame);
+    sequences_.Run(frame, layout_.gates.size(),
                    [&](int64_t direction, Range sequences, int64_t step) {
                      Step(frame, direction, sequences, step);
                    });
@@ -115,6 +185,24 @@ class RecurrenceTask {
   }
 
  private:
+  void Project(const Frame& frame) const {
+    const int64_t width = layout_.width;
+    const int64_t rows = sequences_.steps() * sequences_.batch();
+    for (int64_t d = 0; d < layout_.directions && rows > 0; ++d) {
+      Finish both_biases;
+      if (!input_biases_.is_null()) {
+        both_biases = {frame.Get(input_biases_) + 2 * d * width,
+                       frame.Get(input_biases_) + (2 * d + 1) * width};
+      }
+      second_.MultiplyOnThreads(
+          {frame.Get(x_),
+           frame.Get(weights_) + d * layout_.stride() + layout_.gates.size(),
+           frame.Get(projected_) + d * width, layout_.directions * width,
+           both_biases},
+          rows, frame, {});
+    }
+  }
+
   int64_t Length(const Frame& frame, int64_t sequence) const {
     int64_t length = sequences_.steps();
     if (!lengths_.is_null()) {
@@ -145,8 +233,9 @@ class RecurrenceTask {
     float* const all_sums = frame.Get(sums_) + first * width;
     const float* const weights =
         frame.Get(weights_) + direction * layout_.stride();
-    const float* const bias = frame.Get(bias_) + direction * width;
-    const bool backward = direction == 1 || layout_.attrs->reverse;
+    const float* const bias =
+        bias_.is_null() ? nullptr : frame.Get(bias_) + direction * width;
+    const bool backward = direction == 1 || layout_.reverse;
     // Calls body(sequence, time, input, sums, hidden) for those not yet ended.
     const auto for_each = [&](const auto& body) {
       for (int64_t b = sequences.begin; b < sequences.end; ++b) {
@@ -160,7 +249,7 @@ class RecurrenceTask {
       }
     };
     gates_.Multiply({hiddens, weights, all_sums, width, {bias}}, sequences);
-    const CellKind cell = layout_.attrs->cell;
+    const CellKind cell = layout_.cell;
     if (cell == CellKind::kGru) {
       // The reset gate gives way to its product with the state or the
       // candidate.
@@ -175,12 +264,12 @@ class RecurrenceTask {
       });
     }
     if (layout_.waits) {
-      candidate_.Multiply({all_sums + units,
-                           weights + layout_.gates.size(),
-                           all_sums + 2 * units,
-                           width,
-                           {bias + 2 * units}},
-                          sequences);
+      second_.Multiply({all_sums + units,
+                        weights + layout_.gates.size(),
+                        all_sums + 2 * units,
+                        width,
+                        {bias + 2 * units}},
+                       sequences);
     }
     for_each([&](int64_t b, int64_t time, const float* input, float* sums,
                  float* hidden) {
@@ -195,18 +284,23 @@ class RecurrenceTask {
         kernels_->lstm_cell(sums, sequences_.cell(frame) + (first + b) * units,
                             hidden, units);
       }
-      std::copy_n(hidden, units,
-                  frame.Get(y_) +
-                      (time * layout_.directions * batch + first + b) * units);
+      // LSTM has the directions inside the batch.
+      const int64_t row =
+          layout_.projects() ? b * layout_.directions + direction : first + b;
+      std::copy_n(
+          hidden, units,
+          frame.Get(y_) + (time * layout_.directions * batch + row) * units);
     });
   }
 
   const Kernels* kernels_;
   Layout layout_;
+  Ref weights_;
   Sequences sequences_;
   Gemm gates_;
-  Gemm candidate_;
-  Ref weights_;
+  Gemm second_;
+  Ref x_;
+  Ref input_biases_;
   Ref projected_;
   Ref bias_;
   Ref lengths_;
@@ -218,11 +312,12 @@ class RecurrenceTask {
 
 bool Lower(Planner& planner, const OpView& op) {
   if (!IsTuned(op)) return false;
-  planner.Emit("recurrence", RecurrenceTask(planner, op));
+  planner.Emit(IsLstm(op) ? "lstm" : "recurrence", RecurrenceTask(planner, op));
   return true;
 }
 
-constexpr Lowering kLowerings[] = {{kOpRecurrence, Lower, PackWeights}};
+constexpr Lowering kLowerings[] = {{kOpRecurrence, Lower, PackWeights},
+                                   {OH_NN_OPS_LSTM, Lower, PackWeights}};
 
 }  // namespace
 

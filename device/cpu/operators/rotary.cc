@@ -1,7 +1,7 @@
 #include "device/cpu/operators/lines.h"
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/matrices.h"
-#include "ops/extension_types.h"
+#include "ops/nn/transformer.h"
 
 namespace nnrt::cpu {
 
@@ -9,9 +9,16 @@ namespace {
 
 constexpr int64_t kRotaryCost = 8;
 
-// The compiler vectorises this.
-void Turn(const float* x, const float* cos, const float* sin,
-          float* __restrict y, int64_t half) {
+void TurnNeighbours(const float* x, const float* cos, const float* sin,
+                    float* __restrict y, int64_t pairs) {
+  for (int64_t i = 0; i < 2 * pairs; i += 2) {
+    y[i] = x[i] * cos[i] - x[i + 1] * sin[i];
+    y[i + 1] = x[i + 1] * cos[i + 1] + x[i] * sin[i + 1];
+  }
+}
+
+void TurnHalves(const float* x, const float* cos, const float* sin,
+                float* __restrict y, int64_t half) {
   for (int64_t i = 0; i < half; ++i) {
     y[i] = x[i] * cos[i] - x[half + i] * sin[i];
   }
@@ -41,9 +48,11 @@ bool LowerRotary(Planner& planner, const OpView& op) {
   const Matrices cos = as_rows(planner.Read(op.node().inputs[1]));
   const Matrices sin = as_rows(planner.Read(op.node().inputs[2]));
   const Matrices y = as_rows(planner.WriteRows(op.node().outputs[0]));
+  const auto turn =
+      AttrsOf<RotaryAttrs>(op.node()).interleaved ? TurnNeighbours : TurnHalves;
   EmitLines(planner, "rotary", {.count = rows.NumElements(), .width = width},
             kRotaryCost, [=](const Frame& frame, int64_t row) {
-              Turn(x.Get(frame, row), cos.Get(frame, row), sin.Get(frame, row),
+              turn(x.Get(frame, row), cos.Get(frame, row), sin.Get(frame, row),
                    y.Get(frame, row), width / 2);
             });
   return true;

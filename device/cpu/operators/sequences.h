@@ -1,4 +1,3 @@
-// What the two recurrent operators share.
 #ifndef NNRT_DEVICE_CPU_OPERATORS_SEQUENCES_H_
 #define NNRT_DEVICE_CPU_OPERATORS_SEQUENCES_H_
 

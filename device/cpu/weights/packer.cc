@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 #include <new>
@@ -18,16 +19,23 @@ constexpr int kLayoutVersion = 2;
 
 }  // namespace
 
-void Packer::Add(const Node& node, const Tensor& weights, Packing packing,
+void Packer::Add(const Graph& graph, const Node& node, Packing packing,
                  PackedWeights* result) {
-  const auto [entry, is_new] = positions_.try_emplace(
-      absl::StrCat(BuilderOf(node).Key(), weights.View().ToString(),
-                   reinterpret_cast<uintptr_t>(weights.data.data()), " ",
-                   packing.variant, ToString(packing.details)),
-      jobs_.size());
+  std::string key = absl::StrCat(BuilderOf(node).Key(), packing.variant,
+                                 ToString(packing.details));
+  std::vector<Buffer> originals;
+  const auto take = [&](int input) {
+    const Tensor& tensor = graph.tensors[node.inputs[input]];
+    absl::StrAppend(&key, " ", input, tensor.View().ToString(),
+                    reinterpret_cast<uintptr_t>(tensor.data.data()));
+    originals.push_back(tensor.data);
+  };
+  take(1);
+  std::ranges::for_each(packing.takes, take);
+  const auto [entry, is_new] = positions_.try_emplace(key, jobs_.size());
   if (is_new) {
     absl::StrAppend(&layout_, " ", packing.variant, ":", packing.bytes);
-    jobs_.push_back({std::move(packing), weights.data});
+    jobs_.push_back({std::move(packing), std::move(originals)});
   } else {
     absl::StrAppend(&layout_, " =", entry->second);
   }
@@ -36,7 +44,7 @@ void Packer::Add(const Node& node, const Tensor& weights, Packing packing,
 
 // An exception must not leave a worker thread.
 absl::Status Packer::Job::Pack(std::byte* packed) const try {
-  return packing.pack(weights.data(), packed + offset);
+  return packing.pack(originals[0].data(), packed + offset);
 } catch (const std::bad_alloc&) {
   return {absl::StatusCode::kResourceExhausted, ""};  // Text would allocate.
 }
@@ -45,7 +53,7 @@ absl::Status Packer::RunJobs(const Target& target, std::byte* packed) {
   // Where packing enlarges the weights, memory peaks at the end. A network's
   // largest weights come last, and should be freed by then.
   size_t before = 0;
-  for (const Job& job : jobs_) before += job.weights.size();
+  for (const Job& job : jobs_) before += job.originals[0].size();
   const bool backwards = jobs_.back().offset > before;
   std::mutex mutex;
   absl::Status result;
@@ -57,7 +65,7 @@ absl::Status Packer::RunJobs(const Target& target, std::byte* packed) {
         const size_t end = job.offset + job.packing.bytes;
         std::memset(packed + end, 0, RoundUp(end, kAlignment) - end);
         const absl::Status status = job.Pack(packed);
-        job.weights = {};
+        job.originals.clear();
         const std::lock_guard lock(mutex);
         result.Update(status);
       });

@@ -12,7 +12,7 @@
 
 namespace nnrt::cpu {
 
-// How a kernel wants a node's weights, which are always input 1.
+// How a kernel wants a node's weights, which are input 1.
 struct Packing {
   size_t bytes = 0;
   // Tells the operator's layouts apart.
@@ -21,6 +21,9 @@ struct Packing {
   // What `pack` depends on besides the weights, the node's attributes and the
   // variant. Nodes that are alike in all of these share their packed weights.
   std::vector<int64_t> details;
+  // Other constant inputs, which `pack` reads where they are and the kernel
+  // then does without.
+  std::vector<int> takes;
 };
 
 struct PackedWeights {
@@ -31,7 +34,7 @@ struct PackedWeights {
 class Packer {
  public:
   // Run will fill in `result`.
-  void Add(const Node& node, const Tensor& weights, Packing packing,
+  void Add(const Graph& graph, const Node& node, Packing packing,
            PackedWeights* result);
 
   // Lets go of each original once it is packed. `cache` may hold what this gave
@@ -41,7 +44,8 @@ class Packer {
  private:
   struct Job {
     Packing packing;
-    Buffer weights;
+    // The weights, and then what else it takes.
+    std::vector<Buffer> originals;
     std::vector<PackedWeights*> results;
     size_t offset = 0;
 

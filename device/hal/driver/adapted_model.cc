@@ -1,10 +1,10 @@
 #include "device/hal/driver/adapted_model.h"
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "device/hal/dim_range.h"
+#include "device/hal/driver/adapted_execution.h"
 #include "device/hal/driver/call.h"
 #include "device/hal/driver/graph_export.h"
 #include "device/hal/driver/graph_import.h"
@@ -36,23 +36,6 @@ class ExportedOptions {
   NNRT_CompileOptions exported_ = {};
 };
 
-NNRT_RunTensor Export(const TensorView& view) {
-  NNRT_RunTensor tensor = {.struct_size = sizeof tensor,
-                           .type = static_cast<int32_t>(view.type),
-                           .rank = view.shape.rank(),
-                           .dims = view.shape.dims().data(),
-                           .data = view.data,
-                           .data_size = view.bytes(),
-                           .fd = -1};
-  const std::optional<SharedMemory::Region> region =
-      SharedMemory::Lend(view.data, tensor.data_size);
-  if (region && region->HasDescriptor()) {
-    tensor.fd = region->fd;
-    tensor.fd_offset = region->offset + (view.As<std::byte>() - region->data);
-  }
-  return tensor;
-}
-
 template <std::vector<Tensor> Interface::*kOperands>
 void AddOperand(NNRT_Call* call, const NNRT_GraphTensor* given) {
   Call::Serve<Interface>(call, [&](Interface& interface) -> absl::Status {
@@ -61,88 +44,6 @@ void AddOperand(NNRT_Call* call, const NNRT_GraphTensor* given) {
     return absl::OkStatus();
   });
 }
-
-class AdaptedExecution final : public Execution {
- public:
-  AdaptedExecution(const NNRT_Driver& table, void* model,
-                   const Interface& interface)
-      : table_(table),
-        model_(model),
-        interface_(interface),
-        inputs_(interface.inputs.size()),
-        outputs_(interface.outputs.size()) {
-    for (const NNRT_RunTensor& input : inputs_) input_list_.push_back(&input);
-  }
-  AdaptedExecution(const AdaptedExecution&) = delete;
-  AdaptedExecution& operator=(const AdaptedExecution&) = delete;
-  ~AdaptedExecution() override {
-    if (has_handle_) table_.release_execution(handle_);
-  }
-
-  absl::Status Create() {
-    if (table_.create_execution == nullptr) return absl::OkStatus();
-    NNRT_CreateExecutionArgs args = {.model = model_};
-    Call call;
-    absl::Status status = call.Invoke(table_.create_execution, args);
-    handle_ = args.execution;
-    has_handle_ = call.entry_succeeded();
-    return status;
-  }
-
-  absl::Status Run(absl::Span<const TensorView> inputs,
-                   absl::Span<OutputBuffer> outputs,
-                   const StopToken& stop) override {
-    for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i] = Export(inputs[i]);
-    for (NNRT_RunTensor& output : outputs_) output = {};
-    buffers_ = outputs;
-    NNRT_RunArgs args = {.model = model_,
-                         .execution = handle_,
-                         .input_count = input_list_.size(),
-                         .inputs = input_list_.data(),
-                         .output_count = outputs_.size(),
-                         .claim_output = ClaimOutput};
-    NNRT_RETURN_IF_ERROR(Call(this, &stop).Invoke(table_.run, args));
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      if (outputs_[i].data == nullptr) {
-        return absl::InternalError(
-            absl::StrCat("the driver gave no result for output ", i));
-      }
-    }
-    return absl::OkStatus();
-  }
-
- private:
-  static const NNRT_RunTensor* ClaimOutput(NNRT_Call* call, size_t index,
-                                           int32_t rank, const int64_t* dims) {
-    const NNRT_RunTensor* claimed = nullptr;
-    Call::Serve<AdaptedExecution>(
-        call, [&](AdaptedExecution& self) -> absl::Status {
-          NNRT_ASSIGN_OR_RETURN(Shape shape, ImportShape(rank, dims));
-          NNRT_ASSIGN_OR_RETURN(
-              const TensorView like,
-              OutputOfShape(self.interface_, index, std::move(shape)));
-          // A second claim could free the memory of the first.
-          if (self.outputs_[index].data != nullptr) {
-            return InvalidError("it claimed output ", index, " twice");
-          }
-          NNRT_RETURN_IF_ERROR(self.buffers_[index].Claim(like));
-          self.outputs_[index] = Export(self.buffers_[index].view());
-          claimed = &self.outputs_[index];
-          return absl::OkStatus();
-        });
-    return claimed;
-  }
-
-  const NNRT_Driver& table_;
-  void* const model_;
-  const Interface& interface_;
-  void* handle_ = nullptr;
-  bool has_handle_ = false;
-  std::vector<NNRT_RunTensor> inputs_;
-  std::vector<const NNRT_RunTensor*> input_list_;
-  std::vector<NNRT_RunTensor> outputs_;
-  absl::Span<OutputBuffer> buffers_;
-};
 
 }  // namespace
 
@@ -224,10 +125,7 @@ absl::Status AdaptedModel::ReadRanges() {
 
 absl::StatusOr<std::unique_ptr<Execution>> AdaptedModel::CreateExecution()
     const {
-  auto execution =
-      std::make_unique<AdaptedExecution>(table_, handle_, interface_);
-  NNRT_RETURN_IF_ERROR(execution->Create());
-  return execution;
+  return AdaptExecution(table_, handle_, interface_);
 }
 
 absl::StatusOr<Buffer> AdaptedModel::ExportCache() const {

@@ -1,4 +1,4 @@
-// A driver's model and executions behind the HAL.
+// A driver's model behind the HAL.
 #ifndef NNRT_DEVICE_HAL_DRIVER_ADAPTED_MODEL_H_
 #define NNRT_DEVICE_HAL_DRIVER_ADAPTED_MODEL_H_
 

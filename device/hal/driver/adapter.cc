@@ -23,6 +23,7 @@ absl::Status CheckTable(const NNRT_Driver& table) {
                             NNRT_DRIVER_ABI_MAJOR, ".", NNRT_DRIVER_ABI_MINOR);
   }
   const bool compiles = table.prepare != nullptr;
+  const bool keeps_states = table.keep_state != nullptr;
   const std::pair<const char*, bool> needs[] = {
       {"list_devices", table.list_devices != nullptr},
       {"prepare", compiles || table.prepare_offline != nullptr},
@@ -30,7 +31,11 @@ absl::Status CheckTable(const NNRT_Driver& table) {
       {"release_model", table.release_model != nullptr},
       {"release_execution",
        table.create_execution == nullptr || table.release_execution != nullptr},
-      {"run", table.run != nullptr}};
+      {"run", table.run != nullptr},
+      {"create_execution", !keeps_states || table.create_execution != nullptr},
+      {"write_state", !keeps_states || table.write_state != nullptr},
+      {"read_state", !keeps_states || table.read_state != nullptr},
+      {"cut_state", !keeps_states || table.cut_state != nullptr}};
   for (const auto& [entry, is_met] : needs) {
     if (!is_met) return InvalidError("its table lacks '", entry, "'");
   }

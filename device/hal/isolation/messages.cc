@@ -172,6 +172,14 @@ absl::StatusOr<Shape> ReadShape(absl::Span<const int64_t> dims) {
   return ImportShape(static_cast<int32_t>(dims.size()), dims.data());
 }
 
+absl::StatusOr<Buffer> MapValue(const Descriptors& files,
+                                const TensorView& like) {
+  if (files.size() != 1) return InvalidError("a value's file is missing");
+  NNRT_ASSIGN_OR_RETURN(Buffer bytes, MapSealedFile(files[0]));
+  if (bytes.size() == like.bytes()) return bytes;
+  return InvalidError(bytes.size(), " bytes do not fit ", like.ToString());
+}
+
 absl::Status ReadResults(const wire::Reply& in, const Descriptors& files,
                          const Interface& interface,
                          absl::Span<const OutputRoom> rooms,
@@ -185,6 +193,10 @@ absl::Status ReadResults(const wire::Reply& in, const Descriptors& files,
     NNRT_ASSIGN_OR_RETURN(Shape shape, ReadShape(in.results(i).dims()));
     NNRT_ASSIGN_OR_RETURN(const TensorView like,
                           OutputOfShape(interface, i, std::move(shape)));
+    if (rooms[i].is_state) {
+      outputs[i].Describe(like);
+      continue;
+    }
     Buffer result(nullptr, rooms[i].data, rooms[i].capacity);
     if (like.bytes() > result.size() && file != files.end()) {
       NNRT_ASSIGN_OR_RETURN(result, MapSealedFile(*file++));

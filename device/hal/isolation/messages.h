@@ -38,10 +38,16 @@ absl::StatusOr<Interface> ReadInterface(const wire::Model& in,
 
 absl::StatusOr<Shape> ReadShape(absl::Span<const int64_t> dims);
 
+// The elements of a tensor like `like`, from the one file of a message.
+absl::StatusOr<Buffer> MapValue(const Descriptors& files,
+                                const TensorView& like);
+
 // Where the host was told to put an output.
 struct OutputRoom {
   const std::byte* data = nullptr;
   size_t capacity = 0;
+  // It stays in the host.
+  bool is_state = false;
 };
 
 // Claims each output and, unless the result is in place, fills it from its room

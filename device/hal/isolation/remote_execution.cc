@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/hal/isolation/remote_state.h"
+
 namespace nnrt::driver {
 
 namespace {
@@ -34,11 +36,21 @@ absl::Status StagingError() {
 RemoteExecution::RemoteExecution(Line line, const Interface& interface)
     : line_(std::move(line)),
       interface_(interface),
-      rooms_(interface.outputs.size()) {
+      rooms_(interface.outputs.size()),
+      states_(interface.inputs.size()) {
   for (const Tensor& output : interface.outputs) {
     expected_sizes_.push_back(output.shape.IsStatic() ? output.View().bytes()
                                                       : 0);
   }
+}
+
+absl::StatusOr<std::unique_ptr<State>> RemoteExecution::KeepState(
+    size_t input, size_t output, const TensorView& first) {
+  auto state = std::make_unique<RemoteState>(line_, input, output, first);
+  NNRT_RETURN_IF_ERROR(state->Keep(first));
+  states_[input] = state.get();
+  rooms_[output].is_state = true;
+  return state;
 }
 
 bool RemoteExecution::Share(const void* data, size_t size, bool writable,
@@ -68,6 +80,10 @@ absl::Status RemoteExecution::PlaceInputs(absl::Span<const TensorView> inputs) {
   size_t size = 0;
   for (const TensorView& input : inputs) {
     wire::Operand& operand = *run_.add_inputs();
+    if (const State* state = states_[run_.inputs_size() - 1]) {
+      operand.set_slot(state->slot());
+      continue;
+    }
     operand.mutable_dims()->Add(input.shape.dims().begin(),
                                 input.shape.dims().end());
     if (Share(input.data, input.bytes(), false, operand)) continue;
@@ -109,6 +125,7 @@ absl::Status RemoteExecution::PlaceOutputs(absl::Span<OutputBuffer> outputs) {
   for (int i = 0; i < std::ssize(outputs); ++i) {
     wire::Operand& operand = *run_.add_outputs();
     OutputRoom& room = rooms_[i];
+    if (room.is_state) continue;
     NNRT_ASSIGN_OR_RETURN(room, OfferedRoom(i, outputs[i]));
     if (!Share(room.data, room.capacity, true, operand)) {
       staged_.push_back(i);

@@ -26,6 +26,8 @@ class RemoteExecution final : public Execution {
   absl::Status Run(absl::Span<const TensorView> inputs,
                    absl::Span<OutputBuffer> outputs,
                    const StopToken& stop) override;
+  absl::StatusOr<std::unique_ptr<State>> KeepState(
+      size_t input, size_t output, const TensorView& first) override;
 
  private:
   struct Mapping {
@@ -61,6 +63,8 @@ class RemoteExecution final : public Execution {
   // The positions of the operands that are staged.
   std::vector<int> staged_;
   std::vector<OutputRoom> rooms_;
+  // By input.
+  std::vector<const State*> states_;
   // By output, its static size or else its largest so far.
   std::vector<size_t> expected_sizes_;
 };

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <map>
 #include <memory>
 #include <new>
 #include <string>
@@ -41,6 +42,27 @@ struct Model {
   // Without data.
   std::vector<TensorView> outputs;
 };
+
+struct Executor {
+  struct Pair {
+    size_t input;
+    std::unique_ptr<State> state;
+  };
+
+  State& StateOf(const NNRT_StateArgs& args) const {
+    return *by_output.at(args.output).state;
+  }
+
+  std::unique_ptr<Execution> execution;
+  std::map<size_t, Pair> by_output;
+};
+
+Executor& ExecutorOf(void* handle) { return *static_cast<Executor*>(handle); }
+
+TensorView ViewOf(const NNRT_RunTensor& tensor) {
+  return {static_cast<DataType>(tensor.type),
+          Shape(absl::MakeConstSpan(tensor.dims, tensor.rank)), tensor.data};
+}
 
 // A faulty profile still lists the device, so that its use can name the fault.
 absl::Status ListDevices(NNRT_Call* call, NNRT_ListDevicesArgs* args) {
@@ -112,7 +134,7 @@ absl::Status CreateExecution(NNRT_Call* /*call*/,
   NNRT_ASSIGN_OR_RETURN(
       std::unique_ptr<Execution> execution,
       static_cast<Model*>(args->model)->prepared->CreateExecution());
-  args->execution = execution.release();
+  args->execution = new Executor{std::move(execution)};
   return absl::OkStatus();
 }
 
@@ -135,29 +157,64 @@ absl::Status Run(NNRT_Call* call, NNRT_RunArgs* args) {
   std::vector<TensorView> inputs;
   for (const NNRT_RunTensor* input :
        absl::MakeConstSpan(args->inputs, args->input_count)) {
-    inputs.push_back({static_cast<DataType>(input->type),
-                      Shape(absl::MakeConstSpan(input->dims, input->rank)),
-                      input->data});
+    inputs.push_back(ViewOf(*input));
   }
+  const auto& [execution, states] = ExecutorOf(args->execution);
   // Only an output whose shape is known already can be written in place.
   std::vector<OutputBuffer> results(declared.size());
   for (size_t i = 0; i < results.size(); ++i) {
-    if (!declared[i].shape.IsStatic()) continue;
+    if (!declared[i].shape.IsStatic() || states.contains(i)) continue;
     NNRT_ASSIGN_OR_RETURN(void* const memory,
                           ClaimOutput(call, *args, i, declared[i].shape));
     results[i].Offer(memory, declared[i].bytes());
   }
-  NNRT_RETURN_IF_ERROR(
-      static_cast<Execution*>(args->execution)
-          ->Run(inputs, absl::MakeSpan(results), StopToken(ShouldStop, call)));
+  for (const auto& [output, pair] : states) {
+    NNRT_RETURN_IF_ERROR(pair.state->Select(args->inputs[pair.input]->slot));
+    pair.state->Bind(inputs[pair.input], results[output]);
+  }
+  NNRT_RETURN_IF_ERROR(execution->Run(inputs, absl::MakeSpan(results),
+                                      StopToken(ShouldStop, call)));
+  for (const auto& [output, pair] : states) {
+    NNRT_RETURN_IF_ERROR(
+        ClaimOutput(call, *args, output, results[output].view().shape)
+            .status());
+    NNRT_RETURN_IF_ERROR(pair.state->Take(results[output]));
+  }
   for (size_t i = 0; i < results.size(); ++i) {
-    if (declared[i].shape.IsStatic()) continue;
+    if (declared[i].shape.IsStatic() || states.contains(i)) continue;
     const TensorView& result = results[i].view();
     NNRT_ASSIGN_OR_RETURN(void* const memory,
                           ClaimOutput(call, *args, i, result.shape));
     std::memcpy(memory, result.data, result.bytes());
   }
   return absl::OkStatus();
+}
+
+absl::Status KeepState(NNRT_Call* /*call*/, NNRT_StateArgs* args) {
+  Executor& executor = ExecutorOf(args->execution);
+  NNRT_ASSIGN_OR_RETURN(std::unique_ptr<State> state,
+                        executor.execution->KeepState(args->input, args->output,
+                                                      ViewOf(*args->value)));
+  executor.by_output[args->output] = {args->input, std::move(state)};
+  return absl::OkStatus();
+}
+
+absl::Status WriteState(NNRT_Call* /*call*/, NNRT_StateArgs* args) {
+  State& state = ExecutorOf(args->execution).StateOf(*args);
+  NNRT_RETURN_IF_ERROR(state.Select(1 - args->value->slot));
+  return state.Write(ViewOf(*args->value));
+}
+
+absl::Status ReadState(NNRT_Call* /*call*/, NNRT_StateArgs* args) {
+  State& state = ExecutorOf(args->execution).StateOf(*args);
+  NNRT_RETURN_IF_ERROR(state.Select(args->value->slot));
+  return state.Read(args->value->data);
+}
+
+absl::Status CutState(NNRT_Call* /*call*/, NNRT_StateArgs* args) {
+  State& state = ExecutorOf(args->execution).StateOf(*args);
+  NNRT_RETURN_IF_ERROR(state.Select(1 - args->value->slot));
+  return state.Cut(args->axis, args->value->dims[args->axis]);
 }
 
 OH_NN_ReturnCode CodeOf(const absl::Status& failure) {
@@ -194,8 +251,12 @@ constexpr NNRT_Driver kDriver = {.struct_size = sizeof(NNRT_Driver),
                                  .export_cache = Entry<ExportCache>,
                                  .release_model = Release<Model>,
                                  .create_execution = Entry<CreateExecution>,
-                                 .release_execution = Release<Execution>,
-                                 .run = Entry<Run>};
+                                 .release_execution = Release<Executor>,
+                                 .run = Entry<Run>,
+                                 .keep_state = Entry<KeepState>,
+                                 .write_state = Entry<WriteState>,
+                                 .read_state = Entry<ReadState>,
+                                 .cut_state = Entry<CutState>};
 
 }  // namespace
 

@@ -20,13 +20,14 @@ using Complexes = absl::Span<Complex>;
 // power of two becomes a convolution of such a length, after Bluestein.
 class Transform {
  public:
-  static absl::StatusOr<Transform> Make(const KernelContext& op,
-                                        size_t length) {
+  static absl::StatusOr<Transform> Make(const KernelContext& op, size_t length,
+                                        size_t parts) {
     const size_t size =
         std::has_single_bit(length) ? length : std::bit_ceil(2 * length - 1);
     Transform made;
     made.stop_ = &op.environment().stop();
-    NNRT_ASSIGN_OR_RETURN(made.values_, op.Scratch<Complex>(size));
+    NNRT_ASSIGN_OR_RETURN(made.values_, op.Scratch<Complex>(parts * size));
+    made.size_ = size;
     NNRT_ASSIGN_OR_RETURN(made.roots_, op.Scratch<Complex>(size / 2));
     for (size_t i = 0; i < size / 2; ++i) made.roots_[i] = Root(i, size);
     if (size == length) return made;
@@ -43,19 +44,18 @@ class Transform {
   }
 
   // Holds the signal before Run, with zeros after it, and then the spectrum.
-  Complexes values() const { return values_; }
+  Complexes values(size_t part) const {
+    return values_.subspan(part * size_, size_);
+  }
 
-  void Run() const {
-    for (size_t i = 0; i < chirp_.size(); ++i) values_[i] *= chirp_[i];
-    Butterflies(values_);
+  void Run(Complexes x) const {
+    for (size_t i = 0; i < chirp_.size(); ++i) x[i] *= chirp_[i];
+    Butterflies(x);
     if (chirp_.empty()) return;
-    for (size_t i = 0; i < values_.size(); ++i) {
-      values_[i] = std::conj(values_[i] * filter_[i]);
-    }
-    Butterflies(values_);
-    for (size_t i = 0; i < chirp_.size(); ++i) {
-      values_[i] = std::conj(values_[i]) * chirp_[i];
-    }
+    for (size_t i = 0; i < x.size(); ++i) x[i] = std::conj(x[i] * filter_[i]);
+    Butterflies(x);
+    for (size_t i = 0; i < chirp_.size(); ++i)
+      x[i] = std::conj(x[i]) * chirp_[i];
   }
 
  private:
@@ -85,6 +85,7 @@ class Transform {
   }
 
   const StopToken* stop_ = nullptr;
+  size_t size_ = 0;
   Complexes values_;
   Complexes roots_;
   Complexes chirp_;
@@ -105,17 +106,18 @@ absl::Status TransformLines(const KernelContext& op) {
   const int64_t given = std::min(in.extent, mirrors ? length / 2 + 1 : length);
   const double sign = inverse ? -1 : 1;
   const double divisor = inverse ? static_cast<double>(length) : 1;
-  NNRT_ASSIGN_OR_RETURN(const Transform transform, Transform::Make(op, length));
-  const Complexes values = transform.values();
-  for (int64_t line = 0; line < out.lines(); ++line) {
+  const ParallelFor loop(op, out.lines(),
+                         static_cast<double>(length) * std::log2(length));
+  NNRT_ASSIGN_OR_RETURN(const Transform transform,
+                        Transform::Make(op, length, loop.parts()));
+  const auto transform_line = [&](int64_t line, Complexes values) {
     std::fill(values.begin(), values.end(), 0);
     for (int64_t i = 0; i < given; ++i) {
       const T* from = op.In<T>(0) + in.At(line, i) * x.back();
       values[i] = {from[0], x.back() == 2 ? sign * from[1] : 0};
       if (mirrors && i > 0) values[length - i] = std::conj(values[i]);
     }
-    transform.Run();
-    NNRT_RETURN_IF_ERROR(op.CheckStop());
+    transform.Run(values);
     // These bins of a real signal are real, and a phase would show any residue.
     if (x.back() == 1) {
       values[0].imag(0);
@@ -126,8 +128,13 @@ absl::Status TransformLines(const KernelContext& op) {
       to[0] = static_cast<T>(values[i].real() / divisor);
       if (!mirrors) to[1] = static_cast<T>(sign * values[i].imag() / divisor);
     }
-  }
-  return absl::OkStatus();
+  };
+  return loop.Run([&](ParallelFor::Items lines) {
+    for (int64_t line = lines.begin; line < lines.end; ++line) {
+      transform_line(line, transform.values(lines.part));
+    }
+    return op.CheckStop();
+  });
 }
 
 absl::Status Fourier(const KernelContext& op) {

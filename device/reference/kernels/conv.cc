@@ -44,12 +44,12 @@ absl::Status Conv(const KernelContext& op) {
   NNRT_ASSIGN_OR_RETURN(const Window window, ConvWindow(op));
   const Fuse fuse = op.attrs<ConvAttrs>().activation;
   return ForFloats(op.input(0).type, [&]<typename T>() {
-    for (Walk<0> at(op.output().shape, {}); at; ++at) {
-      if (at.index()[3] == 0) NNRT_RETURN_IF_ERROR(op.CheckStop());
-      op.Out<T>()[at.position()] =
-          static_cast<T>(Activate(fuse, ConvolveAt<T>(op, window, at.index())));
-    }
-    return absl::OkStatus();
+    return WalkInParallel<0>(
+        op, op.output().shape, {},
+        static_cast<double>(op.shape(1).Product(1, 4)), [&](const Walk<0>& at) {
+          op.Out<T>()[at.position()] = static_cast<T>(
+              Activate(fuse, ConvolveAt<T>(op, window, at.index())));
+        });
   });
 }
 

@@ -36,11 +36,13 @@ absl::Status FindFirst(const KernelContext& op, const TopKAttrs& attrs,
   const AroundAxis from(x.shape, attrs.axis);
   AroundAxis to = from;
   to.extent = op.output().size() / from.lines();
-  NNRT_ASSIGN_OR_RETURN(const auto order, op.Scratch<int64_t>(from.extent));
-  const auto best = order.first(to.extent);
+  const ParallelFor loop(op, from.lines(), static_cast<double>(from.extent));
+  NNRT_ASSIGN_OR_RETURN(const auto orders,
+                        op.Scratch<int64_t>(loop.parts() * from.extent));
   const size_t size = SizeOf(x.type);
-  Pace pace(op);
-  for (int64_t line = 0; line < from.lines(); ++line) {
+  const auto sort_line = [&](int64_t line, absl::Span<int64_t> order) {
+    const auto best = order.first(to.extent);
+    Pace pace(op);
     const std::byte* first = x.At(from.At(line, 0));
     std::iota(order.begin(), order.end(), int64_t{0});
     NNRT_RETURN_IF_ERROR(SortFirst(
@@ -57,8 +59,15 @@ absl::Status FindFirst(const KernelContext& op, const TopKAttrs& attrs,
                     x.At(from.At(line, best[i])), size);
       }
     }
-  }
-  return absl::OkStatus();
+    return absl::OkStatus();
+  };
+  return loop.Run([&](ParallelFor::Items lines) {
+    for (int64_t line = lines.begin; line < lines.end; ++line) {
+      NNRT_RETURN_IF_ERROR(sort_line(
+          line, orders.subspan(lines.part * from.extent, from.extent)));
+    }
+    return absl::OkStatus();
+  });
 }
 
 absl::Status TopK(const KernelContext& op) {

@@ -29,13 +29,13 @@ absl::Status MatMul(const KernelContext& op) {
   b_strides.insert(b_strides.end(), {0, b.column_stride});
   const Fuse fuse = op.attrs<MatMulAttrs>().activation;
   return ForNumbers(op.input(0).type, [&]<typename T>() {
-    for (Walk<2> at(shape, {a_strides, b_strides}); at; ++at) {
-      if (at.index().back() == 0) NNRT_RETURN_IF_ERROR(op.CheckStop());
-      const auto sum = Dot(op.In<T>(0) + at[0], a.column_stride,
-                           op.In<T>(1) + at[1], b.row_stride, a.columns);
-      op.Out<T>()[at.position()] = Activate(fuse, static_cast<T>(sum));
-    }
-    return absl::OkStatus();
+    return WalkInParallel<2>(
+        op, shape, {a_strides, b_strides}, static_cast<double>(a.columns),
+        [&](const Walk<2>& at) {
+          const auto sum = Dot(op.In<T>(0) + at[0], a.column_stride,
+                               op.In<T>(1) + at[1], b.row_stride, a.columns);
+          op.Out<T>()[at.position()] = Activate(fuse, static_cast<T>(sum));
+        });
   });
 }
 
@@ -45,15 +45,14 @@ absl::Status FullConnection(const KernelContext& op) {
   const bool adds_bias = FullConnectionBuilder::AddsBias(op);
   const Fuse fuse = op.attrs<FullConnectionAttrs>().activation;
   return ForFloats(op.input(0).type, [&]<typename T>() {
-    for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
-      const int64_t unit = i % units;
-      if (unit == 0) NNRT_RETURN_IF_ERROR(op.CheckStop());
-      const double sum = Dot(op.In<T>(0) + i / units * depth, 1,
-                             op.In<T>(1) + unit * depth, 1, depth);
-      op.Out<T>()[i] = static_cast<T>(
-          Activate(fuse, adds_bias ? sum + op.In<T>(2)[unit] : sum));
-    }
-    return absl::OkStatus();
+    return CountInParallel(
+        op, op.output().size(), static_cast<double>(depth), [&](int64_t i) {
+          const int64_t unit = i % units;
+          const double sum = Dot(op.In<T>(0) + i / units * depth, 1,
+                                 op.In<T>(1) + unit * depth, 1, depth);
+          op.Out<T>()[i] = static_cast<T>(
+              Activate(fuse, adds_bias ? sum + op.In<T>(2)[unit] : sum));
+        });
   });
 }
 

@@ -89,6 +89,32 @@ double MeanOrNorm(const PatchAttrs& attrs, const WindowAxes& axes,
               : sum / std::max(attrs.count_pads ? padded : inside, 1.0);
 }
 
+template <typename T>
+absl::Status PoolPlane(const KernelContext& op, const WindowAxes& axes,
+                       int64_t plane) {
+  const auto& attrs = op.attrs<PatchAttrs>();
+  const int64_t start = plane * op.shape(0).Product(2, op.shape(0).rank());
+  const T* image = op.In<T>(0) + start;
+  const Shape places = Places(axes);
+  int64_t out = plane * places.NumElements();
+  for (Walk<0> at(places, {}); at; ++at, ++out) {
+    NNRT_RETURN_IF_ERROR(op.CheckStop());
+    if (attrs.kind != PoolKind::kMax) {
+      op.Out<T>()[out] =
+          static_cast<T>(MeanOrNorm(attrs, axes, at.index(), image));
+      continue;
+    }
+    const int64_t best = LargestCell(axes, at.index(), image);
+    op.Out<T>()[out] =
+        best < 0 ? std::numeric_limits<T>::lowest() : image[best];
+    op.Out<int64_t>(1)[out] =
+        best < 0
+            ? best
+            : start + (attrs.column_major ? ColumnMajor(axes, best) : best);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status PoolND(const KernelContext& op) {
   if (op.output().size() == 0) return absl::OkStatus();
   const auto& attrs = op.attrs<PatchAttrs>();
@@ -96,27 +122,14 @@ absl::Status PoolND(const KernelContext& op) {
   NNRT_ASSIGN_OR_RETURN(const WindowAxes axes,
                         SlidePatch(attrs, attrs.kernel, x.Slice(2, x.rank())));
   return ForFloats(op.input(0).type, [&]<typename T>() {
-    int64_t out = 0;
-    for (int64_t plane = 0; plane < x[0] * x[1]; ++plane) {
-      const int64_t start = plane * x.Product(2, x.rank());
-      const T* image = op.In<T>(0) + start;
-      for (Walk<0> at(Places(axes), {}); at; ++at, ++out) {
-        NNRT_RETURN_IF_ERROR(op.CheckStop());
-        if (attrs.kind != PoolKind::kMax) {
-          op.Out<T>()[out] =
-              static_cast<T>(MeanOrNorm(attrs, axes, at.index(), image));
-          continue;
-        }
-        const int64_t best = LargestCell(axes, at.index(), image);
-        op.Out<T>()[out] =
-            best < 0 ? std::numeric_limits<T>::lowest() : image[best];
-        op.Out<int64_t>(1)[out] =
-            best < 0
-                ? best
-                : start + (attrs.column_major ? ColumnMajor(axes, best) : best);
-      }
-    }
-    return absl::OkStatus();
+    return ParallelFor(op, x[0] * x[1],
+                       static_cast<double>(x.Product(2, x.rank())))
+        .Run([&](ParallelFor::Items planes) {
+          for (int64_t plane = planes.begin; plane < planes.end; ++plane) {
+            NNRT_RETURN_IF_ERROR(PoolPlane<T>(op, axes, plane));
+          }
+          return absl::OkStatus();
+        });
   });
 }
 

@@ -20,27 +20,28 @@ absl::Status Slide(const KernelContext& op, const Reduce& reduce) {
   const auto& attrs = op.attrs<PoolAttrs>();
   NNRT_ASSIGN_OR_RETURN(const Window window, PoolWindow(attrs, op.shape(0)));
   const Dims strides = DenseStrides(op.shape(0));
-  for (Walk<0> at(op.output().shape, {}); at; ++at) {
-    const Dims& index = at.index();
-    if (index[3] == 0) NNRT_RETURN_IF_ERROR(op.CheckStop());
-    const T* plane = op.In<T>(0) + index[0] * strides[0] + index[3];
-    const auto for_each_cell = [&](const auto& visit) {
-      const Taps rows = window.y.TapsInside(index[1]);
-      const Taps columns = window.x.TapsInside(index[2]);
-      if (columns.count() == 0) return;  // An empty image may be very tall.
-      for (int64_t ky = rows.begin; ky < rows.end; ++ky) {
-        for (int64_t kx = columns.begin; kx < columns.end; ++kx) {
-          visit(plane[window.y.Position(index[1], ky) * strides[1] +
-                      window.x.Position(index[2], kx) * strides[2]]);
-        }
-      }
-    };
-    const int64_t padded =
-        window.y.PaddedTapCount(index[1]) * window.x.PaddedTapCount(index[2]);
-    op.Out<T>()[at.position()] =
-        Activate(attrs.activation, reduce(for_each_cell, padded));
-  }
-  return absl::OkStatus();
+  const double cells = static_cast<double>(window.y.kernel) *
+                       static_cast<double>(window.x.kernel);
+  return WalkInParallel<0>(
+      op, op.output().shape, {}, cells, [&](const Walk<0>& at) {
+        const Dims& index = at.index();
+        const T* plane = op.In<T>(0) + index[0] * strides[0] + index[3];
+        const auto for_each_cell = [&](const auto& visit) {
+          const Taps rows = window.y.TapsInside(index[1]);
+          const Taps columns = window.x.TapsInside(index[2]);
+          if (columns.count() == 0) return;  // An empty image may be very tall.
+          for (int64_t ky = rows.begin; ky < rows.end; ++ky) {
+            for (int64_t kx = columns.begin; kx < columns.end; ++kx) {
+              visit(plane[window.y.Position(index[1], ky) * strides[1] +
+                          window.x.Position(index[2], kx) * strides[2]]);
+            }
+          }
+        };
+        const int64_t padded = window.y.PaddedTapCount(index[1]) *
+                               window.x.PaddedTapCount(index[2]);
+        op.Out<T>()[at.position()] =
+            Activate(attrs.activation, reduce(for_each_cell, padded));
+      });
 }
 
 absl::Status AvgPool(const KernelContext& op) {

@@ -116,19 +116,20 @@ absl::Status GridSample(const KernelContext& op) {
   const int64_t channels = x.back();
   const int64_t points = op.shape(1).Product(1, axes + 1);
   return ForFloats(op.input(0).type, [&]<typename T>() {
-    for (int64_t point = 0; point < x[0] * points; ++point) {
-      if (point % 1024 == 0) NNRT_RETURN_IF_ERROR(op.CheckStop());
-      Stencil<T> stencil;
-      for (int axis = 1; axis <= axes; ++axis) {
-        const auto coordinate =
-            static_cast<T>(op.input(1).Real((point + 1) * axes - axis));
-        stencil.AddAxis(x[axis], GridTaps(op.attrs<GridSampleAttrs>(),
-                                          coordinate, x[axis]));
-      }
-      stencil.Sum(op.In<T>(0) + point / points * x.Product(1, x.rank()),
-                  channels, op.Out<T>() + point * channels);
-    }
-    return absl::OkStatus();
+    constexpr int64_t kStepsPerStencil = 64;
+    return CountInParallel(
+        op, x[0] * points, static_cast<double>(kStepsPerStencil + channels),
+        [&](int64_t point) {
+          Stencil<T> stencil;
+          for (int axis = 1; axis <= axes; ++axis) {
+            const auto coordinate =
+                static_cast<T>(op.input(1).Real((point + 1) * axes - axis));
+            stencil.AddAxis(x[axis], GridTaps(op.attrs<GridSampleAttrs>(),
+                                              coordinate, x[axis]));
+          }
+          stencil.Sum(op.In<T>(0) + point / points * x.Product(1, x.rank()),
+                      channels, op.Out<T>() + point * channels);
+        });
   });
 }
 
@@ -221,12 +222,17 @@ absl::Status AlignBox(const KernelContext& op, int64_t box,
 absl::Status RoiAlign(const KernelContext& op) {
   if (op.output().size() == 0) return absl::OkStatus();
   return ForFloats(op.input(0).type, [&]<typename T>() {
-    NNRT_ASSIGN_OR_RETURN(const auto pixel, op.Scratch<T>(op.shape(0).back()));
-    for (int64_t box = 0; box < op.shape(1)[0]; ++box) {
-      NNRT_RETURN_IF_ERROR(op.CheckStop());
-      NNRT_RETURN_IF_ERROR(AlignBox(op, box, pixel));
-    }
-    return absl::OkStatus();
+    const int64_t channels = op.shape(0).back();
+    const ParallelFor loop(op, op.shape(1)[0], Pace::kStepsPerCheck);
+    NNRT_ASSIGN_OR_RETURN(const auto pixels,
+                          op.Scratch<T>(loop.parts() * channels));
+    return loop.Run([&](ParallelFor::Items boxes) {
+      for (int64_t box = boxes.begin; box < boxes.end; ++box) {
+        NNRT_RETURN_IF_ERROR(
+            AlignBox(op, box, pixels.subspan(boxes.part * channels, channels)));
+      }
+      return absl::OkStatus();
+    });
   });
 }
 

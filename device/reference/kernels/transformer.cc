@@ -102,7 +102,8 @@ absl::Status RmsNorm(const KernelContext& op) {
 
 absl::Status Rotary(const KernelContext& op) {
   const Shape& result = op.output().shape;
-  const int64_t half = result.back() / 2;
+  const int64_t gap =
+      op.attrs<RotaryAttrs>().interleaved ? 1 : result.back() / 2;
   return ForFloats(op.input(0).type, [&]<typename T>() {
     Pace pace(op);
     for (Walk<3> at(result, {StridesAs(op.shape(0), result),
@@ -111,7 +112,7 @@ absl::Status Rotary(const KernelContext& op) {
          at; ++at) {
       NNRT_RETURN_IF_ERROR(pace.Step(1));
       const T* x = op.In<T>(0) + at[0];
-      const T turned = at.position() / half % 2 == 0 ? -x[half] : x[-half];
+      const T turned = at.position() / gap % 2 == 0 ? -x[gap] : x[-gap];
       op.Out<T>()[at.position()] =
           *x * op.In<T>(1)[at[1]] + turned * op.In<T>(2)[at[2]];
     }

@@ -52,8 +52,9 @@ const Converter* FindConverter(const std::string& op_type) {
       {ActivationConverters, AttentionConverters, ControlConverters,
        ConvConverters, EinsumConverters, ElementwiseConverters, ImageConverters,
        IndexConverters, LoopConverters, LossConverters, MatMulConverters,
-       NormConverters, PoolConverters, QuantizeConverters, RecurrentConverters,
-       ReduceConverters, ShapeConverters, SignalConverters},
+       NarrowConverters, NormConverters, PoolConverters, QuantizeConverters,
+       RecurrentConverters, ReduceConverters, ShapeConverters,
+       SignalConverters},
       &Converter::op_type);
   return index.Find(op_type);
 }
@@ -67,7 +68,18 @@ NodeReader::NodeReader(const Scope& scope, wire::Node& source, TensorIds inputs)
 
 int NodeReader::output_count() const { return source_.output_size(); }
 
+const Packed* NodeReader::PackedIn(int input) const {
+  return Has(input)
+             ? scope_.library().FindPacked(graph().tensor(inputs_[input]))
+             : nullptr;
+}
+
 TensorId NodeReader::In(int input) {
+  const Packed* packed = PackedIn(input);
+  return packed != nullptr ? graph().Fail(packed->Refusal()) : Bytes(input);
+}
+
+TensorId NodeReader::Bytes(int input) {
   if (!Has(input)) return Invalid("input ", input, " is missing");
   inputs_read_[input] = true;
   return inputs_[input];

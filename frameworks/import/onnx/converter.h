@@ -29,6 +29,9 @@ class NodeReader {
     return input < input_count() && inputs_[input] != kNoTensor;
   }
   TensorId In(int input);
+  // Null unless the input is Packed. In refuses such a one, and Bytes gives it.
+  const Packed* PackedIn(int input) const;
+  TensorId Bytes(int input);
   Term Operand(int input) { return {graph(), In(input)}; }
   // One that must have this rank.
   Term Operand(int input, int rank);
@@ -131,6 +134,7 @@ Converters IndexConverters();
 Converters LoopConverters();
 Converters LossConverters();
 Converters MatMulConverters();
+Converters NarrowConverters();
 Converters NormConverters();
 Converters PoolConverters();
 Converters QuantizeConverters();

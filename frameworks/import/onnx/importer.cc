@@ -14,6 +14,7 @@
 #include "frameworks/import/onnx/parse.h"
 #include "frameworks/import/onnx/scope.h"
 #include "graph/budget.h"
+#include "graph/metadata.h"
 #include "interfaces/proto/onnx_model.pb.h"
 #include "ops/inference.h"
 
@@ -88,6 +89,33 @@ absl::Status NameOutputs(const wire::Graph& source, Graph& graph) {
   return absl::OkStatus();
 }
 
+Metadata::Axes DeclaredAxes(const wire::ValueInfo& value) {
+  const Dims dims = ReadDeclaration(value).value_or(Tensor()).shape.dims();
+  Metadata::Axes axes;
+  for (int i = 0; i < std::ssize(dims); ++i) {
+    axes.push_back(
+        {dims[i], value.type().tensor_type().shape().dim(i).dim_param()});
+  }
+  return axes;
+}
+
+Metadata ReadMetadata(const wire::Model& model) {
+  const wire::Graph& source = model.graph();
+  Metadata metadata = {model.producer_name(), model.domain(),
+                       model.model_version(), model.doc_string(),
+                       source.name(),         source.doc_string()};
+  for (const wire::Entry& entry : model.metadata_props()) {
+    metadata.properties[entry.key()] = entry.value();
+  }
+  for (const wire::ValueInfo* input : FedInputs(source)) {
+    metadata.inputs.push_back(DeclaredAxes(*input));
+  }
+  for (const wire::ValueInfo& output : source.output()) {
+    metadata.outputs.push_back(DeclaredAxes(output));
+  }
+  return metadata;
+}
+
 }  // namespace
 
 absl::StatusOr<Graph> Translate(const File& file, const std::string& path) {
@@ -100,7 +128,7 @@ absl::StatusOr<Graph> Translate(const File& file, const std::string& path) {
   NNRT_RETURN_IF_ERROR(CheckOperators(source, library));
   if (source.output().empty()) return InvalidError("the model has no outputs");
 
-  Graph graph;
+  Graph graph = {.metadata = std::make_shared<Metadata>(ReadMetadata(model))};
   NNRT_RETURN_IF_ERROR(AddInputs(source, graph));
   GraphWriter writer(graph);
   NNRT_ASSIGN_OR_RETURN(

@@ -12,8 +12,7 @@ namespace nnrt::onnx {
 // `path` is as for Import.
 absl::StatusOr<Graph> Translate(const File& file, const std::string& path);
 
-// Visits all the bytes that Import depends on: those of the file, and then of
-// any external data.
+// As ScanImport.
 absl::Status ScanWithExternalData(const File& file, const std::string& path,
                                   absl::FunctionRef<void(const Buffer&)> visit);
 

@@ -62,6 +62,20 @@ absl::StatusOr<Tensor> Library::ReadTensor(wire::Tensor& source) {
   return tensors_[&source] = std::move(tensor);
 }
 
+absl::StatusOr<Tensor> Library::ReadInitializer(wire::Tensor& source) {
+  NNRT_ASSIGN_OR_RETURN(const std::optional<Packed> packed,
+                        ReadAsBytes(source));
+  NNRT_ASSIGN_OR_RETURN(Tensor tensor, ReadTensor(source));
+  if (packed) packed_.insert({{tensor.data.data(), tensor.name}, *packed});
+  return tensor;
+}
+
+const Packed* Library::FindPacked(const Tensor& tensor) const {
+  if (packed_.empty() || !tensor.is_constant()) return nullptr;
+  const auto it = packed_.find({tensor.data.data(), tensor.name});
+  return it != packed_.end() ? &it->second : nullptr;
+}
+
 absl::Status Library::CountNestedNode() {
   if (++nested_nodes_ <= kMaxNestedNodes) return absl::OkStatus();
   return UnsupportedError("functions and subgraphs that expand to more than ",

@@ -1,8 +1,10 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_ONNX_LIBRARY_H_
 #define NNRT_FRAMEWORKS_IMPORT_ONNX_LIBRARY_H_
 
+#include <map>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "frameworks/import/external_files.h"
 #include "frameworks/import/onnx/parse.h"
@@ -21,6 +23,11 @@ class Library {
   // Reading a tensor again shares its data.
   absl::StatusOr<Tensor> ReadTensor(wire::Tensor& source);
 
+  // The same, and it may be Packed.
+  absl::StatusOr<Tensor> ReadInitializer(wire::Tensor& source);
+  // Null unless the tensor is such an initializer, or a subgraph's copy of one.
+  const Packed* FindPacked(const Tensor& tensor) const;
+
   // Counts a node of a function or a subgraph. Calls multiply them, so a small
   // file could otherwise ask for any amount of work.
   absl::Status CountNestedNode();
@@ -30,6 +37,8 @@ class Library {
   ExternalFiles external_files_;
   std::unordered_map<std::string, wire::Function*> functions_;
   std::unordered_map<const wire::Tensor*, Tensor> tensors_;
+  // By the data and the name, since external data may be shared.
+  std::map<std::pair<const std::byte*, std::string>, Packed> packed_;
   int nested_nodes_ = 0;
 };
 

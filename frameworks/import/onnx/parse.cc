@@ -22,6 +22,7 @@ using Wire = google::protobuf::internal::WireFormatLite;
 constexpr PartField kPartFields[] = {
     {kModel, wire::Model::kGraphFieldNumber, kGraph},
     {kModel, wire::Model::kFunctionsFieldNumber, kFunction},
+    {kModel, wire::Model::kMetadataPropsFieldNumber, kAttribute},
     {kFunction, wire::Function::kNodeFieldNumber, kNode},
     {kFunction, wire::Function::kAttributeProtoFieldNumber, kAttribute},
     {kGraph, wire::Graph::kNodeFieldNumber, kNode},

@@ -94,7 +94,7 @@ absl::Status Scope::AddInitializers(wire::Graph& source) {
   for (wire::Tensor& initializer : *source.mutable_initializer()) {
     // Of two with one name the later counts, as in ONNX Runtime.
     names_.erase(initializer.name());
-    absl::StatusOr<Tensor> tensor = library_.ReadTensor(initializer);
+    absl::StatusOr<Tensor> tensor = library_.ReadInitializer(initializer);
     if (!tensor.ok()) {
       return InContext("initializer " + Quoted(initializer.name()),
                        tensor.status());
@@ -218,6 +218,9 @@ absl::StatusOr<TensorId> Scope::FindOutput(const std::string& name) const {
   if (id == kNoTensor) {
     return InvalidError("nothing gives the output ", Quoted(name));
   }
+  const Packed* packed = library_.FindPacked(writer_.tensor(id));
+  if (packed != nullptr)
+    return InContext("output " + Quoted(name), packed->Refusal());
   return id;
 }
 

@@ -102,6 +102,13 @@ absl::StatusOr<Buffer> ReadExternal(const wire::Tensor& source, size_t size,
   return files.Read(location, offset, size);
 }
 
+absl::StatusOr<Shape> ReadShape(const wire::Tensor& source) {
+  const Shape shape(Dims(source.dims().begin(), source.dims().end()));
+  NNRT_RETURN_IF_ERROR(CheckLimits(shape));
+  if (shape.IsStatic()) return shape;
+  return InvalidError("it has a negative dimension");
+}
+
 absl::Status CheckBytes(size_t size, const TensorView& like) {
   if (size == like.bytes()) return absl::OkStatus();
   return InvalidError("it has ", size, " bytes, and ", like.ToString(),
@@ -155,6 +162,30 @@ absl::StatusOr<DataType> ReadDataType(int64_t code) {
                           " is not supported");
 }
 
+absl::Status Packed::Refusal() const {
+  return UnsupportedError("data type ", kTypeCodes[type].name,
+                          " is not supported, but for weights that ",
+                          type == kBfloat16 ? "Cast" : "DequantizeLinear",
+                          " reads");
+}
+
+absl::StatusOr<std::optional<Packed>> ReadAsBytes(wire::Tensor& source) {
+  constexpr int kUint8 = 2;
+  constexpr int kUint16 = 4;
+  const int code = source.data_type();
+  if (code != Packed::kBfloat16 && code != Packed::kUint4 &&
+      code != Packed::kInt4) {
+    return std::nullopt;
+  }
+  NNRT_ASSIGN_OR_RETURN(const Shape shape, ReadShape(source));
+  source.set_data_type(code == Packed::kBfloat16 ? kUint16 : kUint8);
+  if (code != Packed::kBfloat16) {
+    source.clear_dims();
+    source.add_dims(CeilDiv(shape.NumElements(), 2));
+  }
+  return Packed{static_cast<Packed::Type>(code), shape};
+}
+
 bool IsExternal(const wire::Tensor& source) {
   return source.data_location() != 0;
 }
@@ -170,14 +201,9 @@ absl::StatusOr<std::string> ExternalLocation(const wire::Tensor& source) {
 absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
                                   const UnreadData& unread,
                                   ExternalFiles& external) {
-  Tensor tensor = {
-      .name = source.name(),
-      .shape = Shape(Dims(source.dims().begin(), source.dims().end()))};
+  Tensor tensor = {.name = source.name()};
   NNRT_ASSIGN_OR_RETURN(tensor.type, ReadDataType(source.data_type()));
-  NNRT_RETURN_IF_ERROR(CheckLimits(tensor.shape));
-  if (!tensor.shape.IsStatic()) {
-    return InvalidError("it has a negative dimension");
-  }
+  NNRT_ASSIGN_OR_RETURN(tensor.shape, ReadShape(source));
   NNRT_ASSIGN_OR_RETURN(tensor.data,
                         TakeData(source, tensor.View(), unread, external));
   std::string name = std::move(*source.mutable_name());

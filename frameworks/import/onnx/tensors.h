@@ -2,6 +2,8 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_ONNX_TENSORS_H_
 #define NNRT_FRAMEWORKS_IMPORT_ONNX_TENSORS_H_
 
+#include <optional>
+
 #include "frameworks/import/external_files.h"
 #include "graph/tensor.h"
 
@@ -20,6 +22,23 @@ class ValueInfo;
 struct UnreadData;
 
 absl::StatusOr<DataType> ReadDataType(int64_t code);
+
+// An initializer of a type that DataType lacks. It stands in the graph as its
+// bytes, and only an operator that widens it may read it.
+struct Packed {
+  // As in TensorProto.DataType.
+  enum Type : uint8_t { kBfloat16 = 16, kUint4 = 21, kInt4 = 22 };
+
+  // The error for any other use.
+  absl::Status Refusal() const;
+
+  Type type;
+  Shape shape;
+};
+
+// Nothing for another type. Makes `source` a tensor of UINT16, or of UINT8 with
+// two elements in each.
+absl::StatusOr<std::optional<Packed>> ReadAsBytes(wire::Tensor& source);
 
 // Takes the data out of `source`, so that weights are not held twice.
 absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,

@@ -145,7 +145,7 @@ std::vector<std::string> GraphTester::ExpectRewrittenAgrees(
     const Graph& graph) const {
   const Results expected = RunReference(graph);
   Graph rewritten = graph;
-  EXPECT_THAT(OptimizeFully(rewritten), IsOk());
+  EXPECT_THAT(OptimizeWidely(rewritten), IsOk());
   EXPECT_TRUE(Agree(RunReference(rewritten), expected, 1e-5));
   Graph plain = rewritten;
   EXPECT_THAT(Decompose(plain, std::vector(plain.nodes.size(),

@@ -5,6 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "frameworks/runtime/input_shapes.h"
 #include "tools/nnrt/io/array.h"
 
 namespace nnrt::cli {
@@ -70,7 +72,12 @@ absl::StatusOr<std::vector<Tensor>> RandomInputs(
     const std::vector<Tensor>& inputs, const RandomOptions& options) {
   std::mt19937 generator(options.seed);
   std::vector<Tensor> values;
-  for (const Tensor& input : inputs) {
+  Graph sized;
+  for (const Tensor& input : inputs)
+    sized.inputs.push_back(sized.AddTensor(input));
+  NNRT_RETURN_IF_ERROR(
+      PinInputShapes(absl::StrJoin(options.sizes, ","), sized));
+  for (const Tensor& input : sized.tensors) {
     NNRT_ASSIGN_OR_RETURN(const Shape shape, AssumeShape(input, options));
     NNRT_ASSIGN_OR_RETURN(
         values.emplace_back(),

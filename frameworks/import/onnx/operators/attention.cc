@@ -10,6 +10,7 @@
 #include "ops/nn/matmul.h"
 #include "ops/nn/norm.h"
 #include "ops/nn/sequence.h"
+#include "ops/nn/transformer.h"
 #include "ops/reduce/reduce.h"
 
 namespace nnrt::onnx {
@@ -190,6 +191,7 @@ TensorId RotaryEmbedding(NodeReader& node) {
   }
   const Term width = listed == 0 ? x.Extent(3) : x.Int(listed);
   const Term half = width / 2.0;
+  const bool interleaved = node.Flag("interleaved");
   const auto table = [&](int index) {
     const Term rows = node.Has(3)
                           ? node.Operand(index, 2).Take(0, node.Operand(3, 2))
@@ -199,22 +201,20 @@ TensorId RotaryEmbedding(NodeReader& node) {
       node.Invalid("input ", index, ": expected rows of ", rotated / 2,
                    ", found ", rows.shape().ToString());
     }
-    return rows.Widened()
-        .Reshape({rows.Extent(0), rows.Extent(1), half})
-        .Unsqueeze(packed ? 2 : 1);
+    const Term each = rows.Widened()
+                          .Reshape({rows.Extent(0), rows.Extent(1), half})
+                          .Unsqueeze(packed ? 2 : 1);
+    // Both of a pair turn by one angle.
+    return interleaved ? Stack({each, each}, 4).Merge(3, 5)
+                       : Concat({each, each}, 3);
   };
-  const Term cos = table(1);
-  const Term sin = table(2);
-  const bool interleaved = node.Flag("interleaved");
-  const Term step = x.Int(interleaved ? 2 : 1);
-  const Term a = x.Slice(3, x.Int(0), interleaved ? width : half, step);
-  const Term b = x.Slice(3, interleaved ? x.Int(1) : half, width, step);
-  Terms parts = {a * cos - b * sin, a * sin + b * cos};
-  if (interleaved) parts = {Stack(parts, 4).Merge(3, 5)};
-  if (listed != 0 && listed != x.dim(3)) {
-    parts.push_back(x.Slice(3, listed, Term::kEnd));
-  }
-  const Term y = Concat(parts, 3).Cast(input.type());
+  const bool whole = listed == 0 || listed == x.dim(3);
+  const Term turned =
+      (whole ? x : x.Slice(3, 0, listed))
+          .Apply<RotaryBuilder>({table(1), table(2)}, {interleaved});
+  const Term y =
+      (whole ? turned : Concat({turned, x.Slice(3, listed, Term::kEnd)}, 3))
+          .Cast(input.type());
   return packed ? y.Merge(2, 4) : y;
 }
 

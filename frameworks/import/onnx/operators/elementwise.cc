@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "frameworks/import/onnx/converter.h"
+#include "frameworks/import/onnx/narrow.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
@@ -64,7 +65,7 @@ TensorId CastTo(NodeReader& node, DataType type) {
   // Both concern only the 8-bit floats.
   node.Ignore("saturate");
   node.Ignore("round_mode");
-  return node.graph().Cast(node.In(0), type);
+  return node.graph().Cast(InWithBfloat16(node, 0), type);
 }
 
 TensorId Cast(NodeReader& node) { return CastTo(node, node.Type("to")); }

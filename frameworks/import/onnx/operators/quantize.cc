@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frameworks/import/onnx/converter.h"
+#include "frameworks/import/onnx/narrow.h"
 #include "frameworks/import/onnx/windows.h"
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
@@ -75,18 +76,17 @@ TensorId Quantize(NodeReader& node, TensorId x, int scale, DataType type,
 // Of the three inputs from `first` on.
 TensorId Dequantize(NodeReader& node, int first, Spread spread = {}) {
   GraphWriter& graph = node.graph();
-  const TensorId x = node.In(first);
+  const TensorId x = InWithNibbles(node, first);
+  const TensorId zero_point = node.Has(first + 2)
+                                  ? InWithNibbles(node, first + 2)
+                                  : graph.Scalar(graph.type(x), 0);
   const TensorIds inputs = {
       x, SpreadOver(node, x, graph.Cast(node.In(first + 1), kReal), spread),
-      SpreadOver(node, x, ZeroPoint(node, first + 2, graph.type(x)), spread)};
+      SpreadOver(node, x, zero_point, spread)};
   if (SizeOf(graph.type(x)) != 1 || graph.shape(x).rank() == 0) {
     return graph.Add<DequantizeLinearBuilder>(inputs);
   }
-  // The writer would fold weights to floats, so it does not get to see them.
-  Buffer weights = std::exchange(graph.tensor(x).data, {});
-  const TensorId y = graph.Add<DequantizeLinearBuilder>(inputs);
-  graph.tensor(x).data = std::move(weights);
-  return y;
+  return graph.AddUnfolded(DequantizeLinearBuilder::Make(), inputs, x);
 }
 
 Spread ReadSpread(NodeReader& node) {
@@ -116,8 +116,11 @@ TensorId QuantizeLinear(NodeReader& node) {
 
 TensorId DequantizeLinear(NodeReader& node) {
   GraphWriter& graph = node.graph();
+  const Spread spread = ReadSpread(node);
+  const TensorId narrow =
+      DequantizeBlocks(node, spread.axis, spread.block_size);
   return graph.Cast(
-      Dequantize(node, 0, ReadSpread(node)),
+      narrow != kNoTensor ? narrow : Dequantize(node, 0, spread),
       TypeAttribute(node, "output_dtype", graph.type(node.In(1))));
 }
 

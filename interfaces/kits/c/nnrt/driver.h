@@ -308,7 +308,7 @@ typedef struct NNRT_ExportCacheArgs {
 typedef struct NNRT_CreateExecutionArgs {
   size_t struct_size;
   void* model;
-  /// Result: the driver's handle of one executor's state.
+  /// Result: the driver's handle of one executor.
   void* execution;
 } NNRT_CreateExecutionArgs;
 
@@ -319,13 +319,18 @@ typedef struct NNRT_RunTensor {
   int32_t type;
   int32_t rank;
   const int64_t* dims;
-  /// Never NULL, and aligned to the element. An input's is read-only.
+  /// NULL only for a state, and aligned to the element. An input's is
+  /// read-only.
   void* data;
   size_t data_size;
   /// The same bytes for hardware that imports memory, or -1 if only `data` has
   /// them. The descriptor stays the runtime's.
   int32_t fd;
   uint64_t fd_offset;
+  /// Since 1.1. In a run: it belongs to a state that the driver keeps, and its
+  /// elements are in this slot of that state, and not in `data`.
+  bool is_state;
+  uint8_t slot;
 } NNRT_RunTensor;
 
 typedef struct NNRT_RunArgs {
@@ -343,6 +348,29 @@ typedef struct NNRT_RunArgs {
   const NNRT_RunTensor* (*claim_output)(NNRT_Call* call, size_t output,
                                         int32_t rank, const int64_t* dims);
 } NNRT_RunArgs;
+
+// States, since 1.1
+
+/// A state is an output that is the next run's input, such as a decoder's
+/// cache. A driver may keep it on its device. It then has two slots, 0 and 1,
+/// which last as long as the execution. A run or an entry that fills one must
+/// leave the other's value as it is, even if it fails; that is how an app's
+/// failed call loses nothing. The slots may share memory: a cache that grows
+/// appends behind the value that it reads, and a cut moves nothing.
+typedef struct NNRT_StateArgs {
+  size_t struct_size;
+  void* model;
+  void* execution;
+  /// The pair. Each is in one state at most.
+  size_t input;
+  size_t output;
+  /// The `slot` concerned, and the type and shape that it has or is to have.
+  const NNRT_RunTensor* value;
+  /// For `cut_state`: the one axis on which the slots' shapes may differ.
+  int32_t axis;
+  /// Result of `keep_state`: set it to leave this pair to the runtime.
+  bool declined;
+} NNRT_StateArgs;
 
 // The driver
 
@@ -386,6 +414,16 @@ typedef struct NNRT_Driver {
   void (*release_execution)(void* execution);
   /// Returns when the outputs are filled.
   OH_NN_ReturnCode (*run)(NNRT_Call* call, NNRT_RunArgs* args);
+
+  /// Since 1.1. Optional, all four together and with `create_execution`.
+  /// Without them the runtime keeps states, and runs see ordinary tensors.
+  /// The first makes the state, and fills slot 0 from the value's `data`.
+  OH_NN_ReturnCode (*keep_state)(NNRT_Call* call, NNRT_StateArgs* args);
+  /// These two copy the value's `data` into the slot, and the slot into it.
+  OH_NN_ReturnCode (*write_state)(NNRT_Call* call, NNRT_StateArgs* args);
+  OH_NN_ReturnCode (*read_state)(NNRT_Call* call, NNRT_StateArgs* args);
+  /// Fills the slot with the other one's first positions along `axis`.
+  OH_NN_ReturnCode (*cut_state)(NNRT_Call* call, NNRT_StateArgs* args);
 } NNRT_Driver;
 
 /// The one function that a driver exports. The table lasts as long as the

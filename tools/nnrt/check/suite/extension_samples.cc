@@ -90,6 +90,7 @@ RmsNorm
 Rotary
   Nx3xMx8 Mx8 Mx8
   Nx6 Nx1 2x1x6
+  Nx3xMx8 Mx8 Mx8 interleaved=1
 
 Expand
   Nx1x4 =1,3,4

@@ -12,6 +12,7 @@
 
 #include "frameworks/runtime/fallback.h"
 #include "frameworks/runtime/memory_runner.h"
+#include "tools/nnrt/check/suite/state_probe.h"
 #include "tools/nnrt/inputs/random_input.h"
 #include "tools/nnrt/session.h"
 
@@ -310,6 +311,18 @@ Verdict KeepsResultsInEachMode(const Specimen& specimen, const Trial& trial) {
                    : model.status()));
   }
   return absl::StrCat(modes.size(), " mode(s)");
+}
+
+Verdict KeepsState(const Specimen& specimen, const Trial& trial) {
+  NNRT_ASSIGN_OR_RETURN(const Model model,
+                        CompileIfClaimed(specimen.graph, trial));
+  const Arrays& first = specimen.feeds[0];
+  if (!CheckInRanges(*model, first).ok()) {
+    return UnsupportedError("the shapes are outside the device's ranges");
+  }
+  Verdict verdict = TryState(model, first, trial);
+  NNRT_RETURN_IF_ERROR(Fault("with a state", verdict.status()));
+  return verdict;
 }
 
 Verdict RunsConcurrently(const Specimen& specimen, const Trial& trial) {

@@ -27,6 +27,11 @@ Verdict SurvivesDeadlines(const Specimen& specimen, const Trial& trial);
 // it does not know is ignored.
 Verdict KeepsResultsInEachMode(const Specimen& specimen, const Trial& trial);
 
+// With its first output as its next first input, an executor gives what one
+// does that is fed by hand: also after a run that was not delivered, a cut, a
+// copy and a reset.
+Verdict KeepsState(const Specimen& specimen, const Trial& trial);
+
 // Executors of one model run on several threads at once.
 Verdict RunsConcurrently(const Specimen& specimen, const Trial& trial);
 

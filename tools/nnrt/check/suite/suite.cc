@@ -28,6 +28,15 @@ Add
 )";
 constexpr int kChainLength = 16;
 
+// Nodes whose output can be their first input: one that stays as large, and one
+// that grows.
+constexpr absl::string_view kStateSamples = R"(
+Add
+  3xN 3xN for=signed entries=shared
+Concat
+  3xNx4 3xMx4 axis=1 entries=shared
+)";
+
 // Turns an operand into one that is fed, so that any type and shape fits it.
 Tensor& Fed(Graph& graph, TensorId id) {
   Tensor& tensor = graph.tensors[id];
@@ -146,6 +155,7 @@ absl::StatusOr<std::unique_ptr<Suite>> MakeSuite() {
       suite->samples,
       ParseSamples(absl::StrCat(StandardSamples(), ExtensionSamples())));
   NNRT_ASSIGN_OR_RETURN(suite->chain_samples, ParseSamples(kChainSamples));
+  NNRT_ASSIGN_OR_RETURN(suite->state_samples, ParseSamples(kStateSamples));
   std::stable_sort(suite->samples.begin(), suite->samples.end(),
                    [](const Sample& a, const Sample& b) {
                      return absl::AsciiStrToLower(a.op->name()) <
@@ -173,6 +183,16 @@ absl::StatusOr<std::unique_ptr<Suite>> MakeSuite() {
   for (Recipe& chain : chains) chain.nodes = kChainLength;
   cases.push_back({"cancellation", "by the app", SurvivesCancelling, chains});
   cases.push_back({"cancellation", "by a deadline", SurvivesDeadlines, chains});
+
+  for (const Sample& sample : suite->state_samples) {
+    std::vector<Recipe> recipes = PlainRecipes(sample);
+    const bool grows = sample.op->type() == OH_NN_OPS_CONCAT;
+    for (Recipe& recipe : recipes) {
+      if (grows) recipe.form = Form::kDynamic;
+    }
+    cases.push_back({"states", grows ? "one that grows" : "one of a fixed size",
+                     KeepsState, recipes});
+  }
 
   // A convolution has the most state to get wrong, but any operator will do.
   std::stable_partition(firsts.begin(), firsts.end(), [](const Sample* sample) {

@@ -24,6 +24,7 @@ struct Suite {
   // What the recipes point to.
   std::vector<Sample> samples;
   std::vector<Sample> chain_samples;
+  std::vector<Sample> state_samples;
   std::vector<SuiteCase> cases;
 };
 

@@ -1,0 +1,20 @@
+// ONNX's forms of weights in bfloat16, in 4 bits and in blocks.
+#ifndef NNRT_FRAMEWORKS_IMPORT_ONNX_NARROW_H_
+#define NNRT_FRAMEWORKS_IMPORT_ONNX_NARROW_H_
+
+#include "frameworks/import/onnx/converter.h"
+
+namespace nnrt::onnx {
+
+// As NodeReader::In, but weights of bfloat16 become FLOAT32.
+TensorId InWithBfloat16(NodeReader& node, int input);
+// The same, but 4-bit weights become 8-bit ones.
+TensorId InWithNibbles(NodeReader& node, int input);
+
+// The result of a DequantizeLinear in blocks along `axis`, if it has a large
+// constant matrix that can stay narrow. Otherwise kNoTensor.
+TensorId DequantizeBlocks(NodeReader& node, int64_t axis, int64_t block);
+
+}  // namespace nnrt::onnx
+
+#endif  // NNRT_FRAMEWORKS_IMPORT_ONNX_NARROW_H_
