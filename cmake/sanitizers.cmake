@@ -1,4 +1,4 @@
-# Builds for scripts/sanitize.sh, with Clang. See docs/testing.md.
+# Builds for scripts/sanitize.sh, with Clang. See docs/development.md.
 option(NNRT_ASAN "Build with ASan and UBSan, and for libFuzzer" OFF)
 option(NNRT_TSAN "Build with TSan" OFF)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/fuzz.sh [SECONDS [TARGET...]]
 # Fuzzes each target, or those named, for ten minutes or that long. It goes on
-# from the inputs that earlier runs left in build/fuzz. See docs/testing.md.
+# from the inputs that earlier runs left in build/fuzz. See docs/development.md.
 set -euo pipefail
 scripts=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 source "$scripts/common.sh"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/sanitize.sh [asan|tsan]
 # Runs tests under ASan with UBSan, where it also replays the fuzzers' seeds and
-# finds, and under TSan; or under the one named. See docs/testing.md.
+# finds, and under TSan; or under the one named. See docs/development.md.
 set -euo pipefail
 scripts=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 source "$scripts/common.sh"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/test_arm.sh [GoogleTest arguments]
 # Cross-builds for aarch64 in build/aarch64, and tests the result under
-# qemu-user. See docs/arm.md.
+# qemu-user. See docs/development.md.
 set -euo pipefail
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 

@@ -1,5 +1,5 @@
 // The frame of .nnrt and cache files: a header, metadata, aligned data and a
-// checksum. docs/formats.md has the layout.
+// checksum. docs/c-api.md has the layout.
 #ifndef NNRT_FRAMEWORKS_RUNTIME_CONTAINER_H_
 #define NNRT_FRAMEWORKS_RUNTIME_CONTAINER_H_
 

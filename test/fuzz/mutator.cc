@@ -20,7 +20,7 @@ namespace {
 
 using Pieces = std::vector<absl::string_view>;
 
-// The header of docs/formats.md.
+// The header of a .nnrt file, as in docs/c-api.md.
 constexpr size_t kFileSizeAt = 16;
 constexpr size_t kMetadataSizeAt = 24;
 constexpr size_t kHeaderSize = 32;

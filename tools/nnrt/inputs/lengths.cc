@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "graph/limits.h"
-#include "tools/nnrt/io/array.h"
 #include "ops/op_view.h"
+#include "tools/nnrt/io/array.h"
 
 namespace nnrt::cli {
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "tools/nnrt/check/trial.h"
 #include "frameworks/runtime/compiled_model.h"
+#include "tools/nnrt/check/trial.h"
 
 namespace nnrt::cli::suite {
 
