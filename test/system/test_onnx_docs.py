@@ -1,6 +1,6 @@
-"""The support table in docs/onnx.md. Run this file as a script to rewrite it."""
+"""The lists of operators in docs/onnx.md. Run this file as a script to rewrite them."""
 
-from collections import defaultdict
+import textwrap
 
 from ohnn import ROOT, Error
 from onnx import defs
@@ -20,33 +20,33 @@ def is_known(operator):
     return True
 
 
-def defined_versions():
-    versions = defaultdict(list)
-    for schema in defs.get_all_schemas_with_history():
-        if not schema.domain and schema.since_version <= NEWEST_OPSET:
-            versions[schema.name].append(schema.since_version)
-    return versions
+def defined_operators():
+    return sorted(
+        {
+            schema.name
+            for schema in defs.get_all_schemas_with_history()
+            if not schema.domain and schema.since_version <= NEWEST_OPSET
+        }
+    )
 
 
 def imported_operators():
-    return [name for name in sorted(defined_versions()) if is_known(name)]
+    return [name for name in defined_operators() if is_known(name)]
 
 
 def current_page():
-    versions, known = defined_versions(), imported_operators()
-    lines = [
-        f"nnrt reads {len(known)} of the {len(versions)} operators of the default domain.",
-        "",
-        "| Operator | Opsets that define or change it | Supported |",
-        "| --- | --- | --- |",
+    defined, known = defined_operators(), imported_operators()
+    missing = [name for name in defined if name not in known]
+    paragraphs = [
+        f"nnrt reads {len(known)} of the {len(defined)} operators of the default domain: "
+        f"{', '.join(known)}.",
+        f"It lacks {', '.join(missing)}.",
     ]
-    for name in sorted(versions):
-        opsets = ", ".join(map(str, sorted(versions[name])))
-        lines.append(f"| {name} | {opsets} | {'yes' if name in known else '**no**'} |")
-    return "\n".join([PAGE.read_text().partition(MARKER)[0] + MARKER, *lines, ""])
+    text = "\n\n".join(textwrap.fill(paragraph, 120) for paragraph in paragraphs)
+    return f"{PAGE.read_text().partition(MARKER)[0]}{MARKER}\n{text}\n"
 
 
-def test_the_support_table_is_current():
+def test_the_lists_are_current():
     assert PAGE.read_text() == current_page(), f"run `python {__file__}`"
 
 
