@@ -33,17 +33,13 @@ bool EndsStage(const OpView& op) {
              op, [](const TensorView& out) { return out.shape.IsStatic(); });
 }
 
-// Gives the outputs their values, if that is possible and cheap.
-absl::StatusOr<bool> Fold(const OpView& op, StagePlan& plan) {
+// Gives the outputs their values, if that is possible and wanted.
+absl::StatusOr<bool> Fold(const OpView& op, Stage::Folds folds,
+                          StagePlan& plan) {
   const bool empty =
       AllOutputs(op, [](const TensorView& out) { return out.size() == 0; }) &&
       !SignatureOf(op.node()).Has(kHasSideEffect);
-  const bool small = AllOutputs(op, [](const TensorView& out) {
-    return out.size() <= kMaxFoldedElements;
-  });
-  const bool cheap =
-      small && CanEvaluate(op) && Effort(op) <= kMaxFoldingEffort;
-  if (!empty && !cheap) return false;
+  if (!empty && !(CanEvaluate(op) && folds(op))) return false;
   for (int i = 0; i < op.num_outputs(); ++i) {
     op.output(i).data =
         plan.constants->allocate(std::max<size_t>(op.output(i).bytes(), 1));
@@ -53,6 +49,13 @@ absl::StatusOr<bool> Fold(const OpView& op, StagePlan& plan) {
 }
 
 }  // namespace
+
+bool Stage::IsCheap(const OpView& op) {
+  const bool small = AllOutputs(op, [](const TensorView& out) {
+    return out.size() <= kMaxFoldedElements;
+  });
+  return small && Effort(op) <= kMaxFoldingEffort;
+}
 
 Stage::Value& Stage::Find(TensorId id) {
   const auto [entry, added] = values_.try_emplace(id);
@@ -125,7 +128,7 @@ void Stage::InheritRoom(const Node& node) {
   }
 }
 
-absl::Status Stage::Infer(size_t begin) {
+absl::Status Stage::Infer(size_t begin, Folds folds) {
   const std::vector<Node>& nodes = index_.graph->nodes;
   const auto cut = std::ranges::upper_bound(index_.cuts, begin);
   const size_t limit = cut != index_.cuts.end() ? *cut : nodes.size();
@@ -135,7 +138,7 @@ absl::Status Stage::Infer(size_t begin) {
     const OpView op = bound.view();
     NNRT_RETURN_IF_ERROR(InferNode(op));
     if (EndsStage(op)) break;
-    NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, plan_));
+    NNRT_ASSIGN_OR_RETURN(const bool folded, Fold(op, folds, plan_));
     Record(op, folded);
     InheritRoom(op.node());
   }

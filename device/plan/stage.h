@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "device/plan/graph_index.h"
 #include "ops/op_view.h"
 
@@ -39,9 +40,13 @@ class Stage {
         StagePlan& plan)
       : index_(index), live_(live), plan_(plan) {}
 
+  // Whether to compute a node now, if all that it reads is known.
+  using Folds = absl::FunctionRef<bool(const OpView&)>;
+  static bool IsCheap(const OpView& op);
+
   // Goes from node `begin` to the stage's end, and sets that, the plan's
   // imports, exports and constants.
-  absl::Status Infer(size_t begin);
+  absl::Status Infer(size_t begin, Folds folds = IsCheap);
 
   // The nodes that are left to run.
   const std::vector<const Node*>& nodes() const { return nodes_; }

@@ -122,7 +122,7 @@ def test_integer_products_are_exact_however_deep(rng):
         ("ADD", np.float64, "exactly in FLOAT64"),
         ("ADD", np.int8, "exactly in INT8"),
         ("DIV", np.int32, "exactly in INT32"),
-        ("MOD", np.float32, "inexact"),
+        ("MOD", np.float32, "exactly in FLOAT32"),
     ],
 )
 def test_a_refusal_gives_its_reason(op, dtype, reason, rng):

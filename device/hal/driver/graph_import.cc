@@ -121,4 +121,10 @@ CompileOptions ImportOptions(const NNRT_CompileOptions& options) {
   return imported;
 }
 
+OH_NN_ReturnCode CodeOf(const absl::Status& failure) {
+  if (absl::IsResourceExhausted(failure)) return OH_NN_MEMORY_ERROR;
+  if (absl::IsInvalidArgument(failure)) return OH_NN_INVALID_PARAMETER;
+  return absl::IsUnimplemented(failure) ? OH_NN_UNSUPPORTED : OH_NN_FAILED;
+}
+
 }  // namespace nnrt::driver

@@ -23,6 +23,9 @@ absl::StatusOr<Graph> ImportGraph(const NNRT_Graph& graph);
 
 CompileOptions ImportOptions(const NNRT_CompileOptions& options);
 
+// What such a driver reports a failure as.
+OH_NN_ReturnCode CodeOf(const absl::Status& failure);
+
 }  // namespace nnrt::driver
 
 #endif  // NNRT_DEVICE_HAL_DRIVER_GRAPH_IMPORT_H_

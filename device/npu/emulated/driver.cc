@@ -217,18 +217,12 @@ absl::Status CutState(NNRT_Call* /*call*/, NNRT_StateArgs* args) {
   return state.Cut(args->axis, args->value->dims[args->axis]);
 }
 
-OH_NN_ReturnCode CodeOf(const absl::Status& failure) {
-  if (absl::IsResourceExhausted(failure)) return OH_NN_MEMORY_ERROR;
-  if (absl::IsInvalidArgument(failure)) return OH_NN_INVALID_PARAMETER;
-  return absl::IsUnimplemented(failure) ? OH_NN_UNSUPPORTED : OH_NN_FAILED;
-}
-
 // Makes an entry of the table from one of the functions above.
 template <auto kBody, typename Args>
 OH_NN_ReturnCode Entry(NNRT_Call* call, Args* args) try {
   const absl::Status status = kBody(call, args);
   if (status.ok()) return OH_NN_SUCCESS;
-  return call->fail(call, CodeOf(status),
+  return call->fail(call, driver::CodeOf(status),
                     std::string(status.message()).c_str());
 } catch (const std::bad_alloc&) {
   return call->fail(call, OH_NN_MEMORY_ERROR, "out of memory");

@@ -10,8 +10,7 @@ add_dependencies(nnrt_products nnrt_openvino)
 file(GENERATE OUTPUT ${drivers}/nnrt_openvino.hardware
   CONTENT "/dev/accel/accel*\n")
 nnrt_add_sources(nnrt_openvino device/npu/openvino)
-target_include_directories(nnrt_openvino PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(nnrt_openvino PRIVATE absl::strings openvino::runtime)
+target_link_libraries(nnrt_openvino PRIVATE nnrt_internal openvino::runtime)
 set_property(SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/model.cc APPEND PROPERTY
   COMPILE_DEFINITIONS NNRT_VERSION="${PROJECT_VERSION}")
 # The time goes to OpenVINO's code, not to ours.

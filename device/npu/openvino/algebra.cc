@@ -17,8 +17,8 @@ const Dims& ToChannelsFirst() {
   return order;
 }
 
-bool IsWideInteger(Type type) {
-  return type == OH_NN_INT32 || type == OH_NN_INT64;
+bool IsWideInteger(DataType type) {
+  return type == DataType::kInt32 || type == DataType::kInt64;
 }
 
 // Turns all the operands to NCHW, if one of them came from there.
@@ -40,8 +40,6 @@ bool FollowImage(Values& operands) {
 }  // namespace
 
 int Axis(int64_t axis, int rank) {
-  Require(axis >= -rank && axis < rank, "expected an axis in [", -rank, ", ",
-          rank - 1, "], found ", axis);
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
@@ -60,8 +58,6 @@ Dims Sequence(int64_t begin, int64_t end) {
 }
 
 Dims Part(const Dims& dims, int begin, int end) {
-  Require(begin >= 0 && begin <= end && end <= std::ssize(dims), "the shape ",
-          ToString(dims), " has too few axes");
   return {dims.begin() + begin, dims.begin() + end};
 }
 
@@ -74,8 +70,6 @@ Value Reshape(const Value& x, const Dims& dims) {
 }
 
 Value AlongAxis(const Value& x, int first, int rank) {
-  Require(first >= 0 && first + x.rank() <= rank, "the shape ",
-          ToString(x.dims), " has too many axes");
   Dims dims(rank, 1);
   std::ranges::copy(x.dims, dims.begin() + first);
   return Reshape(x, dims);
@@ -92,7 +86,6 @@ Value Transpose(const Value& x, const Dims& order) {
 }
 
 Value ChannelsFirst(const Value& image) {
-  Require(image.rank() == 4, "expected rank 4, found ", ToString(image.dims));
   return Transpose(image, ToChannelsFirst());
 }
 
@@ -115,19 +108,14 @@ Value Slice(const Value& x, int axis, int64_t start, int64_t count,
 
 Value Take(const Value& x, int axis, const Dims& indices) {
   if (indices == Sequence(0, x.dims[axis])) return x;
-  return Make("Gather", {x, List(indices), Scalar(OH_NN_INT64, axis)});
+  return Make("Gather", {x, List(indices), Scalar(DataType::kInt64, axis)});
 }
 
 Value Concat(Values parts, int axis) {
-  const auto concat = [](const Values& all, int at) {
-    return Make("Concat", all, {{"axis", at}});
-  };
-  // The first one checks the shapes of the empty parts too.
-  Value checked = concat(parts, axis);
   std::erase_if(parts, [](const Value& x) { return x.size() == 0; });
-  if (parts.empty()) return checked;
-  if (!FollowImage(parts)) return concat(parts, axis);
-  return ChannelsLast(concat(parts, axis == 0 ? 0 : axis % 3 + 1));
+  if (!FollowImage(parts)) return Make("Concat", parts, {{"axis", axis}});
+  return ChannelsLast(
+      Make("Concat", parts, {{"axis", axis == 0 ? 0 : axis % 3 + 1}}));
 }
 
 Value Broadcast(const Value& x, const Dims& dims) {
@@ -183,7 +171,7 @@ Value Map(const char* operation, const Value& x, double y) {
   return Map(operation, {x, Scalar(x.type, y)});
 }
 
-Value Convert(const Value& x, Type type) {
+Value Convert(const Value& x, DataType type) {
   if (x.type == type) return x;
   return Map("Convert", {x}, {{"destination_type", OpenVinoName(type)}});
 }
@@ -218,7 +206,7 @@ Value Clamp(const Value& x, double low, double high) {
 }
 
 Value IsNonZero(const Value& x) {
-  return x.type == OH_NN_BOOL ? x : Map("NotEqual", x, 0);
+  return x.type == DataType::kBool ? x : Map("NotEqual", x, 0);
 }
 
 Value ZeroIfNan(const Value& x) {
@@ -237,22 +225,22 @@ Value Select(const Value& condition, const Value& x, const Value& y) {
 }
 
 Value Any(const Value& flags) {
-  if (flags.size() == 0) return Scalar(OH_NN_BOOL, 0);
+  if (flags.size() == 0) return Scalar(DataType::kBool, 0);
   return Make("ReduceLogicalOr", {Reshape(flags, {flags.size()}), List({0})},
               {{"keep_dims", false}});
 }
 
-Limits LimitsOf(Type type) {
-  if (type == OH_NN_BOOL) return {0, 1};
-  const bool is_signed = type <= OH_NN_INT64;
+Limits LimitsOf(DataType type) {
+  if (type == DataType::kBool) return {0, 1};
+  const bool is_signed = type <= DataType::kInt64;
   const double end =
       std::ldexp(1, 8 * static_cast<int>(SizeOf(type)) - (is_signed ? 1 : 0));
   return {is_signed ? -end : 0, std::floor(std::nextafter(end, 0))};
 }
 
-double Saturate(double value, Type type) {
+double Saturate(double value, DataType type) {
   if (IsFloat(type)) return value;
-  if (type == OH_NN_BOOL) return value != 0 ? 1 : 0;
+  if (type == DataType::kBool) return value != 0 ? 1 : 0;
   const Limits limits = LimitsOf(type);
   return std::isnan(value)
              ? 0

@@ -33,6 +33,7 @@ Value Slice(const Value& x, int axis, int64_t start, int64_t count,
             int64_t step = 1);
 // The indices lie inside the axis.
 Value Take(const Value& x, int axis, const Dims& indices);
+// Not all the parts are empty.
 Value Concat(Values parts, int axis);
 // Both shapes broadcast.
 Value Broadcast(const Value& x, const Dims& dims);
@@ -46,7 +47,7 @@ Value MatMul(const Value& a, const Value& b, bool transpose_a = false,
 Value Map(const char* operation, Values inputs,
           std::initializer_list<Setting> settings = {});
 Value Map(const char* operation, const Value& x, double y);
-Value Convert(const Value& x, Type type);
+Value Convert(const Value& x, DataType type);
 Value Divide(const Value& x, const Value& y);
 // scale * x + shift.
 Value Affine(const Value& x, double scale, double shift = 0);
@@ -65,9 +66,9 @@ struct Limits {
   double high;
 };
 // The range of BOOL or an integer type; for 64 bits, of what a double holds.
-Limits LimitsOf(Type type);
+Limits LimitsOf(DataType type);
 // Truncates and saturates, and makes 0 of NaN, unless the type is a float.
-double Saturate(double value, Type type);
+double Saturate(double value, DataType type);
 
 }  // namespace nnrt::openvino
 

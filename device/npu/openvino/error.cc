@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "device/hal/driver/graph_import.h"
 
 namespace nnrt::openvino {
 
@@ -24,6 +25,11 @@ std::string WithoutPlaces(absl::string_view message) {
 }
 
 }  // namespace
+
+void Check(const absl::Status& status) {
+  if (status.ok()) return;
+  throw Error(driver::CodeOf(status), std::string(status.message()));
+}
 
 Error CurrentError() {
   try {

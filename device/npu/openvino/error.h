@@ -5,8 +5,10 @@
 
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "graph/status.h"
 #include "neural_network_runtime/neural_network_runtime_type.h"
 
 namespace nnrt::openvino {
@@ -35,6 +37,15 @@ template <typename... Parts>
 template <typename... Parts>
 void Require(bool condition, const Parts&... parts) {
   if (!condition) throw Error(OH_NN_INVALID_PARAMETER, absl::StrCat(parts...));
+}
+
+// Throws the runtime's own failures.
+void Check(const absl::Status& status);
+
+template <typename T>
+T Checked(absl::StatusOr<T> result) {
+  Check(result.status());
+  return *std::move(result);
 }
 
 }  // namespace nnrt::openvino

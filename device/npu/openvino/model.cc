@@ -62,14 +62,14 @@ Model::Model(const Plugin& plugin, const NNRT_Graph& graph,
   for (size_t i = 0; i < copy.nodes.size(); ++i) {
     Values sample;
     const std::string refusal = TrySample(plugin, translator_, i, sample);
-    if (!refusal.empty()) Refuse(copy.nodes[i].label, ": ", refusal);
+    if (!refusal.empty()) Refuse(copy.nodes[i].Label(), ": ", refusal);
     if (NeedsFloat32(copy.nodes[i])) options_.float16 = false;
   }
 
   std::vector<Feed> feeds;
   for (const int32_t id : copy.inputs) {
-    if (!copy.tensors[id].is_static() || translator_.NeedsValue(id)) return;
-    feeds.push_back({copy.tensors[id].dims});
+    if (!copy.tensors[id].shape.IsStatic() || translator_.NeedsValue(id)) return;
+    feeds.push_back({copy.tensors[id].shape.dims()});
   }
   const std::string header = CacheHeader();
   const bool is_ours =
@@ -141,7 +141,7 @@ std::shared_ptr<const Variant> Model::MakeVariant(
   Values parameters;
   for (size_t i = 0; i < feeds.size(); ++i) {
     const int32_t id = graph.inputs[i];
-    const Type type = graph.tensors[id].type;
+    const DataType type = graph.tensors[id].type;
     if (CompilesIn(i, wide) || CountOf(feeds[i].dims) == 0) {
       inputs.push_back(Copy(type, feeds[i].dims, feeds[i].data));
       continue;
@@ -191,10 +191,9 @@ void Execution::Run(NNRT_Call& call, const NNRT_RunArgs& args) {
   for (size_t i = 0; i < args.input_count; ++i) {
     const NNRT_RunTensor& input = *args.inputs[i];
     const int32_t id = translator.graph().inputs[i];
-    feeds.push_back({{input.dims, input.dims + input.rank}, input.data});
+    feeds.push_back({Dims(input.dims, input.dims + input.rank), input.data});
     wide = wide || (translator.IsRead(id) && !translator.NeedsValue(id) &&
-                    !FitsDevice(static_cast<Type>(input.type), input.data,
-                                CountOf(feeds[i].dims)));
+                    !FitsDevice({static_cast<DataType>(input.type), Shape(feeds[i].dims), input.data}));
   }
   const std::shared_ptr<const Variant> variant =
       model_.VariantFor(call, feeds, wide);

@@ -4,18 +4,14 @@
 #ifndef NNRT_DEVICE_NPU_OPENVINO_REALS_H_
 #define NNRT_DEVICE_NPU_OPENVINO_REALS_H_
 
-#include <cstddef>
-
-#include "device/npu/openvino/graph.h"
 #include "device/npu/openvino/value.h"
+#include "ops/op_view.h"
 
 namespace nnrt::openvino {
 
 // Other operands pass unchanged.
-Value ToReals(const Graph& graph, const Node& node, size_t input,
-              const Value& x);
-Value FromReals(const Graph& graph, const Node& node, size_t output,
-                const Value& y);
+Value ToReals(const OpView& op, int input, const Value& x);
+Value FromReals(const OpView& op, int output, const Value& y);
 
 }  // namespace nnrt::openvino
 

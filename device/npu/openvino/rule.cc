@@ -2,17 +2,10 @@
 
 #include <unordered_map>
 
+#include "absl/strings/str_cat.h"
 #include "device/npu/openvino/algebra.h"
-#include "device/npu/openvino/error.h"
 
 namespace nnrt::openvino {
-
-int64_t Op::Number(size_t index) const {
-  const Dims values = inputs_.at(index).Ints();
-  Require(values.size() == 1, "input ", index, ": expected 1 element, found ",
-          values.size());
-  return values[0];
-}
 
 Value Op::Single(size_t index) const {
   const Value& x = inputs_.at(index);
@@ -20,24 +13,32 @@ Value Op::Single(size_t index) const {
                                           : Reshape(x, {});
 }
 
+Dims Op::Ints(const char* name) const {
+  const std::vector<int64_t> values = Find(name).ints;
+  return {values.begin(), values.end()};
+}
+
 std::optional<int64_t> Op::Optional(const char* name) const {
-  const Dims& values = Ints(name);
+  const Dims values = Ints(name);
   return values.empty() ? std::nullopt : std::optional(values[0]);
 }
 
 double Op::Real(const char* name) const {
-  const std::vector<float>& values = Find(name).floats;
+  const std::vector<float> values = Find(name).floats;
   return values.empty() ? 0 : values[0];
 }
 
 void Op::FailIf(const Value& flags, const std::string& message) const {
-  guards_.push_back({Any(flags), absl::StrCat(node_.label, ": ", message)});
+  guards_.push_back({Any(flags), absl::StrCat(view_.node().Label(), ": ", message)});
 }
 
-const Attribute& Op::Find(const char* name) const {
-  static const Attribute& unset = *new Attribute;
-  const auto found = node_.attributes.find(name);
-  return found == node_.attributes.end() ? unset : found->second;
+Attribute Op::Find(const char* name) const {
+  for (const ParamSpec& param : SignatureOf(view_.node()).params) {
+    if (absl::string_view(param.name) == name) {
+      return BuilderOf(view_.node()).GetAttribute(param);
+    }
+  }
+  return {};
 }
 
 const Rule* FindRule(const Node& node) {
@@ -51,7 +52,7 @@ const Rule* FindRule(const Node& node) {
     }
     return all;
   }());
-  const auto found = index.find(node.type_name);
+  const auto found = index.find(node.op->name());
   return found == index.end() ? nullptr : found->second;
 }
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "device/npu/openvino/graph.h"
 #include "device/npu/openvino/value.h"
+#include "ops/op_builder.h"
 
 namespace nnrt::openvino {
 
@@ -21,36 +21,31 @@ struct Guard {
   std::string message;
 };
 
-// A node as its rule sees it.
+// A node as its rule sees it. The runtime has checked it and inferred its
+// shapes, and not all its outputs are empty.
 class Op {
  public:
-  Op(const Graph& graph, const Node& node, Values inputs,
-     std::vector<Guard>& guards)
-      : graph_(graph),
-        node_(node),
-        inputs_(std::move(inputs)),
-        guards_(guards) {}
+  Op(const OpView& view, Values inputs, std::vector<Guard>& guards)
+      : view_(view), inputs_(std::move(inputs)), guards_(guards) {}
 
+  const OpView& view() const { return view_; }
   const Values& inputs() const { return inputs_; }
   bool has_input(size_t index) const {
     return index < inputs_.size() && inputs_[index].node != nullptr;
   }
   const Value& operator[](size_t index) const { return inputs_.at(index); }
   // The element of a known operand that has one.
-  int64_t Number(size_t index) const;
+  int64_t Number(size_t index) const { return inputs_[index].Ints()[0]; }
   // An operand of one element, with rank 0.
   Value Single(size_t index) const;
 
-  const Tensor& declared_input(size_t index) const {
-    return graph_.tensors[node_.inputs.at(index)];
-  }
-  const Tensor& declared_output(size_t index = 0) const {
-    return graph_.tensors[node_.outputs.at(index)];
-  }
-  int output_count() const { return static_cast<int>(node_.outputs.size()); }
+  // As they are stored, where the operands may have been made FLOAT32.
+  const TensorView& stored(int input) const { return view_.input(input); }
+  const TensorView& output(int index = 0) const { return view_.output(index); }
+  const Dims& dims() const { return output().shape.dims(); }
 
   // An attribute that the operator lacks is empty, or unset.
-  const Dims& Ints(const char* name) const { return Find(name).ints; }
+  Dims Ints(const char* name) const;
   std::optional<int64_t> Optional(const char* name) const;
   int64_t Int(const char* name) const { return Optional(name).value_or(0); }
   bool Flag(const char* name) const { return Int(name) != 0; }
@@ -59,10 +54,9 @@ class Op {
   void FailIf(const Value& flags, const std::string& message) const;
 
  private:
-  const Attribute& Find(const char* name) const;
+  Attribute Find(const char* name) const;
 
-  const Graph& graph_;
-  const Node& node_;
+  const OpView& view_;
   Values inputs_;
   std::vector<Guard>& guards_;
 };
@@ -72,6 +66,8 @@ class Op {
 // integers where ours wrap, and pass integers through floats in most
 // operations.
 enum class Domain : uint8_t {
+  // None: it is only taken in the arithmetic on shapes.
+  kNone,
   // FLOAT16, FLOAT32 and quantised tensors, which the rule sees as FLOAT32.
   kReals,
   // INT32 and INT64 too.
@@ -85,12 +81,10 @@ enum class Domain : uint8_t {
 enum Trait : uint8_t {
   // An INT64 result may need more bits than the operands do.
   kGrows = 1 << 0,
-  // Only the inputs' shapes are read.
-  kReadsShapes = 1 << 1,
   // It relies on FLOAT32's 24 bits.
-  kNeedsFloat32 = 1 << 2,
+  kNeedsFloat32 = 1 << 1,
   // An INT32 input 2 is a bias, in units of scale 0 times scale 1.
-  kWeighted = 1 << 3,
+  kWeighted = 1 << 2,
 };
 
 // The outputs of a node.
@@ -113,6 +107,7 @@ struct Rule {
   // The attributes that it heeds, between spaces; all others must have their
   // defaults. "activation" is applied for it.
   const char* attributes;
+  // Null if the host always computes it.
   Results (*translate)(const Op& op);
   // The inputs whose values decide a shape, and so must be known at
   // translation.

@@ -1,6 +1,6 @@
 // Turns a graph into OpenVINO's, for one set of input shapes.
 //
-// With those shapes fixed, the arithmetic on shapes is worked out here, on the
+// With those shapes fixed, device/plan works out the arithmetic on shapes on the
 // host, and the device gets a static network of what is left. A fed value that
 // decides a shape is fixed along with the shapes.
 #ifndef NNRT_DEVICE_NPU_OPENVINO_TRANSLATE_H_
@@ -10,14 +10,15 @@
 #include <string>
 #include <vector>
 
-#include "device/npu/openvino/graph.h"
 #include "device/npu/openvino/rule.h"
 #include "device/npu/openvino/value.h"
+#include "device/plan/graph_index.h"
+#include "nnrt/driver.h"
 
 namespace nnrt::openvino {
 
 // Whether INT64 elements fit the 32 bits that plug-ins keep of them.
-bool FitsDevice(Type type, const void* data, int64_t count);
+bool FitsDevice(const TensorView& tensor);
 
 struct Translation {
   Values outputs;
@@ -29,6 +30,7 @@ struct Translation {
 class Translator {
  public:
   explicit Translator(const NNRT_Graph& graph);
+  Translator(const Translator&) = delete;
 
   const Graph& graph() const { return graph_; }
   // Whether a tensor's value must be known at translation.
@@ -47,14 +49,17 @@ class Translator {
  private:
   void FindNeededValues();
   void CheckNode(size_t index) const;
-  Values TranslateNode(size_t index, Values inputs,
-                       Translation& translation) const;
+  bool Folds(const OpView& op) const;
 
   Graph graph_;
+  GraphIndex index_;
   // By tensor.
   std::vector<bool> can_know_;
   std::vector<bool> needs_value_;
   std::vector<bool> is_read_;
+  // The host works it out if it can. Large constants of floats are left to
+  // OpenVINO, which may keep weights compressed.
+  std::vector<bool> is_wanted_;
   std::vector<bool> is_cast_to_half_;
   // By node: it is part of the arithmetic on shapes.
   std::vector<bool> on_host_;

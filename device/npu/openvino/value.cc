@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_join.h"
 #include "device/npu/openvino/error.h"
 #include "openvino/core/attribute_visitor.hpp"
 #include "openvino/op/constant.hpp"
@@ -16,26 +15,16 @@ namespace {
 
 using ConstantNode = ov::op::v0::Constant;
 
-struct TypeInfo {
-  const char* name;
-  const char* openvino_name;
-  ov::element::Type element;
-};
+// By DataType.
+constexpr ov::element::Type kElements[] = {
+    ov::element::dynamic, ov::element::boolean, ov::element::i8,
+    ov::element::i16, ov::element::i32, ov::element::i64, ov::element::u8,
+    ov::element::u16, ov::element::u32, ov::element::u64, ov::element::f16,
+    ov::element::f32, ov::element::f64};
 
-// By OH_NN_DataType.
-constexpr TypeInfo kTypes[] = {{"UNKNOWN", "dynamic", ov::element::dynamic},
-                               {"BOOL", "boolean", ov::element::boolean},
-                               {"INT8", "i8", ov::element::i8},
-                               {"INT16", "i16", ov::element::i16},
-                               {"INT32", "i32", ov::element::i32},
-                               {"INT64", "i64", ov::element::i64},
-                               {"UINT8", "u8", ov::element::u8},
-                               {"UINT16", "u16", ov::element::u16},
-                               {"UINT32", "u32", ov::element::u32},
-                               {"UINT64", "u64", ov::element::u64},
-                               {"FLOAT16", "f16", ov::element::f16},
-                               {"FLOAT32", "f32", ov::element::f32},
-                               {"FLOAT64", "f64", ov::element::f64}};
+ov::element::Type ElementOf(DataType type) {
+  return kElements[static_cast<int>(type)];
+}
 
 ov::Shape ShapeOf(const Dims& dims) {
   CountOf(dims);
@@ -44,12 +33,12 @@ ov::Shape ShapeOf(const Dims& dims) {
 
 Value Wrap(const ov::Output<ov::Node>& output) {
   const auto* const info =
-      std::ranges::find(kTypes, output.get_element_type(), &TypeInfo::element);
+      std::ranges::find(kElements, output.get_element_type());
   const ov::Shape& shape = output.get_shape();
   Value value = {.node = output.get_node_shared_ptr(),
                  .port = output.get_index(),
-                 .type = static_cast<Type>(info - kTypes),
-                 .dims = {shape.begin(), shape.end()}};
+                 .type = static_cast<DataType>(info - kElements),
+                 .dims = Dims(shape.begin(), shape.end())};
   CountOf(value.dims);
   return value;
 }
@@ -75,36 +64,13 @@ class Setter final : public ov::AttributeVisitor {
   static void Set(ov::ValueAccessor<void>& to, const T& value) {
     to.set_as_any(value);
   }
-  static void Set(ov::ValueAccessor<void>& to, const char* value) {
-    to.set_as_any(std::string(value));
+  static void Set(ov::ValueAccessor<void>& to, const Dims& value) {
+    to.set_as_any(std::vector<int64_t>(value.begin(), value.end()));
   }
 
   std::initializer_list<Setting> settings_;
   size_t used_ = 0;
 };
-
-std::optional<ov::Output<ov::Node>> Fold(const ov::Output<ov::Node>& output) {
-  ov::Node* const node = output.get_node();
-  if (ov::is_type<ConstantNode>(node)) return output;
-  ov::OutputVector inputs;
-  for (const ov::Output<ov::Node>& input : node->input_values()) {
-    const std::optional<ov::Output<ov::Node>> known = Fold(input);
-    if (!known) return std::nullopt;
-    inputs.push_back(*known);
-  }
-  ov::OutputVector results(node->get_output_size());
-  if (inputs.empty() ||
-      !node->clone_with_new_inputs(inputs)->constant_fold(results, inputs)) {
-    return std::nullopt;
-  }
-  return results[output.get_index()];
-}
-
-const ConstantNode& ConstantOf(const Value& value) {
-  Require(value.is_constant(),
-          "an operand's value is not known before the run");
-  return static_cast<const ConstantNode&>(*value.node);
-}
 
 }  // namespace
 
@@ -120,13 +86,7 @@ int64_t CountOf(const Dims& dims) {
   return count;
 }
 
-std::string ToString(const Dims& dims) {
-  return absl::StrCat("[", absl::StrJoin(dims, ", "), "]");
-}
-
-size_t SizeOf(Type type) { return kTypes[type].element.size(); }
-const char* Name(Type type) { return kTypes[type].name; }
-const char* OpenVinoName(Type type) { return kTypes[type].openvino_name; }
+std::string OpenVinoName(DataType type) { return ElementOf(type).get_type_name(); }
 
 const void* Value::data() const {
   const auto* const constant = ov::as_type<ConstantNode>(node.get());
@@ -134,10 +94,9 @@ const void* Value::data() const {
   return size() == 0 ? constant : constant->get_data_ptr();
 }
 
-Dims Value::Ints() const { return ConstantOf(*this).cast_vector<int64_t>(); }
-
-std::vector<double> Value::Reals() const {
-  return ConstantOf(*this).cast_vector<double>();
+Dims Value::Ints() const {
+  Require(is_constant(), "an operand's value is not known before the run");
+  return View().Ints();
 }
 
 Value Value::Sibling(size_t other_port) const {
@@ -162,42 +121,37 @@ Value Make(const char* operation, const Values& inputs,
   return Wrap(node->output(0));
 }
 
-Value Parameter(Type type, const Dims& dims) {
-  return Wrap(std::make_shared<ov::op::v0::Parameter>(kTypes[type].element,
+Value Parameter(DataType type, const Dims& dims) {
+  return Wrap(std::make_shared<ov::op::v0::Parameter>(ElementOf(type),
                                                       ShapeOf(dims)));
 }
 
-Value Borrow(Type type, const Dims& dims, const void* data) {
+Value Borrow(DataType type, const Dims& dims, const void* data) {
   if (CountOf(dims) == 0) return Constant(type, dims, {});
   return Wrap(std::make_shared<ConstantNode>(
-      kTypes[type].element, ShapeOf(dims), data, std::shared_ptr<void>()));
+      ElementOf(type), ShapeOf(dims), data, std::shared_ptr<void>()));
 }
 
-Value Copy(Type type, const Dims& dims, const void* data) {
+Value Copy(DataType type, const Dims& dims, const void* data) {
   if (CountOf(dims) == 0) return Constant(type, dims, {});
-  return Wrap(std::make_shared<ConstantNode>(kTypes[type].element,
+  return Wrap(std::make_shared<ConstantNode>(ElementOf(type),
                                              ShapeOf(dims), data));
 }
 
-Value Constant(Type type, const Dims& dims, const std::vector<double>& values) {
-  if (type == OH_NN_FLOAT32) {  // OpenVINO's own conversion refuses infinity.
+Value Constant(DataType type, const Dims& dims, const std::vector<double>& values) {
+  if (type == DataType::kFloat32) {  // OpenVINO's own conversion refuses infinity.
     const std::vector<float> floats(values.begin(), values.end());
     return Wrap(std::make_shared<ConstantNode>(ov::element::f32, ShapeOf(dims),
                                                floats));
   }
-  return Wrap(std::make_shared<ConstantNode>(kTypes[type].element,
+  return Wrap(std::make_shared<ConstantNode>(ElementOf(type),
                                              ShapeOf(dims), values));
 }
 
-Value Scalar(Type type, double value) { return Constant(type, {}, {value}); }
+Value Scalar(DataType type, double value) { return Constant(type, {}, {value}); }
 
 Value List(const Dims& values) {
-  return Copy(OH_NN_INT64, {std::ssize(values)}, values.data());
-}
-
-std::optional<Value> Evaluate(const Value& value) {
-  const auto folded = Fold({value.node, value.port});
-  return folded ? std::optional(Wrap(*folded)) : std::nullopt;
+  return Copy(DataType::kInt64, {std::ssize(values)}, values.data());
 }
 
 void KeepAsDivision(const Value& quotient) {

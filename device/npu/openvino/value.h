@@ -7,12 +7,11 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
-#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "neural_network_runtime/neural_network_runtime_type.h"
+#include "graph/tensor.h"
 
 namespace ov {
 class Node;
@@ -20,27 +19,19 @@ class Node;
 
 namespace nnrt::openvino {
 
-using Type = OH_NN_DataType;
-using Dims = std::vector<int64_t>;
-
 // Plug-ins index with 32 bits.
 inline constexpr int64_t kMostElements = INT32_MAX;
 
 // Fails for a negative extent, or too many elements.
 int64_t CountOf(const Dims& dims);
-std::string ToString(const Dims& dims);
-size_t SizeOf(Type type);
-// "FLOAT32", and OpenVINO's "f32".
-const char* Name(Type type);
-const char* OpenVinoName(Type type);
-
-constexpr bool IsFloat(Type type) { return type >= OH_NN_FLOAT16; }
+// "f32".
+std::string OpenVinoName(DataType type);
 
 // One output of a node.
 struct Value {
   std::shared_ptr<ov::Node> node;
   size_t port = 0;
-  Type type = OH_NN_UNKNOWN;
+  DataType type = DataType::kUnknown;
   Dims dims;
   // For an image that was transposed from OpenVINO's layout, the original.
   std::shared_ptr<const Value> channels_first;
@@ -52,9 +43,11 @@ struct Value {
   // A constant's elements; null for other values.
   const void* data() const;
   bool is_constant() const { return data() != nullptr; }
+  TensorView View() const {
+    return {type, Shape(dims), const_cast<void*>(data())};
+  }
   // A constant's elements, converted.
   Dims Ints() const;
-  std::vector<double> Reals() const;
 
   // Another output of the same node.
   Value Sibling(size_t other_port) const;
@@ -64,25 +57,21 @@ using Values = std::vector<Value>;
 
 struct Setting {
   const char* name;
-  std::variant<bool, int64_t, double, Dims, const char*> value;
+  std::variant<bool, int64_t, double, Dims, std::string> value;
 };
 
 // An operation of OpenVINO's operator set 15.
 Value Make(const char* operation, const Values& inputs,
            std::initializer_list<Setting> settings = {});
 
-Value Parameter(Type type, const Dims& dims);
+Value Parameter(DataType type, const Dims& dims);
 // `data` must outlive all that is made from the result.
-Value Borrow(Type type, const Dims& dims, const void* data);
-Value Copy(Type type, const Dims& dims, const void* data);
-Value Constant(Type type, const Dims& dims, const std::vector<double>& values);
-Value Scalar(Type type, double value);
+Value Borrow(DataType type, const Dims& dims, const void* data);
+Value Copy(DataType type, const Dims& dims, const void* data);
+Value Constant(DataType type, const Dims& dims, const std::vector<double>& values);
+Value Scalar(DataType type, double value);
 // INT64, of rank 1.
 Value List(const Dims& values);
-
-// The constant that a value equals, if it depends on constants alone and
-// OpenVINO can compute it without a device. INT64 has all its bits here.
-std::optional<Value> Evaluate(const Value& value);
 
 // Stops OpenVINO from rewriting a Divide as a product with the reciprocal,
 // which rounds twice.

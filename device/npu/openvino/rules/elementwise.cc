@@ -38,12 +38,12 @@ Results Logic(const Op& op) {
 template <Literal kOperation>
 Results Compare(const Op& op) {
   const auto key = [&](int side) {
-    if (op[side].type == OH_NN_BOOL) return Convert(op[side], OH_NN_INT32);
-    if (op[side].type != OH_NN_INT32 && op[side].type != OH_NN_INT64) {
+    if (op[side].type == DataType::kBool) return Convert(op[side], DataType::kInt32);
+    if (op[side].type != DataType::kInt32 && op[side].type != DataType::kInt64) {
       return op[side];
     }
     const Value gap = Map("Subtract", {Maximum(op[0], op[1]), op[1 - side]});
-    return Convert(IsNonZero(gap), OH_NN_INT32);
+    return Convert(IsNonZero(gap), DataType::kInt32);
   };
   return Map(kOperation.text, {key(0), key(1)});
 }
@@ -102,14 +102,8 @@ Results LeakyRelu(const Op& op) {
 Results PRelu(const Op& op) {
   // OpenVINO would lay a list of weights along axis 1.
   const int rank = op[0].rank();
-  const Value y =
-      Map("PRelu", {op[0], op[1].size() == 1
-                               ? op.Single(1)
+  return Map("PRelu", {op[0], op[1].size() == 1 ? op.Single(1)
                                : AlongAxis(op[1], rank - op[1].rank(), rank)});
-  Require(Broadcast(op[0], op[1].size() == 1 ? Dims() : op[1].dims).dims ==
-              op[0].dims,
-          "the weights do not broadcast to ", ToString(op[0].dims));
-  return y;
 }
 
 Results RealFunction(const Op& op) {
@@ -125,32 +119,9 @@ Results RealFunction(const Op& op) {
   return Map(kPlain[function], {op[0]});
 }
 
-// Integers come here only in the arithmetic of shapes, so they are known.
-void CheckDivisor(const Op& op) {
-  if (IsFloat(op[1].type)) return;
-  const Dims dividends = op[0].Ints();
-  const auto lowest = static_cast<int64_t>(LimitsOf(op[0].type).low);
-  const bool has_lowest =
-      lowest < 0 && std::ranges::count(dividends, lowest) > 0;
-  for (const int64_t divisor : op[1].Ints()) {
-    Require(divisor != 0, "expected no integer division by zero");
-    Require(divisor != -1 || !has_lowest, "the quotient overflows");
-  }
-}
-
-Results Div(const Op& op) {
-  CheckDivisor(op);
-  return Divide(op[0], op[1]);
-}
-
-Results Mod(const Op& op) {
-  if (IsFloat(op[0].type)) Refuse("OpenVINO's remainder of floats is inexact");
-  CheckDivisor(op);
-  return Map(op.Flag("floored") ? "FloorMod" : "Mod", op.inputs());
-}
+Results Div(const Op& op) { return Divide(op[0], op[1]); }
 
 Results Pow(const Op& op) {
-  if (!IsFloat(op[0].type)) Refuse("OpenVINO's power of integers is inexact");
   return Map("Power",
              {Affine(op[0], op.Real("scale"), op.Real("shift")), op[1]});
 }
@@ -162,7 +133,7 @@ Results SquaredDifference(const Op& op) {
 
 Results Eltwise(const Op& op) {
   constexpr std::array kModes = {Direct<"Multiply">, Direct<"Add">, Larger};
-  return kModes[Axis(op.Int("mode"), kModes.size())](op);
+  return kModes[op.Int("mode")](op);
 }
 
 // BiasAdd and Scale: the weights have the shape of some axes of x.
@@ -171,9 +142,6 @@ Results Weigh(const Op& op) {
   const int first =
       op.Optional("axis") ? Axis(op.Int("axis"), rank) : rank - op[1].rank();
   const auto weights = [&](size_t input) {
-    const Dims span = Part(op[0].dims, first, first + op[1].rank());
-    Require(op[input].dims == span, "expected weights of shape ",
-            ToString(span), ", found ", ToString(op[input].dims));
     return AlongAxis(op[input], first, rank);
   };
   if (!op.has_input(2)) return Map("Add", {op[0], weights(1)});
@@ -194,18 +162,13 @@ Results Where(const Op& op) {
 }
 
 Results SelectEach(const Op& op) {
-  const Dims& dims = op[1].dims;
-  Require(op[2].dims == dims && (op[0].size() == 1 || op[0].dims == dims ||
-                                 FitsFirstAxis(op[0], dims)),
-          "the shapes ", ToString(op[0].dims), ", ", ToString(dims), " and ",
-          ToString(op[2].dims), " do not agree");
   return Select(
       op[0].size() == 1 ? op.Single(0) : AlongAxis(op[0], 0, op[1].rank()),
       op[1], op[2]);
 }
 
-Value Truncate(const Value& x, Type type) {
-  const Value number = ZeroIfNan(Convert(x, OH_NN_FLOAT32));
+Value Truncate(const Value& x, DataType type) {
+  const Value number = ZeroIfNan(Convert(x, DataType::kFloat32));
   const Limits limits = LimitsOf(type);
   // The largest float that the type holds.
   const double top =
@@ -217,18 +180,18 @@ Value Truncate(const Value& x, Type type) {
 
 Results Cast(const Op& op) {
   const Value& x = op[0];
-  const Type type = op.declared_output().type;
-  if (type == OH_NN_BOOL) return IsNonZero(x);
+  const DataType type = op.output().type;
+  if (type == DataType::kBool) return IsNonZero(x);
   if (IsFloat(type) || type == x.type) return Convert(x, type);
   if (IsFloat(x.type)) {
-    if (type == OH_NN_INT64 && !x.is_constant()) {
+    if (type == DataType::kInt64 && !x.is_constant()) {
       Refuse("a float may need all 64 bits of an INT64, and OpenVINO keeps 32");
     }
     return Truncate(x, type);
   }
   const bool fits = LimitsOf(type).low <= LimitsOf(x.type).low &&
                     LimitsOf(type).high >= LimitsOf(x.type).high;
-  if (!fits && type != OH_NN_INT32) {
+  if (!fits && type != DataType::kInt32) {
     Refuse("from ", Name(x.type), " to ", Name(type),
            " OpenVINO saturates, and does not wrap");
   }
@@ -265,7 +228,7 @@ constexpr Rule kRules[] = {
     {"LogicalOr", kAny, "", Logic<"LogicalOr">},
     {"Maximum", kNumbers, "", Larger},
     {"Minimum", kNumbers, "", Direct<"Minimum">},
-    {"Mod", kReals, "floored", Mod},
+    {"Mod", kNone, "floored", nullptr},
     {"Mul", kNumbers, "activation", Direct<"Multiply">, Known(), kGrows},
     {"Neg", kNumbers, "", Neg, Known(), kGrows},
     {"NotEqual", kAny, "", Compare<"NotEqual">},

@@ -12,7 +12,7 @@ namespace nnrt::openvino {
 namespace {
 
 // `indices`, each in [0, extent). With `from_end`, a negative one is valid.
-Value Checked(const Op& op, const Value& indices, int64_t extent,
+Value InRange(const Op& op, const Value& indices, int64_t extent,
               bool from_end) {
   const int64_t least = from_end ? -extent : 0;
   const std::string expected =
@@ -23,7 +23,7 @@ Value Checked(const Op& op, const Value& indices, int64_t extent,
       Require(index >= least && index < extent, expected, ", found ", index);
       if (index < 0) index += extent;
     }
-    return Copy(OH_NN_INT64, indices.dims, values.data());
+    return Copy(DataType::kInt64, indices.dims, values.data());
   }
   Require(extent > 0, expected);
   Value inside = Clamp(indices, static_cast<double>(least),
@@ -35,26 +35,22 @@ Value Checked(const Op& op, const Value& indices, int64_t extent,
 }
 
 Value GatherAlong(const Value& x, const Value& indices, int axis) {
-  return Make("Gather", {x, indices, Scalar(OH_NN_INT64, axis)});
+  return Make("Gather", {x, indices, Scalar(DataType::kInt64, axis)});
 }
 
 Results Gather(const Op& op) {
   const int axis = Axis(op.Number(2), op[0].rank());
-  return GatherAlong(op[0], Checked(op, op[1], op[0].dims[axis], true), axis);
+  return GatherAlong(op[0], InRange(op, op[1], op[0].dims[axis], true), axis);
 }
 
 Results GatherND(const Op& op) {
   const Value& x = op[0];
   const int last = Axis(-1, op[1].rank());
   const auto length = static_cast<int>(op[1].dims[last]);
-  Require(length >= 1 && length <= x.rank(), "expected tuples of 1 to ",
-          x.rank(), " indices, found ", length);
   Values columns;
   for (int axis = 0; axis < length; ++axis) {
-    const Value column = Slice(op[1], last, axis, 1);
     columns.push_back(
-        Checked(op, op[1].is_constant() ? Evaluate(column).value() : column,
-                x.dims[axis], false));
+        InRange(op, Slice(op[1], last, axis, 1), x.dims[axis], false));
   }
   return Make("GatherND", {x, Concat(columns, last)}, {{"batch_dims", 0}});
 }
@@ -62,15 +58,12 @@ Results GatherND(const Op& op) {
 Results GatherElements(const Op& op) {
   Value x = op[0];
   const int along = Axis(op.Int("axis"), x.rank());
-  Require(op[1].rank() == x.rank(), "expected indices of rank ", x.rank());
   // OpenVINO wants the other extents to be equal.
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (axis == along) continue;
-    Require(op[1].dims[axis] <= x.dims[axis], "the indices ",
-            ToString(op[1].dims), " reach past ", ToString(op[0].dims));
     x = Slice(x, axis, 0, op[1].dims[axis]);
   }
-  return Make("GatherElements", {x, Checked(op, op[1], x.dims[along], true)},
+  return Make("GatherElements", {x, InRange(op, op[1], x.dims[along], true)},
               {{"axis", along}});
 }
 
@@ -78,7 +71,6 @@ Results OneHot(const Op& op) {
   const int rank = op[0].rank() + 1;
   const int axis = Axis(op.Int("axis"), rank);
   const int64_t depth = op.Number(1);
-  Require(CountOf({depth}) > 0, "expected a depth of 1 or more");
   Dims dims = op[0].dims;
   dims.insert(dims.begin() + axis, 1);
   const Value classes =

@@ -20,7 +20,7 @@ struct Window {
   Window(const Op& op, Dims extents) : kernel(std::move(extents)) {
     if (!op.Ints("strides").empty()) strides = op.Ints("strides");
     if (!op.Ints("dilations").empty()) dilations = op.Ints("dilations");
-    const Dims& pads = op.Ints("pads");
+    const Dims pads = op.Ints("pads");
     if (pads.empty()) return;
     before = {pads.at(0), pads.at(2)};
     after = {pads.at(1), pads.at(3)};
@@ -62,16 +62,9 @@ Value PadImage(const Value& x, const Dims& before, const Dims& after,
              Scalar(x.type, filler));
 }
 
-Value AddBias(const Value& sums, const Value& bias) {
-  Require(bias.dims == Dims{sums.dims.back()}, "expected a bias of ",
-          sums.dims.back(), ", found ", ToString(bias.dims));
-  return Map("Add", {sums, bias});
-}
-
 // OpenVINO takes no empty image. The result of one holds only `value`.
-Value Uniform(const Op& op, const Dims& size, int64_t channels, double value) {
-  return Broadcast(Scalar(op[0].type, value),
-                   {op[0].dims[0], size[0], size[1], channels});
+Value Uniform(const Op& op, double value) {
+  return Broadcast(Scalar(op[0].type, value), op.dims());
 }
 
 // The weights as [groups, filters of a group, height, width, channels].
@@ -79,9 +72,6 @@ Value GroupedWeights(const Op& op) {
   const Dims x = Part(op[0].dims, 0, 4);
   const Dims w = Part(op[1].dims, 0, 4);
   const int64_t groups = op.Optional("groups").value_or(x[3]);
-  Require(groups > 0 && w[0] % groups == 0 && w[3] * groups == x[3],
-          "the weights ", ToString(w), " do not suit ", groups,
-          " group(s) of the input ", ToString(x));
   return Reshape(op[1], {groups, w[0] / groups, w[1], w[2], w[3]});
 }
 
@@ -89,14 +79,7 @@ Results Convolve(const Op& op) {
   const Value grouped = GroupedWeights(op);
   const Window window = Slide(op, Part(op[1].dims, 1, 3));
   if (op[0].size() == 0 || op[1].size() == 0) {
-    Dims size;
-    for (const int axis : {0, 1}) {
-      const int64_t padded =
-          window.before[axis] + op[0].dims[1 + axis] + window.after[axis];
-      size.push_back((padded - window.Span(axis) + window.strides[axis]) /
-                     window.strides[axis]);
-    }
-    return AddBias(Uniform(op, size, op[1].dims[0], 0), op[2]);
+    return Map("Add", {Uniform(op, 0), op[2]});
   }
   const bool plain = grouped.dims[0] == 1;
   const Value y =
@@ -108,16 +91,15 @@ Results Convolve(const Op& op) {
             {"pads_begin", window.before},
             {"pads_end", window.after},
             {"auto_pad", "explicit"}});
-  return AddBias(ChannelsLast(y), op[2]);
+  return Map("Add", {ChannelsLast(y), op[2]});
 }
 
 Results ConvolveTransposed(const Op& op) {
   const Value weights = Transpose(GroupedWeights(op), {0, 4, 1, 2, 3});
   Window window(op, Part(op[1].dims, 1, 3));
-  const Dims& extra = op.Ints("output_pads");
+  const Dims extra = op.Ints("output_pads");
   // The rows and columns past the last input's reach.
   Dims blank = {0, 0};
-  Dims size;
   for (const int axis : {0, 1}) {
     const int64_t added = extra.empty() ? 0
                           : axis == 0   ? extra.front()
@@ -128,16 +110,11 @@ Results ConvolveTransposed(const Op& op) {
       if (op.Optional("pad_mode")) window.before[axis] = window.after[axis] = 0;
       window.after[axis] -= added;
     }
-    const int64_t input = op[0].dims[1 + axis];
-    size.push_back(input == 0 ? 0
-                              : (input - 1) * window.strides[axis] +
-                                    window.Span(axis) - window.before[axis] -
-                                    window.after[axis]);
     blank[axis] = std::max<int64_t>(-window.after[axis], 0);
     window.after[axis] += blank[axis];
   }
   if (op[0].size() == 0 || op[1].size() == 0) {
-    return AddBias(Uniform(op, size, op[1].dims[0], 0), op[2]);
+    return Map("Add", {Uniform(op, 0), op[2]});
   }
   const bool plain = weights.dims[0] == 1;
   const Value y =
@@ -150,7 +127,7 @@ Results ConvolveTransposed(const Op& op) {
             {"pads_end", window.after},
             {"auto_pad", "explicit"},
             {"output_padding", Dims{0, 0}}});
-  return AddBias(ChannelsLast(PadImage(y, {0, 0}, blank, 0)), op[2]);
+  return Map("Add", {ChannelsLast(PadImage(y, {0, 0}, blank, 0)), op[2]});
 }
 
 // A pool's window, with `after` grown to hold one that hangs over the padding.
@@ -161,14 +138,7 @@ struct Pooling : Window {
         op.Flag("round_mode") && op.Optional("pad_mode") != kSamePadding;
     for (const int axis : {0, 1}) {
       const int64_t end = before[axis] + op[0].dims.at(1 + axis);
-      const int64_t room =
-          end + after[axis] - Span(axis) + (rounds_up ? strides[axis] - 1 : 0);
-      Require(room >= 0, "the window is larger than the padded input");
-      int64_t last = room / strides[axis] * strides[axis];
-      if (rounds_up && op.Flag("starts_inside") && last >= end) {
-        last -= strides[axis];
-      }
-      outputs.push_back(last / strides[axis] + 1);
+      const int64_t last = (op.dims()[1 + axis] - 1) * strides[axis];
       const int64_t needed = std::max<int64_t>(last + Span(axis) - end, 0);
       if (rounds_up) after[axis] = needed;
     }
@@ -187,13 +157,10 @@ struct Pooling : Window {
   }
 
   Dims declared_after;
-  Dims outputs;
 };
 
 Value PoolGlobally(const char* reduction, const Op& op, double of_nothing) {
-  if (ChannelsFirst(op[0]).size() == 0) {
-    return Uniform(op, {1, 1}, op[0].dims[3], of_nothing);
-  }
+  if (op[0].size() == 0) return Uniform(op, of_nothing);
   return ChannelsLast(Make(reduction, {ChannelsFirst(op[0]), List({2, 3})},
                            {{"keep_dims", true}}));
 }
@@ -201,11 +168,11 @@ Value PoolGlobally(const char* reduction, const Op& op, double of_nothing) {
 Results MaxPool(const Op& op) {
   constexpr double kLowestHalf = -65504;
   const double lowest =
-      op.declared_input(0).type == OH_NN_FLOAT16 ? kLowestHalf : -FLT_MAX;
+      op.stored(0).type == DataType::kFloat16 ? kLowestHalf : -FLT_MAX;
   if (op.Flag("global")) return PoolGlobally("ReduceMax", op, lowest);
   Value x = ChannelsFirst(op[0]);
   Pooling pool(op);
-  if (x.size() == 0) return Uniform(op, pool.outputs, x.dims[1], lowest);
+  if (x.size() == 0) return Uniform(op, lowest);
   if (!pool.IsPlain()) pool.MovePaddingInto(x, lowest);
   return ChannelsLast(Make("MaxPool", {x},
                            {{"kernel", pool.kernel},
@@ -229,12 +196,13 @@ Value MeanCorrection(const Op& op, const Pooling& pool) {
     return static_cast<double>(pool.kernel[axis]) /
            static_cast<double>(std::max<int64_t>(cells, 1));
   };
+  const Dims size = Part(op.dims(), 1, 3);
   std::vector<double> factors;
-  for (int64_t i = 0, count = CountOf(pool.outputs); i < count; ++i) {
-    factors.push_back(share(0, i / pool.outputs[1]) *
-                      share(1, i % pool.outputs[1]));
+  for (int64_t i = 0, count = CountOf(size); i < count; ++i) {
+    factors.push_back(share(0, i / size[1]) *
+                      share(1, i % size[1]));
   }
-  return Constant(op[0].type, pool.outputs, factors);
+  return Constant(op[0].type, size, factors);
 }
 
 Results AvgPool(const Op& op) {
@@ -245,7 +213,7 @@ Results AvgPool(const Op& op) {
   }
   Value x = ChannelsFirst(op[0]);
   Pooling pool(op);
-  if (x.size() == 0) return Uniform(op, pool.outputs, x.dims[1], 0);
+  if (x.size() == 0) return Uniform(op, 0);
   std::optional<Value> correction;
   if (!pool.IsPlain() ||
       (op.Flag("count_pads") && pool.after != pool.declared_after)) {
@@ -277,21 +245,14 @@ Results Multiply(const Op& op) {
 
 Results FullConnection(const Op& op) {
   const Value& x = op[0];
-  Require(op[1].rank() == 2, "expected weights of rank 2");
   const int64_t depth = op[1].dims[1];
-  Dims rows = {x.size() / std::max<int64_t>(depth, 1)};
-  if (op.Optional("use_axis").value_or(op.Optional("axis").has_value()) != 0) {
-    rows = Part(
-        x.dims, 0,
-        op.Int("axis") == x.rank() ? x.rank() : Axis(op.Int("axis"), x.rank()));
-  }
-  Value y = MatMul(Reshape(x, {CountOf(rows), depth}), op[1], false,
+  const int64_t rows = op.output().size() / op[1].dims[0];
+  Value y = MatMul(Reshape(x, {rows, depth}), op[1], false,
                    /*transpose_b=*/true);
   if (op.has_input(2) && op.Optional("has_bias").value_or(1) != 0) {
-    y = AddBias(y, op[2]);
+    y = Map("Add", {y, op[2]});
   }
-  rows.push_back(op[1].dims[0]);
-  return Reshape(y, rows);
+  return y;
 }
 
 constexpr char kConvolution[] =

@@ -9,7 +9,7 @@ namespace nnrt::openvino {
 
 namespace {
 
-Value AsReal(const Value& x) { return Convert(x, OH_NN_FLOAT32); }
+Value AsReal(const Value& x) { return Convert(x, DataType::kFloat32); }
 
 Value Centred(const Value& x, const Value& zero_point) {
   return Map("Subtract", {AsReal(x), AsReal(zero_point)});
@@ -34,29 +34,29 @@ Results DequantizeLinear(const Op& op) {
 }
 
 Results DynamicQuantizeLinear(const Op& op) {
-  const Value zero = Scalar(OH_NN_FLOAT32, 0);
+  const Value zero = Scalar(DataType::kFloat32, 0);
   const Value all =
       Concat({Reshape(op[0], {op[0].size()}), Reshape(zero, {1})}, 0);
   const Value low = Make("ReduceMin", {all, List({0})}, {{"keep_dims", false}});
   const Value high =
       Make("ReduceMax", {all, List({0})}, {{"keep_dims", false}});
   const Value range =
-      Select(Map("Equal", {low, high}), Scalar(OH_NN_FLOAT32, 1),
+      Select(Map("Equal", {low, high}), Scalar(DataType::kFloat32, 1),
              Map("Subtract", {high, low}));
-  const Value scale = Divide(range, Scalar(OH_NN_FLOAT32, 255));
+  const Value scale = Divide(range, Scalar(DataType::kFloat32, 255));
   const Value zero_point =
-      ToSteps(Map("Negative", {low}), scale, Scalar(OH_NN_UINT8, 0));
+      ToSteps(Map("Negative", {low}), scale, Scalar(DataType::kUint8, 0));
   return {ToSteps(op[0], scale, zero_point), scale, zero_point};
 }
 
 Results Reinterpret(const Op& op) {
-  const Type type = op.declared_output().type;
+  const DataType type = op.output().type;
   if (type == op[0].type) return op[0];
   const Value x = AsReal(op[0]);
   const Value wraps =
-      type == OH_NN_INT8 ? Map("Greater", x, INT8_MAX) : Map("Less", x, 0);
+      type == DataType::kInt8 ? Map("Greater", x, INT8_MAX) : Map("Less", x, 0);
   return Convert(
-      Select(wraps, Affine(x, 1, type == OH_NN_INT8 ? -256 : 256), x), type);
+      Select(wraps, Affine(x, 1, type == DataType::kInt8 ? -256 : 256), x), type);
 }
 
 Results MatMulInteger(const Op& op) {
@@ -66,15 +66,12 @@ Results MatMulInteger(const Op& op) {
   const Value b = Centred(op[1], Reshape(op[3], {op[3].size()}));
   const int last = Axis(-1, a.rank());
   const int64_t depth = a.dims[last];
-  Require(b.rank() == 2 && b.dims[0] == depth && b.dims == op[1].dims,
-          "the shapes ", ToString(a.dims), " and ", ToString(op[1].dims),
-          " do not multiply");
   Value sums;
   for (int64_t start = 0; start == 0 || start < depth; start += kExactDepth) {
     const int64_t count = std::min(kExactDepth, depth - start);
     const Value part =
         Convert(MatMul(Slice(a, last, start, count), Slice(b, 0, start, count)),
-                OH_NN_INT32);
+                DataType::kInt32);
     sums = start == 0 ? part : Map("Add", {sums, part});
   }
   return sums;

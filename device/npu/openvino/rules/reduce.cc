@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "device/npu/openvino/algebra.h"
-#include "device/npu/openvino/error.h"
 #include "device/npu/openvino/rule.h"
 
 namespace nnrt::openvino {
@@ -26,11 +25,10 @@ Value Reduce(const Op& op, const char* operation, const Value& x,
   }
 
   constexpr float kLeastCoeff = 1e-5F;
-  if (x.type == OH_NN_BOOL || !to_end ||
+  if (x.type == DataType::kBool || !to_end ||
       !(std::abs(op.Real("coeff")) > kLeastCoeff)) {
     return y;
   }
-  if (!IsFloat(x.type)) Refuse("'coeff' is translated only for real numbers");
   return Affine(y, op.Real("coeff"));
 }
 
@@ -54,7 +52,7 @@ Results All(const Op& op) {
 
 Results Cumulate(const Op& op) {
   return Make(
-      "CumSum", {op[0], Scalar(OH_NN_INT64, Axis(op.Number(1), op[0].rank()))},
+      "CumSum", {op[0], Scalar(DataType::kInt64, Axis(op.Number(1), op[0].rank()))},
       {{"exclusive", op.Flag("exclusive")}, {"reverse", op.Flag("reverse")}});
 }
 
@@ -70,9 +68,6 @@ Results LogSoftmax(const Op& op) {
 
 // An input that has the shape of the axes of x from `first` to `end`.
 Value Weights(const Op& op, size_t input, int first, int end) {
-  const Dims dims = Part(op[0].dims, first, end);
-  Require(op[input].dims == dims, "input ", input, ": expected shape ",
-          ToString(dims), ", found ", ToString(op[input].dims));
   return end == op[0].rank() ? op[input]
                              : AlongAxis(op[input], first, op[0].rank());
 }
@@ -107,10 +102,9 @@ Results BatchNorm(const Op& op) {
 
 Results InstanceNorm(const Op& op) {
   const Value& x = op[0];
-  Require(x.rank() >= 3, "expected rank 3 or more, found ", ToString(x.dims));
   const int last = x.rank() - 1;
   const bool is_nhwc =
-      x.rank() == 4 && op.declared_input(0).format == OH_NN_FORMAT_NHWC;
+      x.rank() == 4 && op.stored(0).format == OH_NN_FORMAT_NHWC;
   if (!is_nhwc && x.dims[1] == op[1].size()) {
     return Rescale(op, Standardize(op, x, 2), 1, 2);
   }
@@ -140,7 +134,7 @@ Results L2Normalize(const Op& op) {
 Results Lrn(const Op& op) {
   const Value& x = op[0];
   const bool is_nchw =
-      x.rank() > 1 && op.declared_input(0).format == OH_NN_FORMAT_NCHW;
+      x.rank() > 1 && op.stored(0).format == OH_NN_FORMAT_NCHW;
   const int axis = Axis(is_nchw ? 1 : -1, x.rank());
   const Value lines =
       Reshape(x, {CountOf(Part(x.dims, 0, axis)), x.dims[axis],
@@ -157,11 +151,9 @@ Results Lrn(const Op& op) {
 
 // The values, and then their indices.
 Results Largest(const Value& x, int axis, int64_t count, bool sorted,
-                Type index_type, bool smallest = false) {
-  Require(count <= x.dims[axis] && count >= std::min<int64_t>(x.dims[axis], 1),
-          "expected to take 1 to ", x.dims[axis], " elements, found ", count);
+                DataType index_type, bool smallest = false) {
   const Value values =
-      Make("TopK", {x, Scalar(OH_NN_INT64, static_cast<double>(count))},
+      Make("TopK", {x, Scalar(DataType::kInt64, static_cast<double>(count))},
            {{"axis", axis},
             {"mode", smallest ? "min" : "max"},
             {"sort", sorted ? "value" : "index"},
@@ -172,12 +164,7 @@ Results Largest(const Value& x, int axis, int64_t count, bool sorted,
 
 Results TopK(const Op& op) {
   const int axis = Axis(op.Int("axis"), op[0].rank());
-  const Type index_type = op.declared_output(1).type;
-  if (op.Flag("allow_zero") && op.Number(1) == 0) {
-    Dims dims = op[0].dims;
-    dims[axis] = 0;
-    return {Constant(op[0].type, dims, {}), Constant(index_type, dims, {})};
-  }
+  const DataType index_type = op.output(1).type;
   return Largest(op[0], axis, op.Number(1), op.Flag("sorted"), index_type,
                  op.Flag("smallest"));
 }
@@ -185,15 +172,9 @@ Results TopK(const Op& op) {
 Results ArgMax(const Op& op) {
   const int axis = Axis(op.Int("axis"), op[0].rank());
   const bool gives_values = op.Flag("out_max_value");
-  const Value y =
-      Largest(op[0], axis, op.Int("top_k"), true,
-              gives_values ? OH_NN_INT32
-                           : op.declared_output().type)[gives_values ? 0 : 1];
-  Dims dims = y.dims;
-  if (op.Int("top_k") == 1 && !op.Flag("keep_dims")) {
-    dims.erase(dims.begin() + axis);
-  }
-  return Reshape(y, dims);
+  return Largest(op[0], axis, op.Int("top_k"), true,
+                 gives_values ? DataType::kInt32
+                              : op.output().type)[gives_values ? 0 : 1];
 }
 
 using enum Domain;

@@ -132,15 +132,11 @@ Results ResizeBilinear(const Op& op) {
   constexpr Coordinates kModes[] = {
       Coordinates::kAsymmetric, Coordinates::kCorners, Coordinates::kHalfPixel};
   Value y = op[0];
-  Require(y.rank() == 4 && y.dims[1] > 0 && y.dims[2] > 0,
-          "expected an image that has pixels, found ", ToString(y.dims));
   for (const int axis : {1, 2}) {
-    const int64_t given = op.Int(axis == 1 ? "height" : "width");
-    const int64_t output =
-        CountOf({given != 0 ? given : op.declared_output().dims.at(axis)});
+    const int64_t output = op.dims()[axis];
     y = Linear(y, {axis, output, static_cast<double>(output),
                    static_cast<double>(y.dims[axis]),
-                   kModes[Axis(op.Int("coordinates"), std::size(kModes))]});
+                   kModes[op.Int("coordinates")]});
   }
   return y;
 }
@@ -158,21 +154,12 @@ Results Resize(const Op& op) {
   }
   const Dims axes =
       op.Ints("axes").empty() ? Sequence(0, y.rank()) : op.Ints("axes");
-  const std::vector<double> target = op[1].Reals();
-  Require(target.size() == axes.size(), "expected ", axes.size(),
-          " scales or sizes, found ", target.size());
   const bool scales = IsFloat(op[1].type);
   for (size_t i = 0; i < axes.size(); ++i) {
     const int axis = Axis(axes[i], y.rank());
     const auto input = static_cast<double>(y.dims[axis]);
-    const double output =
-        scales ? static_cast<float>(target[i] * input) : target[i];
-    Require(output >= 0 && output <= (input > 0 ? INT32_MAX : 0) &&
-                (!scales || target[i] > 0),
-            "axis ", axis, " of ", ToString(op[0].dims),
-            " cannot be resized by or to ", target[i]);
-    const Stretch stretch = {axis,        static_cast<int64_t>(output),
-                             target[i],   scales ? 1 : input,
+    const double target = op.stored(1).Real(static_cast<int64_t>(i));
+    const Stretch stretch = {axis,        op.dims()[axis], target,   scales ? 1 : input,
                              coordinates, scales && nearest};
     if (input == 0 || (stretch.numerator == stretch.denominator)) continue;
     y = nearest ? Nearest(y, stretch, static_cast<Rounding>(op.Int("nearest")))
