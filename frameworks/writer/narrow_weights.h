@@ -9,9 +9,9 @@ namespace nnrt {
 // Smaller matrices save too little to be worth an extension operator.
 inline constexpr int64_t kLeastNarrowWeights = 1 << 14;
 
-inline bool IsWorthKeepingNarrow(const Tensor& weights) {
+inline bool IsWorthKeepingNarrow(const Tensor& weights, int per_element = 1) {
   return weights.is_constant() && weights.shape.rank() == 2 &&
-         weights.shape.NumElements() >= kLeastNarrowWeights;
+         weights.shape.NumElements() >= kLeastNarrowWeights / per_element;
 }
 
 // The FLOAT32 matrix [rows, K] of constant codes, scales and zero points, as a

@@ -201,6 +201,41 @@ static void Coarsen(const NNRT_RunTensor* tensor) {
   }
 }
 
+// With a fault "state...", it keeps one small state: input 0 and output 0.
+static void* Slot(const NNRT_RunTensor* tensor) {
+  static float slots[2][1024];
+  if (tensor->data_size > sizeof slots[0]) abort();
+  return slots[Is(DriverFault(), "state_one_slot") ? 0 : tensor->slot];
+}
+
+static OH_NN_ReturnCode WriteState(NNRT_Call* call, NNRT_StateArgs* args) {
+  (void)call;
+  Enter(DriverFault(), "write_state");
+  args->declined = Is(DriverFault(), "state_declined");
+  memcpy(Slot(args->value), args->value->data, args->value->data_size);
+  return OH_NN_SUCCESS;
+}
+
+static OH_NN_ReturnCode ReadState(NNRT_Call* call, NNRT_StateArgs* args) {
+  call->log(call, NNRT_LOG_INFO, "the driver reads its state");
+  memcpy(args->value->data, Slot(args->value), args->value->data_size);
+  return OH_NN_SUCCESS;
+}
+
+static OH_NN_ReturnCode CutState(NNRT_Call* call, NNRT_StateArgs* args) {
+  (void)args;
+  return call->fail(call, OH_NN_UNSUPPORTED, "its shapes are fixed");
+}
+
+// The example knows no states, so it gets their slots as ordinary memory.
+static const NNRT_RunTensor* WithData(const NNRT_RunTensor* tensor,
+                                      NNRT_RunTensor* copy) {
+  if (tensor == NULL || !tensor->is_state) return tensor;
+  *copy = *tensor;
+  copy->data = Slot(tensor);
+  return copy;
+}
+
 // The runtime's `claim_output`, and what it gave last.
 static _Thread_local NNRT_RunArgs given;
 static _Thread_local const NNRT_RunTensor* claimed;
@@ -208,7 +243,8 @@ static _Thread_local const NNRT_RunTensor* claimed;
 static const NNRT_RunTensor* ClaimAndRemember(NNRT_Call* call, size_t output,
                                               int32_t rank,
                                               const int64_t* dims) {
-  claimed = given.claim_output(call, output, rank, dims);
+  static _Thread_local NNRT_RunTensor copy;
+  claimed = WithData(given.claim_output(call, output, rank, dims), &copy);
   return claimed;
 }
 
@@ -262,7 +298,15 @@ static OH_NN_ReturnCode Run(NNRT_Call* call, NNRT_RunArgs* args) {
   claimed = NULL;
   args->model = model->example;
   args->claim_output = ClaimAndRemember;
+  NNRT_RunTensor state;
+  const NNRT_RunTensor* pair[2];
+  if (args->input_count == 2) {
+    pair[0] = WithData(args->inputs[0], &state);
+    pair[1] = args->inputs[1];
+    args->inputs = pair;
+  }
   const OH_NN_ReturnCode code = ExampleDriver()->run(call, args);
+  args->inputs = given.inputs;
   if (code != OH_NN_SUCCESS || claimed == NULL) return code;
   if (Is(fault, "wrong_answer") && claimed->type == OH_NN_FLOAT32 &&
       claimed->data_size > 0) {
@@ -305,6 +349,17 @@ const NNRT_Driver* NNRT_GetDriver(void) {
       .create_execution = CreateExecution,
       .release_execution = ExampleDriver()->release_execution,
       .run = Run};
+  if (strstr(fault, "state") != NULL) {
+    driver.table.keep_state = driver.table.write_state = WriteState;
+    driver.table.read_state = ReadState;
+    driver.table.cut_state = Is(fault, "state_no_cut") ? NULL : CutState;
+  }
+  if (Is(fault, "abi_1_0")) {
+    driver.table.struct_size = offsetof(NNRT_Driver, keep_state);
+    driver.table.abi_minor = 0;
+    // What lies behind its table is not the runtime's to call.
+    memset(&driver.table.keep_state, 1, 4 * sizeof driver.table.keep_state);
+  }
   driver.later_entry = abort;
   return &driver.table;
 }

@@ -46,7 +46,7 @@ def test_the_cpu_passes_with_every_operator():
         *("FLOAT16", "FLOAT32", "FLOAT64", "QINT8", "QUINT8", "dynamic")
     }
     groups = found["support"]["groups"]
-    assert list(groups) == ["invalid", "cache", "cancellation", "modes", "threads"]
+    assert list(groups) == ["invalid", "cache", "cancellation", "states", "modes", "threads"]
     assert all(counts["passed"] > 0 for counts in groups.values())
 
 
@@ -105,6 +105,42 @@ def test_a_hang_fails_its_case_and_the_suite_goes_on(in_process):
     arguments = *SOME[2:], "--timeout", 2
     text = faulty("hang_in_run", *arguments, NNRT_DRIVER_IN_PROCESS=in_process)
     assert "it hung" in text and text.endswith("\n0 passed, 1 failed, 1 unsupported\n")
+
+
+@pytest.mark.parametrize("in_process", ["0", "1"])
+@pytest.mark.parametrize(
+    ("fault", "in_driver"), [("state", True), ("state_declined", False), ("abi_1_0", False)]
+)
+def test_a_state_is_kept_by_the_driver_or_for_it(fault, in_driver, in_process):
+    arguments = "check", "--device", "faulty", "-f", "states"
+    environment = {"NNRT_DRIVER_IN_PROCESS": in_process, "NNRT_LOG": "info"}
+    result = nnrt(*arguments, NNRT_TEST_FAULT=fault, **environment)
+    assert result.stdout.endswith("\n1 passed, 0 failed, 1 unsupported\n")
+    assert ("the driver reads its state" in result.stderr) == in_driver
+
+
+@pytest.mark.parametrize("in_process", ["0", "1"])
+def test_a_state_that_a_run_overwrites_fails(in_process):
+    text = faulty("state_one_slot", "-f", "states", NNRT_DRIVER_IN_PROCESS=in_process)
+    assert "after a run that was not delivered" in text
+
+
+def test_a_crash_in_a_state_entry_fails_its_case():
+    assert "0 passed, 1 failed" in faulty("crash_in_write_state", "-f", "states")
+
+
+def test_a_driver_with_some_of_the_state_entries_is_skipped():
+    result = nnrt("devices", NNRT_TEST_FAULT="state_no_cut")
+    assert "faulty" not in result.stdout and "state" in result.stderr
+
+
+@pytest.mark.parametrize("in_process", ["0", "1"])
+def test_the_emulated_npu_keeps_states(in_process):
+    Path("profile").write_text("static_shapes = no")
+    arguments = "check", "--device", "npu-emulated", "-f", "states"
+    environment = {"NNRT_DRIVER_IN_PROCESS": in_process, "NNRT_EMULATED_PROFILE": "profile"}
+    text = nnrt(*arguments, **environment).stdout
+    assert text.endswith("\n2 passed, 0 failed, 0 unsupported\n")
 
 
 def test_invalid_graphs_are_refused_before_a_driver_compiles_them():

@@ -14,7 +14,7 @@ import onnxruntime
 import pytest
 from command import NNRT, echo_model, nnrt, outputs, refusal, report, save_model, write
 from numpy.testing import assert_allclose, assert_array_equal
-from onnx import helper
+from onnx import TensorProto, helper
 from PIL import Image, ImageDraw, ImageOps
 
 DIGITS = ohnn.ROOT / "models/digits"
@@ -440,6 +440,26 @@ class TestOtherCommands:
         assert result["inputs"][0]["shape"] == [1, 1, 8, 8]
         assert 0 < result["min_ms"] <= result["median_ms"] <= result["p90_ms"]
         assert "median" in nnrt("bench", "--seconds", 0.01).stdout
+
+    def test_bench_varies_lengths(self):
+        model = echo_model(past=(np.float32, ["B", 2, "P"]), token=(np.int64, ["B", 1]))
+        arguments = "--vary", 3, "--size", "past:4x2x7", "--runs", 5
+        result = report("bench", model, *arguments)
+        assert (result["lengths"], result["inputs"][0]["shape"]) == (3, [4, 2, 7])
+        assert "5 runs through 3 lengths" in nnrt("bench", model, *arguments).stdout
+        assert "a dynamic axis after its first" in refusal("bench", "--vary", 3)
+        assert "absent" in refusal("bench", model, "--size", "absent:1")
+        assert "past" in refusal("bench", model, "--size", "past:1x3x7")
+
+    def test_bench_reaches_its_last_length(self):
+        nodes = [helper.make_node("Add", ["x", "three"], ["y"])]
+        x, y, three = (
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, extent])
+            for name, extent in [("x", "N"), ("y", 3), ("three", 3)]
+        )
+        arguments = "bench", save_model(nodes, [x, three], [y]), "--dynamic-size", 3, "--runs", 4
+        assert report(*arguments)["lengths"] == 1
+        assert "[1, 4]" in refusal(*arguments, "--vary", 2)
 
     def test_compiled_model_agrees_with_onnx_runtime(self, rng, device):
         source = DIGITS / "digits.onnx"

@@ -3,10 +3,11 @@
 import json
 
 import numpy as np
+import pytest
 from command import nnrt
 from decoder import LAYERS, SHARED, SIZE, WIDTH, decoder
 from ohnn import Session
-from onnx_text import open_in_onnxruntime
+from onnx_text import check_against_onnxruntime, open_in_onnxruntime, parse
 
 
 def test_each_step_agrees_with_onnxruntime(rng, device):
@@ -33,3 +34,31 @@ def test_its_layers_are_recognised(tmp_path):
     assert operators.count("Attention") == operators.count("RmsNorm") == LAYERS
     assert operators.count("Rotary") == 2 * LAYERS
     assert "Softmax" not in operators
+
+
+# GPT-J turns neighbours. `{firsts}` and `{seconds}` are where its two slices start.
+NEIGHBOURS = """(float[B, 3, 2, 8] x, float[3, 1, 8] cos, float[3, 1, 8] sin) => (float[] y)
+    <int64[1] firsts = {{{firsts}}}, int64[1] seconds = {{{seconds}}}, int64[1] end = {{99}},
+     int64[1] last = {{-1}}, int64[1] two = {{2}}, int64[4] flat = {{0, 0, 0, -1}}> {{
+    a = Slice(x, firsts, end, last, two)
+    b = Slice(x, seconds, end, last, two)
+    negated = Neg(b)
+    left = Unsqueeze(negated, last)
+    right = Unsqueeze(a, last)
+    pairs = Concat<axis=-1>(left, right)
+    turned = Reshape(pairs, flat)
+    along = Mul(x, cos)
+    across = Mul(turned, sin)
+    y = Add(along, across)
+}}"""
+
+
+@pytest.mark.parametrize(("firsts", "seconds"), [(0, 1), (1, 0), (0, 0)])
+def test_rotary_embedding_of_neighbours(rng, device, tmp_path, firsts, seconds):
+    text = NEIGHBOURS.format(firsts=firsts, seconds=seconds)
+    feeds = [rng.standard_normal(shape) for shape in [(2, 3, 2, 8), (3, 1, 8), (3, 1, 8)]]
+    check_against_onnxruntime(text, device, feeds)
+    path = tmp_path / "rotary.onnx"
+    path.write_bytes(parse(text).SerializeToString())
+    operators = json.loads(nnrt("inspect", path, "--json").stdout)["operators"]
+    assert ("Rotary" in operators) == ((firsts, seconds) == (0, 1))

@@ -1,15 +1,16 @@
-"""Weights of float16 and 8 bits keep their size in files and memory."""
+"""Weights of 16, 8 and 4 bits keep their size in files and memory."""
 
 import json
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
-from command import nnrt
+from command import nnrt, refusal
 from ohnn import Session
 from onnx import numpy_helper
-from onnx_text import parse
+from onnx_text import open_in_onnxruntime, parse
 
 DEPTH, UNITS = 200, 130
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("in_empty_folder")
 def save(text, **weights):
     model = parse(text)
     model.graph.initializer.extend(map(numpy_helper.from_array, weights.values(), weights))
+    model.opset_import.add(domain="com.microsoft", version=1)
     onnx.save(model, "model.onnx")
     return Path("model.onnx")
 
@@ -25,6 +27,30 @@ def save(text, **weights):
 def kernels(model):
     profile = json.loads(nnrt("bench", model, "--profile", "--runs", "1", "--json").stdout)
     return {node["kernel"] for node in profile["profile"]["nodes"]}
+
+
+def check_compiled(model, x, expected):
+    nnrt("compile", model, "-o", "model.nnrt")
+    # Scales and zero points become floats.
+    assert Path("model.nnrt").stat().st_size < 1.35 * model.stat().st_size
+    assert "narrow gemm" in kernels("model.nnrt")
+    tolerance = (1e-3 if x.dtype == np.float16 else 2e-6) * abs(expected).max()
+    for device in ("cpu", "reference"):
+        with Session(Path("model.nnrt"), device) as session:
+            np.testing.assert_allclose(session.run(x)[0], expected, 0, tolerance)
+
+
+def draw_codes(rng, dtype, shape):
+    bounds = ml_dtypes.iinfo(dtype)
+    return rng.integers(bounds.min, bounds.max + 1, shape).astype(dtype)
+
+
+def pack(codes, bits):
+    """Along the last axis, the first of each pair in the low bits."""
+    if bits == 8:
+        return np.uint8(codes)
+    even = np.pad(codes, [(0, 0), (0, codes.shape[1] % 2)])
+    return np.uint8(even[:, ::2] | even[:, 1::2] << 4)
 
 
 @pytest.mark.parametrize("rows", [1, 3, 20])
@@ -86,3 +112,112 @@ def test_float16_weights_stay_float16(rng, rows, product):
     assert kernels(model) == {"cast", "narrow gemm"}
     with Session(model, "cpu") as session:
         np.testing.assert_allclose(session.run(x)[0], np.float64(x) @ w + b, 2**-11, 2e-5)
+
+
+@pytest.mark.parametrize("rows", [1, 20])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_bfloat16_weights_stay_bfloat16(rng, rows, transposed):
+    w = rng.standard_normal((DEPTH, UNITS)).astype(ml_dtypes.bfloat16)
+    model = save(
+        f"""(float[{rows}, {DEPTH}] x) => (float[] y) {{
+            wide = Cast<to=1>(w) y = Gemm<transB={int(transposed)}>(x, wide)
+        }}""",
+        w=w.T if transposed else w,
+    )
+    x = np.float32(rng.standard_normal((rows, DEPTH)))
+    check_compiled(model, x, x @ np.float64(w))
+
+
+@pytest.mark.parametrize("rows", [1, 20])
+@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4, np.int8, np.uint8])
+@pytest.mark.parametrize("zeros", ["", ", z"])
+@pytest.mark.parametrize(("product", "axis"), [("MatMul", 0), ("Gemm<transB=1>", 1)])
+def test_dequantised_blocks_stay_narrow(rng, rows, dtype, zeros, product, axis):
+    block = 64  # The last one is short.
+    codes, points = draw_codes(rng, dtype, (DEPTH, UNITS)), draw_codes(rng, dtype, (4, UNITS))
+    scales = np.float32(rng.uniform(-1e-2, 1e-2, points.shape))
+    weights = {"q": codes, "s": scales} | ({"z": points} if zeros else {})
+    model = save(
+        f"""(float[{rows}, {DEPTH}] x) => (float[] y) {{
+            w = DequantizeLinear<axis={axis}, block_size={block}>(q, s{zeros}) y = {product}(x, w)
+        }}""",
+        **{name: value.T if axis else value for name, value in weights.items()},
+    )
+    x = np.float32(rng.standard_normal((rows, DEPTH)))
+    blocks = np.arange(DEPTH) // block
+    centred = np.float64(codes) - np.float64(points)[blocks] * bool(zeros)
+    check_compiled(model, x, x @ (centred * scales[blocks]))
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4])
+@pytest.mark.parametrize(
+    ("shape", "each", "attributes"),
+    [
+        ((3, 5), (), "axis=1"),
+        ((3, 5), (3,), "axis=0"),
+        ((2, 7, 3), (2, 3, 3), "axis=1, block_size=3"),
+        ((DEPTH, UNITS), (UNITS,), "axis=1"),
+        ((DEPTH + 1, UNITS), (7, UNITS), "axis=0, block_size=32"),
+        ((DEPTH, UNITS), (7, UNITS), "axis=0, block_size=32"),
+        ((DEPTH, UNITS), (DEPTH, 5), "axis=-1, block_size=32"),
+    ],
+)
+def test_four_bit_weights_that_no_product_reads(rng, device, dtype, shape, each, attributes):
+    model = save(
+        f"(float x) => (float[] y) {{ w = DequantizeLinear<{attributes}>(q, s, z) y = Mul(w, x) }}",
+        q=draw_codes(rng, dtype, shape),
+        s=np.array(rng.uniform(1, 2, each), np.float32),
+        z=draw_codes(rng, dtype, each),
+    )
+    x = np.array(2, np.float32)
+    (expected,) = open_in_onnxruntime(model.read_bytes(), optimize=False).run(None, {"x": x})
+    with Session(model, device) as session:
+        np.testing.assert_array_equal(session.run(x)[0], expected, strict=True)
+
+
+@pytest.mark.parametrize("rows", [1, 20])
+@pytest.mark.parametrize("bits", [4, 8])
+@pytest.mark.parametrize(("depth", "block"), [(256, 32), (DEPTH + 100, 64)])
+@pytest.mark.parametrize("more", ["", ", z", ', z, "", b'])
+@pytest.mark.parametrize("real", ["float", "float16"])
+def test_matmul_n_bits_agrees_with_onnxruntime(rng, rows, bits, depth, block, more, real):
+    dtype = np.float32 if real == "float" else np.float16
+    blocks = -(-depth // block)
+    codes, points = (rng.integers(0, 2**bits, (UNITS, n)) for n in (blocks * block, blocks))
+    model = save(
+        f"""({real}[2, {rows}, {depth}] x) => ({real}[] y) {{
+            y = com.microsoft.MatMulNBits<K={depth}, N={UNITS}, bits={bits}, block_size={block}>(
+                x, q, s{more})
+        }}""",
+        q=pack(codes, bits).reshape(UNITS, blocks, -1),
+        s=dtype(rng.uniform(-1e-2, 1e-2, (UNITS, blocks))),
+        z=pack(points, bits),
+        b=dtype(rng.standard_normal(UNITS)),
+    )
+    x = dtype(rng.standard_normal((2, rows, depth)))
+    (expected,) = open_in_onnxruntime(model.read_bytes()).run(None, {"x": x})
+    check_compiled(model, x, expected)
+
+
+@pytest.mark.parametrize(
+    ("node", "cause"),
+    [
+        ("com.microsoft.MatMulNBits<K=32, N=2, bits=3, block_size=32>(x, q, s)", "'bits' of 3"),
+        ("com.microsoft.MatMulNBits<K=32, N=3, block_size=32>(x, q, s)", "MatMulNBits"),
+        ("com.microsoft.MatMulNBits<K=64, N=1, block_size=32>(x, q, s)", "MatMulNBits"),
+        ("com.microsoft.MatMulNBits<K=30, N=2, block_size=32>(x, q, s)", "MatMulNBits"),
+        ("com.microsoft.MatMulNBits<K=32, N=2, block_size=0>(x, q, s)", "block_size"),
+        ('com.microsoft.MatMulNBits<K=32, N=2, block_size=32>(x, q, s, "", s)', "input 4"),
+        ("Identity(nibbles)", "int4 is not supported"),
+        ("Add(brain, brain)", "bfloat16 is not supported"),
+    ],
+)
+def test_narrow_weights_that_are_refused(node, cause):
+    model = save(
+        f"(float[1, 32] x) => (float[] y) {{ y = {node} }}",
+        q=np.zeros((2, 1, 16), np.uint8),
+        s=np.ones(2, np.float32),
+        nibbles=np.zeros(2, ml_dtypes.int4),
+        brain=np.zeros(2, ml_dtypes.bfloat16),
+    )
+    assert cause in refusal("run", model)

@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import command
 import numpy as np
 import ohnn
 import onnx
@@ -104,8 +105,14 @@ def test_metadata_is_onnx_runtimes():
     onnx.helper.set_model_props(proto, {"names": "{0: 'cat'}", "stride": ""})
     source = proto.SerializeToString()
     expected = onnxruntime.InferenceSession(source).get_modelmeta()
-    found = vars(nnrt.Session(source).get_modelmeta())
-    assert found == {name: getattr(expected, name) for name in found}
+    Path("model.onnx").write_bytes(source)
+    command.nnrt("compile", "model.onnx", "-o", "model.nnrt")
+    sessions = [nnrt.Session(source), nnrt.Session("model.nnrt")]
+    sessions += [nnrt.Session("model.onnx", cache_dir="cache") for _ in range(2)]
+    for session in (*sessions, pickle.loads(pickle.dumps(sessions[0]))):
+        found = vars(session.get_modelmeta())
+        assert found == {name: getattr(expected, name) for name in found}
+        assert session.get_inputs()[0].shape == ["N", 3]
 
 
 @pytest.mark.parametrize("form", [str, Path, Path.read_bytes, lambda p: bytearray(p.read_bytes())])
