@@ -194,7 +194,8 @@ absl::StatusOr<bool> KeepWeightsNarrow(Graph& graph) {
   }
   if (std::ranges::none_of(graph.tensors, [](const Tensor& tensor) {
         return SizeOf(tensor.type) <= 2 &&
- IsWorthKeepingNarrow(tensor, TraitsOf(WeightFormat::kUint4).per_element());
+               IsWorthKeepingNarrow(
+                   tensor, TraitsOf(WeightFormat::kUint4).per_element());
       })) {
     return changed;
   }

@@ -12,7 +12,7 @@ TensorId AddNarrowWeights(GraphWriter& graph, int64_t rows, TensorIds operands,
   operands.insert(operands.begin(),
                   graph.Ints(AxisRange(0, static_cast<int>(rows))));
   if (!IsWorthKeepingNarrow(graph.tensor(codes),
- TraitsOf(attrs.format).per_element())) {
+                            TraitsOf(attrs.format).per_element())) {
     return graph.Add<BlockGatherBuilder>(operands, attrs);
   }
   return graph.AddUnfolded(BlockGatherBuilder::Make(attrs), operands, codes);

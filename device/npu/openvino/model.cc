@@ -68,7 +68,8 @@ Model::Model(const Plugin& plugin, const NNRT_Graph& graph,
 
   std::vector<Feed> feeds;
   for (const int32_t id : copy.inputs) {
-    if (!copy.tensors[id].shape.IsStatic() || translator_.NeedsValue(id)) return;
+    if (!copy.tensors[id].shape.IsStatic() || translator_.NeedsValue(id))
+      return;
     feeds.push_back({copy.tensors[id].shape.dims()});
   }
   const std::string header = CacheHeader();
@@ -193,7 +194,8 @@ void Execution::Run(NNRT_Call& call, const NNRT_RunArgs& args) {
     const int32_t id = translator.graph().inputs[i];
     feeds.push_back({Dims(input.dims, input.dims + input.rank), input.data});
     wide = wide || (translator.IsRead(id) && !translator.NeedsValue(id) &&
-                    !FitsDevice({static_cast<DataType>(input.type), Shape(feeds[i].dims), input.data}));
+                    !FitsDevice({static_cast<DataType>(input.type),
+                                 Shape(feeds[i].dims), input.data}));
   }
   const std::shared_ptr<const Variant> variant =
       model_.VariantFor(call, feeds, wide);

@@ -61,8 +61,9 @@ Value FromReals(const OpView& op, int output, const Value& y) {
   };
   const Value quantized =
       Map("FakeQuantize",
-          {Convert(y, DataType::kFloat32), real_of(steps.low), real_of(steps.high),
-           Scalar(DataType::kFloat32, steps.low), Scalar(DataType::kFloat32, steps.high)},
+          {Convert(y, DataType::kFloat32), real_of(steps.low),
+           real_of(steps.high), Scalar(DataType::kFloat32, steps.low),
+           Scalar(DataType::kFloat32, steps.high)},
           {{"levels", 256}});
   return Convert(quantized, tensor.type);
 }

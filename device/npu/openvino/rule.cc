@@ -29,7 +29,8 @@ double Op::Real(const char* name) const {
 }
 
 void Op::FailIf(const Value& flags, const std::string& message) const {
-  guards_.push_back({Any(flags), absl::StrCat(view_.node().Label(), ": ", message)});
+  guards_.push_back(
+      {Any(flags), absl::StrCat(view_.node().Label(), ": ", message)});
 }
 
 Attribute Op::Find(const char* name) const {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <exception>
-#include <new>
 #include <memory>
+#include <new>
 #include <span>
 #include <utility>
 
@@ -69,8 +69,7 @@ Value Overflows(const OpView& view, const Rule& rule, Values inputs) {
     if (!rule.NeedsValue(i)) inputs[i] = Convert(inputs[i], DataType::kFloat32);
   }
   std::vector<Guard> unused;
-  const Value estimate =
-      rule.translate(Op(view, std::move(inputs), unused))[0];
+  const Value estimate = rule.translate(Op(view, std::move(inputs), unused))[0];
   return Any(Map("Greater", Map("Abs", {estimate}), kSafe));
 }
 
@@ -157,10 +156,10 @@ void Translator::FindNeededValues() {
         node.outputs, [&](int32_t id) { return NeedsValue(id); });
     if (needed) on_host_[index] = true;
     const bool wanted =
-        on_host_[index] &&
-        (rule->translate == nullptr ||
-         std::ranges::any_of(node.outputs,
-                             [&](int32_t id) { return is_wanted_[id]; }));
+        on_host_[index] && (rule->translate == nullptr ||
+                            std::ranges::any_of(node.outputs, [&](int32_t id) {
+                              return is_wanted_[id];
+                            }));
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const int32_t id = node.inputs[i];
       if (id == kNoTensor || !can_know_[id]) continue;

@@ -1,8 +1,8 @@
 // Turns a graph into OpenVINO's, for one set of input shapes.
 //
-// With those shapes fixed, device/plan works out the arithmetic on shapes on the
-// host, and the device gets a static network of what is left. A fed value that
-// decides a shape is fixed along with the shapes.
+// With those shapes fixed, device/plan works out the arithmetic on shapes on
+// the host, and the device gets a static network of what is left. A fed value
+// that decides a shape is fixed along with the shapes.
 #ifndef NNRT_DEVICE_NPU_OPENVINO_TRANSLATE_H_
 #define NNRT_DEVICE_NPU_OPENVINO_TRANSLATE_H_
 

@@ -18,9 +18,10 @@ using ConstantNode = ov::op::v0::Constant;
 // By DataType.
 constexpr ov::element::Type kElements[] = {
     ov::element::dynamic, ov::element::boolean, ov::element::i8,
-    ov::element::i16, ov::element::i32, ov::element::i64, ov::element::u8,
-    ov::element::u16, ov::element::u32, ov::element::u64, ov::element::f16,
-    ov::element::f32, ov::element::f64};
+    ov::element::i16,     ov::element::i32,     ov::element::i64,
+    ov::element::u8,      ov::element::u16,     ov::element::u32,
+    ov::element::u64,     ov::element::f16,     ov::element::f32,
+    ov::element::f64};
 
 ov::element::Type ElementOf(DataType type) {
   return kElements[static_cast<int>(type)];
@@ -86,7 +87,9 @@ int64_t CountOf(const Dims& dims) {
   return count;
 }
 
-std::string OpenVinoName(DataType type) { return ElementOf(type).get_type_name(); }
+std::string OpenVinoName(DataType type) {
+  return ElementOf(type).get_type_name();
+}
 
 const void* Value::data() const {
   const auto* const constant = ov::as_type<ConstantNode>(node.get());
@@ -122,33 +125,37 @@ Value Make(const char* operation, const Values& inputs,
 }
 
 Value Parameter(DataType type, const Dims& dims) {
-  return Wrap(std::make_shared<ov::op::v0::Parameter>(ElementOf(type),
-                                                      ShapeOf(dims)));
+  return Wrap(
+      std::make_shared<ov::op::v0::Parameter>(ElementOf(type), ShapeOf(dims)));
 }
 
 Value Borrow(DataType type, const Dims& dims, const void* data) {
   if (CountOf(dims) == 0) return Constant(type, dims, {});
-  return Wrap(std::make_shared<ConstantNode>(
-      ElementOf(type), ShapeOf(dims), data, std::shared_ptr<void>()));
+  return Wrap(std::make_shared<ConstantNode>(ElementOf(type), ShapeOf(dims),
+                                             data, std::shared_ptr<void>()));
 }
 
 Value Copy(DataType type, const Dims& dims, const void* data) {
   if (CountOf(dims) == 0) return Constant(type, dims, {});
-  return Wrap(std::make_shared<ConstantNode>(ElementOf(type),
-                                             ShapeOf(dims), data));
+  return Wrap(
+      std::make_shared<ConstantNode>(ElementOf(type), ShapeOf(dims), data));
 }
 
-Value Constant(DataType type, const Dims& dims, const std::vector<double>& values) {
-  if (type == DataType::kFloat32) {  // OpenVINO's own conversion refuses infinity.
+Value Constant(DataType type, const Dims& dims,
+               const std::vector<double>& values) {
+  if (type ==
+      DataType::kFloat32) {  // OpenVINO's own conversion refuses infinity.
     const std::vector<float> floats(values.begin(), values.end());
     return Wrap(std::make_shared<ConstantNode>(ov::element::f32, ShapeOf(dims),
                                                floats));
   }
-  return Wrap(std::make_shared<ConstantNode>(ElementOf(type),
-                                             ShapeOf(dims), values));
+  return Wrap(
+      std::make_shared<ConstantNode>(ElementOf(type), ShapeOf(dims), values));
 }
 
-Value Scalar(DataType type, double value) { return Constant(type, {}, {value}); }
+Value Scalar(DataType type, double value) {
+  return Constant(type, {}, {value});
+}
 
 Value List(const Dims& values) {
   return Copy(DataType::kInt64, {std::ssize(values)}, values.data());

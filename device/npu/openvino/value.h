@@ -68,7 +68,8 @@ Value Parameter(DataType type, const Dims& dims);
 // `data` must outlive all that is made from the result.
 Value Borrow(DataType type, const Dims& dims, const void* data);
 Value Copy(DataType type, const Dims& dims, const void* data);
-Value Constant(DataType type, const Dims& dims, const std::vector<double>& values);
+Value Constant(DataType type, const Dims& dims,
+               const std::vector<double>& values);
 Value Scalar(DataType type, double value);
 // INT64, of rank 1.
 Value List(const Dims& values);

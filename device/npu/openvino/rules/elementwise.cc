@@ -38,8 +38,10 @@ Results Logic(const Op& op) {
 template <Literal kOperation>
 Results Compare(const Op& op) {
   const auto key = [&](int side) {
-    if (op[side].type == DataType::kBool) return Convert(op[side], DataType::kInt32);
-    if (op[side].type != DataType::kInt32 && op[side].type != DataType::kInt64) {
+    if (op[side].type == DataType::kBool)
+      return Convert(op[side], DataType::kInt32);
+    if (op[side].type != DataType::kInt32 &&
+        op[side].type != DataType::kInt64) {
       return op[side];
     }
     const Value gap = Map("Subtract", {Maximum(op[0], op[1]), op[1 - side]});
@@ -102,8 +104,10 @@ Results LeakyRelu(const Op& op) {
 Results PRelu(const Op& op) {
   // OpenVINO would lay a list of weights along axis 1.
   const int rank = op[0].rank();
-  return Map("PRelu", {op[0], op[1].size() == 1 ? op.Single(1)
-                               : AlongAxis(op[1], rank - op[1].rank(), rank)});
+  return Map(
+      "PRelu",
+      {op[0], op[1].size() == 1 ? op.Single(1)
+                                : AlongAxis(op[1], rank - op[1].rank(), rank)});
 }
 
 Results RealFunction(const Op& op) {

@@ -199,8 +199,7 @@ Value MeanCorrection(const Op& op, const Pooling& pool) {
   const Dims size = Part(op.dims(), 1, 3);
   std::vector<double> factors;
   for (int64_t i = 0, count = CountOf(size); i < count; ++i) {
-    factors.push_back(share(0, i / size[1]) *
-                      share(1, i % size[1]));
+    factors.push_back(share(0, i / size[1]) * share(1, i % size[1]));
   }
   return Constant(op[0].type, size, factors);
 }

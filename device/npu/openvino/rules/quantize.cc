@@ -56,7 +56,8 @@ Results Reinterpret(const Op& op) {
   const Value wraps =
       type == DataType::kInt8 ? Map("Greater", x, INT8_MAX) : Map("Less", x, 0);
   return Convert(
-      Select(wraps, Affine(x, 1, type == DataType::kInt8 ? -256 : 256), x), type);
+      Select(wraps, Affine(x, 1, type == DataType::kInt8 ? -256 : 256), x),
+      type);
 }
 
 Results MatMulInteger(const Op& op) {

@@ -52,7 +52,8 @@ Results All(const Op& op) {
 
 Results Cumulate(const Op& op) {
   return Make(
-      "CumSum", {op[0], Scalar(DataType::kInt64, Axis(op.Number(1), op[0].rank()))},
+      "CumSum",
+      {op[0], Scalar(DataType::kInt64, Axis(op.Number(1), op[0].rank()))},
       {{"exclusive", op.Flag("exclusive")}, {"reverse", op.Flag("reverse")}});
 }
 
@@ -133,8 +134,7 @@ Results L2Normalize(const Op& op) {
 
 Results Lrn(const Op& op) {
   const Value& x = op[0];
-  const bool is_nchw =
-      x.rank() > 1 && op.stored(0).format == OH_NN_FORMAT_NCHW;
+  const bool is_nchw = x.rank() > 1 && op.stored(0).format == OH_NN_FORMAT_NCHW;
   const int axis = Axis(is_nchw ? 1 : -1, x.rank());
   const Value lines =
       Reshape(x, {CountOf(Part(x.dims, 0, axis)), x.dims[axis],
@@ -172,9 +172,9 @@ Results TopK(const Op& op) {
 Results ArgMax(const Op& op) {
   const int axis = Axis(op.Int("axis"), op[0].rank());
   const bool gives_values = op.Flag("out_max_value");
-  return Largest(op[0], axis, op.Int("top_k"), true,
-                 gives_values ? DataType::kInt32
-                              : op.output().type)[gives_values ? 0 : 1];
+  return Largest(
+      op[0], axis, op.Int("top_k"), true,
+      gives_values ? DataType::kInt32 : op.output().type)[gives_values ? 0 : 1];
 }
 
 using enum Domain;

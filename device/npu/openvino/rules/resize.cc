@@ -134,9 +134,9 @@ Results ResizeBilinear(const Op& op) {
   Value y = op[0];
   for (const int axis : {1, 2}) {
     const int64_t output = op.dims()[axis];
-    y = Linear(y, {axis, output, static_cast<double>(output),
-                   static_cast<double>(y.dims[axis]),
-                   kModes[op.Int("coordinates")]});
+    y = Linear(
+        y, {axis, output, static_cast<double>(output),
+            static_cast<double>(y.dims[axis]), kModes[op.Int("coordinates")]});
   }
   return y;
 }
@@ -159,7 +159,8 @@ Results Resize(const Op& op) {
     const int axis = Axis(axes[i], y.rank());
     const auto input = static_cast<double>(y.dims[axis]);
     const double target = op.stored(1).Real(static_cast<int64_t>(i));
-    const Stretch stretch = {axis,        op.dims()[axis], target,   scales ? 1 : input,
+    const Stretch stretch = {axis,        op.dims()[axis],
+                             target,      scales ? 1 : input,
                              coordinates, scales && nearest};
     if (input == 0 || (stretch.numerator == stretch.denominator)) continue;
     y = nearest ? Nearest(y, stretch, static_cast<Rounding>(op.Int("nearest")))

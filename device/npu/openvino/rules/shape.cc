@@ -82,9 +82,10 @@ Results Fill(const Op& op) { return Broadcast(op.Single(0), op.dims()); }
 
 Results ConstantOfShape(const Op& op) {
   const TensorView& y = op.output();
-  const DataType type = y.quantization != nullptr || y.type == DataType::kFloat16
-                        ? DataType::kFloat32
-                        : y.type;
+  const DataType type =
+      y.quantization != nullptr || y.type == DataType::kFloat16
+          ? DataType::kFloat32
+          : y.type;
   return Broadcast(Scalar(type, Saturate(op.Real("value"), type)), op.dims());
 }
 
