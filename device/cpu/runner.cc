@@ -1,6 +1,7 @@
 #include "device/cpu/runner.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "device/cpu/planner.h"
 #include "device/reference/evaluate.h"
@@ -20,7 +21,10 @@ bool MayShapeAPlan(const TensorView& value) {
 }  // namespace
 
 Runner::Runner(const Target& target, const Routine& routine)
-    : target_(target), routine_(routine), live_(routine.FirstValues()) {}
+    : target_(target),
+      routine_(routine),
+      live_(routine.FirstValues()),
+      plans_(routine.twins) {}
 
 absl::Status Runner::Run(absl::Span<const TensorView> inputs,
                          absl::Span<OutputBuffer> outputs,
@@ -32,16 +36,17 @@ absl::Status Runner::Run(absl::Span<const TensorView> inputs,
     live_[graph.inputs[i]].view.shape = inputs[i].shape;
     live_[graph.inputs[i]].view.data = inputs[i].data;
   }
-  for (size_t begin = 0; begin < graph.nodes.size();) {
-    const auto make = [&] {
-      return Planner::MakePlan(target_, routine_, live_, begin);
-    };
-    NNRT_ASSIGN_OR_RETURN(const Plan* plan, plans_.Find(begin, live_, make));
-    NNRT_RETURN_IF_ERROR(RunPlan(*plan, outputs));
-    if (plan->ends_at_barrier) {
-      NNRT_RETURN_IF_ERROR(RunBarrier(graph.nodes[plan->end]));
+  stages_.clear();
+  for (size_t begin = 0, done = 0; begin < graph.nodes.size();) {
+    NNRT_RETURN_IF_ERROR(PlanUpToBarrier(begin));
+    for (; done < stages_.size(); ++done) {
+      NNRT_RETURN_IF_ERROR(RunStage(stages_[done], outputs));
     }
-    begin = plan->next_stage();
+    const FoundPlan<Plan>& last = stages_.back();
+    if (last.plan->ends_at_barrier) {
+      NNRT_RETURN_IF_ERROR(RunBarrier(graph.nodes[last.end()]));
+    }
+    begin = last.next_stage();
   }
   for (int32_t i = 0; i < std::ssize(outputs); ++i) {
     const TensorId id = graph.outputs[i];
@@ -67,16 +72,49 @@ void Runner::ReleaseMemory() {
   for (const auto& [routine, runner] : subrunners_) runner->ReleaseMemory();
 }
 
-absl::Status Runner::RunPlan(const Plan& plan,
+// All at once, since a stage's weights would push the planner out of the
+// caches.
+absl::Status Runner::PlanUpToBarrier(size_t begin) {
+  const auto make = [&] {
+    return Planner::MakePlan(target_, routine_, live_, begin);
+  };
+  while (begin < routine_.graph->nodes.size()) {
+    NNRT_ASSIGN_OR_RETURN(FoundPlan<Plan> found,
+                          plans_.Find(begin, live_, make));
+    const FoundPlan<Plan>& stage = stages_.emplace_back(std::move(found));
+    for (const auto& [tensor, view, room, grown] : stage.plan->exports) {
+      const TensorId id = stage.own(tensor);
+      LiveValue& live = live_[id];
+      live.view = view;
+      live.room = room;
+      live.known = view.data != nullptr && MayShapeAPlan(view);
+      live.delivered =
+          view.data == nullptr && routine_.output[id] != Routine::kNone;
+    }
+    if (stage.plan->ends_at_barrier) break;
+    begin = stage.next_stage();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Runner::RunStage(const FoundPlan<Plan>& stage,
+                              absl::Span<OutputBuffer> outputs) {
+  absl::Status status = RunPlan(stage, outputs);
+  if (stage.shift == 0 || !absl::IsInvalidArgument(status)) return status;
+  // That error names a twin's node.
+  NNRT_ASSIGN_OR_RETURN(Plan own,
+                        Planner::MakePlan(target_, routine_, live_,
+                                          stage.plan->begin + stage.shift));
+  return RunPlan({std::make_shared<Plan>(std::move(own))}, outputs);
+}
+
+absl::Status Runner::RunPlan(const FoundPlan<Plan>& stage,
                              absl::Span<OutputBuffer> outputs) {
-  for (const auto& [id, view, room] : plan.exports) {
-    LiveValue& live = live_[id];
-    live.view = view;
-    live.room = room;
-    live.known = view.data != nullptr && MayShapeAPlan(view);
-    live.delivered =
-        view.data == nullptr && routine_.output[id] != Routine::kNone;
+  const Plan& plan = *stage.plan;
+  for (const auto& [tensor, view, room, grown] : plan.exports) {
     if (view.data != nullptr) continue;
+    const TensorId id = stage.own(tensor);
+    LiveValue& live = live_[id];
     OutputBuffer& buffer = live.delivered ? outputs[routine_.output[id]]
                                           : carried_[routine_.carrier[id]];
     NoteBlock(view.bytes());
@@ -91,13 +129,13 @@ absl::Status Runner::RunPlan(const Plan& plan,
                            ? arena_.data() + storage.offset
                        : storage.kind == Storage::Kind::kConstant
                            ? storage.constant
-                           : live_[storage.tensor].view.data;
+                           : live_[stage.own(storage.tensor)].view.data;
     bases_.push_back(static_cast<std::byte*>(const_cast<void*>(base)));
   }
   if constexpr (kAllocateApart) NNRT_RETURN_IF_ERROR(MoveApart(plan));
   const Frame frame = {bases_.data(), context_->workers, *this};
   for (const Step& step : plan.steps) {
-    NNRT_RETURN_IF_ERROR(RunStep(step, frame));
+    NNRT_RETURN_IF_ERROR(RunStep(step, frame, stage.shift));
   }
   return absl::OkStatus();
 }
@@ -116,11 +154,14 @@ absl::Status Runner::MoveApart(const Plan& plan) {
   return absl::OkStatus();
 }
 
-absl::Status Runner::RunStep(const Step& step, const Frame& frame) const {
+absl::Status Runner::RunStep(const Step& step, const Frame& frame,
+                             ptrdiff_t shift) const {
   context_->priority.GiveWay();
   Profile* const profile = context_->profile;
   if (profile != nullptr) {
-    profile->emplace_back(step.label).start = StopToken::Clock::now();
+    ProfileEntry& entry = profile->emplace_back(step.label);
+    if (entry.node != nullptr) entry.node += shift;
+    entry.start = StopToken::Clock::now();
   }
   for (const Task& task : step.tasks) {
     NNRT_RETURN_IF_ERROR(task(frame));

@@ -49,10 +49,15 @@ class Runner final : private reference::Environment {
         parts, [&](int64_t part, int /*thread*/) { body(part); });
   }
 
-  absl::Status RunPlan(const Plan& plan, absl::Span<OutputBuffer> outputs);
+  absl::Status PlanUpToBarrier(size_t begin);
+  absl::Status RunStage(const FoundPlan<Plan>& stage,
+                        absl::Span<OutputBuffer> outputs);
+  absl::Status RunPlan(const FoundPlan<Plan>& stage,
+                       absl::Span<OutputBuffer> outputs);
   // Takes the arena's storages out of it, for kAllocateApart.
   absl::Status MoveApart(const Plan& plan);
-  absl::Status RunStep(const Step& step, const Frame& frame) const;
+  absl::Status RunStep(const Step& step, const Frame& frame,
+                       ptrdiff_t shift) const;
   absl::Status RunBarrier(const Node& node);
   absl::StatusOr<TensorView> DenseValue(TensorId id);
   void NoteBlock(size_t bytes) const {
@@ -64,6 +69,8 @@ class Runner final : private reference::Environment {
   const RunContext* context_ = nullptr;
   std::vector<LiveValue> live_;
   PlanCache<Plan> plans_;
+  // Those of this run, whose folded values are live.
+  std::vector<FoundPlan<Plan>> stages_;
   Block arena_;
   std::vector<Block> apart_;
   std::unordered_map<TensorId, OutputBuffer> carried_;

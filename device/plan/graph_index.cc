@@ -109,6 +109,7 @@ GraphIndex::GraphIndex(const Graph& indexed)
   }
   cuts = CutsOf(indexed, ProducersOf(indexed));
   carrier = CarriersOf(*this);
+  twins = Twins(*this);
 }
 
 std::optional<int> GraphIndex::GrowthAxis(size_t input, size_t result) const {

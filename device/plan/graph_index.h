@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/plan/stage_plan.h"
+#include "device/plan/twins.h"
 
 namespace nnrt {
 
@@ -37,6 +38,7 @@ struct GraphIndex {
   std::vector<size_t> cuts;
   // By tensor: the one whose buffer it takes between stages.
   std::vector<TensorId> carrier;
+  Twins twins;
 };
 
 }  // namespace nnrt

@@ -69,7 +69,7 @@ Stage::Value& Stage::Find(TensorId id) {
     view.data = plan_.constants->allocate(std::max<size_t>(view.bytes(), 1));
     std::memcpy(view.data, live.view.data, view.bytes());
   }
-  plan_.imports.push_back({id, view, live.room});
+  plan_.imports.push_back({id, view, live.room, live.grown});
   entry->second.room = live.room;
   return entry->second;
 }
@@ -132,7 +132,7 @@ absl::Status Stage::Infer(size_t begin, Folds folds) {
   const std::vector<Node>& nodes = index_.graph->nodes;
   const auto cut = std::ranges::upper_bound(index_.cuts, begin);
   const size_t limit = cut != index_.cuts.end() ? *cut : nodes.size();
-  for (plan_.end = begin;
+  for (plan_.end = plan_.begin = begin;
        plan_.end < limit && nodes[plan_.end].subgraphs.empty(); ++plan_.end) {
     BoundNode bound = BindInputs(nodes[plan_.end]);
     const OpView op = bound.view();

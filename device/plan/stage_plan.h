@@ -14,6 +14,7 @@
 
 #include "absl/types/span.h"
 #include "device/hal/room.h"
+#include "device/plan/twins.h"
 #include "graph/graph.h"
 
 namespace nnrt {
@@ -59,21 +60,22 @@ struct StagePlan {
     TensorId tensor;
     TensorView view;  // With data only if the value is known.
     Room room;
+    TensorId grown = kNoTensor;
   };
 
   // Whether it is right for these values, which are by tensor.
-  bool Suits(absl::Span<const LiveValue> live) const {
+  bool Suits(absl::Span<const LiveValue> live, Renaming own) const {
     return std::ranges::all_of(imports, [&](const Crossing& wanted) {
-      const LiveValue& value = live[wanted.tensor];
+      const LiveValue& value = live[own(wanted.tensor)];
       return value.view.shape == wanted.view.shape &&
-             value.room == wanted.room &&
+             value.room == wanted.room && value.grown == own(wanted.grown) &&
              value.known == (wanted.view.data != nullptr) &&
              (!value.known || std::memcmp(value.view.data, wanted.view.data,
                                           wanted.view.bytes()) == 0);
     });
   }
-  size_t next_stage() const { return ends_at_barrier ? end + 1 : end; }
 
+  size_t begin = 0;
   // The position of the first node that it leaves undone, or the node count.
   size_t end = 0;
   bool ends_at_barrier = false;

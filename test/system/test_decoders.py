@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from command import nnrt
 from decoder import LAYERS, SHARED, SIZE, WIDTH, decoder
-from ohnn import Session
-from onnx_text import check_against_onnxruntime, open_in_onnxruntime, parse
+from ohnn import Error, Session
+from onnx_text import check_against_onnxruntime, load, open_in_onnxruntime, parse
 
 
 def test_each_step_agrees_with_onnxruntime(rng, device):
@@ -30,7 +30,9 @@ def test_its_layers_are_recognised(tmp_path):
     path = tmp_path / "decoder.onnx"
     path.write_bytes(decoder())
     report = nnrt("bench", path, "--profile", "--runs", "1", "--dynamic-size", "3", "--json")
-    operators = [node["operator"] for node in json.loads(report.stdout)["profile"]["nodes"]]
+    nodes = json.loads(report.stdout)["profile"]["nodes"]
+    assert {node["calls"] for node in nodes} == {1}
+    operators = [node["operator"] for node in nodes]
     assert operators.count("Attention") == operators.count("RmsNorm") == LAYERS
     assert operators.count("Rotary") == 2 * LAYERS
     assert "Softmax" not in operators
@@ -62,3 +64,45 @@ def test_rotary_embedding_of_neighbours(rng, device, tmp_path, firsts, seconds):
     path.write_bytes(parse(text).SerializeToString())
     operators = json.loads(nnrt("inspect", path, "--json").stdout)["operators"]
     assert ("Rotary" in operators) == ((firsts, seconds) == (0, 1))
+
+
+def layers(scales=(2, 2, 2), extra=""):
+    """Layers that are alike but for their scales. Each reorders its mask by fed indices."""
+    layer = """
+        keys# = Concat<axis=1>(past#, x#)
+        scale# = Constant<value_float={}.0>()
+        mask# = GatherElements<axis=1>(mask, order#)
+        columns# = Transpose<perm=[0, 2, 1]>(keys#)
+        product# = MatMul(x#, columns#)
+        scaled# = Mul(product#, scale#)
+        scores# = Add(scaled#, mask#)
+        weights# = Softmax(scores#)
+        y# = MatMul(weights#, keys#)
+    """
+    inputs = "".join(f", float[1, ?, 4] past{i}, int64[1, ?] order{i}" for i in range(3))
+    nodes = "".join(
+        layer.format(scale).replace("#", str(i)) + f"x{i + 1} = Tanh(y{i})"
+        for i, scale in enumerate(scales)
+    )
+    return f"(float[1, 1, 4] x0, float[1, 9] mask{inputs}) => (float[] x3{extra}) {{ {nodes} }}"
+
+
+def feeds_of(rng, lengths):
+    feeds = [rng.standard_normal((1, 1, 4)), rng.standard_normal((1, 9))]
+    for length in lengths:
+        feeds += [rng.standard_normal((1, length, 4)), rng.integers(0, 9, (1, length + 1))]
+    return feeds
+
+
+@pytest.mark.parametrize("extra", ["", ", float[] keys1", ", float[] mask2"])
+@pytest.mark.parametrize("scales", [(2, 2, 2), (2, 3, 2)])
+def test_layers_that_are_nearly_alike_keep_their_differences(rng, scales, extra):
+    lengths = [(2, 2, 2), (3, 2, 3), (2, 3, 4), (4, 4, 2)]
+    check_against_onnxruntime(layers(scales, extra), "cpu", *(feeds_of(rng, n) for n in lengths))
+
+
+def test_an_error_names_its_own_layer(rng):
+    feeds = feeds_of(rng, (2, 2, 2))
+    feeds[-1][0, 0] = 9
+    with load(layers(), "cpu") as session, pytest.raises(Error, match=r"node 22\b"):
+        session.run(*(np.float32(x) if x.dtype == float else x for x in feeds))
