@@ -60,14 +60,18 @@ class Narrower : public GraphWriter {
     if (!kEightBits.Has(type(codes)) || !IsWorthKeepingNarrow(tensor(codes))) {
       return std::nullopt;
     }
-    const Weights weights = {
+    Weights weights = {
         {codes, AsColumn(scales, axis), AsColumn(zero_points, axis)},
         {.format = type(codes) == DataType::kInt8 ? WeightFormat::kInt8
                                                   : WeightFormat::kUint8,
          .transposed = axis == 1}};
-    return std::ranges::count(weights.inputs, kNoTensor) == 0
-               ? std::optional(weights)
-               : std::nullopt;
+    if (std::ranges::count(weights.inputs, kNoTensor) > 0) return std::nullopt;
+    const TensorView zeros = tensor(weights.inputs.back()).View();
+    if (std::count(zeros.As<float>(), zeros.As<float>() + zeros.size(),
+                   TraitsOf(weights.attrs.format).middle) == zeros.size()) {
+      weights.inputs.pop_back();
+    }
+    return weights;
   }
 
   // A quantised tensor's entries follow the axis that its operator asks for.

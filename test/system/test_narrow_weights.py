@@ -55,7 +55,7 @@ def pack(codes, bits):
 
 @pytest.mark.parametrize("rows", [1, 3, 20])
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8])
-@pytest.mark.parametrize("per_channel", [False, True])
+@pytest.mark.parametrize(("per_channel", "zero_limit"), [(False, 127), (True, 127), (True, 1)])
 @pytest.mark.parametrize(
     ("product", "axis"),
     [
@@ -64,11 +64,11 @@ def pack(codes, bits):
         ("y = Gemm<transB=1>(x, w)", 0),
     ],
 )
-def test_dequantised_weights_stay_bytes(rng, rows, dtype, per_channel, product, axis):
+def test_dequantised_weights_stay_bytes(rng, rows, dtype, per_channel, zero_limit, product, axis):
     count = UNITS if per_channel else ()
     codes = rng.integers(0, 256, (UNITS, DEPTH)).astype(dtype)
     scales = np.array(rng.uniform(1e-3, 1e-2, count), np.float32)
-    zeros = np.array(rng.integers(0, 127, count), dtype)
+    zeros = np.array(rng.integers(0, zero_limit, count), dtype)
     model = save(
         f"""(float[{rows}, {DEPTH}] x) => (float[] y) {{
             w = DequantizeLinear<axis={axis}>(q, s, z) {product}

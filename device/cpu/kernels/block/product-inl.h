@@ -53,11 +53,20 @@ void UnpackPanel(const NarrowPanels& shared, float* to) {
 }
 
 // A group's sum is scaled once, in place of each of its weights.
-template <WeightFormat kFormat, int kRows, int kVectors, int kStreams>
+template <WeightFormat kFormat, int kRows, int kVectors, int kStreams,
+          bool kCentres = TraitsOf(kFormat).is_scaled>
 void NarrowThin(const float* a, int64_t a_stride, const NarrowPanels& b,
                 float* totals, int64_t totals_stride) {
   constexpr WeightTraits kTraits = TraitsOf(kFormat);
   constexpr int kSteps = kTraits.per_element();
+  // On AVX2 the subtraction competes with the widening, which sets the pace.
+  if constexpr (kCentres && kTraits.middle == 0) {
+    if (b.zero_points == nullptr) {
+      NarrowThin<kFormat, kRows, kVectors, kStreams, false>(
+          a, a_stride, b, totals, totals_stride);
+      return;
+    }
+  }
   constexpr int kAll = kStreams * kVectors;
   constexpr int64_t kVectorBytes = kLanes * kTraits.element_bytes();
   // Far enough to cover the wait for memory.
@@ -87,9 +96,8 @@ void NarrowThin(const float* a, int64_t a_stride, const NarrowPanels& b,
         Unpack<kFormat>(from, weights);
         NNRT_UNROLL
         for (int step = 0; step < kSteps; ++step) {
-          const Vector weight = kTraits.is_scaled
-                                    ? hn::Sub(weights[step], zero_points[v])
-                                    : weights[step];
+          const Vector weight =
+              kCentres ? hn::Sub(weights[step], zero_points[v]) : weights[step];
           NNRT_UNROLL
           for (int r = 0; r < kRows; ++r) {
             sums[r][v] = hn::MulAdd(Splat(a[r * a_stride + k + step]), weight,
