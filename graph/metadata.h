@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/data_type.h"
 #include "graph/shape.h"
 
 namespace nnrt {
@@ -18,6 +19,11 @@ struct Metadata {
     std::string name;
   };
   using Axes = std::vector<Axis>;
+  struct Initializer {
+    std::string name;
+    DataType type = DataType::kUnknown;
+    Axes axes;
+  };
 
   std::string producer;
   std::string domain;
@@ -29,6 +35,8 @@ struct Metadata {
   // By input and by output of the graph: the shape that the file declares.
   std::vector<Axes> inputs;
   std::vector<Axes> outputs;
+  // Inputs that the file gives a value, and the graph has as constants.
+  std::vector<Initializer> initializers;
 };
 
 }  // namespace nnrt

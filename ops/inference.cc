@@ -267,7 +267,7 @@ bool HasSideEffect(const Node& node) {
 
 bool CanEvaluate(const OpView& op) {
   const Signature& signature = SignatureOf(op.node());
-  if (signature.subgraphs > 0) return false;
+  if (signature.subgraphs > 0 || signature.Has(kDraws)) return false;
   // One that fails must do so only in a run that reaches it.
   if (signature.type == OH_NN_OPS_ASSERT &&
       AssertBuilder::KnownOutcome(op) != true) {

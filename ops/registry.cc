@@ -36,6 +36,7 @@
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
 #include "ops/shape/pad.h"
+#include "ops/shape/random.h"
 #include "ops/shape/reshape.h"
 #include "ops/shape/scatter.h"
 #include "ops/shape/slice.h"
@@ -81,6 +82,7 @@ constexpr auto kAllOps = Flatten<
     PatchOps,
     PoolOps,
     QuantizeOps,
+    RandomOps,
     RecurrentOps,
     ReduceOps,
     ResampleOps,

@@ -232,6 +232,8 @@ enum Trait : uint32_t {
   kCountsInputsLate = 1U << 6,
   // It runs even if nothing reads its outputs.
   kHasSideEffect = 1U << 7,
+  // Each run gives other values, so it is never folded.
+  kDraws = 1U << 8,
 };
 
 struct Signature {

@@ -22,7 +22,7 @@ std::vector<int32_t> ProducersOf(const Graph& graph) {
   return producers;
 }
 
-// The position of the Concat that adds to a cache, if `id` only moves its
+// The position of the node that adds to a cache, if `id` only moves its
 // result.
 int32_t GrowthBehind(const Graph& graph, const std::vector<int32_t>& producers,
                      TensorId id) {
@@ -30,10 +30,12 @@ int32_t GrowthBehind(const Graph& graph, const std::vector<int32_t>& producers,
   int32_t growth = kNone;
   for (int move = 0; move < kMostMoves && producers[id] != kNone; ++move) {
     const Node& node = graph.nodes[producers[id]];
-    if (!SignatureOf(node).Has(kMovesData) && node.type() != OH_NN_OPS_CAST) {
+    if (node.type() == OH_NN_OPS_CONCAT || node.type() == kOpAppend) {
+      growth = producers[id];
+    } else if (!SignatureOf(node).Has(kMovesData) &&
+               node.type() != OH_NN_OPS_CAST) {
       break;
     }
-    if (node.type() == OH_NN_OPS_CONCAT) growth = producers[id];
     id = node.inputs[0];
   }
   return producers[id] == kNone && !graph.tensors[id].shape.IsStatic() ? growth

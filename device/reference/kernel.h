@@ -4,6 +4,8 @@
 #define NNRT_DEVICE_REFERENCE_KERNEL_H_
 
 #include <cstdint>
+#include <map>
+#include <random>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -40,6 +42,10 @@ class Environment {
     blocks_.clear();
   }
 
+  // Those of the operator Random, by stream.
+  using Generators = std::map<int64_t, std::mt19937_64>;
+  virtual Generators& generators() { return generators_; }
+
   void set_stop(const StopToken& stop) { stop_ = &stop; }
   const StopToken& stop() const { return *stop_; }
 
@@ -49,6 +55,7 @@ class Environment {
   const StopToken* stop_ = &kNeverStops;
   std::vector<Block> blocks_;
   size_t blocks_in_use_ = 0;
+  Generators generators_;
 };
 
 class KernelContext : public OpView {

@@ -11,8 +11,8 @@ namespace {
 
 class Interpreter final : public Execution, public Environment {
  public:
-  explicit Interpreter(const Graph& graph)
-      : graph_(graph), last_reader_(graph.tensors.size()) {
+  explicit Interpreter(const Graph& graph, Environment* outer = nullptr)
+      : graph_(graph), outer_(outer), last_reader_(graph.tensors.size()) {
     for (const Node& node : graph.nodes) {
       for (const TensorId id : node.inputs) {
         if (id != kNoTensor) last_reader_[id] = &node;
@@ -47,7 +47,11 @@ class Interpreter final : public Execution, public Environment {
   absl::Status RunSubgraph(const Node& node, int index,
                            absl::Span<const TensorView> inputs,
                            absl::Span<OutputBuffer> outputs) override {
-    return Interpreter(node.subgraphs[index]).Run(inputs, outputs, stop());
+    return Interpreter(node.subgraphs[index], this).Run(inputs, outputs, stop());
+  }
+
+  Generators& generators() override {
+    return outer_ != nullptr ? outer_->generators() : Environment::generators();
   }
 
  private:
@@ -76,6 +80,7 @@ class Interpreter final : public Execution, public Environment {
   }
 
   const Graph& graph_;
+  Environment* outer_;
   std::vector<const Node*> last_reader_;
 };
 

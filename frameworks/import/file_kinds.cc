@@ -41,6 +41,8 @@ constexpr Sign kSigns[] = {
     {{4, "TFL3"},
      {"a TensorFlow Lite model (.tflite)",
       "convert it to ONNX, with tf2onnx for one"}},
+    {{4, "ORTM"},
+     {"a model in ONNX Runtime's own format (.ort)", "use the .onnx file that it was converted from"}},
     {{4, "MSL1"}, kMindSpore},
     {{4, "MSL2"}, kMindSpore},
     {{0, "IMOD"},

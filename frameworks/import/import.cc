@@ -14,7 +14,7 @@ namespace {
 
 struct Importer {
   Magic magic;
-  absl::StatusOr<Graph> (*translate)(const File&, const std::string& path);
+  absl::StatusOr<Graph> (*translate)(const File&, const ImportOptions&);
   decltype(&ScanImport) scan;
 };
 
@@ -28,9 +28,9 @@ const Importer& ImporterFor(absl::string_view ends) {
   });
 }
 
-absl::StatusOr<Graph> Translate(const File& file, const std::string& path) {
+absl::StatusOr<Graph> Translate(const File& file, const ImportOptions& options) {
   NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(file));
-  absl::StatusOr<Graph> graph = ImporterFor(ends).translate(file, path);
+  absl::StatusOr<Graph> graph = ImporterFor(ends).translate(file, options);
   const FileKind* kind = graph.ok() ? nullptr : KindOfFile(ends);
   if (kind == nullptr) return graph;
   return InvalidError("it is ", kind->name, ", not an ONNX or .nnrt model; ",
@@ -45,9 +45,9 @@ absl::Status ScanImport(const File& file, const std::string& path,
   return ImporterFor(ends).scan(file, path, visit);
 }
 
-absl::StatusOr<Graph> Import(const File& file, const std::string& path) {
+absl::StatusOr<Graph> Import(const File& file, const ImportOptions& options) {
   const Budget budget(file.size());
-  NNRT_ASSIGN_OR_RETURN(Graph graph, Translate(file, path));
+  NNRT_ASSIGN_OR_RETURN(Graph graph, Translate(file, options));
   NNRT_RETURN_IF_ERROR(Optimize(graph));
   NNRT_RETURN_IF_ERROR(CheckCounts(graph));
   return graph;

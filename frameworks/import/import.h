@@ -2,17 +2,24 @@
 #define NNRT_FRAMEWORKS_IMPORT_IMPORT_H_
 
 #include <string>
+#include <vector>
 
 #include "graph/file.h"
 #include "graph/graph.h"
 
 namespace nnrt {
 
+struct ImportOptions {
+  // Other files are looked for beside it, and refused if it is empty.
+  std::string path;
+  // Inputs that the file gives a value, and that are to be fed instead.
+  std::vector<std::string> fed_initializers;
+};
+
 // Gives the model in another runtime's file as an inferred, optimised graph,
 // and needs `file` no longer. Inputs and outputs keep the file's order, names
-// and layout. Other files are looked for beside `path`, and refused if that is
-// empty.
-absl::StatusOr<Graph> Import(const File& file, const std::string& path);
+// and layout.
+absl::StatusOr<Graph> Import(const File& file, const ImportOptions& options);
 
 // Visits all the bytes that Import depends on: those of the file, and then of
 // any external data.

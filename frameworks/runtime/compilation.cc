@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_split.h"
 #include "device/hal/log.h"
 #include "frameworks/runtime/cache_directory.h"
 #include "frameworks/runtime/devices.h"
@@ -15,9 +16,11 @@ namespace nnrt {
 
 namespace {
 
+constexpr char kFedConfig[] = "fed_initializers";
+
 // Apps pass these with or without the terminator. Others may be binary.
 constexpr absl::string_view kTextConfigs[] = {
-    kFallbackConfig, kInputShapesConfig, kModelNameConfig, "threads"};
+    kFallbackConfig, kInputShapesConfig, kModelNameConfig, kFedConfig, kSeedConfig, "threads"};
 
 }  // namespace
 
@@ -79,13 +82,17 @@ absl::Status Compilation::Build() {
 absl::Status Compilation::OpenSource() {
   source_.reset();
   compiled_ = nullptr;
+  ImportOptions options;
+  if (const auto fed = request_.configs.find(kFedConfig); fed != request_.configs.end()) {
+    options.fed_initializers = absl::StrSplit(fed->second, '|');
+  }
   if (request_.model != nullptr) {
     source_.emplace(request_.model);
   } else if (request_.path) {
     NNRT_ASSIGN_OR_RETURN(File bytes, File::Open(*request_.path));
     source_is_nnrt_ = Container::Recognises(bytes);
-    source_.emplace(std::move(bytes), Quoted(*request_.path),
-                    AbsolutePath(*request_.path));
+    options.path = AbsolutePath(*request_.path);
+    source_.emplace(std::move(bytes), Quoted(*request_.path), options);
   } else if (request_.buffer.has_value()) {
     if (request_.buffer_is_cache && !device_->device->capabilities().caches) {
       return UnsupportedError("the device has no cache buffers");
@@ -93,7 +100,7 @@ absl::Status Compilation::OpenSource() {
     // Executors may outlive the app's buffer.
     NNRT_ASSIGN_OR_RETURN(Buffer bytes, Buffer::CopyOf(request_.buffer.data(),
                                                        request_.buffer.size()));
-    source_.emplace(std::move(bytes), "the buffer");
+    source_.emplace(std::move(bytes), "the buffer", options);
   }
   return absl::OkStatus();
 }

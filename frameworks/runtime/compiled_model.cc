@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "device/reference/evaluate.h"
 #include "frameworks/compiler/decompose.h"
 #include "frameworks/compiler/optimize.h"
@@ -11,6 +12,7 @@
 #include "frameworks/runtime/input_shapes.h"
 #include "graph/budget.h"
 #include "ops/inference.h"
+#include "ops/shape/random.h"
 
 namespace nnrt {
 
@@ -90,6 +92,17 @@ absl::Status CheckAgainst(const Tensor& declared, const TensorView& value) {
   return CheckLimits(value.shape);
 }
 
+absl::Status ApplySeed(const CompileOptions& options, Graph& graph) {
+  const auto config = options.configs.find(kSeedConfig);
+  if (config == options.configs.end()) return absl::OkStatus();
+  int64_t seed = 0;
+  if (!absl::SimpleAtoi(config->second, &seed)) {
+    return WithReturnCode(InvalidError("config \"seed\": expected a whole number, found ", Quoted(config->second)), OH_NN_INVALID_PARAMETER);
+  }
+  SeedRandomNodes(graph, seed);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
@@ -107,6 +120,7 @@ CompiledModel::Result CompiledModel::Compile(
     const CompileOptions& options, const Buffer& device_cache) {
   const Budget budget(graph);
   NNRT_RETURN_IF_ERROR(PinInputShapes(options, graph));
+  NNRT_RETURN_IF_ERROR(ApplySeed(options, graph));
   NNRT_ASSIGN_OR_RETURN(const bool falls_back, WantsFallback(options, *device));
   auto model = std::make_shared<CompiledModel>();
   model->device_ = device;

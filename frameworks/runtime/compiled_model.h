@@ -13,6 +13,9 @@
 
 namespace nnrt {
 
+// The extension config that fixes the model's random numbers.
+inline constexpr char kSeedConfig[] = "seed";
+
 // Device::QuerySupport, checked to have one answer per node.
 absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
                                                     const Graph& graph);

@@ -5,6 +5,7 @@
 
 #include "graph/metadata.h"
 #include "interfaces/proto/model_file.pb.h"
+#include "ops/op_view.h"
 
 namespace nnrt {
 
@@ -58,6 +59,12 @@ void EncodeMetadata(const Metadata& metadata, format::Metadata& out) {
   }
   EncodeShapes(metadata.inputs, *out.mutable_inputs());
   EncodeShapes(metadata.outputs, *out.mutable_outputs());
+  for (const auto& [name, type, axes] : metadata.initializers) {
+    format::Metadata::Initializer& initializer = *out.add_initializers();
+    *initializer.mutable_name() = name;
+    initializer.set_type(static_cast<int32_t>(type));
+    EncodeShapes({axes}, *out.mutable_initializer_shapes());
+  }
 }
 
 absl::StatusOr<std::shared_ptr<const Metadata>> DecodeMetadata(
@@ -72,6 +79,13 @@ absl::StatusOr<std::shared_ptr<const Metadata>> DecodeMetadata(
                         DecodeShapes(in.inputs(), graph.inputs.size()));
   NNRT_ASSIGN_OR_RETURN(metadata.outputs,
                         DecodeShapes(in.outputs(), graph.outputs.size()));
+  NNRT_ASSIGN_OR_RETURN(const std::vector<Metadata::Axes> shapes,
+                        DecodeShapes(in.initializer_shapes(), in.initializers_size()));
+  for (int i = 0; i < in.initializers_size(); ++i) {
+    const format::Metadata::Initializer& given = in.initializers(i);
+    NNRT_RETURN_IF_ERROR(CheckInRange("type", given.type(), 1, kDataTypeCount - 1));
+    metadata.initializers.push_back({given.name(), static_cast<DataType>(given.type()), shapes[i]});
+  }
   return std::make_shared<const Metadata>(std::move(metadata));
 }
 

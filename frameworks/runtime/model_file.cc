@@ -9,13 +9,16 @@
 namespace nnrt {
 
 absl::StatusOr<NnrtFile> LoadModelOrCache(const File& bytes,
-                                          const std::string& path) {
+const ImportOptions& options) {
   if (bytes.size() == 0) return InvalidError("it is empty");
   NnrtFile file;
   if (Container::Recognises(bytes)) {
     NNRT_ASSIGN_OR_RETURN(file, Decode(bytes));
+    if (!options.fed_initializers.empty()) {
+      return InvalidError("it is compiled, so its initializers can no longer be fed");
+    }
   } else {
-    NNRT_ASSIGN_OR_RETURN(file.graph, Import(bytes, path));
+    NNRT_ASSIGN_OR_RETURN(file.graph, Import(bytes, options));
   }
   if (!file.graph || file.graph->outputs.empty()) {
     return InvalidError("it holds no model");
@@ -30,7 +33,7 @@ absl::StatusOr<Graph> LoadModel(const Buffer& bytes) {
 
 absl::StatusOr<Graph> LoadModelFile(const std::string& path) {
   NNRT_ASSIGN_OR_RETURN(const File bytes, File::Open(path));
-  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes, AbsolutePath(path));
+  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes, {AbsolutePath(path)});
   if (!file.ok()) {
     return InContext("cannot load " + Quoted(path), file.status());
   }

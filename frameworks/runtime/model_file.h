@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "frameworks/import/import.h"
 #include "frameworks/runtime/nnrt_format.h"
 
 namespace nnrt {
@@ -15,9 +16,9 @@ absl::StatusOr<Graph> LoadModel(const Buffer& bytes);
 absl::StatusOr<Graph> LoadModelFile(const std::string& path);
 
 // LoadModel, keeping what a cache holds besides. The result has a graph.
-// External data lies beside `path`, which is an AbsolutePath.
+// The options' path is an AbsolutePath.
 absl::StatusOr<NnrtFile> LoadModelOrCache(const File& bytes,
-                                          const std::string& path = "");
+                                          const ImportOptions& options = {});
 
 // It outlasts a change of the working directory.
 std::string AbsolutePath(const std::string& path);

@@ -8,7 +8,7 @@ namespace nnrt {
 
 absl::StatusOr<NnrtFile> ModelSource::Parse() const {
   if (model_ != nullptr) return NnrtFile{.graph = model_->graph()};
-  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes_, path_);
+  absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes_, options_);
   if (!file.ok()) return InContext("cannot load " + label_, file.status());
   return file;
 }
@@ -23,7 +23,7 @@ absl::StatusOr<NnrtFile> ModelSource::Load() {
 absl::StatusOr<NnrtFile> ModelSource::Reload() const {
   const ReadLog log(ReadLog::kContents);
   NNRT_ASSIGN_OR_RETURN(NnrtFile file, Parse());
-  if (log.hash() != hash_) return ChangedError(path_);
+  if (log.hash() != hash_) return ChangedError(options_.path);
   return file;
 }
 
@@ -38,7 +38,7 @@ absl::StatusOr<std::string> ModelSource::ContentDigest() const {
   if (model_ == nullptr) {
     // This spares a cached build the import.
     absl::StatusOr<std::string> digest = DigestOfScan(
-        [&](PieceVisitor visit) { return ScanImport(bytes_, path_, visit); });
+        [&](PieceVisitor visit) { return ScanImport(bytes_, options_.path, visit); });
     if (digest.ok()) return digest;
     return InContext("cannot load " + label_, digest.status());
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "frameworks/import/import.h"
 #include "frameworks/runtime/model.h"
 #include "frameworks/runtime/nnrt_format.h"
 
@@ -16,11 +17,11 @@ class ModelSource {
  public:
   explicit ModelSource(std::shared_ptr<const Model> model)
       : model_(std::move(model)) {}
-  // `label` is what errors call the bytes. `path` is as for LoadModelOrCache.
-  ModelSource(File bytes, std::string label, std::string path = "")
+  // `label` is what errors call the bytes.
+  ModelSource(File bytes, std::string label, ImportOptions options = {})
       : bytes_(std::move(bytes)),
         label_(std::move(label)),
-        path_(std::move(path)) {}
+        options_(std::move(options)) {}
 
   // The result has a graph.
   absl::StatusOr<NnrtFile> Load();
@@ -39,7 +40,7 @@ class ModelSource {
   std::shared_ptr<const Model> model_;
   File bytes_;
   std::string label_;
-  std::string path_;
+  ImportOptions options_;
   // Of what Load read from disk. A file's time may not show a change.
   uint64_t hash_ = 0;
 };

@@ -21,7 +21,10 @@ enum class RealFunction : int8_t {
   kAtanh,
   kSoftplus,
   kElu,
-  kCelu
+  kCelu,
+  kExpm1,
+  kLog1p,
+  kRoundToBfloat16
 };
 enum class BitFunction : int8_t { kAnd, kOr, kXor, kShiftLeft, kShiftRight };
 
@@ -35,10 +38,11 @@ class RealFunctionBuilder final
   static constexpr Signature kSignature =
       Unary(kOpRealFunction, "RealFunction",
             "By `function`, from 0: tan, asin, acos, atan, sinh, cosh, asinh, "
-            "acosh, atanh, softplus, and ELU and CELU with `alpha`.",
+            "acosh, atanh, softplus, ELU and CELU with `alpha`, exp(x) - 1, "
+"log(1 + x), and the nearest bfloat16.",
             kReals,
             {Extension<&Attrs::function>("function")
-                 .UpTo(static_cast<int8_t>(RealFunction::kCelu)),
+                 .UpTo(static_cast<int8_t>(RealFunction::kRoundToBfloat16)),
              Extension<&Attrs::alpha>("alpha")});
 };
 

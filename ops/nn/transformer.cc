@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "graph/limits.h"
+
 namespace nnrt {
 
 absl::Status AttentionBuilder::Infer(const OpView& op) const {
@@ -62,6 +64,20 @@ absl::Status RotaryBuilder::Infer(const OpView& op) const {
                            "a shape that broadcasts with " + shape.ToString());
     }
     shape = *wider;
+  }
+  return op.Yield(shape);
+}
+
+absl::Status AppendBuilder::Infer(const OpView& op) const {
+  NNRT_RETURN_IF_ERROR(op.CheckRank(kUpdate, 4));
+  Shape shape = op.shape(kUpdate);
+  shape[2] = kDynamic;
+  NNRT_RETURN_IF_ERROR(op.CheckShape(kCache, shape));
+  NNRT_RETURN_IF_ERROR(op.CheckShape(kStarts, {shape[0]}));
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(kLength));
+  if (const std::optional<Dims> length = op.KnownInts(kLength)) {
+    shape[2] = length->front();
+    NNRT_RETURN_IF_ERROR(CheckInRange("length", shape[2], 0, kMaxElements));
   }
   return op.Yield(shape);
 }

@@ -88,7 +88,25 @@ class RotaryBuilder final : public Builder<RotaryBuilder, RotaryAttrs> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-using TransformerOps = OpList<AttentionBuilder, RmsNormBuilder, RotaryBuilder>;
+class AppendBuilder final : public Builder<AppendBuilder> {
+ public:
+  enum Input : uint8_t { kCache, kUpdate, kStarts, kLength };
+
+  static constexpr Signature kSignature = {
+      .type = kOpAppend,
+      .name = "Append",
+      .summary =
+          "A cache [B, heads, length, D] of sequences that differ in length. "
+          "Each has the first `starts` positions of the old one, then the "
+          "update's, and then zeros.",
+      .inputs = {In("cache", kFloats), In("update").TypeOf(0),
+                 In("starts", kIndices), In("length", kIndices)},
+      .outputs = {Out("y")}};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using TransformerOps = OpList<AttentionBuilder, RmsNormBuilder, RotaryBuilder, AppendBuilder>;
 
 }  // namespace nnrt
 

@@ -45,6 +45,9 @@ absl::Status ProgressionBuilder::Infer(const OpView& op) const {
 }
 
 absl::Status CumulateBuilder::Infer(const OpView& op) const {
+  if (attrs().logarithms && (attrs().product || !IsFloat(op.input(0).type))) {
+    return InvalidError("'logarithms': expected a sum of floats");
+  }
   NNRT_RETURN_IF_ERROR(op.CheckOneElement(1));
   if (const std::optional<Dims> axis = op.KnownInts(1)) {
     NNRT_RETURN_IF_ERROR(

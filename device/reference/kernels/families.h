@@ -37,6 +37,7 @@ Kernels ResizeKernels();
 Kernels SampleKernels();
 Kernels ScatterKernels();
 Kernels SequenceKernels();
+Kernels RandomKernels();
 Kernels SeriesKernels();
 Kernels SuppressionKernels();
 Kernels TransformerKernels();
@@ -75,6 +76,7 @@ inline constexpr Kernels (*kFamilies[])() = {
     SampleKernels,
     ScatterKernels,
     SequenceKernels,
+    RandomKernels,
     SeriesKernels,
     SuppressionKernels,
     TransformerKernels,

@@ -1,6 +1,7 @@
 #include "ops/elementwise/functions.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "device/reference/elements.h"
@@ -10,6 +11,12 @@
 namespace nnrt::reference {
 
 namespace {
+
+float RoundToBfloat16(float x) {
+  const auto bits = std::bit_cast<uint32_t>(x);
+  const uint32_t tie_to_even = 0x7fff + (bits >> 16 & 1);
+  return std::isnan(x) ? x : std::bit_cast<float>((bits + tie_to_even) & ~0xffffU);
+}
 
 double Evaluate(const RealFunctionAttrs& attrs, double x) {
   switch (attrs.function) {
@@ -35,6 +42,12 @@ double Evaluate(const RealFunctionAttrs& attrs, double x) {
       return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
     case RealFunction::kElu:
       return x < 0 ? attrs.alpha * std::expm1(x) : x;
+    case RealFunction::kExpm1:
+      return std::expm1(x);
+    case RealFunction::kLog1p:
+      return std::log1p(x);
+    case RealFunction::kRoundToBfloat16:
+      return RoundToBfloat16(static_cast<float>(x));
     case RealFunction::kCelu:
       break;
   }

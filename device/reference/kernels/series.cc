@@ -21,14 +21,26 @@ absl::Status Progression(const KernelContext& op) {
   });
 }
 
+double LogAddExp(double a, double b) {
+  // Infinities of one sign have no difference.
+  const double gap = a == b ? 0 : std::abs(a - b);
+  return std::max(a, b) + std::log1p(std::exp(-gap));
+}
+
 template <typename T>
 void CumulateLine(const CumulateAttrs& attrs, const AroundAxis& split,
                   const T* x, T* y) {
   Wide<T> total = attrs.product ? 1 : 0;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (attrs.logarithms) total = -std::numeric_limits<T>::infinity();
+  }
   for (int64_t i = 0; i < split.extent; ++i) {
     const int64_t at = (attrs.reverse ? split.extent - 1 - i : i) * split.inner;
     const auto value = static_cast<Wide<T>>(x[at]);
-    const Wide<T> next = attrs.product ? total * value : total + value;
+    Wide<T> next = attrs.product ? total * value : total + value;
+    if constexpr (std::is_floating_point_v<T>) {
+      if (attrs.logarithms) next = LogAddExp(total, value);
+    }
     y[at] = static_cast<T>(attrs.exclusive ? total : next);
     total = next;
   }

@@ -120,7 +120,30 @@ absl::Status Rotary(const KernelContext& op) {
   });
 }
 
+absl::Status Append(const KernelContext& op) {
+  using enum AppendBuilder::Input;
+  const TensorView& cache = op.input(kCache);
+  const TensorView& update = op.input(kUpdate);
+  const TensorView& y = op.output();
+  const int64_t heads = y.shape[1];
+  const size_t row = y.shape[3] * SizeOf(y.type);
+  const int64_t room = y.shape[2] - update.shape[2];
+  for (int64_t i = 0; i < y.shape[0] * heads; ++i) {
+    const int64_t start = op.input(kStarts).Int(i / heads);
+    NNRT_RETURN_IF_ERROR(CheckInRange("starts", start, 0,
+                                      std::min(room, cache.shape[2])));
+    const auto line = [&](const TensorView& x) {
+      return x.As<std::byte>() + i * x.shape[2] * row;
+    };
+    std::byte* to = std::copy_n(line(cache), start * row, line(y));
+    to = std::copy_n(line(update), update.shape[2] * row, to);
+    std::fill_n(to, (room - start) * row, std::byte{0});
+  }
+  return absl::OkStatus();
+}
+
 constexpr Kernel kKernels[] = {
+    {kOpAppend, Domain::kRaw, Append},
     {kOpAttention, Domain::kMath, Attention},
     {kOpRmsNorm, Domain::kMath, RmsNorm},
     {kOpRotary, Domain::kMath, Rotary},

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "absl/algorithm/container.h"
+#include "frameworks/import/onnx/narrow.h"
 #include "frameworks/import/onnx/ranks.h"
 #include "graph/family_index.h"
 #include "graph/limits.h"
@@ -54,7 +55,7 @@ const Converter* FindConverter(const std::string& op_type) {
        IndexConverters, LoopConverters, LossConverters, MatMulConverters,
        NarrowConverters, NormConverters, PoolConverters, QuantizeConverters,
        RecurrentConverters, ReduceConverters, ShapeConverters,
-       SignalConverters},
+       PackingConverters, RandomConverters, SequenceConverters, FusedQuantizeConverters, FusedAttentionConverters, FusedConverters, SignalConverters},
       &Converter::op_type);
   return index.Find(op_type);
 }
@@ -74,9 +75,16 @@ const Packed* NodeReader::PackedIn(int input) const {
              : nullptr;
 }
 
+const Composite* NodeReader::CompositeIn(int input) {
+  return Has(input) ? scope_.library().composites().Find(graph().tensor(Bytes(input))) : nullptr;
+}
+
 TensorId NodeReader::In(int input) {
+  if (CompositeIn(input) != nullptr) {
+    return Invalid("input ", input, " must be a tensor");
+  }
   const Packed* packed = PackedIn(input);
-  return packed != nullptr ? graph().Fail(packed->Refusal()) : Bytes(input);
+  return packed != nullptr ? Widen(graph(), Bytes(input), *packed) : Bytes(input);
 }
 
 TensorId NodeReader::Bytes(int input) {
@@ -129,13 +137,13 @@ bool NodeReader::HasAttribute(absl::string_view name) const {
   return std::any_of(
       source_.mutable_attribute()->begin(), source_.mutable_attribute()->end(),
       [&](wire::Attribute& attribute) {
-        return attribute.name() == name && scope_.Resolve(attribute) != nullptr;
+        return attribute.name() == absl::StrCat(prefix_, name) && scope_.Resolve(attribute) != nullptr;
       });
 }
 
 wire::Attribute* NodeReader::Find(const char* name, int type, bool required) {
   for (int i = 0; i < source_.attribute_size(); ++i) {
-    if (source_.attribute(i).name() != name) continue;
+    if (source_.attribute(i).name() != prefix_ + name) continue;
     wire::Attribute* attribute = scope_.Resolve(*source_.mutable_attribute(i));
     if (attribute == nullptr) continue;
     attributes_read_[i] = true;
@@ -201,7 +209,11 @@ TensorId NodeReader::TensorAttribute(const char* name) {
   if (attribute == nullptr) return graph().Fail(graph().status());
   absl::StatusOr<Tensor> tensor =
       scope_.library().ReadTensor(*attribute->mutable_t());
-  if (tensor.ok()) return graph().AddTensor(*std::move(tensor));
+  if (tensor.ok()) {
+    const Packed* packed = scope_.library().FindPacked(*tensor);
+    const TensorId id = graph().AddTensor(*std::move(tensor));
+    return packed != nullptr ? Widen(graph(), id, *packed) : id;
+  }
   return graph().Fail(
       InContext(absl::StrCat("attribute '", name, "'"), tensor.status()));
 }
@@ -217,10 +229,21 @@ DataType NodeReader::Type(const char* name) {
   return type.value_or(DataType::kUnknown);
 }
 
+std::pair<Tensor, bool> NodeReader::TypeAttribute(const char* name) {
+  const wire::Attribute* attribute = Find(name, kAnyAttribute, true);
+  const wire::Type& type = attribute != nullptr ? attribute->tp() : wire::Type::default_instance();
+  const bool is_sequence = type.has_sequence_type();
+  const absl::StatusOr<Tensor> like = ReadTensorType(
+      is_sequence ? type.sequence_type().elem_type().tensor_type() : type.tensor_type());
+  if (!like.ok()) graph().Fail(like.status());
+  return {like.value_or(Tensor{.type = DataType::kFloat32}), is_sequence};
+}
+
 void NodeReader::Ignore(const char* name) { Find(name, kAnyAttribute, false); }
 
-TensorIds NodeReader::ConvertAs(const std::string& op_type, TensorIds inputs) {
+TensorIds NodeReader::ConvertAs(const std::string& op_type, TensorIds inputs, const char* prefix) {
   NodeReader other(scope_, source_, std::move(inputs));
+  other.prefix_ = prefix;
   other.attributes_read_ = attributes_read_;
   TensorIds outputs = FindConverter(op_type)->convert(other);
   attributes_read_ = other.attributes_read_;

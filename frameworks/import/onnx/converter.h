@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "frameworks/import/onnx/scope.h"
@@ -29,8 +30,10 @@ class NodeReader {
     return input < input_count() && inputs_[input] != kNoTensor;
   }
   TensorId In(int input);
-  // Null unless the input is Packed. In refuses such a one, and Bytes gives it.
+  // Null unless the input is one. In widens the first kind and refuses the
+  // second, and Bytes gives either as it stands in the graph.
   const Packed* PackedIn(int input) const;
+  const Composite* CompositeIn(int input);
   TensorId Bytes(int input);
   Term Operand(int input) { return {graph(), In(input)}; }
   // One that must have this rank.
@@ -70,6 +73,8 @@ class NodeReader {
   TensorId TensorAttribute(const char* name);
   wire::Graph* Subgraph(const char* name);
   DataType Type(const char* name);
+  // A tensor of the type that it describes, and whether it is a sequence of such.
+  std::pair<Tensor, bool> TypeAttribute(const char* name);
   // For an attribute that changes nothing at inference.
   void Ignore(const char* name);
 
@@ -83,8 +88,11 @@ class NodeReader {
   }
 
   // Converts the node, with its attributes, as another operator of these
-  // inputs.
-  TensorIds ConvertAs(const std::string& op_type, TensorIds inputs);
+  // inputs. The names of that one's attributes start with `prefix`.
+  TensorIds ConvertAs(const std::string& op_type, TensorIds inputs, const char* prefix = "");
+  Term As(const std::string& op_type, TensorIds inputs) {
+    return {graph(), ConvertAs(op_type, std::move(inputs))[0]};
+  }
 
   absl::Status CheckAllRead() const;
 
@@ -95,6 +103,7 @@ class NodeReader {
   const Scope& scope_;
   wire::Node& source_;
   TensorIds inputs_;
+  std::string prefix_;
   TensorId unranked_ = kNoTensor;
   std::vector<bool> inputs_read_;
   std::vector<bool> attributes_read_;
@@ -142,6 +151,12 @@ Converters RecurrentConverters();
 Converters ReduceConverters();
 Converters ShapeConverters();
 Converters SignalConverters();
+Converters FusedConverters();
+Converters FusedAttentionConverters();
+Converters FusedQuantizeConverters();
+Converters SequenceConverters();
+Converters RandomConverters();
+Converters PackingConverters();
 
 bool IsDefaultDomain(const std::string& domain);
 // "Conv", or "com.microsoft.QGemm" outside the default domain.

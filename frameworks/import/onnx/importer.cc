@@ -46,6 +46,17 @@ void ForEachNode(const wire::Graph& graph, const Library& library,
   }
 }
 
+struct Advice {
+  const char* prefix;
+  const char* text;
+};
+
+constexpr char kText[] = "This model works on strings; tokenise outside the graph, and export it with numbers as inputs";
+constexpr Advice kAdvice[] = {
+    {"ai.onnx.ml.", "This is a classical machine-learning model, as from scikit-learn or XGBoost; run it with its own library or ONNX Runtime"},
+    {"com.microsoft.nchwc.", "ONNX Runtime laid these weights out for one processor, and the file does not say which; use the original model, or save it at ORT_ENABLE_EXTENDED"},
+    {"String", kText}, {"RegexFullMatch", kText}, {"TfIdfVectorizer", kText}, {"ai.onnx.contrib.", kText}};
+
 absl::Status CheckOperators(const wire::Graph& graph, const Library& library) {
   std::map<std::string, int> counts;
   ForEachNode(graph, library, [&](const wire::Node& node) {
@@ -60,8 +71,12 @@ absl::Status CheckOperators(const wire::Graph& graph, const Library& library) {
     absl::StrAppend(out, Quoted(entry.first), " (", entry.second,
                     entry.second == 1 ? " node)" : " nodes)");
   };
+  const auto* advice = std::ranges::find_if(kAdvice, [&](const Advice& entry) {
+    return std::ranges::any_of(counts, [&](const auto& count) { return count.first.starts_with(entry.prefix); });
+  });
   return UnsupportedError("unsupported ONNX operators: ",
-                          absl::StrJoin(counts, ", ", format));
+                          absl::StrJoin(counts, ", ", format),
+                          advice != std::end(kAdvice) ? absl::StrCat(". ", advice->text) : "");
 }
 
 absl::Status AddInputs(const wire::Graph& source, Graph& graph) {
@@ -75,11 +90,18 @@ absl::Status AddInputs(const wire::Graph& source, Graph& graph) {
   return absl::OkStatus();
 }
 
-absl::Status NameOutputs(const wire::Graph& source, Graph& graph) {
+absl::Status NameOutputs(const wire::Graph& source, Library& library, Graph& graph) {
   for (int i = 0; i < source.output_size(); ++i) {
     const DataType type = graph.tensors[graph.outputs[i]].type;
     graph.output_names.push_back(source.output(i).name());
     const absl::StatusOr<Tensor> declared = ReadDeclaration(source.output(i));
+    const bool has_type = source.output(i).type().tensor_type().elem_type() != 0;
+    if (!declared.ok() && has_type) {
+      return InContext("output " + Quoted(source.output(i).name()), declared.status());
+    }
+    if (library.composites().Find(graph.tensors[graph.outputs[i]]) != nullptr) {
+      return UnsupportedError("output ", Quoted(source.output(i).name()), " is a sequence or an optional, which only the inside of a model may have");
+    }
     if (declared.ok() && declared->type != type) {
       return InvalidError("output ", Quoted(declared->name), " is declared ",
                           Name(declared->type), ", but the graph gives ",
@@ -99,6 +121,22 @@ Metadata::Axes DeclaredAxes(const wire::ValueInfo& value) {
   return axes;
 }
 
+std::vector<const wire::ValueInfo*> DefaultedInputs(const wire::Model& model) {
+  // Until this version, every initializer had to be listed as an input.
+  constexpr int kFirstVersion = 4;
+  const std::vector<const wire::ValueInfo*> fed = FedInputs(model.graph());
+  std::vector<const wire::ValueInfo*> inputs;
+  auto next = fed.begin();
+  for (const wire::ValueInfo& input : model.graph().input()) {
+    if (next != fed.end() && *next == &input) {
+      ++next;
+    } else if (model.ir_version() >= kFirstVersion) {
+      inputs.push_back(&input);
+    }
+  }
+  return inputs;
+}
+
 Metadata ReadMetadata(const wire::Model& model) {
   const wire::Graph& source = model.graph();
   Metadata metadata = {model.producer_name(), model.domain(),
@@ -113,17 +151,37 @@ Metadata ReadMetadata(const wire::Model& model) {
   for (const wire::ValueInfo& output : source.output()) {
     metadata.outputs.push_back(DeclaredAxes(output));
   }
+  for (const wire::ValueInfo* input : DefaultedInputs(model)) {
+    const absl::StatusOr<Tensor> declared = ReadDeclaration(*input);
+    if (declared.ok()) metadata.initializers.push_back({input->name(), declared->type, DeclaredAxes(*input)});
+  }
   return metadata;
+}
+
+// Leaves those inputs without their values.
+absl::Status DropInitializers(const std::vector<std::string>& names, wire::Model& model) {
+  const std::vector<const wire::ValueInfo*> inputs = DefaultedInputs(model);
+  for (const std::string& name : names) {
+    if (std::ranges::none_of(inputs, [&](const wire::ValueInfo* input) { return input->name() == name; })) {
+      return InvalidError("cannot feed ", Quoted(name), ": it is no initializer that is also an input");
+    }
+    // Its data goes by its address, so it stays where it is, and nothing reads it.
+    for (wire::Tensor& tensor : *model.mutable_graph()->mutable_initializer()) {
+      if (tensor.name() == name) tensor.mutable_name()->clear();
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<Graph> Translate(const File& file, const std::string& path) {
+absl::StatusOr<Graph> Translate(const File& file, const ImportOptions& options) {
   const ArenaMessage<wire::Model> message;
   wire::Model& model = *message;
   NNRT_ASSIGN_OR_RETURN(UnreadData unread, Parse(file, model));
   wire::Graph& source = *model.mutable_graph();
-  Library library(model, std::move(unread), path);
+  Library library(model, std::move(unread), options.path);
+  NNRT_RETURN_IF_ERROR(DropInitializers(options.fed_initializers, model));
   NNRT_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
   NNRT_RETURN_IF_ERROR(CheckOperators(source, library));
   if (source.output().empty()) return InvalidError("the model has no outputs");
@@ -137,7 +195,7 @@ absl::StatusOr<Graph> Translate(const File& file, const std::string& path) {
           .AddGraph(source, {graph.inputs.begin(), graph.inputs.end()}));
   graph.outputs.assign(outputs.begin(), outputs.end());
   NNRT_RETURN_IF_ERROR(writer.Finish());
-  NNRT_RETURN_IF_ERROR(NameOutputs(source, graph));
+  NNRT_RETURN_IF_ERROR(NameOutputs(source, library, graph));
   Prune(graph);
   return graph;
 }

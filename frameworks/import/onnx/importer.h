@@ -3,14 +3,14 @@
 
 #include <string>
 
+#include "frameworks/import/import.h"
 #include "graph/file.h"
 #include "graph/graph.h"
 
 namespace nnrt::onnx {
 
 // A model with operators that nnrt lacks is refused with all of them listed.
-// `path` is as for Import.
-absl::StatusOr<Graph> Translate(const File& file, const std::string& path);
+absl::StatusOr<Graph> Translate(const File& file, const ImportOptions& options);
 
 // As ScanImport.
 absl::Status ScanWithExternalData(const File& file, const std::string& path,

@@ -8,7 +8,7 @@ namespace nnrt::onnx {
 namespace {
 
 // A newer opset may change any operator.
-constexpr int64_t kNewestOpset = 27;
+constexpr int64_t kNewestOpset = 29;
 
 constexpr int kMaxNestedNodes = 1 << 18;
 
@@ -57,17 +57,10 @@ absl::StatusOr<Tensor> Library::ReadTensor(wire::Tensor& source) {
   if (const auto it = tensors_.find(&source); it != tensors_.end()) {
     return it->second;
   }
-  NNRT_ASSIGN_OR_RETURN(Tensor tensor,
-                        TakeTensor(source, unread_, external_files_));
-  return tensors_[&source] = std::move(tensor);
-}
-
-absl::StatusOr<Tensor> Library::ReadInitializer(wire::Tensor& source) {
-  NNRT_ASSIGN_OR_RETURN(const std::optional<Packed> packed,
-                        ReadAsBytes(source));
-  NNRT_ASSIGN_OR_RETURN(Tensor tensor, ReadTensor(source));
+  NNRT_ASSIGN_OR_RETURN(const std::optional<Packed> packed, ReadAsBytes(source));
+  NNRT_ASSIGN_OR_RETURN(Tensor tensor, TakeTensor(source, unread_, external_files_));
   if (packed) packed_.insert({{tensor.data.data(), tensor.name}, *packed});
-  return tensor;
+  return tensors_[&source] = std::move(tensor);
 }
 
 const Packed* Library::FindPacked(const Tensor& tensor) const {

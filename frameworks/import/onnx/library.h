@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "frameworks/import/external_files.h"
+#include "frameworks/import/onnx/composite.h"
 #include "frameworks/import/onnx/parse.h"
 
 namespace nnrt::onnx {
@@ -20,13 +21,13 @@ class Library {
   // of an operator which nnrt knows is only that operator's definition.
   wire::Function* FindFunction(const wire::Node& node) const;
 
-  // Reading a tensor again shares its data.
+  // Reading a tensor again shares its data. It may be Packed.
   absl::StatusOr<Tensor> ReadTensor(wire::Tensor& source);
-
-  // The same, and it may be Packed.
-  absl::StatusOr<Tensor> ReadInitializer(wire::Tensor& source);
-  // Null unless the tensor is such an initializer, or a subgraph's copy of one.
+  // Null unless the tensor is such a one, or a subgraph's copy of it.
   const Packed* FindPacked(const Tensor& tensor) const;
+
+  Composites& composites() { return composites_; }
+  int64_t NextRandomStream() { return random_streams_++; }
 
   // Counts a node of a function or a subgraph. Calls multiply them, so a small
   // file could otherwise ask for any amount of work.
@@ -39,6 +40,8 @@ class Library {
   std::unordered_map<const wire::Tensor*, Tensor> tensors_;
   // By the data and the name, since external data may be shared.
   std::map<std::pair<const std::byte*, std::string>, Packed> packed_;
+  Composites composites_;
+  int64_t random_streams_ = 0;
   int nested_nodes_ = 0;
 };
 

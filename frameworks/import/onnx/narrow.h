@@ -6,10 +6,9 @@
 
 namespace nnrt::onnx {
 
-// As NodeReader::In, but weights of bfloat16 become FLOAT32.
-TensorId InWithBfloat16(NodeReader& node, int input);
-// The same, but 4-bit weights become 8-bit ones.
-TensorId InWithNibbles(NodeReader& node, int input);
+// bfloat16 as FLOAT32, which the compiler may yet keep narrow, and 4-bit
+// integers as 8-bit ones.
+TensorId Widen(GraphWriter& graph, TensorId bytes, const Packed& packed);
 
 // The result of a DequantizeLinear in blocks along `axis`, if it has a large
 // constant matrix that can stay narrow. Otherwise kNoTensor.

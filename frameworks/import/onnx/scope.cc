@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "frameworks/import/onnx/converter.h"
+#include "frameworks/import/onnx/narrow.h"
 #include "frameworks/import/onnx/node_order.h"
 #include "frameworks/import/onnx/ranks.h"
 #include "graph/budget.h"
@@ -94,7 +95,7 @@ absl::Status Scope::AddInitializers(wire::Graph& source) {
   for (wire::Tensor& initializer : *source.mutable_initializer()) {
     // Of two with one name the later counts, as in ONNX Runtime.
     names_.erase(initializer.name());
-    absl::StatusOr<Tensor> tensor = library_.ReadInitializer(initializer);
+    absl::StatusOr<Tensor> tensor = library_.ReadTensor(initializer);
     if (!tensor.ok()) {
       return InContext("initializer " + Quoted(initializer.name()),
                        tensor.status());
@@ -219,9 +220,7 @@ absl::StatusOr<TensorId> Scope::FindOutput(const std::string& name) const {
     return InvalidError("nothing gives the output ", Quoted(name));
   }
   const Packed* packed = library_.FindPacked(writer_.tensor(id));
-  if (packed != nullptr)
-    return InContext("output " + Quoted(name), packed->Refusal());
-  return id;
+  return packed != nullptr ? Widen(writer_, id, *packed) : id;
 }
 
 absl::StatusOr<TensorIds> Scope::AddGraph(wire::Graph& source,

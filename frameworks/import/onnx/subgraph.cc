@@ -1,6 +1,8 @@
 #include "frameworks/import/onnx/subgraph.h"
 
+#include <algorithm>
 #include <set>
+#include <utility>
 
 #include "ops/control/control_flow.h"
 
@@ -13,8 +15,15 @@ TensorId Subgraph::AddInput(DataType type, const Shape& shape) {
 
 TensorId Subgraph::Capture(TensorId outer) {
   const auto [entry, added] = captured_.try_emplace(outer);
-  if (added) entry->second = graph_.AddTensor(outer_.writer().tensor(outer));
-  return entry->second;
+  if (!added) return entry->second;
+  Composites& composites = outer_.library().composites();
+  const Composite* value = composites.Find(outer_.writer().tensor(outer));
+  if (value == nullptr) {
+    return entry->second = graph_.AddTensor(outer_.writer().tensor(outer));
+  }
+  Composite inner = *value;
+  for (TensorId& part : inner.parts) part = Capture(part);
+  return entry->second = composites.Add(writer_, std::move(inner));
 }
 
 Scope Subgraph::OpenScope() {
@@ -30,7 +39,8 @@ TensorIds Subgraph::AddGraph(wire::Graph& source, const TensorIds& inputs) {
 
 absl::Status Subgraph::Finish(const TensorIds& outputs) {
   NNRT_RETURN_IF_ERROR(error_);
-  graph_.outputs.assign(outputs.begin(), outputs.end());
+  const TensorIds tensors = outer_.library().composites().Spread(writer_, outputs, spreadings_);
+  graph_.outputs.assign(tensors.begin(), tensors.end());
   return writer_.Finish();
 }
 
@@ -64,7 +74,12 @@ TensorIds Subgraph::AddIf(TensorId condition, Subgraph& then,
                           Subgraph& otherwise) {
   Node node = {.op = IfBuilder::Make(), .inputs = {condition}};
   const std::vector<DataType> types = Attach({&then, &otherwise}, node);
-  return then.outer_.writer().Add(std::move(node), types);
+  std::vector<Spreading> spreadings = then.spreadings_;
+  for (size_t i = 0; i < std::min(spreadings.size(), otherwise.spreadings_.size()); ++i) {
+    if (!spreadings[i].rank) spreadings[i].rank = otherwise.spreadings_[i].rank;
+  }
+  GraphWriter& graph = then.outer_.writer();
+  return then.outer_.library().composites().Collect(graph, graph.Add(std::move(node), types), spreadings);
 }
 
 }  // namespace nnrt::onnx

@@ -44,6 +44,8 @@ class Subgraph {
   // That of AddGraph, which says more than the writer's.
   absl::Status error_;
   std::map<TensorId, TensorId> captured_;
+  // Of the outputs.
+  std::vector<Spreading> spreadings_;
 };
 
 }  // namespace nnrt::onnx

@@ -15,6 +15,10 @@ namespace {
 static_assert(std::endian::native == std::endian::little,
               "raw_data is little-endian");
 
+constexpr int kString = 8;
+constexpr char kStringAdvice[] =
+    ": this model works on text itself; tokenise outside the graph, and export it with numbers as inputs and outputs";
+
 struct TypeCode {
   const char* name;
   DataType type = DataType::kUnknown;
@@ -37,7 +41,7 @@ constexpr TypeCode kTypeCodes[] = {{"undefined"},
                                    {"uint64", DataType::kUint64},
                                    {"complex64"},
                                    {"complex128"},
-                                   {"bfloat16"},
+                                   {"bfloat16", DataType::kFloat32},
                                    {"float8e4m3fn"},
                                    {"float8e4m3fnuz"},
                                    {"float8e5m2"},
@@ -159,14 +163,8 @@ absl::StatusOr<DataType> ReadDataType(int64_t code) {
   }
   if (kTypeCodes[code].type != DataType::kUnknown) return kTypeCodes[code].type;
   return UnsupportedError("data type ", kTypeCodes[code].name,
-                          " is not supported");
-}
-
-absl::Status Packed::Refusal() const {
-  return UnsupportedError("data type ", kTypeCodes[type].name,
-                          " is not supported, but for weights that ",
-                          type == kBfloat16 ? "Cast" : "DequantizeLinear",
-                          " reads");
+                          " is not supported",
+                          code == kString ? kStringAdvice : "");
 }
 
 absl::StatusOr<std::optional<Packed>> ReadAsBytes(wire::Tensor& source) {
@@ -201,6 +199,9 @@ absl::StatusOr<std::string> ExternalLocation(const wire::Tensor& source) {
 absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
                                   const UnreadData& unread,
                                   ExternalFiles& external) {
+  if (source.data_type() == Packed::kBfloat16) {
+    return UnsupportedError("data type bfloat16 is not supported");
+  }
   Tensor tensor = {.name = source.name()};
   NNRT_ASSIGN_OR_RETURN(tensor.type, ReadDataType(source.data_type()));
   NNRT_ASSIGN_OR_RETURN(tensor.shape, ReadShape(source));
@@ -216,8 +217,13 @@ absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source) {
   if (!source.type().has_tensor_type()) {
     return UnsupportedError("a value that is not a tensor is not supported");
   }
-  const wire::TensorType& type = source.type().tensor_type();
-  Tensor tensor = {.name = source.name()};
+  NNRT_ASSIGN_OR_RETURN(Tensor tensor, ReadTensorType(source.type().tensor_type()));
+  tensor.name = source.name();
+  return tensor;
+}
+
+absl::StatusOr<Tensor> ReadTensorType(const wire::TensorType& type) {
+  Tensor tensor;
   NNRT_ASSIGN_OR_RETURN(tensor.type, ReadDataType(type.elem_type()));
   if (!type.has_shape()) return tensor;
   tensor.shape = Shape();

@@ -16,21 +16,20 @@ class Graph;
 class Model;
 class Node;
 class Tensor;
+class TensorType;
 class ValueInfo;
 }  // namespace wire
 
 struct UnreadData;
 
+// bfloat16 gives FLOAT32.
 absl::StatusOr<DataType> ReadDataType(int64_t code);
 
 // An initializer of a type that DataType lacks. It stands in the graph as its
-// bytes, and only an operator that widens it may read it.
+// bytes, which an operator may keep narrow.
 struct Packed {
   // As in TensorProto.DataType.
   enum Type : uint8_t { kBfloat16 = 16, kUint4 = 21, kInt4 = 22 };
-
-  // The error for any other use.
-  absl::Status Refusal() const;
 
   Type type;
   Shape shape;
@@ -47,6 +46,7 @@ absl::StatusOr<Tensor> TakeTensor(wire::Tensor& source,
 bool IsExternal(const wire::Tensor& source);
 absl::StatusOr<std::string> ExternalLocation(const wire::Tensor& source);
 
+absl::StatusOr<Tensor> ReadTensorType(const wire::TensorType& type);
 absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source);
 
 }  // namespace nnrt::onnx

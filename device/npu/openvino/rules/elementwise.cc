@@ -116,7 +116,7 @@ Results RealFunction(const Op& op) {
                                     "Atanh", "SoftPlus"};
   constexpr int64_t kElu = std::size(kPlain);
   const int64_t function = op.Int("function");
-  if (function > kElu) Refuse("OpenVINO has no CELU");
+  if (function > kElu) Refuse("OpenVINO lacks this function");
   if (function == kElu) {
     return Map("Elu", {op[0]}, {{"alpha", op.Real("alpha")}});
   }

@@ -154,10 +154,20 @@ TensorId Sign(NodeReader& node) {
       Piecewise<LessBuilder>(graph, x, 0, Term(graph, x).Like(-1), x));
 }
 
+template <TensorId (*kGate)(NodeReader&)>
+TensorId Gated(NodeReader& node) {
+  const Term gate(node.graph(), kGate(node));
+  const Term value = node.Operand(1);
+  RequireBroadcastsTo(value, gate, "input 1");
+  RequireBroadcastsTo(gate, value, "input 0");
+  return gate * value;
+}
+
 constexpr Converter kConverters[] = {
     {"Celu", One<Exponential<RealFunction::kCelu>>},
     {"Clip", One<Clip>},
     {"Elu", One<Exponential<RealFunction::kElu>>},
+    {"GeGLU", One<Gated<Gelu>>},
     {"Gelu", One<Gelu>},
     {"HardSigmoid", One<HardSigmoid>},
     {"LeakyRelu", One<LeakyRelu>},
@@ -167,6 +177,7 @@ constexpr Converter kConverters[] = {
     {"Shrink", One<Shrink>},
     {"Sign", One<Sign>},
     {"Softsign", One<Softsign>},
+    {"SwiGLU", One<Gated<Swish>>},
     {"Swish", One<Swish>},
     {"ThresholdedRelu", One<ThresholdedRelu>},
 };

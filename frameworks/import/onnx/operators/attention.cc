@@ -1,5 +1,6 @@
+#include "frameworks/import/onnx/attention.h"
+
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <utility>
 
@@ -7,17 +8,12 @@
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
-#include "ops/nn/matmul.h"
-#include "ops/nn/norm.h"
+#include "ops/elementwise/compare.h"
 #include "ops/nn/sequence.h"
-#include "ops/nn/transformer.h"
-#include "ops/reduce/reduce.h"
 
 namespace nnrt::onnx {
 
 namespace {
-
-constexpr float kNever = -std::numeric_limits<float>::infinity();
 
 enum Input : uint8_t {
   kQuery,
@@ -108,7 +104,6 @@ std::optional<Term> ReadMask(NodeReader& node, const Term& query,
   return sum;
 }
 
-// MatMul, Mul, Add, Softmax and MatMul: the chain that a device can fuse.
 TensorIds Attention(NodeReader& node) {
   const Term input = ReadHeads(node, kQuery, "q_num_heads");
   const auto present = [&](Input now, Input past) {
@@ -123,98 +118,41 @@ TensorIds Attention(NodeReader& node) {
               .value_or(DataType::kFloat32) == DataType::kFloat64;
   const Term query = precise ? input.Cast(DataType::kFloat64) : input.Widened();
   const Reach reach(node);
-  std::optional<Term> mask = ReadMask(node, query, key.Extent(2), reach);
-
-  // Queries that share a key get an axis of their own, over which it
-  // broadcasts.
-  const bool grouped = query.dim(1) == kDynamic || query.dim(1) != key.dim(1);
-  const auto shared = [&](const Term& x) {
-    return (grouped ? x.Unsqueeze(2) : x).Cast(query.type());
-  };
-  const auto result = [&](const Term& x) {
-    return (grouped ? x.Merge(1, 3) : x).Cast(input.type());
-  };
-  if (grouped && mask) {
-    mask = mask->Split(1, mask->Extent(1).With<MinimumBuilder>(key.Extent(1)));
-  }
-
-  Terms stages;
-  const Term product =
-      (grouped ? query.Split(1, key.Extent(1)) : query)
-          .Apply<MatMulBuilder>({shared(key)}, {.transpose_b = true});
-  stages.push_back(product * (node.HasAttribute("scale")
-                                  ? query.Like(node.Float("scale"))
-                                  : DefaultScale(query)));
-  const double cap = node.Float("softcap", 0);
-  stages.push_back(cap > 0 ? (stages[0] / cap).Apply<TanhBuilder>() * cap
-                           : stages[0]);
-  if (node.Has(kMask) || node.Has(kLengths)) {
-    RequireBroadcastsTo(*mask, product, "the mask");
-  }
-  stages.push_back(mask ? stages[1] + *mask : stages[1]);
-  stages.push_back(stages[2].Apply<SoftmaxBuilder>());
-  Term weighted = stages[3].With<MatMulBuilder>(shared(value));
-  if (node.Has(kMask) || node.Has(kLengths) || reach.before) {
-    // A query that sees no key gives zeros. The mask tells which those are, so
-    // that a NaN in the data is not hidden.
-    const Term blind =
-        IsEqual(mask->Apply<ReduceMaxBuilder>({node.graph().Ints({-1})},
-                                              {.keep_dims = true}),
-                query.Like(kNever));
-    for (Term* rows : {&weighted, &stages[3]}) {
-      *rows = Where(blind, query.Like(0), *rows);
+  const bool is_masked = node.Has(kMask) || node.Has(kLengths);
+  Scoring scoring = {.cap = node.Float("softcap", 0),
+                     .bias = ReadMask(node, query, key.Extent(2), reach),
+                     .zeroes_blind = is_masked || reach.before};
+  if (node.HasAttribute("scale")) scoring.scale = node.Float("scale");
+  const auto [y, stages] = Attend(query, key, value, scoring);
+  if (is_masked) {
+    Terms extents = query.Extents(0, 3);
+    extents.push_back(key.Extent(2));
+    for (int axis = 0; axis < 4; ++axis) {
+      const Term extent = scoring.bias->Extent(axis);
+      node.graph().Require(IsEqual(extent, extents[axis]).With<LogicalOrBuilder>(IsEqual(extent, extent.Int(1))),
+                           "the mask does not broadcast to the result");
     }
   }
-  const Term y = result(weighted);
-
   const int64_t shown = node.Int("qk_matmul_output_mode", 0);
   if (shown < 0 || shown >= std::ssize(stages)) {
     return {node.Invalid("'qk_matmul_output_mode' cannot be ", shown)};
   }
-  return {node.Rank(0) == 3 ? y.Transpose({0, 2, 1, 3}).Merge(2, 4) : y, key,
-          value, result(stages[shown])};
+  const Term result = y.Cast(input.type());
+  return {node.Rank(0) == 3 ? result.Transpose({0, 2, 1, 3}).Merge(2, 4) : result,
+          key, value, stages[shown].Cast(input.type())};
 }
 
 TensorId RotaryEmbedding(NodeReader& node) {
   const bool packed = node.Rank(0) == 3;
   node.Ignore("num_heads");
-  const Term input =
-      packed ? SplitHeads(node, 0, "num_heads") : node.Operand(0, 4);
-  const Term x = input.Widened();
-  const int64_t listed = node.Int("rotary_embedding_dim", 0);
-  if (listed < 0 || listed % 2 != 0 ||
-      (x.dim(3) != kDynamic &&
-       (listed == 0 ? x.dim(3) % 2 != 0 : listed > x.dim(3)))) {
-    return node.Invalid(
-        "expected an even number of elements to rotate, within a head of ",
-        x.shape().ToString());
-  }
-  const Term width = listed == 0 ? x.Extent(3) : x.Int(listed);
-  const Term half = width / 2.0;
-  const bool interleaved = node.Flag("interleaved");
+  const Term x = packed ? SplitHeads(node, 0, "num_heads") : node.Operand(0, 4);
   const auto table = [&](int index) {
     const Term rows = node.Has(3)
                           ? node.Operand(index, 2).Take(0, node.Operand(3, 2))
                           : node.Operand(index, 3);
-    const int64_t rotated = listed == 0 ? x.dim(3) : listed;
-    if (rotated != kDynamic && !MayEqual(rows.dim(2), rotated / 2)) {
-      node.Invalid("input ", index, ": expected rows of ", rotated / 2,
-                   ", found ", rows.shape().ToString());
-    }
-    const Term each = rows.Widened()
-                          .Reshape({rows.Extent(0), rows.Extent(1), half})
-                          .Unsqueeze(packed ? 2 : 1);
-    // Both of a pair turn by one angle.
-    return interleaved ? Stack({each, each}, 4).Merge(3, 5)
-                       : Concat({each, each}, 3);
+    return rows.Unsqueeze(packed ? 2 : 1);
   };
-  const bool whole = listed == 0 || listed == x.dim(3);
-  const Term turned =
-      (whole ? x : x.Slice(3, 0, listed))
-          .Apply<RotaryBuilder>({table(1), table(2)}, {interleaved});
-  const Term y =
-      (whole ? turned : Concat({turned, x.Slice(3, listed, Term::kEnd)}, 3))
-          .Cast(input.type());
+  const Term y = Rotate(node, x, table(1), table(2), node.Int("rotary_embedding_dim", 0), node.Flag("interleaved"));
   return packed ? y.Merge(2, 4) : y;
 }
 
@@ -225,9 +163,17 @@ TensorIds LinearAttention(NodeReader& node) {
   const auto rule = node.Choice<Rule>(
       "update_rule", {"gated_delta", "gated", "delta", "linear"});
   const Term input = SplitHeads(node, kQuery, "q_num_heads");
-  const Term query = input.Widened();
-  const Term key = SplitHeads(node, kKey, "kv_num_heads").Widened();
-  const Term value = SplitHeads(node, kValue, "kv_num_heads").Widened();
+  // Values may have heads that share their queries and keys.
+  const bool shares = node.Int("v_num_heads", 0) != 0;
+  const char* heads = shares ? "v_num_heads" : "kv_num_heads";
+  const Term value = SplitHeads(node, kValue, heads).Widened();
+  const auto shared = [&](const Term& x) {
+    if (!shares) return x.Widened();
+    const Term each = value.Extent(2).Iota().Split(0, x.Extent(2));
+    return x.Widened().Take(2, each.Merge(0, 2) / each.Extent(1));
+  };
+  const Term query = shared(input);
+  const Term key = shared(SplitHeads(node, kKey, "kv_num_heads"));
   const Term state = node.Has(kState)
                          ? node.Operand(kState, 4)
                          : input.Filled({key.Extent(0), key.Extent(2),
@@ -243,7 +189,7 @@ TensorIds LinearAttention(NodeReader& node) {
       kNoTensor,
       kNoTensor};
   if (rule == kGatedDelta || rule == kGated) {
-    inputs[kDecay] = SplitHeads(node, kDecay, "kv_num_heads")
+    inputs[kDecay] = SplitHeads(node, kDecay, heads)
                          .Widened()
                          .Apply<ExpBuilder>()
                          .Expand(key.Extents());

@@ -2,7 +2,6 @@
 #include "frameworks/import/onnx/converter.h"
 #include "frameworks/import/onnx/subgraph.h"
 #include "ops/elementwise/compare.h"
-#include "ops/shape/generate.h"
 
 namespace nnrt::onnx {
 
@@ -35,28 +34,8 @@ TensorId Constant(NodeReader& node) {
              : node.Unsupported("a sparse or string constant");
 }
 
-TensorId Identity(NodeReader& node) { return node.In(0); }
-
-TensorIds Dropout(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  node.Ignore("ratio");
-  node.Ignore("seed");
-  const TensorId ratio =
-      node.Has(1) ? node.In(1) : graph.Scalar(DataType::kFloat32, 0.5);
-  if (node.Has(2) && graph.KnownScalar(node.In(2)) != 0) {
-    const TensorId keeps_all = graph.Add<LogicalOrBuilder>(
-        {graph.Add<LogicalNotBuilder>({node.In(2)}),
-         graph.Add<EqualBuilder>({ratio, Term(graph, ratio).Like(0)})});
-    if (graph.KnownScalar(keeps_all) == 0) {
-      return {node.Unsupported("training mode")};
-    }
-    graph.Require(keeps_all, "Dropout in training mode is not supported");
-  }
-  const TensorId x = node.In(0);
-  if (node.output_count() < 2) return {x};
-  const TensorId kept = node.opset() < 10 ? Term(graph, x).Like(1)
-                                          : graph.Scalar(DataType::kBool, 1);
-  return {x, graph.Add<FillBuilder>({kept, Term(graph, x).ExtentList()})};
+TensorId Identity(NodeReader& node) {
+  return node.CompositeIn(0) != nullptr ? node.Bytes(0) : node.In(0);
 }
 
 TensorIds Inline(NodeReader& node, wire::Graph& branch) {
@@ -92,7 +71,6 @@ TensorIds If(NodeReader& node) {
 
 constexpr Converter kConverters[] = {
     {"Constant", One<Constant>},
-    {"Dropout", Dropout},
     {"Identity", One<Identity>},
     {"If", If},
 };

@@ -248,7 +248,8 @@ TensorIds CausalConvWithState(NodeReader& node) {
   RequireEqual(weight.Extent(1), x.Int(1),
                "expected weights [channels, 1, taps], found " +
                    weight.shape().ToString());
-  const Term kept = weight.Extent(2) - 1.0;
+  const int64_t dilation = ReadCount(node, "dilation", 1);
+  const Term kept = (weight.Extent(2) - 1.0) * x.Int(dilation);
   const Term whole =
       node.Has(3)
           ? Concat(
@@ -256,15 +257,21 @@ TensorIds CausalConvWithState(NodeReader& node) {
                  x},
                 2)
           : x.Pad(2, kept, x.Int(0));
+  // No window fits before an input without positions.
+  const bool may_be_empty = x.dim(2) < 1;
+  const Term missing = may_be_empty ? IsEqual(x.Extent(2), x.Int(0)).Cast(DataType::kInt64) : x.Int(0);
+  ConvAttrs attrs = {.pad_mode = PadMode::kValid};
+  attrs.dilations = {dilation, dilation};
   Term y =
-      ToChannelsLast(whole.Widened(), 1)
+      ToChannelsLast(whole.Widened().Pad(2, x.Int(0), missing), 1)
           .Apply<DepthwiseConv2DNativeBuilder>(
               {ToChannelsLast(weight, 1), ReadBias(node, 2, weight).Widened()},
-              {.pad_mode = PadMode::kValid});
+              attrs);
   if (node.Choice<int>("activation", {"none", "silu", "swish"}) > 0) {
     y = y.Apply<SwishBuilder>();
   }
-  return {ToChannelsFirst(y.Cast(x.type()), 1),
+  y = ToChannelsFirst(y.Cast(x.type()), 1);
+  return {may_be_empty ? y.Slice(2, x.Int(0), x.Extent(2), x.Int(1)) : y,
           whole.Slice(2, x.Extent(2), x.Int(Term::kEnd), x.Int(1))};
 }
 

@@ -2,7 +2,6 @@
 #include <limits>
 
 #include "frameworks/import/onnx/converter.h"
-#include "frameworks/import/onnx/narrow.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
@@ -65,16 +64,21 @@ TensorId CastTo(NodeReader& node, DataType type) {
   // Both concern only the 8-bit floats.
   node.Ignore("saturate");
   node.Ignore("round_mode");
-  return node.graph().Cast(InWithBfloat16(node, 0), type);
+  return node.graph().Cast(node.In(0), type);
 }
 
-TensorId Cast(NodeReader& node) { return CastTo(node, node.Type("to")); }
+TensorId Cast(NodeReader& node) {
+  const Term y(node.graph(), CastTo(node, node.Type("to")));
+  if (node.Int("to") != Packed::kBfloat16) return y;
+  return y.Apply<RealFunctionBuilder>({RealFunction::kRoundToBfloat16});
+}
 
 TensorId CastLike(NodeReader& node) {
   return CastTo(node, node.graph().type(node.In(1)));
 }
 
 TensorId BitCast(NodeReader& node) {
+  if (node.Int("to") == Packed::kBfloat16) return node.Unsupported("bfloat16");
   const DataType type = node.Type("to");
   // A BOOL holds nothing but 0 and 1.
   const DataType bits = type == DataType::kBool ? DataType::kUint8 : type;
@@ -198,6 +202,7 @@ constexpr Converter kConverters[] = {
     {"Equal", One<Pair<EqualBuilder>>},
     {"Erf", Same<ErfBuilder>},
     {"Exp", Same<ExpBuilder>},
+    {"Expm1", One<Function<RealFunction::kExpm1>>},
     {"Floor", Same<FloorBuilder>},
     {"Greater", One<Pair<GreaterBuilder>>},
     {"GreaterOrEqual", Same<GreaterEqualBuilder>},
@@ -207,6 +212,7 @@ constexpr Converter kConverters[] = {
     {"Less", One<Pair<LessBuilder>>},
     {"LessOrEqual", Same<LessEqualBuilder>},
     {"Log", Same<LogBuilder>},
+    {"Log1p", One<Function<RealFunction::kLog1p>>},
     {"Max", One<Chain<MaximumBuilder>>},
     {"Mean", One<Mean>},
     {"Min", One<Chain<MinimumBuilder>>},

@@ -77,19 +77,34 @@ TensorId GatherND(NodeReader& node) {
       {node.In(0), Term(graph, tuples).FromStart(extents)});
 }
 
-Update ReadUpdate(NodeReader& node) {
-  return node.Choice<Update>("reduction", {"none", "add", "mul", "max", "min"});
+template <typename B>
+TensorId Scatter(NodeReader& node, typename B::Attrs attrs) {
+  const auto scatter = [&](const Term& data, const Term& updates) {
+    return data.Apply<B>({Indices(node, 1), updates}, attrs);
+  };
+  const Term data = node.Operand(0);
+  const Term updates = node.Operand(2);
+  if (node.String("reduction", "") != "mean") {
+    attrs.update = node.Choice<Update>("reduction", {"none", "add", "mul", "max", "min"});
+    return scatter(data, updates);
+  }
+  attrs.update = Update::kAdd;
+  const DataType type = IsFloat(data.type()) ? DataType::kFloat64 : DataType::kInt64;
+  const auto ones = [&](const Term& like) {
+    return like.Cast(type).Like(1).Apply<ExpandBuilder>({like.ExtentList()}, {});
+  };
+  Term sums = scatter(data.Cast(type), updates.Cast(type));
+  const Term counts = scatter(ones(data), ones(updates));
+  if (!IsFloat(type)) sums = sums - sums.Apply<ModBuilder>({counts}, {.floored = true});
+  return (sums / counts).Cast(data.type());
 }
 
 TensorId ScatterElements(NodeReader& node) {
-  return node.graph().Add<ScatterElementsBuilder>(
-      {node.In(0), Indices(node, 1), node.In(2)},
-      {ReadUpdate(node), node.Int("axis", 0)});
+  return Scatter<ScatterElementsBuilder>(node, {.axis = node.Int("axis", 0)});
 }
 
 TensorId ScatterND(NodeReader& node) {
-  return node.graph().Add<ScatterSlicesBuilder>(
-      {node.In(0), Indices(node, 1), node.In(2)}, {ReadUpdate(node)});
+  return Scatter<ScatterSlicesBuilder>(node, {});
 }
 
 TensorId TensorScatter(NodeReader& node) {
@@ -223,6 +238,7 @@ constexpr Converter kConverters[] = {
     {"TensorScatter", One<TensorScatter>},
     {"Trilu", One<Trilu>},
     {"Unique", Unique},
+    {"com.microsoft.Trilu", One<Trilu>},
 };
 
 }  // namespace

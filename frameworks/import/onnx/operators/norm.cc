@@ -166,11 +166,14 @@ TensorIds BatchNormalization(NodeReader& node) {
 
 TensorId MeanVarianceNormalization(NodeReader& node) {
   const std::vector<int64_t> listed = node.Ints("axes");
-  const Dims axes =
-      listed.empty() ? Dims{0, 2, 3} : Dims(listed.begin(), listed.end());
+  Dims axes(listed.begin(), listed.end());
+  if (axes.empty()) {
+    axes = node.HasAttribute("axes") ? AxisRange(0, node.Rank(0)) : Dims{0, 2, 3};
+  }
+  const double epsilon = node.Float("epsilon", 1e-9F);
   const Term x = node.Operand(0);
   const Term centered = x.Widened() - x.Widened().Mean(axes);
-  return (centered / (Variance(centered, axes).Apply<SqrtBuilder>() + 1e-9))
+  return (centered / (Variance(centered, axes).Apply<SqrtBuilder>() + epsilon))
       .Cast(x.type());
 }
 
@@ -226,6 +229,7 @@ constexpr Converter kConverters[] = {
     {"LpNormalization", One<LpNormalization>},
     {"MeanVarianceNormalization", One<MeanVarianceNormalization>},
     {"RMSNormalization", One<RmsNormalization>},
+    {"SimplifiedLayerNormalization", One<RmsNormalization>},
     {"Softmax", One<Softmax<SoftmaxBuilder>>},
 };
 

@@ -10,6 +10,7 @@
 #include "frameworks/import/onnx/windows.h"
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
+#include "ops/nn/norm.h"
 #include "ops/shape/index.h"
 
 namespace nnrt::onnx {
@@ -76,10 +77,8 @@ TensorId Quantize(NodeReader& node, TensorId x, int scale, DataType type,
 // Of the three inputs from `first` on.
 TensorId Dequantize(NodeReader& node, int first, Spread spread = {}) {
   GraphWriter& graph = node.graph();
-  const TensorId x = InWithNibbles(node, first);
-  const TensorId zero_point = node.Has(first + 2)
-                                  ? InWithNibbles(node, first + 2)
-                                  : graph.Scalar(graph.type(x), 0);
+  const TensorId x = node.In(first);
+  const TensorId zero_point = ZeroPoint(node, first + 2, graph.type(x));
   const TensorIds inputs = {
       x, SpreadOver(node, x, graph.Cast(node.In(first + 1), kReal), spread),
       SpreadOver(node, x, zero_point, spread)};
@@ -106,12 +105,19 @@ TensorId QuantizeLinear(NodeReader& node) {
   if (TypeAttribute(node, "precision", kReal) != kReal) {
     return node.Unsupported("a 'precision' other than float");
   }
-  const DataType type =
-      TypeAttribute(node, "output_dtype",
-                    node.Has(2) ? graph.type(node.In(2)) : DataType::kUint8);
-  const TensorId y = Quantize(node, node.In(0), 1, type, ReadSpread(node));
-  if (graph.type(y) == type) return y;
-  return node.Invalid("'output_dtype' is not the type of the zero point");
+  const int64_t code = node.PackedIn(2) != nullptr ? int64_t{node.PackedIn(2)->type} : node.Int("output_dtype", 0);
+  // A 4-bit result lies in 8 bits.
+  const bool is_half = code == Packed::kInt4 || code == Packed::kUint4;
+  const DataType usual = node.Has(2) ? graph.type(node.In(2)) : code == Packed::kInt4 ? DataType::kInt8 : DataType::kUint8;
+  node.Ignore("output_dtype");
+  const DataType type = is_half ? usual : TypeAttribute(node, "output_dtype", usual);
+  const Term y(graph, Quantize(node, node.In(0), 1, type, ReadSpread(node)));
+  if (y.type() != type) {
+    return node.Invalid("'output_dtype' is not the type of the zero point");
+  }
+  if (!is_half) return y;
+  const double lowest = code == Packed::kInt4 ? -8 : 0;
+  return y.With<MaximumBuilder>(y.Like(lowest)).With<MinimumBuilder>(y.Like(lowest + 15));
 }
 
 TensorId DequantizeLinear(NodeReader& node) {
@@ -148,10 +154,20 @@ TensorId RealBias(NodeReader& node, int input, float factor = 1) {
        graph.Add<MulBuilder>({unit, graph.Scalar(kReal, factor)})});
 }
 
+// Input 0, which the node may have with its channels last, and its result.
+TensorId InChannelsFirst(NodeReader& node) {
+  const TensorId x = Dequantize(node, 0);
+  return node.Flag("channels_last") ? node.graph().Transpose(x, ChannelsFirst(node.Rank(0))) : x;
+}
+
+TensorId InOwnLayout(NodeReader& node, TensorId y) {
+  return node.Flag("channels_last") ? node.graph().Transpose(y, ChannelsLast(node.Rank(0))) : y;
+}
+
 TensorId QLinearConv(NodeReader& node) {
-  return Requantized(
+  return InOwnLayout(node, Requantized(
       node, "Conv",
-      {Dequantize(node, 0), Dequantize(node, 3, {0}), RealBias(node, 8)}, 6);
+      {InChannelsFirst(node), Dequantize(node, 3, {0}), RealBias(node, 8)}, 6));
 }
 
 // Lists go by the rows of the left operand and the columns of the right.
@@ -194,14 +210,21 @@ TensorId QLinearUnary(NodeReader& node) {
 
 template <const char* kOperator>
 TensorId QLinearPool(NodeReader& node) {
-  if (!node.Flag("channels_last")) return QLinearUnary<kOperator>(node);
-  GraphWriter& graph = node.graph();
-  const int rank = node.Rank(0);
-  return graph.Transpose(
-      Requantized(node, kOperator,
-                  {graph.Transpose(Dequantize(node, 0), ChannelsFirst(rank))},
-                  3),
-      ChannelsLast(rank));
+  return InOwnLayout(node, Requantized(node, kOperator, {InChannelsFirst(node)}, 3));
+}
+
+TensorId QLinearSoftmax(NodeReader& node) {
+  const Term x(node.graph(), Dequantize(node, 0));
+  // Before opset 13, the axes from `axis` on count as one.
+  const int axis = node.Axis("axis", -1, node.Rank(0));
+  const Term y = node.Int("opset") >= 13 || axis == x.rank() - 1
+      ? x.Apply<SoftmaxBuilder>({axis})
+      : x.Merge(axis, x.rank()).Apply<SoftmaxBuilder>({axis}).Reshape(x.Extents());
+  return Quantize(node, y, 3, node.Operand(0).type());
+}
+
+TensorId QLinearWhere(NodeReader& node) {
+  return Requantized(node, "Where", {node.In(0), Dequantize(node, 1), Dequantize(node, 4)}, 7, 1);
 }
 
 TensorId QLinearConcat(NodeReader& node) {
@@ -274,11 +297,14 @@ constexpr Converter kConverters[] = {
     {"com.microsoft.QLinearAdd", One<QLinearBinary<kAdd>>},
     {"com.microsoft.QLinearAveragePool", One<QLinearPool<kAveragePool>>},
     {"com.microsoft.QLinearConcat", One<QLinearConcat>},
+    {"com.microsoft.QLinearConv", One<QLinearConv>},
     {"com.microsoft.QLinearGlobalAveragePool",
      One<QLinearPool<kGlobalAveragePool>>},
     {"com.microsoft.QLinearLeakyRelu", One<QLinearUnary<kLeakyRelu>>},
     {"com.microsoft.QLinearMul", One<QLinearBinary<kMul>>},
     {"com.microsoft.QLinearSigmoid", One<QLinearUnary<kSigmoid>>},
+    {"com.microsoft.QLinearSoftmax", One<QLinearSoftmax>},
+    {"com.microsoft.QLinearWhere", One<QLinearWhere>},
     {"com.microsoft.QuantizeLinear", One<QuantizeLinear>},
 };
 

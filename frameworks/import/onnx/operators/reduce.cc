@@ -124,6 +124,11 @@ TensorId Cumulate(NodeReader& node) {
       {kProduct, node.Flag("exclusive"), node.Flag("reverse")});
 }
 
+TensorId LogCumSumExp(NodeReader& node) {
+  return node.graph().Add<CumulateBuilder>(
+      {node.In(0), node.graph().Ints({node.Int("axis", 0)})}, {.logarithms = true});
+}
+
 // Turns the order of numbers around, and is its own inverse. For integers it
 // flips every bit, since the least one has no negative.
 TensorId Mirrored(GraphWriter& graph, TensorId x) {
@@ -202,6 +207,7 @@ constexpr Converter kConverters[] = {
     {"CumProd", One<Cumulate<true>>},
     {"CumSum", One<Cumulate<false>>},
     {"Hardmax", One<Hardmax>},
+    {"LogCumSumExp", One<LogCumSumExp>},
     {"ReduceL1", One<SumOf<AbsBuilder>>},
     {"ReduceL2", One<InReals<Length>>},
     {"ReduceLogSum", One<InReals<LogSum>>},

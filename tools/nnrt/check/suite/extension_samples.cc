@@ -48,6 +48,9 @@ RealFunction
   NxM:-0.875..0.875 function=1
   NxM:-0.875..0.875 function=2
   NxM function=3
+  NxM function=12
+  NxM:0..4 function=13
+  NxM function=14
   NxM function=4
   NxM function=5
   NxM function=6
@@ -91,6 +94,12 @@ Rotary
   Nx3xMx8 Mx8 Mx8
   Nx6 Nx1 2x1x6
   Nx3xMx8 Mx8 Mx8 interleaved=1
+Append
+  2x3x4x5 2x3x2x5 =4,1 =6
+  1xNx3xM 1xNx1xM =0 =4
+Random
+  =2,3 ->same for=FLOAT32 seed=7 stream=1 a=-1 b=2
+  =5 ->same for=FLOAT64 seed=7 normal=1
 
 Expand
   Nx1x4 =1,3,4
@@ -136,6 +145,7 @@ Cumulate
   NxMx5 =1
   Nx5:0.5..2 =-1 product=1 exclusive=1
   NxM =1 reverse=1
+  NxM =0 logarithms=1 for=floats
 
 Resize
   NxMx4x3 FLOAT32:=1,2,2,1
