@@ -43,6 +43,8 @@ struct Node {
   // inputs are the last inputs of each subgraph.
   std::vector<Graph> subgraphs;
   int32_t captures = 0;
+  // The user's file has its channels first, where the node has them last.
+  bool has_moved_channels = false;
 
   OpType type() const { return op->type(); }
   // `Conv2D (node 3)` or `Conv2D (node 3 "stem")`.

@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "ops/inference.h"
 #include "ops/op_builder.h"
 
@@ -129,11 +131,27 @@ absl::Status InferOperands(const OpView& op) {
   return CheckChannelCounts(op, builder);
 }
 
+// The error, with its shapes of images as the user's file has them.
+absl::Status WithChannelsFirst(const absl::Status& error, const OpView& op) {
+  int rank = 0;
+  for (const TensorView& input : op.inputs()) rank = std::max(rank, input.shape.rank());
+  std::vector<std::string> parts = absl::StrSplit(error.message(), '[');
+  for (std::string& part : absl::MakeSpan(parts).subspan(1)) {
+    const size_t end = part.find_first_not_of("0123456789?, ");
+    std::vector<std::string> extents = absl::StrSplit(part.substr(0, end), ", ");
+    if (end == std::string::npos || std::ssize(extents) != rank) continue;
+    std::rotate(extents.begin() + 1, extents.end() - 1, extents.end());
+    part.replace(0, end, absl::StrJoin(extents, ", "));
+  }
+  return {error.code(), absl::StrJoin(parts, "[")};
+}
+
 }  // namespace
 
 absl::Status InferNode(const OpView& op) {
   const absl::Status status = InferOperands(op);
-  return status.ok() ? status : InContext(op.node().Label(), status);
+  if (status.ok()) return status;
+  return InContext(op.node().Label(), op.node().has_moved_channels ? WithChannelsFirst(status, op) : status);
 }
 
 }  // namespace nnrt

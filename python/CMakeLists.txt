@@ -35,7 +35,7 @@ if(SKBUILD)
 else()
   # Links give the build folder's package the layout of the wheel's.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS nnrt)
-  file(GLOB sources nnrt/*.py*)
+  file(GLOB sources nnrt/*.py* nnrt/onnxruntime)
   file(MAKE_DIRECTORY ${package})
   foreach(path ${sources} ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/lib)
     cmake_path(GET path FILENAME name)

@@ -23,9 +23,11 @@ find_library(NNRT_WEBP_LIBRARY webp)
 find_library(NNRT_WEBPDEMUX_LIBRARY webpdemux)
 find_library(NNRT_EXIF_LIBRARY exif)
 find_library(NNRT_MINIZIP_LIBRARY minizip)
+find_library(NNRT_SNDFILE_LIBRARY sndfile)
+find_library(NNRT_SPEEXDSP_LIBRARY speexdsp)
 nnrt_require(CLI11_FOUND nlohmann_json_FOUND JPEG_FOUND PNG_FOUND
   NNRT_WEBP_LIBRARY NNRT_WEBPDEMUX_LIBRARY NNRT_EXIF_LIBRARY
-  NNRT_MINIZIP_LIBRARY)
+  NNRT_MINIZIP_LIBRARY NNRT_SNDFILE_LIBRARY NNRT_SPEEXDSP_LIBRARY)
 
 nnrt_read_list(digits models/digits/sources.txt)
 list(TRANSFORM digits PREPEND ${PROJECT_SOURCE_DIR}/)
@@ -45,7 +47,7 @@ target_link_libraries(nnrt_cli
   PUBLIC nnrt_internal
   PRIVATE absl::str_format nlohmann_json::nlohmann_json JPEG::JPEG PNG::PNG
     ${NNRT_WEBPDEMUX_LIBRARY} ${NNRT_WEBP_LIBRARY} ${NNRT_EXIF_LIBRARY}
-    ${NNRT_MINIZIP_LIBRARY})
+    ${NNRT_MINIZIP_LIBRARY} ${NNRT_SNDFILE_LIBRARY} ${NNRT_SPEEXDSP_LIBRARY})
 
 add_executable(nnrt nnrt/main.cc)
 nnrt_configure(nnrt)

@@ -158,12 +158,40 @@ absl::Status Executor::BindOutput(size_t index, const SharedTensor* tensor) {
   return absl::OkStatus();
 }
 
-absl::Status Executor::RunBound(const StopToken& stop) {
+absl::Status Executor::ComputeBound(const StopToken& stop) {
   NNRT_RETURN_IF_ERROR(runner_->Compute(stop));
   // Before Deliver, so that an output that is too small reports what it needs.
   const std::lock_guard lock(query_mutex_);
   for (size_t i = 0; i < output_descs_.size(); ++i) {
     output_descs_[i].set_shape(runner_->result(i).shape);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Executor::RunBound(const StopToken& stop) {
+  NNRT_RETURN_IF_ERROR(ComputeBound(stop));
+  return runner_->Deliver();
+}
+
+SharedTensor::Result Executor::TensorFor(const Tensor& declared, const TensorView& value) const {
+  TensorDesc desc = TensorDesc::Of(declared);
+  desc.set_shape(value.shape);
+  return SharedTensor::Create(model().device(), desc, std::max<size_t>(value.bytes(), 1));
+}
+
+absl::Status Executor::RunAndCreate(Tensors inputs, absl::Span<std::unique_ptr<SharedTensor>> outputs) {
+  const std::lock_guard lock(run_mutex_);
+  NNRT_RETURN_IF_ERROR(PrepareRunner());
+  NNRT_RETURN_IF_ERROR(CheckNulls(inputs, {}, &runner_->states()));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    NNRT_RETURN_IF_ERROR(BindInput(i, inputs[i]));
+  }
+  runner_->UnbindOutputs();
+  NNRT_RETURN_IF_ERROR(ComputeBound({}));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (runner_->states().KeepsOutput(i)) continue;
+    NNRT_ASSIGN_OR_RETURN(outputs[i], TensorFor(model().outputs()[i], runner_->result(i)));
+    NNRT_RETURN_IF_ERROR(BindOutput(i, outputs[i].get()));
   }
   return runner_->Deliver();
 }
@@ -238,11 +266,7 @@ SharedTensor::Result Executor::CopyState(size_t input) {
   std::unique_ptr<SharedTensor> copy;
   NNRT_RETURN_IF_ERROR(ChangeStates([&](States& states) -> absl::Status {
     NNRT_ASSIGN_OR_RETURN(const TensorView value, states.Describe(input));
-    TensorDesc desc = TensorDesc::Of(model().inputs()[input]);
-    desc.set_shape(value.shape);
-    NNRT_ASSIGN_OR_RETURN(
-        copy, SharedTensor::Create(model().device(), desc,
-                                   std::max<size_t>(value.bytes(), 1)));
+    NNRT_ASSIGN_OR_RETURN(copy, TensorFor(model().inputs()[input], value));
     return states.Read(input, copy->memory.data());
   }));
   return copy;

@@ -44,6 +44,10 @@ void MemoryRunner::BindOutput(size_t index, const SharedMemory& memory,
   outputs_[index].bytes = capacity;
 }
 
+void MemoryRunner::UnbindOutputs() {
+  for (Slot& output : outputs_) output = {};
+}
+
 // Tensors cut from one pool often all reach to its end, so an output is taken
 // to stop where the next one starts.
 absl::Status MemoryRunner::SeparateOutputs() {
@@ -87,7 +91,7 @@ void MemoryRunner::OfferOutputs() {
   for (size_t i = 0; i < outputs_.size(); ++i) {
     if (states_.KeepsOutput(i)) continue;
     Slot& output = outputs_[i];
-    if (IsAligned(*output.memory, model().outputs()[i].type)) {
+    if (output.memory != nullptr && IsAligned(*output.memory, model().outputs()[i].type)) {
       results_[i].Offer(output.memory->data(), output.bytes);
     } else {
       // The result lands in the OutputBuffer's own block, and Deliver copies

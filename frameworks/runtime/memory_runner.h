@@ -22,6 +22,8 @@ class MemoryRunner {
   // that outlasts it. `value` has passed CheckInput; its `data` is ignored.
   void BindInput(size_t index, TensorView value, const SharedMemory& memory);
   void BindOutput(size_t index, const SharedMemory& memory, size_t capacity);
+  // Compute then keeps the results, and they are bound before Deliver.
+  void UnbindOutputs();
 
   // Computes the results, whether or not they fit their memory.
   absl::Status Compute(const StopToken& stop);

@@ -31,8 +31,7 @@ absl::StatusOr<Graph> LoadModel(const Buffer& bytes) {
   return *std::move(file.graph);
 }
 
-absl::StatusOr<Graph> LoadModelFile(const std::string& path) {
-  NNRT_ASSIGN_OR_RETURN(const File bytes, File::Open(path));
+absl::StatusOr<Graph> LoadModelFile(const File& bytes, const std::string& path) {
   absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes, {AbsolutePath(path)});
   if (!file.ok()) {
     return InContext("cannot load " + Quoted(path), file.status());

@@ -13,7 +13,7 @@ namespace nnrt {
 absl::StatusOr<Graph> LoadModel(const Buffer& bytes);
 
 // The error names the file.
-absl::StatusOr<Graph> LoadModelFile(const std::string& path);
+absl::StatusOr<Graph> LoadModelFile(const File& bytes, const std::string& path);
 
 // LoadModel, keeping what a cache holds besides. The result has a graph.
 // The options' path is an AbsolutePath.

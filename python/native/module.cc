@@ -116,6 +116,8 @@ void BindSession(nb::module_& module) {
       .def("metadata", &Session::CopyMetadata)
       .def("placement", &Session::PlacedNodes)
       .def("run", &Session::Run, "values"_a, "check"_a.none())
+      .def("start_profile", &Session::StartProfile)
+      .def("end_profile", &Session::EndProfile)
       .def("export", &Session::Export);
   nb::class_<Stream>(module, "Stream")
       .def(nb::init<const Session&>(), "session"_a)

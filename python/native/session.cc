@@ -1,6 +1,7 @@
 #include "python/native/session.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <utility>
 
@@ -102,16 +103,20 @@ std::optional<std::vector<Array>> Session::Run(const nb::list& values,
     offered.push_back(pools_[i].OfferTo(results[i]));
   }
   std::unique_ptr<Runner> runner = TakeRunner();
+  Profile timed;
+  Profile* const profile = profile_ ? &timed : nullptr;
   const absl::Status status =
       Interruptibly(check, [&](const StopToken& stop) -> absl::Status {
         if (runner == nullptr) {
           NNRT_ASSIGN_OR_RETURN(Runner made, Runner::Create(model_));
           runner = std::make_unique<Runner>(std::move(made));
         }
+        runner->RecordInto(profile);
         return runner->Run(inputs, absl::MakeSpan(results), stop);
       });
   if (runner != nullptr) idle_.push_back(std::move(runner));
   Check(status);
+  if (profile_) profile_->insert(profile_->end(), timed.begin(), timed.end());
 
   std::vector<Array> outputs;
   outputs.reserve(results.size());
@@ -119,6 +124,18 @@ std::optional<std::vector<Array>> Session::Run(const nb::list& values,
     outputs.push_back(pools_[i].ToArray(results[i], std::move(offered[i])));
   }
   return outputs;
+}
+
+std::vector<Session::Timed> Session::EndProfile() {
+  const auto nanoseconds = [](std::chrono::steady_clock::time_point time) {
+    return std::chrono::nanoseconds(time.time_since_epoch()).count();
+  };
+  std::vector<Timed> nodes;
+  for (const ProfileEntry& entry : std::exchange(profile_, {}).value_or(Profile())) {
+    if (entry.node == nullptr) continue;
+    nodes.emplace_back(ToBytes(entry.node->name), entry.node->index, entry.node->op->name(), entry.kernel, nanoseconds(entry.start), nanoseconds(entry.end));
+  }
+  return nodes;
 }
 
 nb::bytes Session::Export() const {

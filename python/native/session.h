@@ -42,6 +42,12 @@ class Session {
   std::optional<std::vector<Array>> Run(const nb::list& values,
                                         nb::handle check);
 
+  // The name, index, operator and kernel of each node of each run in between,
+  // and its start and end in nanoseconds of the monotonic clock.
+  using Timed = std::tuple<nb::bytes, int32_t, std::string, std::string, int64_t, int64_t>;
+  void StartProfile() { profile_.emplace(); }
+  std::vector<Timed> EndProfile();
+
   // The model as a .nnrt file.
   nb::bytes Export() const;
 
@@ -53,6 +59,7 @@ class Session {
   // The GIL guards these. Unlike a mutex, it is never stuck after a fork.
   std::vector<std::unique_ptr<Runner>> idle_;
   std::vector<ResultPool> pools_;
+  std::optional<Profile> profile_;
 };
 
 // The bytes of a .nnrt file.

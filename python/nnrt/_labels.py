@@ -56,5 +56,9 @@ def node_arg(
     if dims is not None:
         names = declared if len(declared) == len(dims) else [None] * len(dims)
         shape = [dim if dim >= 0 else label for dim, label in zip(dims, names, strict=True)]
+    return NodeArg(name, type_name(dtype), shape, dtype)
+
+
+def type_name(dtype: np.dtype[Any]) -> str:
     element = {"float32": "float", "float64": "double"}.get(dtype.name, dtype.name)
-    return NodeArg(name, f"tensor({element})", shape, dtype)
+    return f"tensor({element})"

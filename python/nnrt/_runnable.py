@@ -34,7 +34,7 @@ class Runnable(ABC):
         except (KeyError, IndexError, TypeError):
             raise self._feed_error(input_feed) from None
         if len(values) != len(input_feed):
-            raise self._feed_error(input_feed)
+            return self._taking(input_feed).run(output_names, input_feed, run_options)
         positions = None if output_names is None else self._find_outputs(output_names)
         native = self._ready()
         check = None if run_options is None else partial(_check_goes_on, run_options)
@@ -51,6 +51,10 @@ class Runnable(ABC):
             results = native.run(arrays, check)
             assert results is not None
         return [results[position] for position in positions] if positions else results
+
+    def _taking(self, feed: Mapping[str, object]) -> "Runnable":
+        """For a feed that has more than the inputs."""
+        raise self._feed_error(feed)
 
     def _feed_error(self, feed: object) -> Exception:
         if not isinstance(feed, Mapping):

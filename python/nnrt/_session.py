@@ -20,7 +20,7 @@ from nnrt._stream import Stream
 from nnrt._values import DTYPES, decode, encode
 
 StrPath = str | os.PathLike[str]
-_CPU_PROVIDER = "CPUExecutionProvider"
+CPU_PROVIDER = "CPUExecutionProvider"
 _BUILT_IN_DEVICES = ("cpu", "reference")
 
 _native.set_main_thread(threading.main_thread().ident or 0)
@@ -78,7 +78,7 @@ class Session(Runnable):
         if sess_options is not None and threads is None:
             threads = sess_options.intra_op_num_threads or None
         asked = [entry if isinstance(entry, str) else entry[0] for entry in providers or ()]
-        if asked and _CPU_PROVIDER not in asked and device is None:
+        if asked and CPU_PROVIDER not in asked and device is None:
             warnings.warn(f"nnrt ignores providers={providers}; use device=", stacklevel=2)
 
         self._device = device.name if isinstance(device, Device) else device
@@ -100,6 +100,9 @@ class Session(Runnable):
             input_shapes = {**fixed, **(input_shapes or {})}
         self._configs = _extension_configs(threads, fallback, input_shapes, configs)
         self._compile(model)
+        # Feeding an initializer takes another compilation, of the model as it was given.
+        if isinstance(model, bytes) and self.get_overridable_initializers():
+            self._source = model
 
     def _compile(self, model: Path | bytes) -> None:
         is_path = isinstance(model, Path)
@@ -121,6 +124,8 @@ class Session(Runnable):
         self._inputs = _by_name("input", self._native.inputs())
         self._dtypes = [DTYPES[code] for _, code, _ in self._native.inputs()]
         self._outputs = _by_name("output", self._native.outputs())
+        self._source: bytes | None = None
+        self._feeding: dict[frozenset[str], Session] = {}
         on_driver = self.device not in _BUILT_IN_DEVICES
         # A driver's host, and the memory shared with it, serve only this process.
         self._owner = os.getpid() if on_driver else None
@@ -135,11 +140,23 @@ class Session(Runnable):
             if self._file is None:
                 raise
         # It is in the driver's own format.
-        path, then = self._file
-        model = path.read_bytes()
-        if _version(path.stat()) != _version(then):
-            raise Error(f"the session's model, {str(path)!r}, has been overwritten")
+        model = self._file[0].read_bytes()
+        _require_unchanged(*self._file)
         return model
+
+    def _taking(self, feed: Mapping[str, object]) -> Runnable:
+        names = frozenset(feed.keys() - self._inputs.keys())
+        if names not in self._feeding:
+            if not names <= {value.name for value in self.get_overridable_initializers()}:
+                raise self._feed_error(feed)
+            other = Session.__new__(Session)
+            vars(other).update(vars(self))
+            other._configs = self._configs | {"fed_initializers": encode("|".join(sorted(names)))}
+            other._compile(self._file[0] if self._file else self._source or self._whole_model())
+            if self._file:
+                _require_unchanged(*self._file)
+            self._feeding[names] = other
+        return self._feeding[names]
 
     @property
     def device(self) -> str:
@@ -159,11 +176,18 @@ class Session(Runnable):
     def get_outputs(self) -> list[NodeArg]:
         return _node_args(self._outputs, self._native.outputs(), self._native.metadata().outputs)
 
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        """Inputs that the model gives a value. The first run that feeds some compiles it again."""
+        return [
+            node_arg(decode(name), DTYPES[code], None, axes)
+            for name, code, axes in self._native.metadata().initializers
+        ]
+
     def get_modelmeta(self) -> ModelMetadata:
         return ModelMetadata.of(self._native.metadata())
 
     def get_providers(self) -> list[str]:
-        return [_CPU_PROVIDER if self.device == "cpu" else self.device]
+        return [CPU_PROVIDER if self.device == "cpu" else self.device]
 
     def stream(
         self, states: Mapping[str, str], first: Mapping[str, ArrayLike] | None = None
@@ -256,5 +280,6 @@ def _made(cache_dir: Path | None) -> Path | None:
     return cache_dir
 
 
-def _version(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_ino, status.st_size, status.st_mtime_ns
+def _require_unchanged(path: Path, then: os.stat_result) -> None:
+    if len({(each.st_ino, each.st_size, each.st_mtime_ns) for each in (path.stat(), then)}) > 1:
+        raise Error(f"the session's model, {str(path)!r}, has been overwritten")

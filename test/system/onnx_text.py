@@ -9,7 +9,7 @@ from ohnn import Session
 
 def parse(text: str, opset: int = 21) -> onnx.ModelProto:
     """`text` is a graph without its name, and then any functions of the domain "local"."""
-    imports = f'["": {opset}, "local": 1]'
+    imports = f'["": {opset}, "local": 1, "com.microsoft": 1]'
     header = f'<domain: "local", opset_import: {imports}>'
     body = text.replace("function ", f"{header} ")
     return onnx.parser.parse_model(f"<ir_version: 10, opset_import: {imports}> model {body}")

@@ -19,7 +19,6 @@ pytestmark = pytest.mark.usefixtures("in_empty_folder")
 def save(text, **weights):
     model = parse(text)
     model.graph.initializer.extend(map(numpy_helper.from_array, weights.values(), weights))
-    model.opset_import.add(domain="com.microsoft", version=1)
     onnx.save(model, "model.onnx")
     return Path("model.onnx")
 
@@ -46,11 +45,10 @@ def draw_codes(rng, dtype, shape):
 
 
 def pack(codes, bits):
-    """Along the last axis, the first of each pair in the low bits."""
-    if bits == 8:
-        return np.uint8(codes)
-    even = np.pad(codes, [(0, 0), (0, codes.shape[1] % 2)])
-    return np.uint8(even[:, ::2] | even[:, 1::2] << 4)
+    """Along the last axis, the first of each byte in the low bits."""
+    each = 8 // bits
+    whole = np.pad(codes, [(0, 0), (0, -codes.shape[1] % each)])
+    return np.uint8(sum(whole[:, i::each] << i * bits for i in range(each)))
 
 
 @pytest.mark.parametrize("rows", [1, 3, 20])
@@ -207,9 +205,8 @@ def test_matmul_n_bits_agrees_with_onnxruntime(rng, rows, bits, depth, block, mo
         ("com.microsoft.MatMulNBits<K=64, N=1, block_size=32>(x, q, s)", "MatMulNBits"),
         ("com.microsoft.MatMulNBits<K=30, N=2, block_size=32>(x, q, s)", "MatMulNBits"),
         ("com.microsoft.MatMulNBits<K=32, N=2, block_size=0>(x, q, s)", "block_size"),
-        ('com.microsoft.MatMulNBits<K=32, N=2, block_size=32>(x, q, s, "", s)', "input 4"),
-        ("Identity(nibbles)", "int4 is not supported"),
-        ("Add(brain, brain)", "bfloat16 is not supported"),
+        ('com.microsoft.MatMulNBits<K=32, N=2, block_size=32>(x, q, s, "", s)', "indices"),
+        ("com.microsoft.MatMulNBits<K=32, N=2, block_size=32, weight_prepacked=1>(x, q, s)", "GPU"),
     ],
 )
 def test_narrow_weights_that_are_refused(node, cause):
@@ -217,7 +214,109 @@ def test_narrow_weights_that_are_refused(node, cause):
         f"(float[1, 32] x) => (float[] y) {{ y = {node} }}",
         q=np.zeros((2, 1, 16), np.uint8),
         s=np.ones(2, np.float32),
-        nibbles=np.zeros(2, ml_dtypes.int4),
-        brain=np.zeros(2, ml_dtypes.bfloat16),
     )
     assert cause in refusal("run", model)
+
+
+def check_with_onnxruntime(model, device, x):
+    (expected,) = open_in_onnxruntime(model.read_bytes()).run(None, {"x": x})
+    with Session(model, device) as session:
+        tolerance = 2e-6 * abs(expected).max()
+        np.testing.assert_allclose(session.run(x)[0], expected, 0, tolerance, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("bits", "more"), [(2, ""), (2, ", z"), (4, ", reals"), (4, ', "", groups')]
+)
+def test_rarer_forms_of_matmul_n_bits(rng, device, bits, more):
+    model = save(
+        f"""(float[3, 160] x) => (float[] y) {{
+            y = com.microsoft.MatMulNBits<K=160, N=9, bits={bits}, block_size=32>(x, q, s{more})
+        }}""",
+        q=pack(rng.integers(0, 2**bits, (9, 160)), bits).reshape(9, 5, -1),
+        s=np.float32(rng.uniform(-1, 1, (9, 5))),
+        z=pack(rng.integers(0, 2**bits, (9, 5)), bits),
+        reals=np.float32(rng.uniform(0, 15, (9, 5))),
+        groups=np.int32(rng.permutation(160) // 32),
+    )
+    check_with_onnxruntime(model, device, np.float32(rng.standard_normal((3, 160))))
+
+
+def test_matmul_n_bits_with_groups_and_zero_points(rng, device):
+    """ONNX Runtime's answer is not its schema's."""
+    codes, points, groups = rng.integers(0, 16, (9, 64)), rng.integers(0, 16, (9, 2)), rng.permutation(64) // 32
+    model = save(
+        """(float[64, 64] x) => (float[] y) {
+            y = com.microsoft.MatMulNBits<K=64, N=9, block_size=32>(x, q, s, z, groups)
+        }""",
+        q=pack(codes, 4).reshape(9, 2, -1),
+        s=np.ones((9, 2), np.float32),
+        z=pack(points, 4),
+        groups=np.int32(groups),
+    )
+    with Session(model, device) as session:
+        np.testing.assert_array_equal(session.run(np.eye(64, dtype="f"))[0].T, codes - points[:, groups])
+
+
+@pytest.mark.parametrize("kind", [0, 1])
+def test_bitsandbytes_weights(rng, device, kind):
+    model = save(
+        f"""(float[3, 50] x) => (float[] y) {{
+            y = com.microsoft.MatMulBnb4<K=50, N=7, block_size=32, quant_type={kind}>(x, q, s)
+        }}""",
+        q=np.uint8(rng.integers(0, 256, 175)),
+        s=np.float32(rng.uniform(1, 2, 11)),
+    )
+    check_with_onnxruntime(model, device, np.float32(rng.standard_normal((3, 50))))
+
+
+@pytest.mark.parametrize("zeros", ["", ", z"])
+@pytest.mark.parametrize(
+    ("dtype", "attributes", "blocks"),
+    [
+        (ml_dtypes.int4, "bits=4", (32, 3)),
+        (ml_dtypes.uint4, "bits=4", (32, 3)),
+        (ml_dtypes.int4, "gather_axis=1, quantize_axis=0", (2, 48)),
+        (np.uint8, "bits=4", (32, 3)),
+        (np.uint8, "bits=8", (32, 3)),
+    ],
+)
+def test_gather_block_quantized(rng, device, dtype, attributes, blocks, zeros):
+    codes, points = (draw_codes(rng, dtype, shape) for shape in [(32, 48), blocks])
+    if (dtype, attributes) == (np.uint8, "bits=4"):
+        codes, points = pack(codes % 16, 4), pack(points % 16, 4)
+    model = save(
+        f"""(int64[2, 3] x) => (float[] y) {{
+            y = com.microsoft.GatherBlockQuantized<block_size=16, {attributes}>(q, x, s{zeros})
+        }}""",
+        q=codes,
+        s=np.float32(rng.uniform(1, 2, blocks)),
+        z=points,
+    )
+    check_with_onnxruntime(model, device, np.int64([[0, 31, -1], [7, -32, 99]]))
+
+
+def test_bfloat16_is_float32_but_for_casts(rng, device):
+    w = rng.standard_normal(6).astype(ml_dtypes.bfloat16)
+    model = save(
+        """(bfloat16[6] x) => (bfloat16[6] y, float[6] back) {
+            y = Mul(x, w) narrow = Cast<to=16>(x) back = Cast<to=1>(narrow)
+        }""",
+        w=w,
+    )
+    x = np.float32([1 + 2**-8, 1 + 3 * 2**-8, 3.4e38, np.nan, -1e-40, 0.1])
+    with Session(model, device) as session, np.errstate(all="ignore"):
+        y, back = session.run(x)
+        np.testing.assert_array_equal(y, x * np.float32(w), strict=True)
+        np.testing.assert_array_equal(back, np.float32(x.astype(ml_dtypes.bfloat16)))
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4])
+def test_activations_of_four_bits(device, dtype):
+    model = save(
+        """(float[50] x) => (float[50] y) <float s = {0.5}> {
+            q = QuantizeLinear(x, s, z) y = DequantizeLinear(q, s, z)
+        }""",
+        z=np.array(3, dtype),
+    )
+    check_with_onnxruntime(model, device, np.arange(-25, 25, dtype=np.float32) / 3)

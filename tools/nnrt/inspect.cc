@@ -10,6 +10,7 @@
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/inspect/graphviz.h"
 #include "tools/nnrt/inspect/summary.h"
+#include "tools/nnrt/io/content.h"
 #include "tools/nnrt/io/report_file.h"
 #include "tools/nnrt/json.h"
 
@@ -102,6 +103,26 @@ void PrintSummary(const ModelSummary& summary) {
   PrintPlacement(summary);
 }
 
+absl::Status DescribeRefused(const std::string& path, const absl::Status& refusal, bool as_json) {
+  NNRT_ASSIGN_OR_RETURN(const File file, OpenInput(path));
+  const absl::StatusOr<onnx::Outline> outline = onnx::ReadOutline(file);
+  if (!outline.ok()) return refusal;
+  if (as_json) {
+    PrintLine(ToJson(path, *outline, refusal));
+    return absl::OkStatus();
+  }
+  PrintLine("inputs:");
+  for (const Tensor& input : outline->inputs) PrintLine("  ", Heading(input));
+  PrintLine("outputs:");
+  for (const Tensor& output : outline->outputs) PrintLine("  ", Heading(output));
+  PrintLine("operators, as the file has them:");
+  for (const auto& [name, found] : outline->operators) {
+    PrintLine(absl::StrFormat("  %6d %s", found.nodes, Printable(name)), found.is_missing ? "  (missing)" : "");
+  }
+  PrintLine("runs: no, ", Printable(refusal.message()));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status InspectCommand(const Options& options) {
@@ -109,8 +130,12 @@ absl::Status InspectCommand(const Options& options) {
   const std::optional<std::string>& drawing = options.drawing_path;
   NNRT_ASSIGN_OR_RETURN(const RegisteredDevice* device,
                         ChooseDevice(options.model));
-  NNRT_ASSIGN_OR_RETURN(const Graph graph,
-                        LoadInferredModel(path, options.model));
+  const absl::StatusOr<Graph> loaded = LoadInferredModel(path, options.model);
+  if (absl::IsUnimplemented(loaded.status()) && !drawing) {
+    return DescribeRefused(path, loaded.status(), options.json);
+  }
+  NNRT_RETURN_IF_ERROR(loaded.status());
+  const Graph& graph = *loaded;
   if (drawing == "-") {
     std::fputs(ToGraphviz(graph).c_str(), stdout);
     return absl::OkStatus();

@@ -255,6 +255,7 @@ std::string ToJson(const CheckReport& report) {
 
 std::string ToJson(const ModelSummary& summary) {
   Json json = {{"model", summary.model},
+               {"refusal", nullptr},
                {"device", summary.device},
                {"inputs", ArrayOf(summary.inputs, DeclarationJson)},
                {"outputs", ArrayOf(summary.outputs, DeclarationJson)},
@@ -272,6 +273,20 @@ std::string ToJson(const ModelSummary& summary) {
   SetEstimate(json, "flops", summary.flops);
   SetEstimate(json, "arena_bytes", summary.arena_bytes);
   json["placement"] = PlacementJson(summary);
+  return Dump(json);
+}
+
+std::string ToJson(const std::string& model, const onnx::Outline& outline, const absl::Status& refusal) {
+  Json json = {{"model", model},
+               {"refusal", std::string(refusal.message())},
+               {"inputs", ArrayOf(outline.inputs, DeclarationJson)},
+               {"outputs", ArrayOf(outline.outputs, DeclarationJson)},
+               {"operators", Json::object()},
+               {"missing", Json::array()}};
+  for (const auto& [name, found] : outline.operators) {
+    json["operators"][name] = found.nodes;
+    if (found.is_missing) json["missing"].push_back(name);
+  }
   return Dump(json);
 }
 

@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <cstdio>
 #include <new>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "graph/file.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
+#include "tools/nnrt/io/wav.h"
 
 namespace nnrt::cli {
 
@@ -118,9 +120,8 @@ void AddImageOptions(CLI::App& command, ImageOptions& options) {
 CLI::Option* AddDynamicSize(CLI::App& command, RandomOptions& random) {
   return command
       .add_option("--dynamic-size", random.dynamic_size,
-                  "For dynamic dimensions; a leading one is 1")
+                  "For dynamic dimensions (default: what suits)")
       ->type_name("N")
-      ->capture_default_str()
       ->transform(Decimal())
       ->check(NotNegative());
 }
@@ -142,10 +143,14 @@ void AddModelAndInputs(CLI::App& command, Options& options) {
   command
       .add_option("files", options.model.files,
                   "[MODEL] [INPUT...]. The model is ONNX or .nnrt.\n"
-                  "An input is a .npy, .npz, PNG, JPEG or WebP file,\n"
-                  "in the model's order or as NAME=FILE.")
+                  "An input is a .npy, .npz, PNG, JPEG, WebP or WAV file,\n"
+"in the model's order or as NAME=FILE; - is a pipe.")
       ->type_name("");
   AddModelOptions(command, options.model);
+  command.add_option("--rate", options.inputs.rate, "The model's samples a second, for WAV files")
+      ->type_name("HZ")
+      ->transform(Decimal())
+      ->check(CLI::Range(kLowestRate, kHighestRate).description(""));
   AddImageOptions(command, options.inputs.image);
   AddRandomOptions(command, options.inputs.random,
                    "Random inputs (used when no input is given)");
@@ -162,7 +167,7 @@ void DeclareRun(CLI::App& command, Options& options) {
       ->transform(Decimal())
       ->check(Positive())
       ->group(group);
-  command.add_option("-l,--labels", run.labels, "Class names, one to a line")
+  command.add_option("-l,--labels", run.labels, "Class names, one to a line, or a config.json")
       ->type_name("FILE")
       ->check(NotEmpty())
       ->group(group);
@@ -172,7 +177,7 @@ void DeclareRun(CLI::App& command, Options& options) {
       ->group(group);
   command
       .add_option("-o,--output", run.output,
-                  "Save the outputs in a folder, or one as FILE.npy")
+                  "Save in a folder, a .npy, .npz or .wav file, or -")
       ->type_name("PATH")
       ->check(NotEmpty())
       ->group(group);
@@ -393,14 +398,22 @@ int Main(int argc, char** argv) {
   nnrt run model.onnx           Run a model on random inputs
   nnrt bench model.onnx         Time it
   nnrt run --help               See all that a subcommand takes)");
+  // CLI11 would end the subcommand at "--", so such files get a plain name.
+  std::vector<std::string> words;
+  bool are_files = false;
+  for (const std::string word : absl::MakeSpan(argv, argc).subspan(1)) {
+    if (word == "--" && !std::exchange(are_files, true)) continue;
+    words.insert(words.begin(), are_files && word.size() > 1 && word[0] == '-' ? "./" + word : word);
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     Note("error: ", error.what(), "; see --help");
     return kUsageError;
   }
+  options.model.seed = options.inputs.random.seed;
   for (const Subcommand& subcommand : kSubcommands) {
     if (app.got_subcommand(subcommand.name)) {
       return Execute(subcommand, options);

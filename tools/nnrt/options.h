@@ -17,6 +17,8 @@ struct ModelOptions {
   std::optional<std::string> fallback;
   bool float16 = false;
   std::vector<std::string> shapes;
+  // For the model's own random numbers.
+  uint32_t seed = 0;
 };
 
 struct ImageOptions {
@@ -29,13 +31,14 @@ struct ImageOptions {
 
 struct RandomOptions {
   uint32_t seed = 0;
-  int64_t dynamic_size = 32;
+  std::optional<int64_t> dynamic_size;
   std::vector<std::string> sizes;
 };
 
 struct InputOptions {
   ImageOptions image;
   RandomOptions random;
+  std::optional<int> rate;
 };
 
 struct RunOptions {

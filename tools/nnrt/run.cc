@@ -1,7 +1,5 @@
-#include <filesystem>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "graph/file.h"
@@ -10,9 +8,8 @@
 #include "tools/nnrt/io/array.h"
 #include "tools/nnrt/io/content.h"
 #include "tools/nnrt/io/labels.h"
-#include "tools/nnrt/io/npy.h"
-#include "tools/nnrt/io/report_file.h"
 #include "tools/nnrt/json.h"
+#include "tools/nnrt/saver.h"
 #include "tools/nnrt/top_classes.h"
 
 namespace nnrt::cli {
@@ -23,7 +20,7 @@ using Labels = std::vector<std::string>;
 
 absl::StatusOr<Labels> ReadLabels(const std::optional<std::string>& path) {
   if (!path) return Labels();
-  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, ReadFile(*path));
+  NNRT_ASSIGN_OR_RETURN(const Buffer bytes, ReadInput(*path));
   absl::StatusOr<Labels> labels = DecodeLabels(AsText(bytes));
   NNRT_RETURN_IF_ERROR(InContext(Quoted(*path), labels.status()));
   return labels;
@@ -53,37 +50,6 @@ absl::Status AddTopClasses(const RunOptions& options, const Labels& labels,
   return InvalidError(Quoted(*options.labels), " has ", labels.size(),
                       " labels, but output ",
                       absl::StrJoin(misfits, ", and output "));
-}
-
-// The index keeps the files apart, and the name is only a reminder.
-std::string OutputFileName(size_t index, absl::string_view name) {
-  constexpr size_t kMaxNameLength = 64;
-  return absl::StrCat("output", index, name.empty() ? "" : "_",
-                      SafeFileName(name.substr(0, kMaxNameLength)), ".npy");
-}
-
-// The paths for the outputs of one of `runs` runs. Makes their folder.
-absl::StatusOr<std::vector<std::string>> OutputPaths(
-    const std::string& target, const std::vector<Tensor>& outputs, size_t run,
-    size_t runs) {
-  if (absl::EndsWithIgnoreCase(target, ".npy")) {
-    if (runs * outputs.size() == 1) return std::vector{target};
-    return InvalidError(Quoted(target), " holds one array, and there are ",
-                        runs * outputs.size(), "; give --output a folder");
-  }
-  std::error_code error;
-  std::filesystem::create_directories(target, error);
-  if (error) {
-    return InvalidError("cannot make the folder ", Quoted(target), ": ",
-                        error.message());
-  }
-  const std::string prefix = runs == 1 ? "" : absl::StrCat("run", run, "_");
-  std::vector<std::string> paths;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    paths.push_back(std::filesystem::path(target) /
-                    (prefix + OutputFileName(i, outputs[i].name)));
-  }
-  return paths;
 }
 
 void PrintOutput(const OutputReport& output) {
@@ -142,6 +108,9 @@ absl::Status RunCommand(const Options& options) {
   NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(session.model));
   const std::vector<Tensor>& outputs = session.model->outputs();
   std::vector<OutputBuffer> results(outputs.size());
+  Saver saver(wanted.output.value_or(""), feeds.size(), SampleRate(session, options.inputs));
+  const bool is_piped = wanted.output == "-" || wanted.output == "/dev/stdout";
+  if (is_piped && options.json) return InvalidError("--json and --output cannot both have standard output");
   std::vector<RunReport> runs;
   for (const Feed& feed : feeds) {
     const std::string title = feed.Title(options.inputs);
@@ -156,18 +125,12 @@ absl::Status RunCommand(const Options& options) {
     }
     NNRT_RETURN_IF_ERROR(AddTopClasses(wanted, labels, results, run.outputs));
     if (wanted.output) {
-      NNRT_ASSIGN_OR_RETURN(
-          const std::vector<std::string> paths,
-          OutputPaths(*wanted.output, outputs, runs.size(), feeds.size()));
-      for (const std::string& path : paths) {
-        NNRT_RETURN_IF_ERROR(CheckSparesInputs(path));
-      }
-      for (size_t i = 0; i < paths.size(); ++i) {
-        NNRT_RETURN_IF_ERROR(WriteNpy(results[i].view(), paths[i]));
-        run.outputs[i].file = paths[i];
-      }
+      NamedArrays arrays;
+      for (size_t i = 0; i < outputs.size(); ++i) arrays.emplace_back(outputs[i].name, results[i].view());
+      NNRT_ASSIGN_OR_RETURN(const auto files, saver.Save(arrays));
+      for (size_t i = 0; i < files.size(); ++i) run.outputs[i].file = files[i];
     }
-    if (!options.json) PrintRun(title, run);
+    if (!options.json && !is_piped) PrintRun(title, run);
     runs.push_back(std::move(run));
   }
   if (options.json) PrintLine(ToJson(session, runs));

@@ -11,6 +11,7 @@
 #include "frameworks/runtime/model_file.h"
 #include "ops/inference.h"
 #include "tools/nnrt/inputs/digits.h"
+#include "tools/nnrt/inputs/extents.h"
 #include "tools/nnrt/io/content.h"
 #include "tools/nnrt/io/npz.h"
 
@@ -27,9 +28,9 @@ absl::StatusOr<bool> IsInputFile(const std::string& path) {
   if (const char* kind = UnsupportedKind(bytes)) {
     return InvalidError(Quoted(path), " is ", kind,
                         "; expected an ONNX or .nnrt model, or a PNG, JPEG, "
-                        "WebP, .npy or .npz input");
+                        "WebP, WAV, .npy or .npz input");
   }
-  return IsNpy(bytes) || IsImage(bytes);
+  return IsNpy(bytes) || IsImage(bytes) || IsWav(bytes);
 }
 
 absl::StatusOr<Graph> LoadDigitModel() {
@@ -37,6 +38,11 @@ absl::StatusOr<Graph> LoadDigitModel() {
   NNRT_ASSIGN_OR_RETURN(const Buffer aligned,
                         Buffer::CopyOf(bytes.data(), bytes.size()));
   return LoadModel(aligned);
+}
+
+absl::StatusOr<Graph> LoadNamedModel(const std::string& path) {
+  NNRT_ASSIGN_OR_RETURN(const File bytes, OpenInput(path));
+  return LoadModelFile(bytes, path);
 }
 
 absl::Status PinShapes(const ModelOptions& options, Graph& graph) {
@@ -55,7 +61,7 @@ absl::StatusOr<Graph> LoadInferredModel(const std::string& path,
                                         const ModelOptions& options) {
   NNRT_ASSIGN_OR_RETURN(const bool is_input, IsInputFile(path));
   if (is_input) return InvalidError(Quoted(path), " is an input, not a model");
-  NNRT_ASSIGN_OR_RETURN(Graph graph, LoadModelFile(path));
+  NNRT_ASSIGN_OR_RETURN(Graph graph, LoadNamedModel(path));
   NNRT_RETURN_IF_ERROR(PinShapes(options, graph));
   NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
   return graph;
@@ -71,6 +77,7 @@ CompileOptions CompileOptionsFor(const RegisteredDevice& device,
   if (options.fallback) {
     compile_options.configs[kFallbackConfig] = *options.fallback;
   }
+  compile_options.configs[kSeedConfig] = absl::StrCat(options.seed);
   AddDefaultFallback(compile_options);
   return compile_options;
 }
@@ -95,9 +102,11 @@ absl::StatusOr<Session> OpenSession(const ModelOptions& options,
   }
   NNRT_ASSIGN_OR_RETURN(Graph graph, session.is_built_in()
                                          ? LoadDigitModel()
-                                         : LoadModelFile(session.path));
+                                         : LoadNamedModel(session.path));
   NNRT_RETURN_IF_ERROR(PinShapes(options, graph));
   if (portable != nullptr) *portable = graph;
+  PinChannels(graph);
+  session.known_extents = KnownExtents(graph);
 
   CompiledModel::Result model =
       CompileFor(*session.device, options, std::move(graph));

@@ -2,6 +2,7 @@
 #define NNRT_TOOLS_NNRT_SESSION_H_
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Session {
   std::shared_ptr<const CompiledModel> model;
   // The arguments that follow the model.
   std::vector<std::string> input_arguments;
+  std::set<int64_t> known_extents;
 
   bool is_built_in() const { return path.empty(); }
   std::string model_name() const {

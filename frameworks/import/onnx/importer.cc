@@ -57,15 +57,22 @@ constexpr Advice kAdvice[] = {
     {"com.microsoft.nchwc.", "ONNX Runtime laid these weights out for one processor, and the file does not say which; use the original model, or save it at ORT_ENABLE_EXTENDED"},
     {"String", kText}, {"RegexFullMatch", kText}, {"TfIdfVectorizer", kText}, {"ai.onnx.contrib.", kText}};
 
+std::map<std::string, Outline::Operator> CountOperators(const wire::Graph& graph, const Library& library) {
+  std::map<std::string, Outline::Operator> operators;
+  ForEachNode(graph, library, [&](const wire::Node& node) {
+    if (library.FindFunction(node) != nullptr) return;
+    const std::string name = OperatorName(node);
+    ++operators[name].nodes;
+    operators[name].is_missing = FindConverter(name) == nullptr;
+  });
+  return operators;
+}
+
 absl::Status CheckOperators(const wire::Graph& graph, const Library& library) {
   std::map<std::string, int> counts;
-  ForEachNode(graph, library, [&](const wire::Node& node) {
-    const std::string name = OperatorName(node);
-    if (FindConverter(name) == nullptr &&
-        library.FindFunction(node) == nullptr) {
-      ++counts[name];
-    }
-  });
+  for (const auto& [name, found] : CountOperators(graph, library)) {
+    if (found.is_missing) counts[name] = found.nodes;
+  }
   if (counts.empty()) return absl::OkStatus();
   const auto format = [](std::string* out, const auto& entry) {
     absl::StrAppend(out, Quoted(entry.first), " (", entry.second,
@@ -198,6 +205,19 @@ absl::StatusOr<Graph> Translate(const File& file, const ImportOptions& options) 
   NNRT_RETURN_IF_ERROR(NameOutputs(source, library, graph));
   Prune(graph);
   return graph;
+}
+
+absl::StatusOr<Outline> ReadOutline(const File& file) {
+  const ArenaMessage<wire::Model> message;
+  wire::Model& model = *message;
+  NNRT_RETURN_IF_ERROR(Parse(file, model).status());
+  const auto read = [](const wire::ValueInfo& value) {
+    return ReadDeclaration(value).value_or(Tensor{.name = value.name()});
+  };
+  Outline outline = {.operators = CountOperators(model.graph(), Library(model, {}, ""))};
+  for (const wire::ValueInfo* input : FedInputs(model.graph())) outline.inputs.push_back(read(*input));
+  for (const wire::ValueInfo& output : model.graph().output()) outline.outputs.push_back(read(output));
+  return outline;
 }
 
 absl::Status ScanWithExternalData(

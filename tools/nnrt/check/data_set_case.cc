@@ -78,7 +78,8 @@ absl::StatusOr<Arrays> ReadArrays(const fs::path& folder, const char* kind,
 
 Verdict RunCase(const fs::path& model, const fs::path& data_set,
                 const Trial& trial) {
-  NNRT_ASSIGN_OR_RETURN(const Graph graph, LoadModelFile(model));
+  NNRT_ASSIGN_OR_RETURN(const File bytes, File::Open(model));
+  NNRT_ASSIGN_OR_RETURN(const Graph graph, LoadModelFile(bytes, model));
   std::vector<std::string> input_names(graph.inputs.size());
   for (size_t i = 0; i < input_names.size(); ++i) {
     input_names[i] = graph.tensors[graph.inputs[i]].name;

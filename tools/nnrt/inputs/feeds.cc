@@ -10,12 +10,15 @@
 #include "absl/strings/str_join.h"
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/inputs/digits.h"
+#include "tools/nnrt/inputs/extents.h"
 #include "tools/nnrt/inputs/image_input.h"
 #include "tools/nnrt/inputs/random_input.h"
 #include "tools/nnrt/io/array.h"
 #include "tools/nnrt/io/content.h"
+#include "tools/nnrt/io/model_config.h"
 #include "tools/nnrt/io/npy.h"
 #include "tools/nnrt/io/npz.h"
+#include "tools/nnrt/io/wav.h"
 
 namespace nnrt::cli {
 
@@ -106,7 +109,7 @@ absl::Status AddOrUnpack(const CompiledModel& model, const Argument& argument,
     arguments.push_back(argument);
     return absl::OkStatus();
   }
-  NNRT_ASSIGN_OR_RETURN(const Buffer file, ReadFile(path));
+  NNRT_ASSIGN_OR_RETURN(const Buffer file, ReadInput(path));
   NNRT_ASSIGN_OR_RETURN(const std::vector<std::string> names,
                         ListNpz(AsText(file)));
   NNRT_ASSIGN_OR_RETURN(const std::vector<ArrayChoice> chosen,
@@ -180,6 +183,40 @@ absl::StatusOr<Tensor> ArrayInput(const InputFile& file,
   return converted;
 }
 
+absl::StatusOr<Tensor> SoundInput(const InputFile& file, const Tensor& input, std::optional<int> rate) {
+  NNRT_ASSIGN_OR_RETURN(Sound sound, DecodeWav(AsText(file.bytes)));
+  if (!rate) {
+    Note(Quoted(file.path), ": fed at its own ", sound.rate, " Hz; --rate converts it");
+  } else if (*rate != sound.rate) {
+    Note(Quoted(file.path), ": resampled from ", sound.rate, " Hz to ", *rate);
+    NNRT_ASSIGN_OR_RETURN(sound, Resample(std::move(sound), *rate));
+  }
+  // The samples lie along the last axis that is not 1.
+  Shape shape(Dims(std::max(input.shape.rank(), 1), 1));
+  int axis = shape.rank() - 1;
+  while (axis > 0 && input.shape[axis] == 1) --axis;
+  shape[axis] = std::ssize(sound.samples);
+  if (!IsFloat(input.type) || !Merge(shape, input.shape)) {
+    return InvalidError(shape[axis], " samples of sound cannot fill ", input.View().ToString());
+  }
+  return MakeArray(input.type, shape, [&](const TensorView& view) {
+    ConvertElements(DataType::kFloat32, sound.samples.data(), view.type, view.data, view.size());
+  });
+}
+
+absl::StatusOr<std::vector<Tensor>> InputsThatSuit(const Session& session, const RandomOptions& options) {
+  const CompiledModel& model = *session.model;
+  NNRT_ASSIGN_OR_RETURN(Extents extents, Extents::Guess(model.inputs(), model.metadata(), options));
+  const auto attempt = [&](const std::vector<Tensor>& inputs) -> absl::Status {
+    NNRT_ASSIGN_OR_RETURN(const std::vector<Tensor> values, RandomInputs(inputs, options));
+    NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(session.model));
+    std::vector<OutputBuffer> results(model.outputs().size());
+    return runner.Run(ViewsOf(values), absl::MakeSpan(results));
+  };
+  NNRT_RETURN_IF_ERROR(InContext("cannot run on random inputs", extents.Settle(session.known_extents, attempt)));
+  return RandomInputs(extents.Inputs(), options);
+}
+
 bool AnyIsSet(const ImageOptions& options) {
   return !options.mean.empty() || !options.deviation.empty() || options.crop ||
          options.imagenet || options.bgr;
@@ -187,8 +224,10 @@ bool AnyIsSet(const ImageOptions& options) {
 
 absl::StatusOr<Tensor> DecodeInput(const Session& session,
                                    const InputFile& file, const Tensor& input,
-                                   const ImageOptions& options) {
+                                   const InputOptions& all) {
+  const ImageOptions& options = all.image;
   const absl::string_view bytes = AsText(file.bytes);
+  if (IsWav(bytes)) return SoundInput(file, input, SampleRate(session, all));
   if (bytes.empty()) return InvalidError("the file is empty");
   if (IsNpy(bytes)) {
     if (AnyIsSet(options)) {
@@ -199,7 +238,7 @@ absl::StatusOr<Tensor> DecodeInput(const Session& session,
   }
   if (!IsImage(bytes)) {
     const char* kind = UnsupportedKind(bytes);
-    return InvalidError("expected a .npy, PNG, JPEG or WebP file, found ",
+    return InvalidError("expected a .npy, PNG, JPEG, WebP or WAV file, found ",
                         kind != nullptr ? kind : "something else");
   }
   NNRT_ASSIGN_OR_RETURN(const Image image, Image::Decode(bytes));
@@ -209,6 +248,10 @@ absl::StatusOr<Tensor> DecodeInput(const Session& session,
 }
 
 }  // namespace
+
+std::optional<int> SampleRate(const Session& session, const InputOptions& options) {
+  return options.rate || session.is_built_in() ? options.rate : FindSampleRate(session.path);
+}
 
 std::string Feed::Title(const InputOptions& options) const {
   if (files.empty()) {
@@ -253,15 +296,15 @@ absl::StatusOr<std::vector<Tensor>> ReadFeed(const Session& session,
                                              const Feed& feed,
                                              const InputOptions& options) {
   const CompiledModel& model = *session.model;
-  if (feed.files.empty()) return RandomInputs(model.inputs(), options.random);
+  if (feed.files.empty()) return InputsThatSuit(session, options.random);
   std::vector<Tensor> values;
   for (InputFile file : feed.files) {
     const size_t index = values.size();
     if (!file.bytes.has_value()) {
-      NNRT_ASSIGN_OR_RETURN(file.bytes, ReadFile(file.path));
+      NNRT_ASSIGN_OR_RETURN(file.bytes, ReadInput(file.path));
     }
     absl::StatusOr<Tensor> value =
-        DecodeInput(session, file, model.inputs()[index], options.image);
+        DecodeInput(session, file, model.inputs()[index], options);
     NNRT_RETURN_IF_ERROR(InContext(
         Quoted(file.path),
         value.ok() ? model.CheckInput(index, value->View()) : value.status()));

@@ -2,6 +2,7 @@
 #ifndef NNRT_TOOLS_NNRT_INPUTS_FEEDS_H_
 #define NNRT_TOOLS_NNRT_INPUTS_FEEDS_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ absl::StatusOr<std::vector<Feed>> PlanFeeds(const Session& session);
 absl::StatusOr<std::vector<Tensor>> ReadFeed(const Session& session,
                                              const Feed& feed,
                                              const InputOptions& options);
+
+// Of the sound that the model takes or gives, if anything tells it.
+std::optional<int> SampleRate(const Session& session, const InputOptions& options);
 
 std::vector<TensorView> ViewsOf(const std::vector<Tensor>& values);
 

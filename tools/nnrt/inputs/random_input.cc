@@ -3,10 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
-#include "frameworks/runtime/input_shapes.h"
+#include "tools/nnrt/inputs/extents.h"
 #include "tools/nnrt/io/array.h"
 
 namespace nnrt::cli {
@@ -19,29 +16,29 @@ struct Range {
   double high = 0;
 };
 
-bool NameHas(const Tensor& input, absl::string_view word) {
-  return absl::StrContains(absl::AsciiStrToLower(input.name), word);
-}
-
-// Integers are mostly indices, and only their names say into what.
-Range RangeFor(const Tensor& input) {
+// Integers are mostly indices or lengths, and only their names say of what.
+Range RangeFor(const Tensor& input, const std::vector<Tensor>& all) {
   constexpr double kSmallVocabulary = 100;
-  if (NameHas(input, "mask")) return {1, 1};
-  if (IsFloat(input.type)) return {-1, 1};
+  constexpr double kSpeechRate = 16000;
+  const std::string& name = input.name;
+  const bool is_few = input.shape.rank() <= 1;
+  if (NameHas(name, {"mask", "use_cache"})) return {1, 1};
+  if (is_few && (name == "sr" || NameHas(name, {"sample_rate", "sampling_rate"}))) return {kSpeechRate, kSpeechRate};
+  if (IsFloat(input.type)) return is_few && NameHas(name, {"speed", "scales"}) ? Range{1, 1} : Range{-1, 1};
   if (input.type == DataType::kUint8) return {0, 256};
   if (input.type == DataType::kInt8) return {-128, 128};
-  if (NameHas(input, "type") || NameHas(input, "segment")) return {0, 0};
-  if (NameHas(input, "ids") || NameHas(input, "token")) {
-    return {0, kSmallVocabulary};
+  if (is_few && NameHas(name, {"length", "lens"}) && all[0].shape.rank() > 1) {
+    const auto length = static_cast<double>(all[0].shape.back());
+    return {length, length};
   }
-  return {0, 2};
+  if (NameHas(name, {"type", "segment"})) return {0, 0};
+  return {0, NameHas(name, {"ids", "token"}) ? kSmallVocabulary : 2};
 }
 
-void FillRandomly(const Tensor& input, std::mt19937& generator,
+void FillRandomly(const Tensor& input, Range range, std::mt19937& generator,
                   const TensorView& view) {
-  const Range range = RangeFor(input);
-  const bool counts_up = IsInteger(input.type) && NameHas(input, "position") &&
-                         !NameHas(input, "mask") && view.shape.rank() > 0;
+  const bool counts_up = IsInteger(input.type) && NameHas(input.name, {"position"}) &&
+                         !NameHas(input.name, {"mask"}) && view.shape.rank() > 0;
   for (int64_t i = 0, count = view.size(); i < count; ++i) {
     const double unit = DrawUnit(generator);
     const double value = counts_up
@@ -53,36 +50,15 @@ void FillRandomly(const Tensor& input, std::mt19937& generator,
 
 }  // namespace
 
-absl::StatusOr<Shape> AssumeShape(const Tensor& input,
-                                  const RandomOptions& options) {
-  Shape shape = input.shape;
-  if (!shape.has_rank()) {
-    return InvalidError("the model gives no shape for input ",
-                        Quoted(input.name), "; set one with --shape");
-  }
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (shape[axis] == kDynamic) {
-      shape[axis] = axis == 0 ? 1 : options.dynamic_size;
-    }
-  }
-  return shape;
-}
-
 absl::StatusOr<std::vector<Tensor>> RandomInputs(
     const std::vector<Tensor>& inputs, const RandomOptions& options) {
   std::mt19937 generator(options.seed);
   std::vector<Tensor> values;
-  Graph sized;
-  for (const Tensor& input : inputs)
-    sized.inputs.push_back(sized.AddTensor(input));
-  NNRT_RETURN_IF_ERROR(
-      PinInputShapes(absl::StrJoin(options.sizes, ","), sized));
-  for (const Tensor& input : sized.tensors) {
-    NNRT_ASSIGN_OR_RETURN(const Shape shape, AssumeShape(input, options));
+  for (const Tensor& input : inputs) {
     NNRT_ASSIGN_OR_RETURN(
         values.emplace_back(),
-        MakeArray(input.type, shape, [&](const TensorView& view) {
-          FillRandomly(input, generator, view);
+        MakeArray(input.type, input.shape, [&](const TensorView& view) {
+          FillRandomly(input, RangeFor(input, inputs), generator, view);
         }));
   }
   return values;
@@ -90,10 +66,8 @@ absl::StatusOr<std::vector<Tensor>> RandomInputs(
 
 absl::StatusOr<std::vector<Tensor>> RandomInputs(const Graph& graph,
                                                  const RandomOptions& options) {
-  std::vector<Tensor> inputs;
-  inputs.reserve(graph.inputs.size());
-  for (const TensorId id : graph.inputs) inputs.push_back(graph.tensors[id]);
-  return RandomInputs(inputs, options);
+  NNRT_ASSIGN_OR_RETURN(const Extents extents, Extents::Guess(graph, options));
+  return RandomInputs(extents.Inputs(), options);
 }
 
 }  // namespace nnrt::cli

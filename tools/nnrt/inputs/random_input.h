@@ -15,13 +15,11 @@ inline double DrawUnit(std::mt19937& generator) {
   return static_cast<double>(generator()) * 0x1p-32;
 }
 
-// The input's shape, with its dynamic dimensions chosen.
-absl::StatusOr<Shape> AssumeShape(const Tensor& input,
-                                  const RandomOptions& options);
-
-// A value for each input, the same for one seed on every machine.
+// A value for each input, the same for one seed on every machine. Their
+// shapes are static.
 absl::StatusOr<std::vector<Tensor>> RandomInputs(
     const std::vector<Tensor>& inputs, const RandomOptions& options);
+// In the shapes that Extents guesses.
 absl::StatusOr<std::vector<Tensor>> RandomInputs(const Graph& graph,
                                                  const RandomOptions& options);
 

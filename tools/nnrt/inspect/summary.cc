@@ -10,7 +10,7 @@
 #include "ops/inference.h"
 #include "ops/registry.h"
 #include "tools/nnrt/console.h"
-#include "tools/nnrt/inputs/random_input.h"
+#include "tools/nnrt/inputs/extents.h"
 #include "tools/nnrt/session.h"
 
 namespace nnrt::cli {
@@ -67,11 +67,10 @@ Estimate CountFlops(const Graph& graph, std::vector<double>& by_output) {
 absl::Status AddEstimates(Graph graph, const RegisteredDevice& device,
                           const Options& options, std::vector<double>& flops,
                           ModelSummary& summary) {
-  for (const TensorId id : graph.inputs) {
-    Tensor& input = graph.tensors[id];
-    NNRT_ASSIGN_OR_RETURN(input.shape,
-                          AssumeShape(input, options.inputs.random));
-  }
+  PinChannels(graph);
+  NNRT_ASSIGN_OR_RETURN(const Extents extents, Extents::Guess(graph, options.inputs.random));
+  const std::vector<Tensor> inputs = extents.Inputs();
+  for (size_t i = 0; i < inputs.size(); ++i) graph.tensors[graph.inputs[i]].shape = inputs[i].shape;
   NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
   for (const TensorId id : graph.inputs) {
     summary.assumed_shapes.push_back(graph.tensors[id].shape);

@@ -12,10 +12,16 @@ inline absl::string_view AsText(const Buffer& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+// "-" is standard input. That and any other pipe is read to its end once, and
+// kept for later calls.
+absl::StatusOr<File> OpenInput(const std::string& path);
+absl::StatusOr<Buffer> ReadInput(const std::string& path);
+
 // As much of the file as the functions below look at.
 absl::StatusOr<std::string> ReadEnds(const std::string& path);
 
 bool IsNpy(absl::string_view bytes);
+bool IsWav(absl::string_view bytes);
 bool IsPng(absl::string_view bytes);
 bool IsJpeg(absl::string_view bytes);
 bool IsWebp(absl::string_view bytes);

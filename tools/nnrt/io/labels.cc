@@ -4,9 +4,11 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "graph/text.h"
+#include "tools/nnrt/io/model_config.h"
 
 namespace nnrt::cli {
 
@@ -27,6 +29,9 @@ std::string CleanLabel(absl::string_view line) {
 
 absl::StatusOr<std::vector<std::string>> DecodeLabels(absl::string_view bytes) {
   NNRT_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
+  if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(text), "{") && absl::StrContains(text, "\":")) {
+    return LabelsOfConfig(text);
+  }
   std::vector<std::string> labels;
   int64_t number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {

@@ -9,7 +9,7 @@
 namespace nnrt::cli {
 
 // One label per line that is not blank, as an editor or a spreadsheet saves
-// them.
+// them; or those of a config.json.
 absl::StatusOr<std::vector<std::string>> DecodeLabels(absl::string_view bytes);
 
 }  // namespace nnrt::cli

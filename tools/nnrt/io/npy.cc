@@ -203,7 +203,7 @@ absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes) {
   });
 }
 
-absl::Status WriteNpy(const TensorView& array, const std::string& path) {
+std::vector<Buffer> EncodeNpy(const TensorView& array) {
   constexpr absl::string_view kVersion1("\x93NUMPY\1\0", kLengthOffset);
   constexpr size_t kStart = kLengthOffset + 2;
   std::string text = absl::StrCat("{'descr': '<", TypeCode(array.type),
@@ -215,11 +215,13 @@ absl::Status WriteNpy(const TensorView& array, const std::string& path) {
   text.resize(RoundUp(kStart + text.size() + 1, kAlignment) - kStart, ' ');
   text.back() = '\n';
   const auto length = static_cast<uint16_t>(text.size());
-  return WriteFileAtomically(
-      path, {Buffer(nullptr, kVersion1.data(), kVersion1.size()),
-             Buffer(nullptr, &length, sizeof(length)),
-             Buffer(nullptr, text.data(), text.size()),
-             Buffer(nullptr, array.data, array.bytes())});
+  const auto header = std::make_shared<std::string>(absl::StrCat(
+      kVersion1, absl::string_view(reinterpret_cast<const char*>(&length), sizeof length), text));
+  return {Buffer(header, header->data(), header->size()), Buffer(nullptr, array.data, array.bytes())};
+}
+
+absl::Status WriteNpy(const TensorView& array, const std::string& path) {
+  return WriteFileAtomically(path, EncodeNpy(array));
 }
 
 }  // namespace nnrt::cli

@@ -3,6 +3,7 @@
 #define NNRT_TOOLS_NNRT_IO_NPY_H_
 
 #include <string>
+#include <vector>
 
 #include "graph/tensor.h"
 
@@ -11,6 +12,8 @@ namespace nnrt::cli {
 // Reads versions 1 to 3, in any byte order and axis order.
 absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes);
 
+// The file in pieces, which borrow the array's memory.
+std::vector<Buffer> EncodeNpy(const TensorView& array);
 absl::Status WriteNpy(const TensorView& array, const std::string& path);
 
 }  // namespace nnrt::cli

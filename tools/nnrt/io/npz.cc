@@ -1,6 +1,7 @@
 #include "tools/nnrt/io/npz.h"
 
 #include <minizip/unzip.h>
+#include <minizip/zip.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -10,6 +11,8 @@
 
 #include "absl/strings/match.h"
 #include "tools/nnrt/io/content.h"
+#include "tools/nnrt/io/memory_file.h"
+#include "tools/nnrt/io/npy.h"
 
 namespace nnrt::cli {
 
@@ -21,50 +24,31 @@ absl::Status DamagedError() {
   return InvalidError("the .npz file is cut short or damaged");
 }
 
-// What minizip reads in the place of a file.
-struct MemoryFile {
-  absl::string_view bytes;
-  uint64_t position = 0;
-
-  static MemoryFile& Of(void* stream) {
-    return *static_cast<MemoryFile*>(stream);
-  }
-
-  zlib_filefunc64_def Functions() {
-    return {
-        .zopen64_file = [](void* self, const void* /*path*/,
-                           int /*mode*/) { return self; },
-        .zread_file = [](void* self, void* /*stream*/, void* to,
-                         uLong size) -> uLong {
-          MemoryFile& file = Of(self);
-          const size_t count = absl::ClippedSubstr(file.bytes, file.position)
-                                   .copy(static_cast<char*>(to), size);
-          file.position += count;
-          return count;
-        },
-        .ztell64_file = [](void* self, void* /*stream*/) -> ZPOS64_T {
-          return Of(self).position;
-        },
-        .zseek64_file = [](void* self, void* /*stream*/, ZPOS64_T offset,
-                           int origin) -> int64_t {
-          MemoryFile& file = Of(self);
-          file.position =
-              offset + (origin == ZLIB_FILEFUNC_SEEK_CUR   ? file.position
-                        : origin == ZLIB_FILEFUNC_SEEK_END ? file.bytes.size()
-                                                           : 0);
-          return file.position <= file.bytes.size() ? 0 : -1;
-        },
-        .zclose_file = [](void* /*self*/, void* /*stream*/) { return 0; },
-        .zerror_file = [](void* /*self*/, void* /*stream*/) { return 0; },
-        .opaque = this};
-  }
-};
+zlib_filefunc64_def FunctionsOf(MemoryFile& file) {
+  return {
+      .zopen64_file = [](void* self, const void* /*path*/, int /*mode*/) { return self; },
+      .zread_file = [](void* self, void* /*stream*/, void* to, uLong size) -> uLong {
+        return MemoryFile::Of(self).Read(to, size);
+      },
+      .zwrite_file = [](void* self, void* /*stream*/, const void* from, uLong size) -> uLong {
+        return MemoryFile::Of(self).Write(from, size);
+      },
+      .ztell64_file = [](void* self, void* /*stream*/) -> ZPOS64_T { return MemoryFile::Of(self).position(); },
+      .zseek64_file = [](void* self, void* /*stream*/, ZPOS64_T offset, int origin) -> int64_t {
+        static_assert(ZLIB_FILEFUNC_SEEK_CUR == SEEK_CUR && ZLIB_FILEFUNC_SEEK_END == SEEK_END);
+        MemoryFile& opened = MemoryFile::Of(self);
+        return opened.Seek(static_cast<int64_t>(offset), origin) <= opened.size() ? 0 : -1;
+      },
+      .zclose_file = [](void* /*self*/, void* /*stream*/) { return 0; },
+      .zerror_file = [](void* /*self*/, void* /*stream*/) { return 0; },
+      .opaque = &file};
+}
 
 // Calls visit(archive, name, info) with each array current, until it is true.
 template <typename Visit>
 absl::Status FindArray(absl::string_view bytes, const Visit& visit) {
-  MemoryFile file = {bytes};
-  zlib_filefunc64_def functions = file.Functions();
+  MemoryFile file(bytes);
+  zlib_filefunc64_def functions = FunctionsOf(file);
   const std::unique_ptr<void, int (*)(unzFile)> archive(
       unzOpen2_64("", &functions), unzClose);
   if (archive == nullptr) return DamagedError();
@@ -151,6 +135,27 @@ absl::StatusOr<Buffer> ExtractNpz(absl::string_view bytes,
         return found == name;
       }));
   return file;
+}
+
+absl::StatusOr<std::string> EncodeNpz(const NamedArrays& arrays) {
+  MemoryFile file;
+  zlib_filefunc64_def functions = FunctionsOf(file);
+  zipFile archive = zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &functions);
+  constexpr uLong kUtf8Names = 1 << 11;
+  bool ok = archive != nullptr;
+  for (const auto& [name, array] : arrays) {
+    const std::string path = absl::StrCat(name, kExtension);
+    const int is_large = array.bytes() >= uint64_t{1} << 31 ? 1 : 0;
+    ok = ok && zipOpenNewFileInZip4_64(archive, path.c_str(), nullptr, nullptr, 0, nullptr, 0, nullptr,
+        /*method=*/0, /*level=*/0, /*raw=*/0, 0, 0, 0, nullptr, 0, 0, kUtf8Names, is_large) == ZIP_OK;
+    for (const Buffer& piece : EncodeNpy(array)) {
+      for (size_t at = 0; ok && at < piece.size(); at += File::kPiece) {
+        ok = zipWriteInFileInZip(archive, piece.data() + at, std::min(File::kPiece, piece.size() - at)) == ZIP_OK;
+      }
+    }
+  }
+  if (zipClose(archive, nullptr) != ZIP_OK || !ok) return InvalidError("cannot make the .npz file");
+  return file.TakeWritten();
 }
 
 }  // namespace nnrt::cli

@@ -4,9 +4,10 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "graph/buffer.h"
+#include "graph/tensor.h"
 
 namespace nnrt::cli {
 
@@ -19,6 +20,9 @@ absl::StatusOr<std::vector<std::string>> ListNpz(absl::string_view bytes);
 // The .npy file of the first array with this name.
 absl::StatusOr<Buffer> ExtractNpz(absl::string_view bytes,
                                   absl::string_view name);
+
+using NamedArrays = std::vector<std::pair<std::string, TensorView>>;
+absl::StatusOr<std::string> EncodeNpz(const NamedArrays& arrays);
 
 }  // namespace nnrt::cli
 

@@ -57,9 +57,10 @@ Term AttendWithPadding(NodeReader& node, const Term& input, const Term& key, con
     scoring.bias = scoring.bias ? *scoring.bias + padding : padding;
   }
   if (node.Flag("unidirectional")) {
-    // A lone query sees all keys, even those that are no past of its own.
-    const Term first = Where(IsEqual(query.Extent(2), query.Int(1)), key.Extent(2), past_length);
-    scoring.visible = key.Extent(2).Iota().With<LessEqualBuilder>((query.Extent(2).Iota() + first).Along(2, 4));
+    // As in ONNX Runtime, the last query sees all keys, however many there are.
+    const Term own = query.Extent(2).Iota();
+    const Term reach = Where(IsEqual(own, query.Extent(2) - 1.0), key.Extent(2), own + past_length);
+    scoring.visible = key.Extent(2).Iota().With<LessEqualBuilder>(reach.Along(2, 4));
   }
   return FromHeads(Attend(query, key, value, scoring).y).Cast(input.type());
 }

@@ -1,0 +1,34 @@
+"""What ONNX Runtime says about itself, and its settings that nnrt has no use for."""
+
+from nnrt import _native
+from nnrt._session import CPU_PROVIDER
+
+# The release whose interface this is.
+VERSION = "1.32.0"
+
+
+def get_available_providers() -> list[str]:
+    return [CPU_PROVIDER]
+
+
+def get_device() -> str:
+    return "CPU"
+
+
+def get_version_string() -> str:
+    return VERSION
+
+
+def get_build_info() -> str:
+    return f"nnrt {_native.version()}"
+
+
+def _no_effect(*_: object, **__: object) -> None: ...
+
+
+get_all_providers = get_available_providers
+disable_telemetry_events = _no_effect
+enable_telemetry_events = _no_effect
+preload_dlls = _no_effect
+set_default_logger_severity = _no_effect
+set_default_logger_verbosity = _no_effect

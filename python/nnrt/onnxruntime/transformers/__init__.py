@@ -1,0 +1,1 @@
+"""Of ONNX Runtime's tools for transformers, what Optimum needs to run a model."""
