@@ -115,7 +115,9 @@ def wav2vec2(store: Path) -> object:
     folder = exported(store, "facebook/wav2vec2-base-960h", "automatic-speech-recognition")
     processor = AutoProcessor.from_pretrained(folder)
     values = processor(speech(store), sampling_rate=RATE, return_tensors="np")
-    return processor.batch_decode(ORTModelForCTC.from_pretrained(folder)(**values).logits.argmax(-1))
+    return processor.batch_decode(
+        ORTModelForCTC.from_pretrained(folder)(**values).logits.argmax(-1)
+    )
 
 
 def vision(repository: str, task: str, store: Path) -> object:
@@ -206,7 +208,9 @@ def recording(folder: Path) -> Iterator[None]:
 
     def record(session: Any, names: Any, feeds: Any, *more: Any, **options: Any) -> Any:
         last[Path(session._model_path)] = {
-            x.name: np.array(feeds[x.name], "float32" if x.type == "tensor(float)" else x.type[7:-1])
+            x.name: np.array(
+                feeds[x.name], "float32" if x.type == "tensor(float)" else x.type[7:-1]
+            )
             for x in session.get_inputs()
         }
         return run(session, names, feeds, *more, **options)

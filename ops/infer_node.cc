@@ -134,11 +134,13 @@ absl::Status InferOperands(const OpView& op) {
 // The error, with its shapes of images as the user's file has them.
 absl::Status WithChannelsFirst(const absl::Status& error, const OpView& op) {
   int rank = 0;
-  for (const TensorView& input : op.inputs()) rank = std::max(rank, input.shape.rank());
+  for (const TensorView& input : op.inputs())
+    rank = std::max(rank, input.shape.rank());
   std::vector<std::string> parts = absl::StrSplit(error.message(), '[');
   for (std::string& part : absl::MakeSpan(parts).subspan(1)) {
     const size_t end = part.find_first_not_of("0123456789?, ");
-    std::vector<std::string> extents = absl::StrSplit(part.substr(0, end), ", ");
+    std::vector<std::string> extents =
+        absl::StrSplit(part.substr(0, end), ", ");
     if (end == std::string::npos || std::ssize(extents) != rank) continue;
     std::rotate(extents.begin() + 1, extents.end() - 1, extents.end());
     part.replace(0, end, absl::StrJoin(extents, ", "));
@@ -151,7 +153,9 @@ absl::Status WithChannelsFirst(const absl::Status& error, const OpView& op) {
 absl::Status InferNode(const OpView& op) {
   const absl::Status status = InferOperands(op);
   if (status.ok()) return status;
-  return InContext(op.node().Label(), op.node().has_moved_channels ? WithChannelsFirst(status, op) : status);
+  return InContext(op.node().Label(), op.node().has_moved_channels
+                                          ? WithChannelsFirst(status, op)
+                                          : status);
 }
 
 }  // namespace nnrt

@@ -47,7 +47,8 @@ class Interpreter final : public Execution, public Environment {
   absl::Status RunSubgraph(const Node& node, int index,
                            absl::Span<const TensorView> inputs,
                            absl::Span<OutputBuffer> outputs) override {
-    return Interpreter(node.subgraphs[index], this).Run(inputs, outputs, stop());
+    return Interpreter(node.subgraphs[index], this)
+        .Run(inputs, outputs, stop());
   }
 
   Generators& generators() override {

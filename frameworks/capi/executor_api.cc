@@ -4,8 +4,8 @@
 #include "frameworks/runtime/compilation.h"
 #include "frameworks/runtime/errors.h"
 #include "frameworks/runtime/executor.h"
-#include "nnrt/extensions.h"
 #include "neural_network_runtime/neural_network_core.h"
+#include "nnrt/extensions.h"
 
 namespace nnrt::capi {
 
@@ -161,15 +161,20 @@ OH_NN_ReturnCode OH_NNExecutor_RunSync(OH_NNExecutor* executor,
   });
 }
 
-OH_NN_ReturnCode NNRT_RunAndCreateOutputs(OH_NNExecutor* executor, NN_Tensor* inputs[], size_t input_count,
-                                          NN_Tensor* outputs[], size_t output_count) {
+OH_NN_ReturnCode NNRT_RunAndCreateOutputs(OH_NNExecutor* executor,
+                                          NN_Tensor* inputs[],
+                                          size_t input_count,
+                                          NN_Tensor* outputs[],
+                                          size_t output_count) {
   return Call(__func__, [&]() -> absl::Status {
     NNRT_REQUIRE(executor, outputs);
-    NNRT_ASSIGN_OR_RETURN(const auto in, ReadTensors("inputs", inputs, input_count));
+    NNRT_ASSIGN_OR_RETURN(const auto in,
+                          ReadTensors("inputs", inputs, input_count));
     Executor& self = Unwrap(executor);
     NNRT_RETURN_IF_ERROR(self.model().CheckCounts(input_count, output_count));
     std::vector<std::unique_ptr<SharedTensor>> made(output_count);
-    NNRT_RETURN_IF_ERROR(self.AfterSyncRun(self.RunAndCreate(in, absl::MakeSpan(made))));
+    NNRT_RETURN_IF_ERROR(
+        self.AfterSyncRun(self.RunAndCreate(in, absl::MakeSpan(made))));
     for (size_t i = 0; i < output_count; ++i) {
       outputs[i] = Wrap<NN_Tensor>(made[i].release());
     }

@@ -108,7 +108,9 @@ class Sinker {
   TensorIds Emit(std::shared_ptr<const Operation> op, const TensorIds& inputs) {
     std::vector<DataType> types;
     for (const TensorId id : node_.outputs) types.push_back(graph_.type(id));
-    TensorIds outputs = graph_.Add({.op = std::move(op), .inputs = inputs, .has_moved_channels = true}, types);
+    TensorIds outputs = graph_.Add(
+        {.op = std::move(op), .inputs = inputs, .has_moved_channels = true},
+        types);
     for (TensorId& id : outputs) id = graph_.Transpose(id, first_);
     return outputs;
   }

@@ -28,7 +28,8 @@ const Importer& ImporterFor(absl::string_view ends) {
   });
 }
 
-absl::StatusOr<Graph> Translate(const File& file, const ImportOptions& options) {
+absl::StatusOr<Graph> Translate(const File& file,
+                                const ImportOptions& options) {
   NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(file));
   absl::StatusOr<Graph> graph = ImporterFor(ends).translate(file, options);
   const FileKind* kind = graph.ok() ? nullptr : KindOfFile(ends);

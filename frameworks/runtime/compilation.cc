@@ -20,7 +20,8 @@ constexpr char kFedConfig[] = "fed_initializers";
 
 // Apps pass these with or without the terminator. Others may be binary.
 constexpr absl::string_view kTextConfigs[] = {
-    kFallbackConfig, kInputShapesConfig, kModelNameConfig, kFedConfig, kSeedConfig, "threads"};
+    kFallbackConfig, kInputShapesConfig, kModelNameConfig,
+    kFedConfig,      kSeedConfig,        "threads"};
 
 }  // namespace
 
@@ -83,7 +84,8 @@ absl::Status Compilation::OpenSource() {
   source_.reset();
   compiled_ = nullptr;
   ImportOptions options;
-  if (const auto fed = request_.configs.find(kFedConfig); fed != request_.configs.end()) {
+  if (const auto fed = request_.configs.find(kFedConfig);
+      fed != request_.configs.end()) {
     options.fed_initializers = absl::StrSplit(fed->second, '|');
   }
   if (request_.model != nullptr) {

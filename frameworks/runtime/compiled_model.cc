@@ -97,7 +97,10 @@ absl::Status ApplySeed(const CompileOptions& options, Graph& graph) {
   if (config == options.configs.end()) return absl::OkStatus();
   int64_t seed = 0;
   if (!absl::SimpleAtoi(config->second, &seed)) {
-    return WithReturnCode(InvalidError("config \"seed\": expected a whole number, found ", Quoted(config->second)), OH_NN_INVALID_PARAMETER);
+    return WithReturnCode(
+        InvalidError("config \"seed\": expected a whole number, found ",
+                     Quoted(config->second)),
+        OH_NN_INVALID_PARAMETER);
   }
   SeedRandomNodes(graph, seed);
   return absl::OkStatus();

@@ -173,13 +173,16 @@ absl::Status Executor::RunBound(const StopToken& stop) {
   return runner_->Deliver();
 }
 
-SharedTensor::Result Executor::TensorFor(const Tensor& declared, const TensorView& value) const {
+SharedTensor::Result Executor::TensorFor(const Tensor& declared,
+                                         const TensorView& value) const {
   TensorDesc desc = TensorDesc::Of(declared);
   desc.set_shape(value.shape);
-  return SharedTensor::Create(model().device(), desc, std::max<size_t>(value.bytes(), 1));
+  return SharedTensor::Create(model().device(), desc,
+                              std::max<size_t>(value.bytes(), 1));
 }
 
-absl::Status Executor::RunAndCreate(Tensors inputs, absl::Span<std::unique_ptr<SharedTensor>> outputs) {
+absl::Status Executor::RunAndCreate(
+    Tensors inputs, absl::Span<std::unique_ptr<SharedTensor>> outputs) {
   const std::lock_guard lock(run_mutex_);
   NNRT_RETURN_IF_ERROR(PrepareRunner());
   NNRT_RETURN_IF_ERROR(CheckNulls(inputs, {}, &runner_->states()));
@@ -190,7 +193,8 @@ absl::Status Executor::RunAndCreate(Tensors inputs, absl::Span<std::unique_ptr<S
   NNRT_RETURN_IF_ERROR(ComputeBound({}));
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (runner_->states().KeepsOutput(i)) continue;
-    NNRT_ASSIGN_OR_RETURN(outputs[i], TensorFor(model().outputs()[i], runner_->result(i)));
+    NNRT_ASSIGN_OR_RETURN(outputs[i],
+                          TensorFor(model().outputs()[i], runner_->result(i)));
     NNRT_RETURN_IF_ERROR(BindOutput(i, outputs[i].get()));
   }
   return runner_->Deliver();

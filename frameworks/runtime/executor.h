@@ -46,7 +46,8 @@ class Executor {
 
   absl::Status Run(Tensors inputs, Tensors outputs, const StopToken& stop = {});
   // The counts are right. The outputs that are states stay null.
-  absl::Status RunAndCreate(Tensors inputs, absl::Span<std::unique_ptr<SharedTensor>> outputs);
+  absl::Status RunAndCreate(Tensors inputs,
+                            absl::Span<std::unique_ptr<SharedTensor>> outputs);
 
   // Passes on the result of a synchronous run, after telling an app that makes
   // no others if the driver died. The callback may destroy the executor.
@@ -97,7 +98,8 @@ class Executor {
   absl::Status BindOutput(size_t index, const SharedTensor* tensor);
   absl::Status ComputeBound(const StopToken& stop);
   absl::Status RunBound(const StopToken& stop);
-  SharedTensor::Result TensorFor(const Tensor& declared, const TensorView& value) const;
+  SharedTensor::Result TensorFor(const Tensor& declared,
+                                 const TensorView& value) const;
   LegacyBindings& bindings();
 
   const uint64_t id_;

@@ -91,7 +91,8 @@ void MemoryRunner::OfferOutputs() {
   for (size_t i = 0; i < outputs_.size(); ++i) {
     if (states_.KeepsOutput(i)) continue;
     Slot& output = outputs_[i];
-    if (output.memory != nullptr && IsAligned(*output.memory, model().outputs()[i].type)) {
+    if (output.memory != nullptr &&
+        IsAligned(*output.memory, model().outputs()[i].type)) {
       results_[i].Offer(output.memory->data(), output.bytes);
     } else {
       // The result lands in the OutputBuffer's own block, and Deliver copies

@@ -79,12 +79,15 @@ absl::StatusOr<std::shared_ptr<const Metadata>> DecodeMetadata(
                         DecodeShapes(in.inputs(), graph.inputs.size()));
   NNRT_ASSIGN_OR_RETURN(metadata.outputs,
                         DecodeShapes(in.outputs(), graph.outputs.size()));
-  NNRT_ASSIGN_OR_RETURN(const std::vector<Metadata::Axes> shapes,
-                        DecodeShapes(in.initializer_shapes(), in.initializers_size()));
+  NNRT_ASSIGN_OR_RETURN(
+      const std::vector<Metadata::Axes> shapes,
+      DecodeShapes(in.initializer_shapes(), in.initializers_size()));
   for (int i = 0; i < in.initializers_size(); ++i) {
     const format::Metadata::Initializer& given = in.initializers(i);
-    NNRT_RETURN_IF_ERROR(CheckInRange("type", given.type(), 1, kDataTypeCount - 1));
-    metadata.initializers.push_back({given.name(), static_cast<DataType>(given.type()), shapes[i]});
+    NNRT_RETURN_IF_ERROR(
+        CheckInRange("type", given.type(), 1, kDataTypeCount - 1));
+    metadata.initializers.push_back(
+        {given.name(), static_cast<DataType>(given.type()), shapes[i]});
   }
   return std::make_shared<const Metadata>(std::move(metadata));
 }

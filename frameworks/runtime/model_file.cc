@@ -9,13 +9,14 @@
 namespace nnrt {
 
 absl::StatusOr<NnrtFile> LoadModelOrCache(const File& bytes,
-const ImportOptions& options) {
+                                          const ImportOptions& options) {
   if (bytes.size() == 0) return InvalidError("it is empty");
   NnrtFile file;
   if (Container::Recognises(bytes)) {
     NNRT_ASSIGN_OR_RETURN(file, Decode(bytes));
     if (!options.fed_initializers.empty()) {
-      return InvalidError("it is compiled, so its initializers can no longer be fed");
+      return InvalidError(
+          "it is compiled, so its initializers can no longer be fed");
     }
   } else {
     NNRT_ASSIGN_OR_RETURN(file.graph, Import(bytes, options));
@@ -31,7 +32,8 @@ absl::StatusOr<Graph> LoadModel(const Buffer& bytes) {
   return *std::move(file.graph);
 }
 
-absl::StatusOr<Graph> LoadModelFile(const File& bytes, const std::string& path) {
+absl::StatusOr<Graph> LoadModelFile(const File& bytes,
+                                    const std::string& path) {
   absl::StatusOr<NnrtFile> file = LoadModelOrCache(bytes, {AbsolutePath(path)});
   if (!file.ok()) {
     return InContext("cannot load " + Quoted(path), file.status());

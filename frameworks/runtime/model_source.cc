@@ -37,8 +37,9 @@ Buffer ModelSource::ForeignBytes() {
 absl::StatusOr<std::string> ModelSource::ContentDigest() const {
   if (model_ == nullptr) {
     // This spares a cached build the import.
-    absl::StatusOr<std::string> digest = DigestOfScan(
-        [&](PieceVisitor visit) { return ScanImport(bytes_, options_.path, visit); });
+    absl::StatusOr<std::string> digest = DigestOfScan([&](PieceVisitor visit) {
+      return ScanImport(bytes_, options_.path, visit);
+    });
     if (digest.ok()) return digest;
     return InContext("cannot load " + label_, digest.status());
   }

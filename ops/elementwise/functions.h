@@ -39,7 +39,7 @@ class RealFunctionBuilder final
       Unary(kOpRealFunction, "RealFunction",
             "By `function`, from 0: tan, asin, acos, atan, sinh, cosh, asinh, "
             "acosh, atanh, softplus, ELU and CELU with `alpha`, exp(x) - 1, "
-"log(1 + x), and the nearest bfloat16.",
+            "log(1 + x), and the nearest bfloat16.",
             kReals,
             {Extension<&Attrs::function>("function")
                  .UpTo(static_cast<int8_t>(RealFunction::kRoundToBfloat16)),

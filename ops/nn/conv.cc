@@ -83,16 +83,24 @@ absl::Status ConvBuilderBase::Infer(const OpView& op) const {
   if (groups != kDynamic || type() != OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE) {
     NNRT_RETURN_IF_ERROR(CheckInRange("groups", groups, 1, kMaxWindowValue));
     if (channels != kDynamic && channels % groups != 0) {
-      return op.InputError(0, absl::StrCat("channels that divide into ", groups, " groups"), absl::StrCat(channels));
+      return op.InputError(
+          0, absl::StrCat("channels that divide into ", groups, " groups"),
+          absl::StrCat(channels));
     }
     if (filters != kDynamic && filters % groups != 0) {
-      return op.InputError(1, absl::StrCat("filters that divide into ", groups, " groups"), absl::StrCat(filters));
+      return op.InputError(
+          1, absl::StrCat("filters that divide into ", groups, " groups"),
+          absl::StrCat(filters));
     }
     if (channels != kDynamic &&
         !MayEqual(op.shape(1).back(), channels / groups)) {
-      // A file has a layout of its own, and a graph's author needs to know ours.
+      // A file has a layout of its own, and a graph's author needs to know
+      // ours.
       if (op.graph().metadata != nullptr || !op.node().name.empty()) {
-        return op.InputError(0, absl::StrCat(op.shape(1).back() * groups, " channel(s), as the weights have"), absl::StrCat(channels));
+        return op.InputError(0,
+                             absl::StrCat(op.shape(1).back() * groups,
+                                          " channel(s), as the weights have"),
+                             absl::StrCat(channels));
       }
       return op.ShapeError(
           1,

@@ -106,7 +106,8 @@ class AppendBuilder final : public Builder<AppendBuilder> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-using TransformerOps = OpList<AttentionBuilder, RmsNormBuilder, RotaryBuilder, AppendBuilder>;
+using TransformerOps =
+    OpList<AttentionBuilder, RmsNormBuilder, RotaryBuilder, AppendBuilder>;
 
 }  // namespace nnrt
 

@@ -37,13 +37,13 @@ class CumulateBuilder final : public Builder<CumulateBuilder, CumulateAttrs> {
       .summary =
           "The running sum, or `product`, along an axis: without the element "
           "itself if `exclusive`, and from the end if `reverse`. With "
-"`logarithms`, a sum is the log of the sum of exponentials.",
+          "`logarithms`, a sum is the log of the sum of exponentials.",
       .inputs = {In("x", kNumbers), In("axis", kIndices)},
       .outputs = {Out("y")},
       .params = {Extension<&Attrs::product>("product"),
                  Extension<&Attrs::exclusive>("exclusive"),
                  Extension<&Attrs::reverse>("reverse"),
- Extension<&Attrs::logarithms>("logarithms")}};
+                 Extension<&Attrs::logarithms>("logarithms")}};
 
   absl::Status Infer(const OpView& op) const override;
 };

@@ -151,13 +151,15 @@ void BindMetadata(nb::module_& module) {
       .def_ro("version", &Metadata::version)
       .def_ro("inputs", &Metadata::inputs)
       .def_ro("outputs", &Metadata::outputs)
-      .def_prop_ro("initializers", [](const Metadata& metadata) {
-        std::vector<std::tuple<nb::bytes, int, Metadata::Axes>> all;
-        for (const auto& [name, type, axes] : metadata.initializers) {
-          all.emplace_back(ToBytes(name), static_cast<int>(type), axes);
-        }
-        return all;
-      })
+      .def_prop_ro(
+          "initializers",
+          [](const Metadata& metadata) {
+            std::vector<std::tuple<nb::bytes, int, Metadata::Axes>> all;
+            for (const auto& [name, type, axes] : metadata.initializers) {
+              all.emplace_back(ToBytes(name), static_cast<int>(type), axes);
+            }
+            return all;
+          })
       .def_prop_ro("properties", [](const Metadata& metadata) {
         std::vector<std::pair<nb::bytes, nb::bytes>> pairs;
         for (const auto& [key, value] : metadata.properties) {

@@ -131,9 +131,12 @@ std::vector<Session::Timed> Session::EndProfile() {
     return std::chrono::nanoseconds(time.time_since_epoch()).count();
   };
   std::vector<Timed> nodes;
-  for (const ProfileEntry& entry : std::exchange(profile_, {}).value_or(Profile())) {
+  for (const ProfileEntry& entry :
+       std::exchange(profile_, {}).value_or(Profile())) {
     if (entry.node == nullptr) continue;
-    nodes.emplace_back(ToBytes(entry.node->name), entry.node->index, entry.node->op->name(), entry.kernel, nanoseconds(entry.start), nanoseconds(entry.end));
+    nodes.emplace_back(ToBytes(entry.node->name), entry.node->index,
+                       entry.node->op->name(), entry.kernel,
+                       nanoseconds(entry.start), nanoseconds(entry.end));
   }
   return nodes;
 }

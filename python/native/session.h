@@ -44,7 +44,8 @@ class Session {
 
   // The name, index, operator and kernel of each node of each run in between,
   // and its start and end in nanoseconds of the monotonic clock.
-  using Timed = std::tuple<nb::bytes, int32_t, std::string, std::string, int64_t, int64_t>;
+  using Timed = std::tuple<nb::bytes, int32_t, std::string, std::string,
+                           int64_t, int64_t>;
   void StartProfile() { profile_.emplace(); }
   std::vector<Timed> EndProfile();
 

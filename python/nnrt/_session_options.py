@@ -32,7 +32,11 @@ def overridden_shapes(options: Any, model: Path | bytes) -> dict[str, list[int |
     """The inputs whose free dimensions `options` fixes. Raises if it replaces a weight."""
     runtime = sys.modules.get("onnxruntime")
     # nnrt.onnxruntime may be in its place, and refuses at once what would change an answer.
-    if runtime is None or runtime.__name__ != "onnxruntime" or not isinstance(options, runtime.SessionOptions):
+    if (
+        runtime is None
+        or runtime.__name__ != "onnxruntime"
+        or not isinstance(options, runtime.SessionOptions)
+    ):
         return {}
     made = _native.stand_in(os.fsencode(model), isinstance(model, Path), _MARK)
     if made is None:

@@ -1,14 +1,17 @@
 """What bench/real_models.py recorded under ONNX Runtime, repeated on nnrt."""
 
 import json
+import os
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import pytest
 from command import nnrt as command
+from command import report
 from ohnn import ROOT
 
 import nnrt
@@ -53,3 +56,28 @@ def test_a_file_gives_the_same_outputs(path):
 @pytest.mark.parametrize("path", FILES, ids=str)
 def test_the_command_finds_inputs_by_itself(path):
     command("bench", path, "--runs", 1, "--warmup", 0)
+
+
+def test_the_examples_speak_and_listen_without_onnx_runtime(tmp_path):
+    packages = tmp_path / "packages"
+    packages.mkdir()
+    for path in Path(np.__file__).parents[1].iterdir():
+        if not path.name.startswith("onnxruntime"):
+            (packages / path.name).symlink_to(path)
+
+    def example(name, *words):
+        folders = f"{Path(nnrt.__file__).parents[1]}:{packages}"
+        words = sys.executable, "-S", ROOT / "examples" / name, *words
+        return subprocess.check_output(words, env=os.environ | {"PYTHONPATH": folders}, text=True)
+
+    example("speak.py", "Thank you very much for coming.", tmp_path / "speech.wav")
+    assert "thank you very much" in example("transcribe.py", tmp_path / "speech.wav").lower()
+
+
+def test_the_command_transcribes():
+    model = FOLDER / "store/wav2vec2-base-960h"
+    vocabulary = json.loads((model / "vocab.json").read_text())
+    run = report("run", model / "model.onnx", FOLDER / "store/speech.wav", "-k", 1)["runs"][0]
+    best = [row[0]["index"] for row in run["outputs"][0]["top"]]
+    letters = dict(zip(vocabulary.values(), vocabulary, strict=True))
+    assert "QUICK|BROWN|FOX" in "".join(letters[i] for i, _ in groupby(best) if i)

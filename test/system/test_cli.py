@@ -277,7 +277,7 @@ class TestArguments:
             (["c=one.npy"], 'no input "c"; the model takes "a" (INT64 [1])'),
             (["one.npy", "absent.npy"], "No such file"),
             (["one.npy", "."], "directory"),
-            (["one.npy", "model.onnx"], "expected a .npy, PNG, JPEG or WebP"),
+            (["one.npy", "model.onnx"], "expected a .npy, PNG, JPEG, WebP or WAV"),
         ],
     )
     def test_refuses_wrong_files(self, pair, files, cause):

@@ -40,7 +40,9 @@ def test_an_image_gets_the_channels_that_the_graph_takes(channels):
     assert shapes(model, "--dynamic-size", 28) == [[1, channels, 28, 28]]
     assert report("inspect", model)["measured_shapes"] == [[1, channels, 224, 224]]
     Image.new("RGB", (42, 28), "white").save("white.png")
-    np.testing.assert_allclose(outputs(model, "white.png")[0], np.full((1, 2, 2, 3), channels * 196), 1e-5)
+    np.testing.assert_allclose(
+        outputs(model, "white.png")[0], np.full((1, 2, 2, 3), channels * 196), 1e-5
+    )
 
 
 @pytest.mark.parametrize("total", ["total", '"past + new"', "?"])
@@ -137,7 +139,10 @@ def test_wav_input_takes_the_models_rate(rate):
 
 
 def test_bad_wav_input():
-    model, whole = echo_model(x=(np.float32, [1, "N"])), Path(write_wav(tone(8000), 8000)).read_bytes()
+    model, whole = (
+        echo_model(x=(np.float32, [1, "N"])),
+        Path(write_wav(tone(8000), 8000)).read_bytes(),
+    )
     for content, cause in [(whole[:-100], "cut short"), (whole[:20], "damaged")]:
         Path("bad.wav").write_bytes(content)
         assert cause in refusal("run", model, "bad.wav")
@@ -152,17 +157,29 @@ def test_wav_output():
     nnrt(*arguments)
     with wave.open("y.wav") as file:
         assert file.getparams()[:3] == (1, 2, 22050)
-        assert np.frombuffer(file.readframes(9), np.int16).tolist() == [0, 16384, -8192, 32767, -32768]
+        assert np.frombuffer(file.readframes(9), np.int16).tolist() == [
+            0,
+            16384,
+            -8192,
+            32767,
+            -32768,
+        ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_labels_of_a_config(encoding):
     labels = {str(i): f"猫 {i}" for i in range(12)}
-    Path("config.json").write_text(json.dumps({"id2label": labels}, ensure_ascii=False, indent=1), encoding)
+    Path("config.json").write_text(
+        json.dumps({"id2label": labels}, ensure_ascii=False, indent=1), encoding
+    )
     np.save("x.npy", np.eye(12, dtype=np.float32)[10:11])
     arguments = "run", echo_model(x=(np.float32, [1, 12])), "x.npy", "-l", "config.json", "-k", 1
     assert ": 猫 10 (" in nnrt(*arguments).stdout
-    for text, cause in [('{"a": 1}', "id2label"), ('{"a": ', "not valid JSON"), ('{"id2label": {"x": "a"}}', '"x"')]:
+    for text, cause in [
+        ('{"a": 1}', "id2label"),
+        ('{"a": ', "not valid JSON"),
+        ('{"id2label": {"x": "a"}}', '"x"'),
+    ]:
         Path("config.json").write_text(text, encoding)
         assert cause in refusal(*arguments)
 

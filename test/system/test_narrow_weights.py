@@ -244,7 +244,11 @@ def test_rarer_forms_of_matmul_n_bits(rng, device, bits, more):
 
 def test_matmul_n_bits_with_groups_and_zero_points(rng, device):
     """ONNX Runtime's answer is not its schema's."""
-    codes, points, groups = rng.integers(0, 16, (9, 64)), rng.integers(0, 16, (9, 2)), rng.permutation(64) // 32
+    codes, points, groups = (
+        rng.integers(0, 16, (9, 64)),
+        rng.integers(0, 16, (9, 2)),
+        rng.permutation(64) // 32,
+    )
     model = save(
         """(float[64, 64] x) => (float[] y) {
             y = com.microsoft.MatMulNBits<K=64, N=9, block_size=32>(x, q, s, z, groups)
@@ -255,7 +259,9 @@ def test_matmul_n_bits_with_groups_and_zero_points(rng, device):
         groups=np.int32(groups),
     )
     with Session(model, device) as session:
-        np.testing.assert_array_equal(session.run(np.eye(64, dtype="f"))[0].T, codes - points[:, groups])
+        np.testing.assert_array_equal(
+            session.run(np.eye(64, dtype="f"))[0].T, codes - points[:, groups]
+        )
 
 
 @pytest.mark.parametrize("kind", [0, 1])

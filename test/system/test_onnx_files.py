@@ -174,7 +174,7 @@ def test_all_unsupported_operators_are_listed_at_once():
         ("y = Elu<alpha=1>(x)", "'alpha' must be a float"),
         ('y = Gelu<approximate="fast">(x)', 'cannot be "fast"'),
         ("y = IsNaN(x)", "declared FLOAT32, but the graph gives BOOL"),
-        ("y = Cast<to=16>(x)", "bfloat16 is not supported"),
+        ("y = Cast<to=17>(x)", "float8e4m3fn is not supported"),
     ],
 )
 def test_a_faulty_graph_is_explained(nodes, message):
@@ -183,8 +183,8 @@ def test_a_faulty_graph_is_explained(nodes, message):
 
 
 def test_a_newer_opset_is_refused():
-    with pytest.raises(Error, match="opset 28 is not supported"):
-        load("(float x) => (float y) { y = Neg(x) }", opset=28)
+    with pytest.raises(Error, match="opset 30 is not supported"):
+        load("(float x) => (float y) { y = Neg(x) }", opset=30)
 
 
 def test_damaged_files_load_or_are_refused(rng):

@@ -41,7 +41,9 @@ def check(device):
         with Session(model, device) as session:
             for found, value in zip(session.run(*feeds.values()), expected, strict=True):
                 assert (found.dtype, found.shape) == (value.dtype, value.shape)
-                np.testing.assert_allclose(np.float64(found), value, 0, share * abs(np.float64(value)).max())
+                np.testing.assert_allclose(
+                    np.float64(found), value, 0, share * abs(np.float64(value)).max()
+                )
 
     return compare
 
@@ -120,7 +122,13 @@ def test_products(check, normal):
 
 @pytest.mark.parametrize(
     ("activation", "parameters"),
-    [("Relu", []), ("Tanh", []), ("LeakyRelu", [0.2]), ("Clip", [-1.0, 2.0]), ("HardSigmoid", [0.1, 0.4])],
+    [
+        ("Relu", []),
+        ("Tanh", []),
+        ("LeakyRelu", [0.2]),
+        ("Clip", [-1.0, 2.0]),
+        ("HardSigmoid", [0.1, 0.4]),
+    ],
 )
 def test_fused_conv(check, normal, activation, parameters):
     operands = normal(1, 3, 5, 5), normal(4, 3, 3, 3), normal(4), normal(1, 4, 3, 3)
@@ -139,7 +147,9 @@ def test_quantised_layers(check, normal, rng):
     step, zero, scales = np.float32(0.02), np.uint8(120), abs(normal(5))
     check("DynamicQuantizeMatMul", normal(B, S, 8), codes(8, 5), step)
     check("DynamicQuantizeMatMul", normal(S, 8), codes(8, 5), scales, codes(5), normal(5))
-    check("MatMulIntegerToFloat", unsigned(S, 8), codes(8, 5), step, scales, zero, codes(5), normal(5))
+    check(
+        "MatMulIntegerToFloat", unsigned(S, 8), codes(8, 5), step, scales, zero, codes(5), normal(5)
+    )
     one_step = {"share": 1.01 / 64}
     for opset in (11, 13):
         entries = step, zero, np.float32(1 / 256), np.uint8(0)
@@ -207,17 +217,27 @@ def test_cross_attention(check, normal, queries, causal):
         {},
         {"do_rotary": 1},
         {"do_rotary": 1, "rotary_interleaved": 1, "packed": 1},
-        {"local_window_size": 2, "scale": 0.3},
+        # A shorter one would change what a prompt's padding gives, which means nothing.
+        {"local_window_size": S, "scale": 0.3},
         {"softcap": 1.5},
         {"smooth_softmax": 1},
         {"sinks": 1},
+        {"causal": 0},
         {"bias": 1},
     ],
     ids=str,
 )
 @pytest.mark.parametrize(
     ("tokens", "extent", "lengths"),
-    [(S, 0, [S, S]), (1, P, [P + 1] * 2), (1, P, [2, P + 1]), (S, P, [P + S]), (1, 9, [3, 5]), (S, 9, [S])],
+    [
+        (S, 0, [S, S]),
+        (S, 0, [S, 2]),
+        (1, P, [P + 1] * 2),
+        (1, P, [2, P + 1]),
+        (S, P, [P + S]),
+        (1, 9, [3, 5]),
+        (S, 9, [S]),
+    ],
 )
 def test_group_query_attention(check, normal, options, tokens, extent, lengths):
     options, batch = dict(options), len(lengths)
@@ -241,8 +261,15 @@ def test_group_query_attention(check, normal, options, tokens, extent, lengths):
 
 @pytest.mark.parametrize("last_place", [9, 99])
 def test_a_length_past_the_cache_is_refused(normal, device, last_place):
-    operands = *normal(3, 1, 1, SIZE), *normal(2, 1, 1, P, SIZE), np.int32([last_place]), np.int32(10)
-    model, feeds = model_of("GroupQueryAttention", operands, (0,), {"num_heads": 1, "kv_num_heads": 1}, range(7))
+    operands = (
+        *normal(3, 1, 1, SIZE),
+        *normal(2, 1, 1, P, SIZE),
+        np.int32([last_place]),
+        np.int32(10),
+    )
+    model, feeds = model_of(
+        "GroupQueryAttention", operands, (0,), {"num_heads": 1, "kv_num_heads": 1}, range(7)
+    )
     with Session(model, device) as session, pytest.raises(Error, match="starts"):
         session.run(*feeds.values())
 
@@ -255,3 +282,18 @@ def test_rotary_embedding(check, normal, interleaved, positions):
     check("RotaryEmbedding", normal(B, HEADS, S, SIZE), np.int64(positions), *tables, **options)
     options |= {"num_heads": HEADS, "rotary_embedding_dim": 8}
     check("RotaryEmbedding", normal(B, S, WIDTH), np.int64(positions), *tables[..., :4], **options)
+
+
+@pytest.mark.parametrize(
+    ("both_ways", "buckets"),
+    [(1, [3, 3, 3, 2, 2, 2, 2, 1, 0, 5, 6, 6]), (0, [6, 5, 5, 4, 4, 3, 2, 1, 0, 0, 0, 0])],
+)
+def test_relative_position_bias(device, both_ways, buckets):
+    """It runs this only on a GPU. These are the buckets of query 8, from T5's formula."""
+    table = np.arange(16, dtype=np.float32).reshape(8, 2)
+    options = {"max_distance": 16, "is_bidirectional": both_ways}
+    model, _ = model_of(
+        "RelativePositionBias", [table, np.int64(9), np.int64(12)], (0,), options, ()
+    )
+    with Session(model, device) as session:
+        np.testing.assert_array_equal(session.run()[0][0, :, 8], np.add.outer([0, 8], buckets))

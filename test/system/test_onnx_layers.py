@@ -277,7 +277,10 @@ SEQUENCE = fed(2, 1, 3), (1, 2, 3), (1, 2, 2)
         (Layer("DepthToSpace", IMAGE, blocksize=0), "'blocksize'"),
         (Layer("DepthToSpace", fed(2, 6, 1, 1), blocksize=2), "channels do not divide"),
         (Layer("SpaceToDepth", IMAGE, blocksize=2), "image does not divide"),
-        (Layer("RotaryEmbedding", fed(1, 1, 2, 4), (1, 2, 4), (1, 2, 4), opset=23), "rows of 2"),
+        (
+            Layer("RotaryEmbedding", fed(1, 1, 2, 4), (1, 2, 4), (1, 2, 4), opset=23),
+            "a sine for each pair",
+        ),
         (Layer("RoiAlign", IMAGE, floats([0, 0, 1, 1]), Fed(ints(1))), "'images'"),
         (Layer("RoiAlign", IMAGE, floats([0, 0, 1e9, 1e9]), ints(0)), "samples in a bin"),
         (Layer("RNN", *SEQUENCE, None, Fed(np.array([3], np.int32))), "'lengths'"),

@@ -13,12 +13,13 @@ import numpy as np
 import ohnn
 import onnx
 import pytest
+from ml_dtypes import bfloat16
 from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from onnx.reference import ReferenceEvaluator
 from onnx_text import open_in_onnxruntime
 
-PASSED = 1507
+PASSED = 1874
 # Of those that pass, how many each other form has refused.
 REFUSED = {"with_unknown_extents": 1, "with_unknown_ranks": 5, "with_constants": 0}
 # The pool's stored answer counts cells past its padding. The logarithms' are those of the operator,
@@ -27,6 +28,8 @@ MISTAKEN = (
     "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
     "|test_logsoftmax_small_log_probability_.*_expanded(_ver18)?"
 )
+# They hold the draws of NumPy. test_onnx_random.py has these operators.
+RANDOM = "bernoulli|random|training_dropout(?!_zero_ratio)"
 ROUNDED_EACH_STEP = "test_(attention_4d_causal_fp16|logsoftmax_small.*float16.*)_expanded(_ver18)?"
 
 
@@ -65,10 +68,14 @@ def arrays(values):
     ]
 
 
+def widened(x):
+    return np.float32(x) if x.dtype == bfloat16 else x
+
+
 @functools.cache
 def cases():
     with warnings.catch_warnings(action="ignore"):
-        return collect_testcases(None)
+        return [case for case in collect_testcases(None) if not re.search(RANDOM, case.name)]
 
 
 def step_by_step(model, inputs):
@@ -107,9 +114,12 @@ def check(case, device, form):
     if form is not None:
         inputs = form(model.graph, arrays(inputs))
     with ohnn.Session(model.SerializeToString(), device, threads=1) as session:
-        results = session.run(*arrays(inputs))
+        results = session.run(*map(widened, arrays(inputs)))
     for result, expected in zip(results, right_answers(case, device), strict=True):
-        if expected.dtype.kind == "f":
+        if expected.dtype == bfloat16:
+            # onnx's own runner allows as much.
+            np.testing.assert_allclose(result, widened(expected), 2**-6, case.atol, strict=True)
+        elif expected.dtype.kind == "f":
             np.testing.assert_allclose(result, expected, case.rtol, case.atol, strict=True)
         else:
             np.testing.assert_array_equal(result, expected, strict=True)

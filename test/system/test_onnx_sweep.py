@@ -62,5 +62,13 @@ def test_agrees_with_onnx_runtime(op):
 
 
 def test_each_operator_has_a_recipe():
-    """test_onnx_control.py compares those with subgraphs."""
-    assert set(imported_operators()) - set(RECIPES) == {"If", "Loop", "Scan"}
+    elsewhere = {
+        "test_onnx_control.py": "If Loop Scan",
+        "test_onnx_random.py": "Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike",
+        "test_onnx_sequences.py": """ConcatFromSequence Optional OptionalGetElement
+            OptionalHasElement SequenceAt SequenceConstruct SequenceEmpty SequenceErase
+            SequenceInsert SequenceLength SplitToSequence""",
+        # These are new in opsets 28 and 29.
+        "test_onnx_nodes.py": "Expm1 GeGLU GroupedMatMul Log1p LogCumSumExp Pack SwiGLU Unpack",
+    }
+    assert set(imported_operators()) - set(RECIPES) == set(" ".join(elsewhere.values()).split())

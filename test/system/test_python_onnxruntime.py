@@ -28,7 +28,9 @@ def ort(request):
 
 
 def model():
-    proto = parse("(float[N, 3] x, float[3] b) => (float[N, 3] y, float[N, 3] z) { y = Add(x, b) z = Neg(x) }")
+    proto = parse(
+        "(float[N, 3] x, float[3] b) => (float[N, 3] y, float[N, 3] z) { y = Add(x, b) z = Neg(x) }"
+    )
     proto.graph.initializer.append(numpy_helper.from_array(np.ones(3, np.float32), "b"))
     Path("model.onnx").write_bytes(proto.SerializeToString())
     return "model.onnx"

@@ -190,12 +190,16 @@ def test_the_c_api(device):
 
 def test_a_run_that_creates_its_outputs(device):
     """Their sizes depend on data, and one of them is a state."""
-    text = LOG.replace("float[2] y", "int64[2, K] y").replace("Gather<axis=1>(all, i)", "NonZero(x)")
+    text = LOG.replace("float[2] y", "int64[2, K] y").replace(
+        "Gather<axis=1>(all, i)", "NonZero(x)"
+    )
     with load(text, device) as session, ExitStack() as stack:
         first = session._feed(stack, 0, np.zeros((2, 0), np.float32))
         ohnn.call("NNRT_KeepState", session.executor, c_size_t(0), c_size_t(0), first)
         for x in np.float32([[[0, 1], [2, 3]], [[0, 0], [0, 0]]]):
-            inputs = (c_void_p * 3)(None, session._feed(stack, 1, x), session._feed(stack, 2, np.int64(0)))
+            inputs = (c_void_p * 3)(
+                None, session._feed(stack, 1, x), session._feed(stack, 2, np.int64(0))
+            )
             outputs = (c_void_p * 2)(1, 1)
             arguments = session.executor, inputs, c_size_t(3), outputs
             with pytest.raises(ohnn.Error, match="output"):

@@ -103,7 +103,8 @@ void PrintSummary(const ModelSummary& summary) {
   PrintPlacement(summary);
 }
 
-absl::Status DescribeRefused(const std::string& path, const absl::Status& refusal, bool as_json) {
+absl::Status DescribeRefused(const std::string& path,
+                             const absl::Status& refusal, bool as_json) {
   NNRT_ASSIGN_OR_RETURN(const File file, OpenInput(path));
   const absl::StatusOr<onnx::Outline> outline = onnx::ReadOutline(file);
   if (!outline.ok()) return refusal;
@@ -114,10 +115,12 @@ absl::Status DescribeRefused(const std::string& path, const absl::Status& refusa
   PrintLine("inputs:");
   for (const Tensor& input : outline->inputs) PrintLine("  ", Heading(input));
   PrintLine("outputs:");
-  for (const Tensor& output : outline->outputs) PrintLine("  ", Heading(output));
+  for (const Tensor& output : outline->outputs)
+    PrintLine("  ", Heading(output));
   PrintLine("operators, as the file has them:");
   for (const auto& [name, found] : outline->operators) {
-    PrintLine(absl::StrFormat("  %6d %s", found.nodes, Printable(name)), found.is_missing ? "  (missing)" : "");
+    PrintLine(absl::StrFormat("  %6d %s", found.nodes, Printable(name)),
+              found.is_missing ? "  (missing)" : "");
   }
   PrintLine("runs: no, ", Printable(refusal.message()));
   return absl::OkStatus();

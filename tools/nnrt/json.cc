@@ -276,7 +276,8 @@ std::string ToJson(const ModelSummary& summary) {
   return Dump(json);
 }
 
-std::string ToJson(const std::string& model, const onnx::Outline& outline, const absl::Status& refusal) {
+std::string ToJson(const std::string& model, const onnx::Outline& outline,
+                   const absl::Status& refusal) {
   Json json = {{"model", model},
                {"refusal", std::string(refusal.message())},
                {"inputs", ArrayOf(outline.inputs, DeclarationJson)},

@@ -18,7 +18,8 @@ std::string ToJson(const Session& session, const CompileReport& report);
 std::string ToJson(absl::Span<const RegisteredDevice> devices);
 std::string ToJson(const CheckReport& report);
 std::string ToJson(const ModelSummary& summary);
-std::string ToJson(const std::string& model, const onnx::Outline& outline, const absl::Status& refusal);
+std::string ToJson(const std::string& model, const onnx::Outline& outline,
+                   const absl::Status& refusal);
 
 // The Trace Event Format, which Perfetto and chrome://tracing open.
 std::string ToChromeTrace(const std::vector<RecordedRun>& runs);

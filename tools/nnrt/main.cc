@@ -144,10 +144,12 @@ void AddModelAndInputs(CLI::App& command, Options& options) {
       .add_option("files", options.model.files,
                   "[MODEL] [INPUT...]. The model is ONNX or .nnrt.\n"
                   "An input is a .npy, .npz, PNG, JPEG, WebP or WAV file,\n"
-"in the model's order or as NAME=FILE; - is a pipe.")
+                  "in the model's order or as NAME=FILE; - is a pipe.")
       ->type_name("");
   AddModelOptions(command, options.model);
-  command.add_option("--rate", options.inputs.rate, "The model's samples a second, for WAV files")
+  command
+      .add_option("--rate", options.inputs.rate,
+                  "The model's samples a second, for WAV files")
       ->type_name("HZ")
       ->transform(Decimal())
       ->check(CLI::Range(kLowestRate, kHighestRate).description(""));
@@ -167,7 +169,9 @@ void DeclareRun(CLI::App& command, Options& options) {
       ->transform(Decimal())
       ->check(Positive())
       ->group(group);
-  command.add_option("-l,--labels", run.labels, "Class names, one to a line, or a config.json")
+  command
+      .add_option("-l,--labels", run.labels,
+                  "Class names, one to a line, or a config.json")
       ->type_name("FILE")
       ->check(NotEmpty())
       ->group(group);
@@ -403,7 +407,9 @@ int Main(int argc, char** argv) {
   bool are_files = false;
   for (const std::string word : absl::MakeSpan(argv, argc).subspan(1)) {
     if (word == "--" && !std::exchange(are_files, true)) continue;
-    words.insert(words.begin(), are_files && word.size() > 1 && word[0] == '-' ? "./" + word : word);
+    words.insert(words.begin(), are_files && word.size() > 1 && word[0] == '-'
+                                    ? "./" + word
+                                    : word);
   }
   try {
     app.parse(words);

@@ -19,12 +19,14 @@ class Saver {
       : target_(std::move(target)), runs_(runs), rate_(rate) {}
 
   // Gives each output's file, where it has one.
-  absl::StatusOr<std::vector<std::optional<std::string>>> Save(const NamedArrays& outputs);
+  absl::StatusOr<std::vector<std::optional<std::string>>> Save(
+      const NamedArrays& outputs);
 
  private:
   absl::Status SaveSound(const TensorView& samples) const;
   absl::Status SaveArchive(NamedArrays outputs) const;
-  absl::StatusOr<std::vector<std::optional<std::string>>> SaveInFolder(const NamedArrays& outputs);
+  absl::StatusOr<std::vector<std::optional<std::string>>> SaveInFolder(
+      const NamedArrays& outputs);
 
   std::string target_;
   size_t runs_;

@@ -15,7 +15,8 @@ namespace {
 float RoundToBfloat16(float x) {
   const auto bits = std::bit_cast<uint32_t>(x);
   const uint32_t tie_to_even = 0x7fff + (bits >> 16 & 1);
-  return std::isnan(x) ? x : std::bit_cast<float>((bits + tie_to_even) & ~0xffffU);
+  return std::isnan(x) ? x
+                       : std::bit_cast<float>((bits + tie_to_even) & ~0xffffU);
 }
 
 double Evaluate(const RealFunctionAttrs& attrs, double x) {

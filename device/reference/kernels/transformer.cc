@@ -130,8 +130,8 @@ absl::Status Append(const KernelContext& op) {
   const int64_t room = y.shape[2] - update.shape[2];
   for (int64_t i = 0; i < y.shape[0] * heads; ++i) {
     const int64_t start = op.input(kStarts).Int(i / heads);
-    NNRT_RETURN_IF_ERROR(CheckInRange("starts", start, 0,
-                                      std::min(room, cache.shape[2])));
+    NNRT_RETURN_IF_ERROR(
+        CheckInRange("starts", start, 0, std::min(room, cache.shape[2])));
     const auto line = [&](const TensorView& x) {
       return x.As<std::byte>() + i * x.shape[2] * row;
     };

@@ -30,13 +30,15 @@ struct Attended {
   Terms stages;
 };
 
-// All are [B, heads, T, size]; queries may share heads of keys. The results have
-// the query's type. It writes the chain that the compiler recognises.
-Attended Attend(const Term& query, const Term& key, const Term& value, const Scoring& scoring);
+// All are [B, heads, T, size]; queries may share heads of keys. The results
+// have the query's type. It writes the chain that the compiler recognises.
+Attended Attend(const Term& query, const Term& key, const Term& value,
+                const Scoring& scoring);
 
 // Turns the first `width` elements of each head of x, or all for 0. The tables
 // broadcast to x but for the last axis, which has an entry for each pair.
-Term Rotate(NodeReader& node, const Term& x, const Term& cos, const Term& sin, int64_t width, bool interleaved);
+Term Rotate(NodeReader& node, const Term& x, const Term& cos, const Term& sin,
+            int64_t width, bool interleaved);
 
 // Where a node has the inputs of com.microsoft.Attention.
 struct AttentionInputs {
@@ -45,7 +47,8 @@ struct AttentionInputs {
   std::optional<int> bias;
 };
 // That operator, from its queries, keys and values side by side.
-TensorIds AttendToProjected(NodeReader& node, const Term& projected, AttentionInputs inputs);
+TensorIds AttendToProjected(NodeReader& node, const Term& projected,
+                            AttentionInputs inputs);
 
 }  // namespace nnrt::onnx
 

@@ -13,20 +13,24 @@ namespace {
 
 // 0, and the running totals of a list.
 Term Bounds(const Term& sizes) {
-  return sizes.With<CumulateBuilder>(sizes.Int(0)).Pad(0, sizes.Int(1), sizes.Int(0));
+  return sizes.With<CumulateBuilder>(sizes.Int(0))
+      .Pad(0, sizes.Int(1), sizes.Int(0));
 }
 
 // Items [outer, size, inner] lie one after another, and are joined along their
-// second axis. Gives, by outer and joined position, the row of `inner` elements.
+// second axis. Gives, by outer and joined position, the row of `inner`
+// elements.
 Term RowsOfJoined(const Term& sizes, const Term& outer) {
   const Term bounds = Bounds(sizes);
   const Term places = bounds.Entry(-1).Iota();
-  const Term items = places.Unsqueeze(1)
-                         .With<GreaterEqualBuilder>(bounds.Slice(0, 1, Term::kEnd))
-                         .Cast(DataType::kInt64)
-                         .Sum({1});
+  const Term items =
+      places.Unsqueeze(1)
+          .With<GreaterEqualBuilder>(bounds.Slice(0, 1, Term::kEnd))
+          .Cast(DataType::kInt64)
+          .Sum({1});
   const Term firsts = bounds.Take(0, items);
-  return firsts * outer + outer.Iota().Unsqueeze(1) * sizes.Take(0, items) + (places - firsts);
+  return firsts * outer + outer.Iota().Unsqueeze(1) * sizes.Take(0, items) +
+         (places - firsts);
 }
 
 Term Product(const Terms& extents, int begin, int end, const Term& like) {
@@ -56,11 +60,13 @@ FlatSequence::FlatSequence(GraphWriter& graph, const Composite& sequence)
     const int axis = sequence.axis;
     const Term rows = x.Merge(axis + 1, x.rank()).Merge(0, axis + 1);
     const Term places = RowsOfJoined(sizes, Product(extents, 0, axis, x));
-    elements = AsList(rows.Apply<ScatterSlicesBuilder>({AsList(places).Unsqueeze(1), rows}, {}));
+    elements = AsList(rows.Apply<ScatterSlicesBuilder>(
+        {AsList(places).Unsqueeze(1), rows}, {}));
     Terms columns = {x.Int(0).Expand({sizes.Extent(0), x.Int(0)})};
     for (int i = 0; i < x.rank(); ++i) {
       if (i == axis && sequence.squeezes) continue;
-      columns.push_back((i == axis ? sizes : extents[i].Expand(sizes.Extents())).Unsqueeze(1));
+      columns.push_back((i == axis ? sizes : extents[i].Expand(sizes.Extents()))
+                            .Unsqueeze(1));
     }
     shapes = Concat(columns, 1);
   } else if (!parts.empty()) {
@@ -79,7 +85,8 @@ Composite FlatSequence::AsComposite() const {
 }
 
 Term FlatSequence::Starts() const {
-  return Bounds(shapes.Apply<ReduceProdBuilder>({shapes.graph().Ints({1})}, {}));
+  return Bounds(
+      shapes.Apply<ReduceProdBuilder>({shapes.graph().Ints({1})}, {}));
 }
 
 Term FlatSequence::Joined(int axis, bool is_new) const {
@@ -94,14 +101,16 @@ Term FlatSequence::Joined(int axis, bool is_new) const {
       sizes = column;
       continue;
     }
-    RequireEqual(IsEqual(column, extents.back()).Cast(DataType::kInt64).Sum({0}), Length(),
-                 absl::StrCat("the items differ on axis ", i));
+    RequireEqual(
+        IsEqual(column, extents.back()).Cast(DataType::kInt64).Sum({0}),
+        Length(), absl::StrCat("the items differ on axis ", i));
   }
   if (is_new) extents.insert(extents.begin() + axis, Length());
   extents[axis] = sizes.Sum({0});
   const int count = static_cast<int>(extents.size());
   return elements
-      .Reshape({Product(extents, 0, axis + 1, sizes), Product(extents, axis + 1, count, sizes)})
+      .Reshape({Product(extents, 0, axis + 1, sizes),
+                Product(extents, axis + 1, count, sizes)})
       .Take(0, RowsOfJoined(sizes, Product(extents, 0, axis, sizes)))
       .Reshape(extents);
 }
@@ -109,7 +118,8 @@ Term FlatSequence::Joined(int axis, bool is_new) const {
 TensorId Composites::Add(GraphWriter& graph, Composite value) {
   const TensorId id = graph.Int64(0);
   const Buffer& identity = graph.tensor(id).data;
-  if (graph.status().ok()) entries_[identity.data()] = {identity, std::move(value)};
+  if (graph.status().ok())
+    entries_[identity.data()] = {identity, std::move(value)};
   return id;
 }
 
@@ -157,8 +167,10 @@ TensorIds Composites::Collect(GraphWriter& graph, const TensorIds& tensors,
     if (tensors.end() - next < 1 + int{is_optional} + int{is_sequence}) break;
     const TensorId flag = is_optional ? *next++ : kNoTensor;
     TensorId id = *next++;
-    if (is_sequence) id = Add(graph, {Composite::kFlat, {id, *next++}, graph.type(id), rank});
-    values.push_back(is_optional ? Add(graph, {Composite::kOptional, {flag, id}}) : id);
+    if (is_sequence)
+      id = Add(graph, {Composite::kFlat, {id, *next++}, graph.type(id), rank});
+    values.push_back(
+        is_optional ? Add(graph, {Composite::kOptional, {flag, id}}) : id);
   }
   values.insert(values.end(), next, tensors.end());
   return values;

@@ -47,8 +47,8 @@ class Composites {
   // Null for a plain tensor.
   const Composite* Find(const Tensor& tensor) const;
 
-  // Gives the tensors of `values`, and sets `spreadings`. A value at whose place
-  // there is an optional already becomes one.
+  // Gives the tensors of `values`, and sets `spreadings`. A value at whose
+  // place there is an optional already becomes one.
   TensorIds Spread(GraphWriter& graph, const TensorIds& values,
                    std::vector<Spreading>& spreadings) const;
   // The inverse. Tensors past those that `spreadings` take are passed on.

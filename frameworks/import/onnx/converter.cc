@@ -50,12 +50,15 @@ std::string OperatorName(const wire::Node& node) {
 
 const Converter* FindConverter(const std::string& op_type) {
   static const auto& index = *new FamilyIndex<std::string_view, Converter>(
-      {ActivationConverters, AttentionConverters, ControlConverters,
-       ConvConverters, EinsumConverters, ElementwiseConverters, ImageConverters,
-       IndexConverters, LoopConverters, LossConverters, MatMulConverters,
-       NarrowConverters, NormConverters, PoolConverters, QuantizeConverters,
-       RecurrentConverters, ReduceConverters, ShapeConverters,
-       PackingConverters, RandomConverters, SequenceConverters, FusedQuantizeConverters, FusedAttentionConverters, FusedConverters, SignalConverters},
+      {ActivationConverters,    AttentionConverters,      ControlConverters,
+       ConvConverters,          EinsumConverters,         ElementwiseConverters,
+       ImageConverters,         IndexConverters,          LoopConverters,
+       LossConverters,          MatMulConverters,         NarrowConverters,
+       NormConverters,          PoolConverters,           QuantizeConverters,
+       RecurrentConverters,     ReduceConverters,         ShapeConverters,
+       PackingConverters,       RandomConverters,         SequenceConverters,
+       FusedQuantizeConverters, FusedAttentionConverters, FusedConverters,
+       SignalConverters},
       &Converter::op_type);
   return index.Find(op_type);
 }
@@ -76,7 +79,9 @@ const Packed* NodeReader::PackedIn(int input) const {
 }
 
 const Composite* NodeReader::CompositeIn(int input) {
-  return Has(input) ? scope_.library().composites().Find(graph().tensor(Bytes(input))) : nullptr;
+  return Has(input)
+             ? scope_.library().composites().Find(graph().tensor(Bytes(input)))
+             : nullptr;
 }
 
 TensorId NodeReader::In(int input) {
@@ -84,7 +89,8 @@ TensorId NodeReader::In(int input) {
     return Invalid("input ", input, " must be a tensor");
   }
   const Packed* packed = PackedIn(input);
-  return packed != nullptr ? Widen(graph(), Bytes(input), *packed) : Bytes(input);
+  return packed != nullptr ? Widen(graph(), Bytes(input), *packed)
+                           : Bytes(input);
 }
 
 TensorId NodeReader::Bytes(int input) {
@@ -134,11 +140,12 @@ TensorId NodeReader::ListInput(const char* attribute, int input, int since) {
 }
 
 bool NodeReader::HasAttribute(absl::string_view name) const {
-  return std::any_of(
-      source_.mutable_attribute()->begin(), source_.mutable_attribute()->end(),
-      [&](wire::Attribute& attribute) {
-        return attribute.name() == absl::StrCat(prefix_, name) && scope_.Resolve(attribute) != nullptr;
-      });
+  return std::any_of(source_.mutable_attribute()->begin(),
+                     source_.mutable_attribute()->end(),
+                     [&](wire::Attribute& attribute) {
+                       return attribute.name() == absl::StrCat(prefix_, name) &&
+                              scope_.Resolve(attribute) != nullptr;
+                     });
 }
 
 wire::Attribute* NodeReader::Find(const char* name, int type, bool required) {
@@ -231,17 +238,20 @@ DataType NodeReader::Type(const char* name) {
 
 std::pair<Tensor, bool> NodeReader::TypeAttribute(const char* name) {
   const wire::Attribute* attribute = Find(name, kAnyAttribute, true);
-  const wire::Type& type = attribute != nullptr ? attribute->tp() : wire::Type::default_instance();
+  const wire::Type& type =
+      attribute != nullptr ? attribute->tp() : wire::Type::default_instance();
   const bool is_sequence = type.has_sequence_type();
   const absl::StatusOr<Tensor> like = ReadTensorType(
-      is_sequence ? type.sequence_type().elem_type().tensor_type() : type.tensor_type());
+      is_sequence ? type.sequence_type().elem_type().tensor_type()
+                  : type.tensor_type());
   if (!like.ok()) graph().Fail(like.status());
   return {like.value_or(Tensor{.type = DataType::kFloat32}), is_sequence};
 }
 
 void NodeReader::Ignore(const char* name) { Find(name, kAnyAttribute, false); }
 
-TensorIds NodeReader::ConvertAs(const std::string& op_type, TensorIds inputs, const char* prefix) {
+TensorIds NodeReader::ConvertAs(const std::string& op_type, TensorIds inputs,
+                                const char* prefix) {
   NodeReader other(scope_, source_, std::move(inputs));
   other.prefix_ = prefix;
   other.attributes_read_ = attributes_read_;

@@ -73,7 +73,8 @@ class NodeReader {
   TensorId TensorAttribute(const char* name);
   wire::Graph* Subgraph(const char* name);
   DataType Type(const char* name);
-  // A tensor of the type that it describes, and whether it is a sequence of such.
+  // A tensor of the type that it describes, and whether it is a sequence of
+  // such.
   std::pair<Tensor, bool> TypeAttribute(const char* name);
   // For an attribute that changes nothing at inference.
   void Ignore(const char* name);
@@ -89,7 +90,8 @@ class NodeReader {
 
   // Converts the node, with its attributes, as another operator of these
   // inputs. The names of that one's attributes start with `prefix`.
-  TensorIds ConvertAs(const std::string& op_type, TensorIds inputs, const char* prefix = "");
+  TensorIds ConvertAs(const std::string& op_type, TensorIds inputs,
+                      const char* prefix = "");
   Term As(const std::string& op_type, TensorIds inputs) {
     return {graph(), ConvertAs(op_type, std::move(inputs))[0]};
   }

@@ -51,13 +51,24 @@ struct Advice {
   const char* text;
 };
 
-constexpr char kText[] = "This model works on strings; tokenise outside the graph, and export it with numbers as inputs";
+constexpr char kText[] =
+    "This model works on strings; tokenise outside the graph, and export it "
+    "with numbers as inputs";
 constexpr Advice kAdvice[] = {
-    {"ai.onnx.ml.", "This is a classical machine-learning model, as from scikit-learn or XGBoost; run it with its own library or ONNX Runtime"},
-    {"com.microsoft.nchwc.", "ONNX Runtime laid these weights out for one processor, and the file does not say which; use the original model, or save it at ORT_ENABLE_EXTENDED"},
-    {"String", kText}, {"RegexFullMatch", kText}, {"TfIdfVectorizer", kText}, {"ai.onnx.contrib.", kText}};
+    {"ai.onnx.ml.",
+     "This is a classical machine-learning model, as from scikit-learn or "
+     "XGBoost; run it with its own library or ONNX Runtime"},
+    {"com.microsoft.nchwc.",
+     "ONNX Runtime laid these weights out for one processor, and the file does "
+     "not say which; use the original model, or save it at "
+     "ORT_ENABLE_EXTENDED"},
+    {"String", kText},
+    {"RegexFullMatch", kText},
+    {"TfIdfVectorizer", kText},
+    {"ai.onnx.contrib.", kText}};
 
-std::map<std::string, Outline::Operator> CountOperators(const wire::Graph& graph, const Library& library) {
+std::map<std::string, Outline::Operator> CountOperators(
+    const wire::Graph& graph, const Library& library) {
   std::map<std::string, Outline::Operator> operators;
   ForEachNode(graph, library, [&](const wire::Node& node) {
     if (library.FindFunction(node) != nullptr) return;
@@ -79,11 +90,13 @@ absl::Status CheckOperators(const wire::Graph& graph, const Library& library) {
                     entry.second == 1 ? " node)" : " nodes)");
   };
   const auto* advice = std::ranges::find_if(kAdvice, [&](const Advice& entry) {
-    return std::ranges::any_of(counts, [&](const auto& count) { return count.first.starts_with(entry.prefix); });
+    return std::ranges::any_of(counts, [&](const auto& count) {
+      return count.first.starts_with(entry.prefix);
+    });
   });
-  return UnsupportedError("unsupported ONNX operators: ",
-                          absl::StrJoin(counts, ", ", format),
-                          advice != std::end(kAdvice) ? absl::StrCat(". ", advice->text) : "");
+  return UnsupportedError(
+      "unsupported ONNX operators: ", absl::StrJoin(counts, ", ", format),
+      advice != std::end(kAdvice) ? absl::StrCat(". ", advice->text) : "");
 }
 
 absl::Status AddInputs(const wire::Graph& source, Graph& graph) {
@@ -97,17 +110,23 @@ absl::Status AddInputs(const wire::Graph& source, Graph& graph) {
   return absl::OkStatus();
 }
 
-absl::Status NameOutputs(const wire::Graph& source, Library& library, Graph& graph) {
+absl::Status NameOutputs(const wire::Graph& source, Library& library,
+                         Graph& graph) {
   for (int i = 0; i < source.output_size(); ++i) {
     const DataType type = graph.tensors[graph.outputs[i]].type;
     graph.output_names.push_back(source.output(i).name());
     const absl::StatusOr<Tensor> declared = ReadDeclaration(source.output(i));
-    const bool has_type = source.output(i).type().tensor_type().elem_type() != 0;
+    const bool has_type =
+        source.output(i).type().tensor_type().elem_type() != 0;
     if (!declared.ok() && has_type) {
-      return InContext("output " + Quoted(source.output(i).name()), declared.status());
+      return InContext("output " + Quoted(source.output(i).name()),
+                       declared.status());
     }
     if (library.composites().Find(graph.tensors[graph.outputs[i]]) != nullptr) {
-      return UnsupportedError("output ", Quoted(source.output(i).name()), " is a sequence or an optional, which only the inside of a model may have");
+      return UnsupportedError(
+          "output ", Quoted(source.output(i).name()),
+          ": a sequence or an optional is not supported as an output; only the "
+          "inside of a model may have one");
     }
     if (declared.ok() && declared->type != type) {
       return InvalidError("output ", Quoted(declared->name), " is declared ",
@@ -160,19 +179,26 @@ Metadata ReadMetadata(const wire::Model& model) {
   }
   for (const wire::ValueInfo* input : DefaultedInputs(model)) {
     const absl::StatusOr<Tensor> declared = ReadDeclaration(*input);
-    if (declared.ok()) metadata.initializers.push_back({input->name(), declared->type, DeclaredAxes(*input)});
+    if (declared.ok())
+      metadata.initializers.push_back(
+          {input->name(), declared->type, DeclaredAxes(*input)});
   }
   return metadata;
 }
 
 // Leaves those inputs without their values.
-absl::Status DropInitializers(const std::vector<std::string>& names, wire::Model& model) {
+absl::Status DropInitializers(const std::vector<std::string>& names,
+                              wire::Model& model) {
   const std::vector<const wire::ValueInfo*> inputs = DefaultedInputs(model);
   for (const std::string& name : names) {
-    if (std::ranges::none_of(inputs, [&](const wire::ValueInfo* input) { return input->name() == name; })) {
-      return InvalidError("cannot feed ", Quoted(name), ": it is no initializer that is also an input");
+    if (std::ranges::none_of(inputs, [&](const wire::ValueInfo* input) {
+          return input->name() == name;
+        })) {
+      return InvalidError("cannot feed ", Quoted(name),
+                          ": it is no initializer that is also an input");
     }
-    // Its data goes by its address, so it stays where it is, and nothing reads it.
+    // Its data goes by its address, so it stays where it is, and nothing reads
+    // it.
     for (wire::Tensor& tensor : *model.mutable_graph()->mutable_initializer()) {
       if (tensor.name() == name) tensor.mutable_name()->clear();
     }
@@ -182,7 +208,8 @@ absl::Status DropInitializers(const std::vector<std::string>& names, wire::Model
 
 }  // namespace
 
-absl::StatusOr<Graph> Translate(const File& file, const ImportOptions& options) {
+absl::StatusOr<Graph> Translate(const File& file,
+                                const ImportOptions& options) {
   const ArenaMessage<wire::Model> message;
   wire::Model& model = *message;
   NNRT_ASSIGN_OR_RETURN(UnreadData unread, Parse(file, model));
@@ -214,9 +241,12 @@ absl::StatusOr<Outline> ReadOutline(const File& file) {
   const auto read = [](const wire::ValueInfo& value) {
     return ReadDeclaration(value).value_or(Tensor{.name = value.name()});
   };
-  Outline outline = {.operators = CountOperators(model.graph(), Library(model, {}, ""))};
-  for (const wire::ValueInfo* input : FedInputs(model.graph())) outline.inputs.push_back(read(*input));
-  for (const wire::ValueInfo& output : model.graph().output()) outline.outputs.push_back(read(output));
+  Outline outline = {.operators =
+                         CountOperators(model.graph(), Library(model, {}, ""))};
+  for (const wire::ValueInfo* input : FedInputs(model.graph()))
+    outline.inputs.push_back(read(*input));
+  for (const wire::ValueInfo& output : model.graph().output())
+    outline.outputs.push_back(read(output));
   return outline;
 }
 

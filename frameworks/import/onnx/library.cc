@@ -57,8 +57,10 @@ absl::StatusOr<Tensor> Library::ReadTensor(wire::Tensor& source) {
   if (const auto it = tensors_.find(&source); it != tensors_.end()) {
     return it->second;
   }
-  NNRT_ASSIGN_OR_RETURN(const std::optional<Packed> packed, ReadAsBytes(source));
-  NNRT_ASSIGN_OR_RETURN(Tensor tensor, TakeTensor(source, unread_, external_files_));
+  NNRT_ASSIGN_OR_RETURN(const std::optional<Packed> packed,
+                        ReadAsBytes(source));
+  NNRT_ASSIGN_OR_RETURN(Tensor tensor,
+                        TakeTensor(source, unread_, external_files_));
   if (packed) packed_.insert({{tensor.data.data(), tensor.name}, *packed});
   return tensors_[&source] = std::move(tensor);
 }

@@ -39,7 +39,8 @@ TensorIds Subgraph::AddGraph(wire::Graph& source, const TensorIds& inputs) {
 
 absl::Status Subgraph::Finish(const TensorIds& outputs) {
   NNRT_RETURN_IF_ERROR(error_);
-  const TensorIds tensors = outer_.library().composites().Spread(writer_, outputs, spreadings_);
+  const TensorIds tensors =
+      outer_.library().composites().Spread(writer_, outputs, spreadings_);
   graph_.outputs.assign(tensors.begin(), tensors.end());
   return writer_.Finish();
 }
@@ -75,11 +76,13 @@ TensorIds Subgraph::AddIf(TensorId condition, Subgraph& then,
   Node node = {.op = IfBuilder::Make(), .inputs = {condition}};
   const std::vector<DataType> types = Attach({&then, &otherwise}, node);
   std::vector<Spreading> spreadings = then.spreadings_;
-  for (size_t i = 0; i < std::min(spreadings.size(), otherwise.spreadings_.size()); ++i) {
+  for (size_t i = 0;
+       i < std::min(spreadings.size(), otherwise.spreadings_.size()); ++i) {
     if (!spreadings[i].rank) spreadings[i].rank = otherwise.spreadings_[i].rank;
   }
   GraphWriter& graph = then.outer_.writer();
-  return then.outer_.library().composites().Collect(graph, graph.Add(std::move(node), types), spreadings);
+  return then.outer_.library().composites().Collect(
+      graph, graph.Add(std::move(node), types), spreadings);
 }
 
 }  // namespace nnrt::onnx

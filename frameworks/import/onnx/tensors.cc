@@ -17,7 +17,8 @@ static_assert(std::endian::native == std::endian::little,
 
 constexpr int kString = 8;
 constexpr char kStringAdvice[] =
-    ": this model works on text itself; tokenise outside the graph, and export it with numbers as inputs and outputs";
+    ": this model works on text itself; tokenise outside the graph, and export "
+    "it with numbers as inputs and outputs";
 
 struct TypeCode {
   const char* name;
@@ -217,7 +218,8 @@ absl::StatusOr<Tensor> ReadDeclaration(const wire::ValueInfo& source) {
   if (!source.type().has_tensor_type()) {
     return UnsupportedError("a value that is not a tensor is not supported");
   }
-  NNRT_ASSIGN_OR_RETURN(Tensor tensor, ReadTensorType(source.type().tensor_type()));
+  NNRT_ASSIGN_OR_RETURN(Tensor tensor,
+                        ReadTensorType(source.type().tensor_type()));
   tensor.name = source.name();
   return tensor;
 }

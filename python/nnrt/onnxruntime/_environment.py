@@ -26,9 +26,20 @@ def get_build_info() -> str:
 def _no_effect(*_: object, **__: object) -> None: ...
 
 
+class OrtArenaCfg:
+    """nnrt has no arena to set up."""
+
+    def __init__(self, *_: object) -> None: ...
+
+
+class OrtMemoryInfo(OrtArenaCfg): ...
+
+
 get_all_providers = get_available_providers
+create_and_register_allocator = _no_effect
 disable_telemetry_events = _no_effect
 enable_telemetry_events = _no_effect
 preload_dlls = _no_effect
 set_default_logger_severity = _no_effect
 set_default_logger_verbosity = _no_effect
+set_global_thread_pool_sizes = _no_effect

@@ -5,7 +5,20 @@ from contextlib import contextmanager
 
 from nnrt._errors import Error, InvalidError, UnsupportedError
 
-__all__ = ['EPFail', 'EngineError', 'Fail', 'InvalidArgument', 'InvalidGraph', 'InvalidProtobuf', 'ModelLoaded', 'NoModel', 'NoSuchFile', 'NotFound', 'NotImplemented', 'RuntimeException']
+__all__ = [
+    "EPFail",
+    "EngineError",
+    "Fail",
+    "InvalidArgument",
+    "InvalidGraph",
+    "InvalidProtobuf",
+    "ModelLoaded",
+    "NoModel",
+    "NoSuchFile",
+    "NotFound",
+    "NotImplemented",
+    "RuntimeException",
+]
 
 
 class Fail(Error): ...

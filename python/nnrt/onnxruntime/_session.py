@@ -29,7 +29,9 @@ def set_seed(seed: int) -> None:
 def _check(providers: Providers) -> None:
     names = [entry if isinstance(entry, str) else entry[0] for entry in providers or ()]
     if absent := [name for name in names if name != CPU_PROVIDER]:
-        warnings.warn(f"the providers {absent} are not available; nnrt runs the model", stacklevel=3)
+        warnings.warn(
+            f"the providers {absent} are not available; nnrt runs the model", stacklevel=3
+        )
 
 
 class InferenceSession:
@@ -46,7 +48,9 @@ class InferenceSession:
             raise TypeError(f"expected nnrt.onnxruntime.SessionOptions, found {options!r}")
         _check(providers)
         # Libraries read these names.
-        self._model_path = os.fspath(path_or_bytes) if isinstance(path_or_bytes, str | os.PathLike) else None
+        self._model_path = (
+            os.fspath(path_or_bytes) if isinstance(path_or_bytes, str | os.PathLike) else None
+        )
         self._model_bytes = path_or_bytes if isinstance(path_or_bytes, bytes) else None
         self._sess_options = options
         self._providers = [CPU_PROVIDER]
@@ -56,6 +60,7 @@ class InferenceSession:
             self._sess = _open(path_or_bytes, options)
         self._inputs_meta = self._sess.get_inputs()
         self._outputs_meta = self._sess.get_outputs()
+        self._model_meta = self._sess.get_modelmeta()
         if self._profile is not None:
             self._sess._native.start_profile()
         if options.optimized_model_filepath:
@@ -104,7 +109,9 @@ class InferenceSession:
     def io_binding(self) -> IOBinding:
         return IOBinding(self)
 
-    def run_with_iobinding(self, iobinding: IOBinding, run_options: RunOptions | None = None) -> None:
+    def run_with_iobinding(
+        self, iobinding: IOBinding, run_options: RunOptions | None = None
+    ) -> None:
         if not iobinding._targets:
             raise _errors.InvalidArgument("at least one output must be bound")
         iobinding._deliver(self.run(list(iobinding._targets), iobinding._inputs, run_options))
@@ -127,7 +134,7 @@ class InferenceSession:
         return self._sess.get_overridable_initializers()
 
     def get_modelmeta(self) -> ModelMetadata:
-        return self._sess.get_modelmeta()
+        return self._model_meta
 
     def get_session_options(self) -> SessionOptions:
         return self._sess_options
@@ -153,7 +160,9 @@ def _open(model: StrPath | bytes, options: SessionOptions) -> Session:
     threads = max(options.intra_op_num_threads, 0) or None
     session = Session(model, threads=threads, configs=_configs)
     pins = {
-        value.name: [options._extents.get(dim) if isinstance(dim, str) else dim for dim in value.shape]
+        value.name: [
+            options._extents.get(dim) if isinstance(dim, str) else dim for dim in value.shape
+        ]
         for value in session.get_inputs()
         if options._extents.keys() & value.shape
     }

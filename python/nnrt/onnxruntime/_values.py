@@ -15,7 +15,9 @@ from nnrt.onnxruntime import _errors
 # By TensorProto.DataType.
 _DTYPES = {
     code: np.dtype(letters)
-    for code, letters in enumerate("- f4 u1 i1 u2 i2 i4 i8 - ? f2 f8 u4 u8".split())
+    for code, letters in enumerate(
+        ["-", "f4", "u1", "i1", "u2", "i2", "i4", "i8", "-", "?", "f2", "f8", "u4", "u8"]
+    )
     if letters != "-"
 }
 

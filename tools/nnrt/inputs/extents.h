@@ -4,6 +4,7 @@
 
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -21,17 +22,21 @@ bool NameHas(const std::string& name, std::initializer_list<const char*> words);
 class Extents {
  public:
   // `metadata` may be null.
-  static absl::StatusOr<Extents> Guess(std::vector<Tensor> inputs, const Metadata* metadata, const RandomOptions& options);
-  static absl::StatusOr<Extents> Guess(const Graph& graph, const RandomOptions& options);
+  static absl::StatusOr<Extents> Guess(std::vector<Tensor> inputs,
+                                       const Metadata* metadata,
+                                       const RandomOptions& options);
+  static absl::StatusOr<Extents> Guess(const Graph& graph,
+                                       const RandomOptions& options);
 
   // With static shapes.
   std::vector<Tensor> Inputs() const;
 
-  // Changes one extent after another until `attempt` succeeds on the inputs, and
-  // otherwise fails with the first guess's error and what to do. `known` has
-  // extents that occur in the model.
-  absl::Status Settle(const std::set<int64_t>& known,
-                      absl::FunctionRef<absl::Status(const std::vector<Tensor>&)> attempt);
+  // Changes one extent after another until `attempt` succeeds on the inputs,
+  // and otherwise fails with the first guess's error and what to do. `known`
+  // has extents that occur in the model.
+  absl::Status Settle(
+      const std::set<int64_t>& known,
+      absl::FunctionRef<absl::Status(const std::vector<Tensor>&)> attempt);
 
  private:
   struct Symbol {
@@ -42,7 +47,9 @@ class Extents {
   };
 
   int64_t ExtentOf(const std::string& name) const;
-  std::vector<int64_t> Candidates(const std::set<int64_t>& known) const;
+  // A symbol's index and another extent for it, the smallest changes first.
+  std::vector<std::pair<size_t, int64_t>> Changes(
+      const std::set<int64_t>& known) const;
   absl::Status WithAdvice(const absl::Status& failure) const;
 
   std::vector<Tensor> inputs_;

@@ -183,10 +183,12 @@ absl::StatusOr<Tensor> ArrayInput(const InputFile& file,
   return converted;
 }
 
-absl::StatusOr<Tensor> SoundInput(const InputFile& file, const Tensor& input, std::optional<int> rate) {
+absl::StatusOr<Tensor> SoundInput(const InputFile& file, const Tensor& input,
+                                  std::optional<int> rate) {
   NNRT_ASSIGN_OR_RETURN(Sound sound, DecodeWav(AsText(file.bytes)));
   if (!rate) {
-    Note(Quoted(file.path), ": fed at its own ", sound.rate, " Hz; --rate converts it");
+    Note(Quoted(file.path), ": fed at its own ", sound.rate,
+         " Hz; --rate converts it");
   } else if (*rate != sound.rate) {
     Note(Quoted(file.path), ": resampled from ", sound.rate, " Hz to ", *rate);
     NNRT_ASSIGN_OR_RETURN(sound, Resample(std::move(sound), *rate));
@@ -197,23 +199,31 @@ absl::StatusOr<Tensor> SoundInput(const InputFile& file, const Tensor& input, st
   while (axis > 0 && input.shape[axis] == 1) --axis;
   shape[axis] = std::ssize(sound.samples);
   if (!IsFloat(input.type) || !Merge(shape, input.shape)) {
-    return InvalidError(shape[axis], " samples of sound cannot fill ", input.View().ToString());
+    return InvalidError(shape[axis], " samples of sound cannot fill ",
+                        input.View().ToString());
   }
   return MakeArray(input.type, shape, [&](const TensorView& view) {
-    ConvertElements(DataType::kFloat32, sound.samples.data(), view.type, view.data, view.size());
+    ConvertElements(DataType::kFloat32, sound.samples.data(), view.type,
+                    view.data, view.size());
   });
 }
 
-absl::StatusOr<std::vector<Tensor>> InputsThatSuit(const Session& session, const RandomOptions& options) {
+absl::StatusOr<std::vector<Tensor>> InputsThatSuit(
+    const Session& session, const RandomOptions& options) {
   const CompiledModel& model = *session.model;
-  NNRT_ASSIGN_OR_RETURN(Extents extents, Extents::Guess(model.inputs(), model.metadata(), options));
+  NNRT_ASSIGN_OR_RETURN(
+      Extents extents,
+      Extents::Guess(model.inputs(), model.metadata(), options));
   const auto attempt = [&](const std::vector<Tensor>& inputs) -> absl::Status {
-    NNRT_ASSIGN_OR_RETURN(const std::vector<Tensor> values, RandomInputs(inputs, options));
+    NNRT_ASSIGN_OR_RETURN(const std::vector<Tensor> values,
+                          RandomInputs(inputs, options));
     NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(session.model));
     std::vector<OutputBuffer> results(model.outputs().size());
     return runner.Run(ViewsOf(values), absl::MakeSpan(results));
   };
-  NNRT_RETURN_IF_ERROR(InContext("cannot run on random inputs", extents.Settle(session.known_extents, attempt)));
+  NNRT_RETURN_IF_ERROR(
+      InContext("cannot run on random inputs",
+                extents.Settle(session.known_extents, attempt)));
   return RandomInputs(extents.Inputs(), options);
 }
 
@@ -249,8 +259,10 @@ absl::StatusOr<Tensor> DecodeInput(const Session& session,
 
 }  // namespace
 
-std::optional<int> SampleRate(const Session& session, const InputOptions& options) {
-  return options.rate || session.is_built_in() ? options.rate : FindSampleRate(session.path);
+std::optional<int> SampleRate(const Session& session,
+                              const InputOptions& options) {
+  return options.rate || session.is_built_in() ? options.rate
+                                               : FindSampleRate(session.path);
 }
 
 std::string Feed::Title(const InputOptions& options) const {

@@ -34,7 +34,8 @@ absl::StatusOr<std::vector<Tensor>> ReadFeed(const Session& session,
                                              const InputOptions& options);
 
 // Of the sound that the model takes or gives, if anything tells it.
-std::optional<int> SampleRate(const Session& session, const InputOptions& options);
+std::optional<int> SampleRate(const Session& session,
+                              const InputOptions& options);
 
 std::vector<TensorView> ViewsOf(const std::vector<Tensor>& values);
 

@@ -45,7 +45,7 @@ absl::StatusOr<Layout> ChooseLayout(const Image& image, const Tensor& input) {
   if (!may_lead && !may_trail) {
     return unfit(
         "expected 1, 3 or 4 channels before or after the height and width"
-"; --shape can say which");
+        "; --shape can say which");
   }
   const bool trails =
       may_trail && (!may_lead || input.format == OH_NN_FORMAT_NHWC);

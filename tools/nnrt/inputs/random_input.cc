@@ -23,8 +23,12 @@ Range RangeFor(const Tensor& input, const std::vector<Tensor>& all) {
   const std::string& name = input.name;
   const bool is_few = input.shape.rank() <= 1;
   if (NameHas(name, {"mask", "use_cache"})) return {1, 1};
-  if (is_few && (name == "sr" || NameHas(name, {"sample_rate", "sampling_rate"}))) return {kSpeechRate, kSpeechRate};
-  if (IsFloat(input.type)) return is_few && NameHas(name, {"speed", "scales"}) ? Range{1, 1} : Range{-1, 1};
+  if (is_few &&
+      (name == "sr" || NameHas(name, {"sample_rate", "sampling_rate"})))
+    return {kSpeechRate, kSpeechRate};
+  if (IsFloat(input.type))
+    return is_few && NameHas(name, {"speed", "scales"}) ? Range{1, 1}
+                                                        : Range{-1, 1};
   if (input.type == DataType::kUint8) return {0, 256};
   if (input.type == DataType::kInt8) return {-128, 128};
   if (is_few && NameHas(name, {"length", "lens"}) && all[0].shape.rank() > 1) {
@@ -37,8 +41,9 @@ Range RangeFor(const Tensor& input, const std::vector<Tensor>& all) {
 
 void FillRandomly(const Tensor& input, Range range, std::mt19937& generator,
                   const TensorView& view) {
-  const bool counts_up = IsInteger(input.type) && NameHas(input.name, {"position"}) &&
-                         !NameHas(input.name, {"mask"}) && view.shape.rank() > 0;
+  const bool counts_up =
+      IsInteger(input.type) && NameHas(input.name, {"position"}) &&
+      !NameHas(input.name, {"mask"}) && view.shape.rank() > 0;
   for (int64_t i = 0, count = view.size(); i < count; ++i) {
     const double unit = DrawUnit(generator);
     const double value = counts_up

@@ -14,13 +14,15 @@ namespace nnrt::cli {
 namespace {
 
 absl::StatusOr<Buffer> Drain(std::istream& pipe, const std::string& path) {
-  // The most that an ONNX file can hold. An endless pipe must not take all memory.
+  // The most that an ONNX file can hold. An endless pipe must not take all
+  // memory.
   constexpr size_t kMost = size_t{1} << 31;
   std::string bytes;
   std::string piece(File::kPiece, '\0');
   while (pipe.read(piece.data(), std::ssize(piece)).gcount() > 0) {
     if (bytes.size() >= kMost) {
-      return InvalidError(Quoted(path), " gives more than 2 GiB; save it as a file");
+      return InvalidError(Quoted(path),
+                          " gives more than 2 GiB; save it as a file");
     }
     bytes.append(piece, 0, pipe.gcount());
   }
@@ -34,7 +36,8 @@ absl::StatusOr<File> OpenInput(const std::string& path) {
   static auto& drained = *new std::map<std::string, absl::StatusOr<Buffer>>;
   std::error_code ignored;
   if (!drained.contains(path)) {
-    if (path != "-" && !std::filesystem::is_fifo(path, ignored)) return File::Open(path);
+    if (path != "-" && !std::filesystem::is_fifo(path, ignored))
+      return File::Open(path);
     std::ifstream named;
     if (path != "-") named.open(path, std::ios::binary);
     drained.emplace(path, Drain(path == "-" ? std::cin : named, path));

@@ -24,11 +24,14 @@ class MemoryFile {
   uint64_t position() const { return position_; }
 
   uint64_t Seek(int64_t offset, int origin) {
-    const uint64_t base = origin == SEEK_CUR ? position_ : origin == SEEK_END ? size() : 0;
+    const uint64_t base = origin == SEEK_CUR   ? position_
+                          : origin == SEEK_END ? size()
+                                               : 0;
     return position_ = base + offset;
   }
   size_t Read(void* to, size_t count) {
-    count = absl::ClippedSubstr(bytes_, position_).copy(static_cast<char*>(to), count);
+    count = absl::ClippedSubstr(bytes_, position_)
+                .copy(static_cast<char*>(to), count);
     position_ += count;
     return count;
   }

@@ -11,10 +11,11 @@
 namespace nnrt::cli {
 
 // The "id2label" of a config.json, which is UTF-8.
-absl::StatusOr<std::vector<std::string>> LabelsOfConfig(const std::string& text);
+absl::StatusOr<std::vector<std::string>> LabelsOfConfig(
+    const std::string& text);
 
-// From Piper's MODEL.json, or else from a preprocessor_config.json or config.json
-// in the model's folder or, if that is named onnx, the one above.
+// From Piper's MODEL.json, or else from a preprocessor_config.json or
+// config.json in the model's folder or, if that is named onnx, the one above.
 std::optional<int> FindSampleRate(const std::string& model_path);
 
 }  // namespace nnrt::cli

@@ -216,8 +216,11 @@ std::vector<Buffer> EncodeNpy(const TensorView& array) {
   text.back() = '\n';
   const auto length = static_cast<uint16_t>(text.size());
   const auto header = std::make_shared<std::string>(absl::StrCat(
-      kVersion1, absl::string_view(reinterpret_cast<const char*>(&length), sizeof length), text));
-  return {Buffer(header, header->data(), header->size()), Buffer(nullptr, array.data, array.bytes())};
+      kVersion1,
+      absl::string_view(reinterpret_cast<const char*>(&length), sizeof length),
+      text));
+  return {Buffer(header, header->data(), header->size()),
+          Buffer(nullptr, array.data, array.bytes())};
 }
 
 absl::Status WriteNpy(const TensorView& array, const std::string& path) {

@@ -25,23 +25,30 @@ absl::Status DamagedError() {
 }
 
 zlib_filefunc64_def FunctionsOf(MemoryFile& file) {
-  return {
-      .zopen64_file = [](void* self, const void* /*path*/, int /*mode*/) { return self; },
-      .zread_file = [](void* self, void* /*stream*/, void* to, uLong size) -> uLong {
-        return MemoryFile::Of(self).Read(to, size);
-      },
-      .zwrite_file = [](void* self, void* /*stream*/, const void* from, uLong size) -> uLong {
-        return MemoryFile::Of(self).Write(from, size);
-      },
-      .ztell64_file = [](void* self, void* /*stream*/) -> ZPOS64_T { return MemoryFile::Of(self).position(); },
-      .zseek64_file = [](void* self, void* /*stream*/, ZPOS64_T offset, int origin) -> int64_t {
-        static_assert(ZLIB_FILEFUNC_SEEK_CUR == SEEK_CUR && ZLIB_FILEFUNC_SEEK_END == SEEK_END);
-        MemoryFile& opened = MemoryFile::Of(self);
-        return opened.Seek(static_cast<int64_t>(offset), origin) <= opened.size() ? 0 : -1;
-      },
-      .zclose_file = [](void* /*self*/, void* /*stream*/) { return 0; },
-      .zerror_file = [](void* /*self*/, void* /*stream*/) { return 0; },
-      .opaque = &file};
+  return {.zopen64_file = [](void* self, const void* /*path*/,
+                             int /*mode*/) { return self; },
+          .zread_file = [](void* self, void* /*stream*/, void* to, uLong size)
+              -> uLong { return MemoryFile::Of(self).Read(to, size); },
+          .zwrite_file = [](void* self, void* /*stream*/, const void* from,
+                            uLong size) -> uLong {
+            return MemoryFile::Of(self).Write(from, size);
+          },
+          .ztell64_file = [](void* self, void* /*stream*/) -> ZPOS64_T {
+            return MemoryFile::Of(self).position();
+          },
+          .zseek64_file = [](void* self, void* /*stream*/, ZPOS64_T offset,
+                             int origin) -> int64_t {
+            static_assert(ZLIB_FILEFUNC_SEEK_CUR == SEEK_CUR &&
+                          ZLIB_FILEFUNC_SEEK_END == SEEK_END);
+            MemoryFile& opened = MemoryFile::Of(self);
+            return opened.Seek(static_cast<int64_t>(offset), origin) <=
+                           opened.size()
+                       ? 0
+                       : -1;
+          },
+          .zclose_file = [](void* /*self*/, void* /*stream*/) { return 0; },
+          .zerror_file = [](void* /*self*/, void* /*stream*/) { return 0; },
+          .opaque = &file};
 }
 
 // Calls visit(archive, name, info) with each array current, until it is true.
@@ -146,15 +153,21 @@ absl::StatusOr<std::string> EncodeNpz(const NamedArrays& arrays) {
   for (const auto& [name, array] : arrays) {
     const std::string path = absl::StrCat(name, kExtension);
     const int is_large = array.bytes() >= uint64_t{1} << 31 ? 1 : 0;
-    ok = ok && zipOpenNewFileInZip4_64(archive, path.c_str(), nullptr, nullptr, 0, nullptr, 0, nullptr,
-        /*method=*/0, /*level=*/0, /*raw=*/0, 0, 0, 0, nullptr, 0, 0, kUtf8Names, is_large) == ZIP_OK;
+    ok = ok &&
+         zipOpenNewFileInZip4_64(archive, path.c_str(), nullptr, nullptr, 0,
+                                 nullptr, 0, nullptr,
+                                 /*method=*/0, /*level=*/0, /*raw=*/0, 0, 0, 0,
+                                 nullptr, 0, 0, kUtf8Names, is_large) == ZIP_OK;
     for (const Buffer& piece : EncodeNpy(array)) {
       for (size_t at = 0; ok && at < piece.size(); at += File::kPiece) {
-        ok = zipWriteInFileInZip(archive, piece.data() + at, std::min(File::kPiece, piece.size() - at)) == ZIP_OK;
+        ok = zipWriteInFileInZip(archive, piece.data() + at,
+                                 std::min(File::kPiece, piece.size() - at)) ==
+             ZIP_OK;
       }
     }
   }
-  if (zipClose(archive, nullptr) != ZIP_OK || !ok) return InvalidError("cannot make the .npz file");
+  if (zipClose(archive, nullptr) != ZIP_OK || !ok)
+    return InvalidError("cannot make the .npz file");
   return file.TakeWritten();
 }
 

@@ -23,11 +23,8 @@ HWY_INLINE Vector Apply(Vector x, float alpha, float beta) {
       return hn::Mul(x, hard_sigmoid());
     case UnaryOp::kErf:
       return Erf(x);
-    case UnaryOp::kGelu: {
-      const Vector erf =
-          Erf(hn::Mul(x, Splat(1 / std::numbers::sqrt2_v<float>)));
-      return hn::Mul(x, hn::MulAdd(erf, Splat(0.5F), Splat(0.5F)));
-    }
+    case UnaryOp::kGelu:
+      return hn::Mul(x, NormalCdf(x));
     case UnaryOp::kGeluTanh: {
       // (1 + tanh(u)) / 2 is sigmoid(2u).
       constexpr auto kSlope = static_cast<float>(2 * std::numbers::sqrt2 *

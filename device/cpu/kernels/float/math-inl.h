@@ -68,6 +68,17 @@ HWY_INLINE Vector Erf(Vector x) {
                              0.11381942F, 0.50142163F, 1});
 }
 
+// From the logarithm of the tail, which 1 + erf would round away.
+HWY_INLINE Vector NormalCdf(Vector x) {
+  constexpr float kLogOfTail[] = {
+      -2.07792993e-07F, 3.89057595e-06F, -6.91017203e-06F,
+      -0.000410635374F, 0.00532166893F,  -0.0366777144F,
+      -0.318210512F,    -0.797893882F,   -0.693147182F};
+  const Vector tail =
+      Exp(Polynomial(AtMost(hn::Abs(x), Splat(13.5F)), kLogOfTail));
+  return hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail));
+}
+
 HWY_INLINE Vector Tanh(Vector x) {
   return SaturatingRational(
       x, 9, {1.33546365e-08F, 2.06090608e-05F, 0.0034955868F, 0.133810237F, 1},

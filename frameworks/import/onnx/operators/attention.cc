@@ -7,8 +7,8 @@
 #include "frameworks/import/onnx/converter.h"
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
-#include "ops/elementwise/unary.h"
 #include "ops/elementwise/compare.h"
+#include "ops/elementwise/unary.h"
 #include "ops/nn/sequence.h"
 
 namespace nnrt::onnx {
@@ -129,8 +129,10 @@ TensorIds Attention(NodeReader& node) {
     extents.push_back(key.Extent(2));
     for (int axis = 0; axis < 4; ++axis) {
       const Term extent = scoring.bias->Extent(axis);
-      node.graph().Require(IsEqual(extent, extents[axis]).With<LogicalOrBuilder>(IsEqual(extent, extent.Int(1))),
-                           "the mask does not broadcast to the result");
+      node.graph().Require(
+          IsEqual(extent, extents[axis])
+              .With<LogicalOrBuilder>(IsEqual(extent, extent.Int(1))),
+          "the mask does not broadcast to the result");
     }
   }
   const int64_t shown = node.Int("qk_matmul_output_mode", 0);
@@ -138,8 +140,9 @@ TensorIds Attention(NodeReader& node) {
     return {node.Invalid("'qk_matmul_output_mode' cannot be ", shown)};
   }
   const Term result = y.Cast(input.type());
-  return {node.Rank(0) == 3 ? result.Transpose({0, 2, 1, 3}).Merge(2, 4) : result,
-          key, value, stages[shown].Cast(input.type())};
+  return {
+      node.Rank(0) == 3 ? result.Transpose({0, 2, 1, 3}).Merge(2, 4) : result,
+      key, value, stages[shown].Cast(input.type())};
 }
 
 TensorId RotaryEmbedding(NodeReader& node) {
@@ -152,7 +155,9 @@ TensorId RotaryEmbedding(NodeReader& node) {
                           : node.Operand(index, 3);
     return rows.Unsqueeze(packed ? 2 : 1);
   };
-  const Term y = Rotate(node, x, table(1), table(2), node.Int("rotary_embedding_dim", 0), node.Flag("interleaved"));
+  const Term y =
+      Rotate(node, x, table(1), table(2), node.Int("rotary_embedding_dim", 0),
+             node.Flag("interleaved"));
   return packed ? y.Merge(2, 4) : y;
 }
 

@@ -259,7 +259,9 @@ TensorIds CausalConvWithState(NodeReader& node) {
           : x.Pad(2, kept, x.Int(0));
   // No window fits before an input without positions.
   const bool may_be_empty = x.dim(2) < 1;
-  const Term missing = may_be_empty ? IsEqual(x.Extent(2), x.Int(0)).Cast(DataType::kInt64) : x.Int(0);
+  const Term missing =
+      may_be_empty ? IsEqual(x.Extent(2), x.Int(0)).Cast(DataType::kInt64)
+                   : x.Int(0);
   ConvAttrs attrs = {.pad_mode = PadMode::kValid};
   attrs.dilations = {dilation, dilation};
   Term y =

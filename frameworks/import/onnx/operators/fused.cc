@@ -23,13 +23,15 @@ TensorId BiasGelu(NodeReader& node) {
 }
 
 TensorId GemmFastGelu(NodeReader& node) {
-  return Plus(node, node.As("MatMul", {node.In(0), node.In(1)}), 2).Apply<GeluBuilder>({true});
+  return Plus(node, node.As("MatMul", {node.In(0), node.In(1)}), 2)
+      .Apply<GeluBuilder>({true});
 }
 
 TensorId QuickGelu(NodeReader& node) {
   const Term x = node.Operand(0);
   const double alpha = node.Float("alpha", 1.702F);
-  return alpha == 1 ? x.Apply<SwishBuilder>() : x * (x * alpha).Apply<SigmoidBuilder>();
+  return alpha == 1 ? x.Apply<SwishBuilder>()
+                    : x * (x * alpha).Apply<SigmoidBuilder>();
 }
 
 TensorId BiasAdd(NodeReader& node) {
@@ -45,51 +47,81 @@ TensorId BiasSplitGelu(NodeReader& node) {
 Term LayerNorm(NodeReader& node, const Term& x, int gamma) {
   const Term scale = node.Operand(gamma, 1).Cast(x.type());
   const Term beta = Plus(node, scale.Filled(scale.Extents(), 0), gamma + 1);
-  return x.Apply<LayerNormBuilder>({scale, beta}, {-1, node.Float("epsilon", 1e-12F), -1});
+  return x.Apply<LayerNormBuilder>({scale, beta},
+                                   {-1, node.Float("epsilon", 1e-12F), -1});
 }
 
 template <bool kSimplified>
 TensorIds SkipLayerNormalization(NodeReader& node) {
   const Term input = node.Operand(0);
-  const Term sum = Plus(node, Plus(node, input.Widened(), kSimplified ? 3 : 4), 1);
-  const Term y = kSimplified
-      ? sum.Apply<RmsNormBuilder>({node.Operand(2, 1).Cast(sum.type())}, {node.Float("epsilon", 1e-12F)})
-      : LayerNorm(node, sum, 2);
+  const Term sum =
+      Plus(node, Plus(node, input.Widened(), kSimplified ? 3 : 4), 1);
+  const Term y = kSimplified ? sum.Apply<RmsNormBuilder>(
+                                   {node.Operand(2, 1).Cast(sum.type())},
+                                   {node.Float("epsilon", 1e-12F)})
+                             : LayerNorm(node, sum, 2);
   return {y.Cast(input.type()), kNoTensor, kNoTensor, sum.Cast(input.type())};
 }
 
 TensorIds EmbedLayerNormalization(NodeReader& node) {
-  enum : uint8_t { kIds, kSegmentIds, kWords, kPlaces, kSegments, kGamma, kMask = 7, kPositions };
+  enum : uint8_t {
+    kIds,
+    kSegmentIds,
+    kWords,
+    kPlaces,
+    kSegments,
+    kGamma,
+    kMask = 7,
+    kPositions
+  };
   node.Ignore("mask_index_type");
   const Term ids = node.Operand(kIds, 2);
   const auto rows = [&](int table, const Term& indices) {
     return node.Operand(table, 2).Take(0, indices).Widened();
   };
-  Term sum = rows(kWords, ids) + rows(kPlaces, node.Has(kPositions) ? node.Operand(kPositions, 2) : ids.Extent(1).Iota());
-  if (node.Has(kSegmentIds)) sum = sum + rows(kSegments, node.Operand(kSegmentIds, 2));
+  Term sum = rows(kWords, ids) + rows(kPlaces, node.Has(kPositions)
+                                                   ? node.Operand(kPositions, 2)
+                                                   : ids.Extent(1).Iota());
+  if (node.Has(kSegmentIds))
+    sum = sum + rows(kSegments, node.Operand(kSegmentIds, 2));
   const DataType type = node.Operand(kWords).type();
-  const Term lengths = node.Has(kMask) ? IsEqual(node.Operand(kMask, 2), ids.Like(1)).Cast(ids.type()).Sum({1})
-                                       : ids.Filled({ids.Extent(0)}, 0);
+  const Term lengths = node.Has(kMask)
+                           ? IsEqual(node.Operand(kMask, 2), ids.Like(1))
+                                 .Cast(ids.type())
+                                 .Sum({1})
+                           : ids.Filled({ids.Extent(0)}, 0);
   return {LayerNorm(node, sum, kGamma).Cast(type), lengths, sum.Cast(type)};
 }
 
 Term GroupNormOf(NodeReader& node, const Term& input) {
   const bool is_last = node.Flag("channels_last", true);
-  const Term x = (is_last ? input.Transpose(ChannelsFirst(4)) : input).Widened();
+  const Term x =
+      (is_last ? input.Transpose(ChannelsFirst(4)) : input).Widened();
   const Term groups = x.Split(1, x.Int(ReadCount(node, "groups"))).Merge(2, 5);
   const Terms size = {groups.Extent(2)};
-  const auto per_channel = [&](int list) { return node.Operand(list, 1).Cast(x.type()).Along(0, 3); };
-  Term y = groups.Apply<LayerNormBuilder>({x.Filled(size, 1), x.Filled(size, 0)}, {2, node.Float("epsilon", 1e-5F), 2})
-               .Reshape(x.Extents()) * per_channel(1) + per_channel(2);
+  const auto per_channel = [&](int list) {
+    return node.Operand(list, 1).Cast(x.type()).Along(0, 3);
+  };
+  Term y =
+      groups.Apply<LayerNormBuilder>({x.Filled(size, 1), x.Filled(size, 0)},
+                                     {2, node.Float("epsilon", 1e-5F), 2})
+              .Reshape(x.Extents()) *
+          per_channel(1) +
+      per_channel(2);
   if (node.Flag("activation")) y = y.Apply<SwishBuilder>();
   return (is_last ? y.Transpose(ChannelsLast(4)) : y).Cast(input.type());
 }
 
-TensorId GroupNorm(NodeReader& node) { return GroupNormOf(node, node.Operand(0, 4)); }
+TensorId GroupNorm(NodeReader& node) {
+  return GroupNormOf(node, node.Operand(0, 4));
+}
 
 TensorIds SkipGroupNorm(NodeReader& node) {
-  if (!node.Flag("channels_last", true)) return {node.Unsupported("channels first")};
-  const Term skip = node.Rank(3) == 2 ? node.Operand(3).Unsqueeze(1).Unsqueeze(1) : node.Operand(3, 4);
+  if (!node.Flag("channels_last", true))
+    return {node.Unsupported("channels first")};
+  const Term skip = node.Rank(3) == 2
+                        ? node.Operand(3).Unsqueeze(1).Unsqueeze(1)
+                        : node.Operand(3, 4);
   const Term sum = Plus(node, node.Operand(0, 4) + skip, 4);
   return {GroupNormOf(node, sum), sum};
 }
@@ -98,23 +130,34 @@ TensorIds SkipGroupNorm(NodeReader& node) {
 TensorId Activate(NodeReader& node, const Term& x) {
   const std::string name = node.String("activation", "Identity");
   const std::vector<float> listed = node.Floats("activation_params");
-  if (name == "LeakyRelu" && listed.size() == 1) return x.Apply<LeakyReluBuilder>({listed[0]});
-  if (name == "Clip" && listed.size() == 2) return x.Apply<ClipBuilder>({listed[0], listed[1]});
+  if (name == "LeakyRelu" && listed.size() == 1)
+    return x.Apply<LeakyReluBuilder>({listed[0]});
+  if (name == "Clip" && listed.size() == 2)
+    return x.Apply<ClipBuilder>({listed[0], listed[1]});
   if (name == "HardSigmoid" && listed.size() == 2) {
-    return (x * double{listed[0]} + double{listed[1]}).Apply<ClipBuilder>({0, 1});
+    return (x * double{listed[0]} + double{listed[1]})
+        .Apply<ClipBuilder>({0, 1});
   }
-  for (const char* known : {"Elu", "HardSigmoid", "HardSwish", "Identity", "LeakyRelu", "Relu", "Selu", "Sigmoid", "Softplus", "Softsign", "Tanh", "ThresholdedRelu"}) {
-    if (name == known && (listed.empty() || name == "HardSwish")) return node.ConvertAs(name, {x}, "activation_")[0];
+  for (const char* known :
+       {"Elu", "HardSigmoid", "HardSwish", "Identity", "LeakyRelu", "Relu",
+        "Selu", "Sigmoid", "Softplus", "Softsign", "Tanh", "ThresholdedRelu"}) {
+    if (name == known && (listed.empty() || name == "HardSwish"))
+      return node.ConvertAs(name, {x}, "activation_")[0];
   }
-  return node.Unsupported("the activation ", Quoted(name), " with ", listed.size(), " parameters");
+  return node.Unsupported("the activation ", Quoted(name), " with ",
+                          listed.size(), " parameters");
 }
 
 TensorId FusedConv(NodeReader& node) {
-  return Activate(node, Plus(node, node.As("Conv", {node.In(0), node.In(1), node.Optional(2)}), 3));
+  return Activate(
+      node,
+      Plus(node, node.As("Conv", {node.In(0), node.In(1), node.Optional(2)}),
+           3));
 }
 
 TensorId FusedGemm(NodeReader& node) {
-  return Activate(node, node.As("Gemm", {node.In(0), node.In(1), node.Optional(2)}));
+  return Activate(node,
+                  node.As("Gemm", {node.In(0), node.In(1), node.Optional(2)}));
 }
 
 Term ChannelsFirstIn(NodeReader& node, int input) {
@@ -122,11 +165,15 @@ Term ChannelsFirstIn(NodeReader& node, int input) {
 }
 
 TensorId NhwcConv(NodeReader& node) {
-  return node.As("Conv", {ChannelsFirstIn(node, 0), ChannelsFirstIn(node, 1), node.Optional(2)}).Transpose(ChannelsLast(node.Rank(0)));
+  return node
+      .As("Conv", {ChannelsFirstIn(node, 0), ChannelsFirstIn(node, 1),
+                   node.Optional(2)})
+      .Transpose(ChannelsLast(node.Rank(0)));
 }
 
 TensorId NhwcMaxPool(NodeReader& node) {
-  return node.As("MaxPool", {ChannelsFirstIn(node, 0)}).Transpose(ChannelsLast(node.Rank(0)));
+  return node.As("MaxPool", {ChannelsFirstIn(node, 0)})
+      .Transpose(ChannelsLast(node.Rank(0)));
 }
 
 constexpr Converter kConverters[] = {
@@ -145,7 +192,8 @@ constexpr Converter kConverters[] = {
     {"com.microsoft.EmbedLayerNormalization", EmbedLayerNormalization},
     {"com.microsoft.SkipGroupNorm", SkipGroupNorm},
     {"com.microsoft.SkipLayerNormalization", SkipLayerNormalization<false>},
-    {"com.microsoft.SkipSimplifiedLayerNormalization", SkipLayerNormalization<true>},
+    {"com.microsoft.SkipSimplifiedLayerNormalization",
+     SkipLayerNormalization<true>},
 };
 
 }  // namespace

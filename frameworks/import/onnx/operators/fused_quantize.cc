@@ -1,8 +1,8 @@
 // The layers on quantised weights that ONNX Runtime's tools write.
 #include <utility>
 
-#include "frameworks/import/onnx/converter.h"
 #include "frameworks/import/onnx/attention.h"
+#include "frameworks/import/onnx/converter.h"
 
 namespace nnrt::onnx {
 
@@ -12,25 +12,35 @@ constexpr DataType kReal = DataType::kFloat32;
 
 // The pattern that the quantiser wrote before these nodes were fused, which
 // runs as one kernel.
-TensorId ScaledProduct(NodeReader& node, TensorIds operands, TensorId a_scale, TensorId b_scale, TensorId bias) {
+TensorId ScaledProduct(NodeReader& node, TensorIds operands, TensorId a_scale,
+                       TensorId b_scale, TensorId bias) {
   GraphWriter& graph = node.graph();
-  const Term scale = Term(graph, a_scale).Cast(kReal) * Term(graph, b_scale).Cast(kReal);
-  const Term y = node.As("MatMulInteger", std::move(operands)).Cast(kReal) * scale;
-  return (bias == kNoTensor ? y : y + Term(graph, bias).Cast(kReal)).Cast(graph.type(b_scale));
+  const Term scale =
+      Term(graph, a_scale).Cast(kReal) * Term(graph, b_scale).Cast(kReal);
+  const Term y =
+      node.As("MatMulInteger", std::move(operands)).Cast(kReal) * scale;
+  return (bias == kNoTensor ? y : y + Term(graph, bias).Cast(kReal))
+      .Cast(graph.type(b_scale));
 }
 
 TensorId MatMulIntegerToFloat(NodeReader& node) {
-  return ScaledProduct(node, {node.In(0), node.In(1), node.Optional(4), node.Optional(5)}, node.In(2), node.In(3), node.Optional(6));
+  return ScaledProduct(
+      node, {node.In(0), node.In(1), node.Optional(4), node.Optional(5)},
+      node.In(2), node.In(3), node.Optional(6));
 }
 
 TensorId DynamicQuantizeMatMul(NodeReader& node) {
   const TensorIds a = node.ConvertAs("DynamicQuantizeLinear", {node.In(0)});
-  return ScaledProduct(node, {a[0], node.In(1), a[2], node.Optional(3)}, a[1], node.In(2), node.Optional(4));
+  return ScaledProduct(node, {a[0], node.In(1), a[2], node.Optional(3)}, a[1],
+                       node.In(2), node.Optional(4));
 }
 
 TensorIds QAttention(NodeReader& node) {
-  const TensorId projected = ScaledProduct(node, {node.In(0), node.In(1), node.Optional(6), node.Optional(7)}, node.In(3), node.In(4), node.In(2));
-  return AttendToProjected(node, {node.graph(), projected}, {.mask = 5, .past = 8});
+  const TensorId projected = ScaledProduct(
+      node, {node.In(0), node.In(1), node.Optional(6), node.Optional(7)},
+      node.In(3), node.In(4), node.In(2));
+  return AttendToProjected(node, {node.graph(), projected},
+                           {.mask = 5, .past = 8});
 }
 
 // The activations are not rounded.
@@ -40,7 +50,9 @@ TensorIds DynamicQuantizeLstm(NodeReader& node) {
       const Term values = node.Operand(list).Cast(kReal).Unsqueeze(1);
       return node.Rank(list) == 1 ? values.Unsqueeze(1) : values;
     };
-    return ((node.Operand(input, 3).Cast(kReal) - by_gate(scale + 1)) * by_gate(scale)).Transpose({0, 2, 1});
+    return ((node.Operand(input, 3).Cast(kReal) - by_gate(scale + 1)) *
+            by_gate(scale))
+        .Transpose({0, 2, 1});
   };
   TensorIds inputs = {node.In(0), weights(1, 8), weights(2, 10)};
   for (int i = 3; i < 8; ++i) inputs.push_back(node.Optional(i));
@@ -52,12 +64,16 @@ TensorIds QEmbedLayerNormalization(NodeReader& node) {
   constexpr int kZeroPoints = 11;
   TensorIds inputs = {node.In(0), node.Optional(1)};
   for (int i = 2; i < 7; ++i) {
-    inputs.push_back(!node.Has(i) ? kNoTensor : TensorId{node.As("DequantizeLinear", {node.In(i), node.In(kScales + i), node.In(kZeroPoints + i)})});
+    inputs.push_back(!node.Has(i)
+                         ? kNoTensor
+                         : TensorId{node.As("DequantizeLinear",
+                                            {node.In(i), node.In(kScales + i),
+                                             node.In(kZeroPoints + i)})});
   }
   inputs.push_back(node.Optional(7));
-  return node.ConvertAs("com.microsoft.EmbedLayerNormalization", std::move(inputs));
+  return node.ConvertAs("com.microsoft.EmbedLayerNormalization",
+                        std::move(inputs));
 }
-
 
 constexpr Converter kConverters[] = {
     {"com.microsoft.DynamicQuantizeLSTM", DynamicQuantizeLstm},

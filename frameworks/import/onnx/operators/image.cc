@@ -186,7 +186,8 @@ TensorId SpaceToDepth(NodeReader& node) {
   const Term blocks = x.Reshape({x.Extent(0), x.Extent(1) / block, block,
                                  x.Extent(2) / block, block, x.Extent(3)});
   const Dims order = node.Choice<bool>("mode", {"DCR", "CRD"})
-                         ? Dims{0, 1, 3, 5, 2, 4} : Dims{0, 1, 3, 2, 4, 5};
+                         ? Dims{0, 1, 3, 5, 2, 4}
+                         : Dims{0, 1, 3, 2, 4, 5};
   return ToChannelsFirst(blocks.Transpose(order).Merge(3, 6), 2);
 }
 

@@ -85,17 +85,21 @@ TensorId Scatter(NodeReader& node, typename B::Attrs attrs) {
   const Term data = node.Operand(0);
   const Term updates = node.Operand(2);
   if (node.String("reduction", "") != "mean") {
-    attrs.update = node.Choice<Update>("reduction", {"none", "add", "mul", "max", "min"});
+    attrs.update =
+        node.Choice<Update>("reduction", {"none", "add", "mul", "max", "min"});
     return scatter(data, updates);
   }
   attrs.update = Update::kAdd;
-  const DataType type = IsFloat(data.type()) ? DataType::kFloat64 : DataType::kInt64;
+  const DataType type =
+      IsFloat(data.type()) ? DataType::kFloat64 : DataType::kInt64;
   const auto ones = [&](const Term& like) {
-    return like.Cast(type).Like(1).Apply<ExpandBuilder>({like.ExtentList()}, {});
+    return like.Cast(type).Like(1).Apply<ExpandBuilder>({like.ExtentList()},
+                                                        {});
   };
   Term sums = scatter(data.Cast(type), updates.Cast(type));
   const Term counts = scatter(ones(data), ones(updates));
-  if (!IsFloat(type)) sums = sums - sums.Apply<ModBuilder>({counts}, {.floored = true});
+  if (!IsFloat(type))
+    sums = sums - sums.Apply<ModBuilder>({counts}, {.floored = true});
   return (sums / counts).Cast(data.type());
 }
 

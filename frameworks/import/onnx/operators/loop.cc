@@ -61,31 +61,33 @@ TensorIds Loop(NodeReader& node) {
   TensorIds states = {node.Has(1) ? graph.Reshape(node.In(1), {})
                                   : graph.Scalar(DataType::kBool, 1)};
   for (int i = 2; i < node.input_count(); ++i) {
-    states.push_back(node.CompositeIn(i) != nullptr ? node.Bytes(i) : node.In(i));
+    states.push_back(node.CompositeIn(i) != nullptr ? node.Bytes(i)
+                                                    : node.In(i));
   }
   Composites& composites = node.scope().library().composites();
   std::vector<Spreading> spreadings;
   const TensorIds first = composites.Spread(graph, states, spreadings);
-  const TensorIds results = AddLoop(node, trips, first,
-                 [&](Subgraph& body, const TensorIds& inputs) {
-                   // The counter and the condition may be taken as lists.
-                   TensorIds fed = composites.Collect(body.writer(), {inputs.begin() + 1, inputs.end()}, spreadings);
-                   fed.insert(fed.begin(), inputs[0]);
-                   for (const int i : {0, 1}) {
-                     if (!DeclaresList(*source, i)) continue;
-                     fed[i] = body.writer().Reshape(fed[i], {1});
-                   }
-                   TensorIds outputs = body.AddGraph(*source, fed);
-                   if (outputs.empty()) return outputs;
-                   // A trip count without a condition is all that ends the
-                   // loop.
-                   outputs[0] = node.Has(0) && !node.Has(1)
-                                    ? inputs[1]
-                                    : body.writer().Reshape(outputs[0], {});
-                   outputs = composites.Spread(body.writer(), outputs, spreadings);
-                   spreadings.resize(states.size());
-                   return outputs;
-                 });
+  const TensorIds results =
+      AddLoop(node, trips, first, [&](Subgraph& body, const TensorIds& inputs) {
+        // The counter and the condition may be taken as lists.
+        TensorIds fed = composites.Collect(
+            body.writer(), {inputs.begin() + 1, inputs.end()}, spreadings);
+        fed.insert(fed.begin(), inputs[0]);
+        for (const int i : {0, 1}) {
+          if (!DeclaresList(*source, i)) continue;
+          fed[i] = body.writer().Reshape(fed[i], {1});
+        }
+        TensorIds outputs = body.AddGraph(*source, fed);
+        if (outputs.empty()) return outputs;
+        // A trip count without a condition is all that ends the
+        // loop.
+        outputs[0] = node.Has(0) && !node.Has(1)
+                         ? inputs[1]
+                         : body.writer().Reshape(outputs[0], {});
+        outputs = composites.Spread(body.writer(), outputs, spreadings);
+        spreadings.resize(states.size());
+        return outputs;
+      });
   spreadings.erase(spreadings.begin());
   return composites.Collect(graph, results, spreadings);
 }

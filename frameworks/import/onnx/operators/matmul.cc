@@ -32,7 +32,8 @@ TensorId Gemm(NodeReader& node) {
   // FLOAT16 may hold the result, but not a factor or the product before it.
   const bool scales = alpha != 1 || (biased && beta != 1);
   const auto operand = [&](int input) {
-    const Term x = input < 2 ? node.Operand(input, input == 0 ? rank : 2) : node.Operand(input);
+    const Term x = input < 2 ? node.Operand(input, input == 0 ? rank : 2)
+                             : node.Operand(input);
     return scales ? x.Widened() : x;
   };
   const Term a = operand(0);
@@ -53,7 +54,8 @@ TensorId Gemm(NodeReader& node) {
   }
   const Term y = product();
   node.graph().Require(
-      IsLess({node.graph(), Term(node.graph(), bias).AxisCount()}, y.Int(rank + 1)),
+      IsLess({node.graph(), Term(node.graph(), bias).AxisCount()},
+             y.Int(rank + 1)),
       "C has more axes than the result");
   RequireBroadcastsTo(bias, y, "C");
   return (y + bias).Cast(type);
@@ -63,10 +65,12 @@ TensorId Gemm(NodeReader& node) {
 // ones, and no weights are copied.
 TensorId GroupedMatMul(NodeReader& node) {
   const Term x = node.Operand(0, 2);
-  Term all = x.Apply<MatMulBuilder>({node.Operand(1, 3)}, {.transpose_b = node.Flag("transB")});
+  Term all = x.Apply<MatMulBuilder>({node.Operand(1, 3)},
+                                    {.transpose_b = node.Flag("transB")});
   if (node.Has(3)) all = all + node.Operand(3, 2).Unsqueeze(1);
   const Term groups = node.Operand(2, 2).Cast(DataType::kInt64);
-  RequireEqual(groups.Extent(0), x.Extent(0), "expected group indices for each row");
+  RequireEqual(groups.Extent(0), x.Extent(0),
+               "expected group indices for each row");
   return all.Merge(0, 2).Take(0, groups * x.Extent(0) + groups.Positions(0));
 }
 

@@ -5,8 +5,8 @@
 
 #include "frameworks/writer/narrow_weights.h"
 #include "graph/limits.h"
-#include "ops/elementwise/quantize.h"
 #include "ops/elementwise/binary.h"
+#include "ops/elementwise/quantize.h"
 #include "ops/nn/matmul.h"
 
 namespace nnrt::onnx {
@@ -65,14 +65,17 @@ TensorId PairAlong(GraphWriter& graph, TensorId bytes, const Packed& packed,
 
 // Replaces each byte on the last axis by `count` values of `type`.
 template <typename ValueAt>
-Term LookUp(const Term& bytes, DataType type, int count, const ValueAt& value_at) {
+Term LookUp(const Term& bytes, DataType type, int count,
+            const ValueAt& value_at) {
   std::vector<float> table;
   for (int byte = 0; byte < 256; ++byte) {
-    for (int i = 0; i < count; ++i) table.push_back(static_cast<float>(value_at(byte, i)));
+    for (int i = 0; i < count; ++i)
+      table.push_back(static_cast<float>(value_at(byte, i)));
   }
   GraphWriter& graph = bytes.graph();
   if (bytes.type() != DataType::kUint8) {
-    graph.Fail(InvalidError("expected packed codes of UINT8, found ", Name(bytes.type())));
+    graph.Fail(InvalidError("expected packed codes of UINT8, found ",
+                            Name(bytes.type())));
   }
   return Term(graph, graph.Constant(type, {256, count}, kReal, table.data()))
       .Take(0, bytes.Cast(DataType::kInt32))
@@ -88,8 +91,11 @@ Term Unpacked(const Term& bytes, int bits) {
 // A matrix [N, K] as com.microsoft's operators have it: each row's codes, and
 // its zero points unless those are floats, are packed into whole bytes.
 struct RowsOfBlocks {
-  RowsOfBlocks(NodeReader& node, int64_t bits_given, int64_t rows, int64_t depth, int64_t block_given)
-      : bits(static_cast<int>(bits_given)), block(block_given), each{rows, CeilDiv(depth, block)} {
+  RowsOfBlocks(NodeReader& node, int64_t bits_given, int64_t rows,
+               int64_t depth, int64_t block_given)
+      : bits(static_cast<int>(bits_given)),
+        block(block_given),
+        each{rows, CeilDiv(depth, block)} {
     if (bits_given != 2 && bits_given != 4 && bits_given != 8) {
       node.Unsupported("'bits' of ", bits_given);
       bits = 8;
@@ -98,14 +104,18 @@ struct RowsOfBlocks {
 
   // The scales are input 2, and the zero points input 3.
   Term Scales(NodeReader& node) const {
-    return {node.graph(), node.graph().Reshape(node.Operand(2).Cast(kReal), each)};
+    return {node.graph(),
+            node.graph().Reshape(node.Operand(2).Cast(kReal), each)};
   }
   Term ZeroPoints(NodeReader& node) const {
     GraphWriter& graph = node.graph();
     if (!node.Has(3)) return {graph, graph.Scalar(kReal, 1 << (bits - 1))};
     const Term given = node.Operand(3);
-    if (IsFloat(given.type())) return {graph, graph.Reshape(given.Cast(kReal), each)};
-    return Unpacked({graph, graph.Reshape(given, {each[0], CeilDiv(each[1], 8 / bits)})}, bits)
+    if (IsFloat(given.type()))
+      return {graph, graph.Reshape(given.Cast(kReal), each)};
+    return Unpacked({graph, graph.Reshape(
+                                given, {each[0], CeilDiv(each[1], 8 / bits)})},
+                    bits)
         .Slice(1, 0, each[1]);
   }
 
@@ -117,7 +127,8 @@ struct RowsOfBlocks {
       });
     }
     return first.Apply<B>(
-        {codes, Scales(node), node.Has(3) || bits == 2 ? TensorId{ZeroPoints(node)} : kNoTensor},
+        {codes, Scales(node),
+         node.Has(3) || bits == 2 ? TensorId{ZeroPoints(node)} : kNoTensor},
         {bits == 8 ? WeightFormat::kUint8 : WeightFormat::kUint4, block});
   }
 
@@ -130,25 +141,34 @@ TensorId MatMulNBits(NodeReader& node) {
   enum : uint8_t { kX, kCodes, kGroups = 4, kBias };
   GraphWriter& graph = node.graph();
   node.Ignore("accuracy_level");  // It only permits less precision.
-  if (node.Flag("weight_prepacked")) return node.Unsupported("a GPU's layout of the weights");
+  if (node.Flag("weight_prepacked"))
+    return node.Unsupported("a GPU's layout of the weights");
   const int64_t depth = ReadCount(node, "K");
-  const RowsOfBlocks rows(node, node.Int("bits", 4), ReadCount(node, "N"), depth, ReadCount(node, "block_size"));
+  const RowsOfBlocks rows(node, node.Int("bits", 4), ReadCount(node, "N"),
+                          depth, ReadCount(node, "block_size"));
   const int64_t padded = rows.each[1] * rows.block;
-  const Term codes(graph, graph.Reshape(node.In(kCodes), {rows.each[0], padded * rows.bits / 8}));
+  const Term codes(
+      graph,
+      graph.Reshape(node.In(kCodes), {rows.each[0], padded * rows.bits / 8}));
   const Term input = node.Operand(kX);
   Term y = input.Cast(kReal);
   if (node.Has(kGroups)) {
     // Any weight may be in any block, so these are widened.
     const Term groups = node.Operand(kGroups, 1).Slice(0, 0, depth);
     const Term zeros = rows.ZeroPoints(node);
-    const Term centred = Unpacked(codes, rows.bits).Slice(1, 0, depth) - (node.Has(3) ? zeros.Take(1, groups) : zeros);
-    y = y.Apply<MatMulBuilder>({centred * rows.Scales(node).Take(1, groups)}, {.transpose_b = true, .numpy_vectors = y.rank() < 2});
+    const Term centred = Unpacked(codes, rows.bits).Slice(1, 0, depth) -
+                         (node.Has(3) ? zeros.Take(1, groups) : zeros);
+    y = y.Apply<MatMulBuilder>(
+        {centred * rows.Scales(node).Take(1, groups)},
+        {.transpose_b = true, .numpy_vectors = y.rank() < 2});
   } else {
-    if (padded != depth) y = y.Pad(node.Rank(kX) - 1, y.Int(0), y.Int(padded - depth));
+    if (padded != depth)
+      y = y.Pad(node.Rank(kX) - 1, y.Int(0), y.Int(padded - depth));
     y = rows.Apply<BlockMatMulBuilder>(node, y, codes);
   }
   if (node.Has(kBias)) {
-    y = y + Term(graph, graph.Reshape(node.In(kBias), {rows.each[0]})).Cast(kReal);
+    y = y +
+        Term(graph, graph.Reshape(node.In(kBias), {rows.each[0]})).Cast(kReal);
   }
   return y.Cast(input.type());
 }
@@ -156,8 +176,11 @@ TensorId MatMulNBits(NodeReader& node) {
 // The 16 values of bitsandbytes' FP4, and of NF4, the quantiles of a normal
 // distribution from QLoRA (Dettmers and others, 2023).
 constexpr float kFourBitFloats[2][16] = {
-    {0, 1.0F / 192, 2.0F / 3, 1, 1.0F / 3, 0.5F, 1.0F / 6, 0.25F, 0, -1.0F / 192, -2.0F / 3, -1, -1.0F / 3, -0.5F, -1.0F / 6, -0.25F},
-    {-1, -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.091050036F, 0, 0.0795803F, 0.1609302F, 0.2461123F, 0.33791524F, 0.44070983F, 0.562617F, 0.72295684F, 1}};
+    {0, 1.0F / 192, 2.0F / 3, 1, 1.0F / 3, 0.5F, 1.0F / 6, 0.25F, 0,
+     -1.0F / 192, -2.0F / 3, -1, -1.0F / 3, -0.5F, -1.0F / 6, -0.25F},
+    {-1, -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F,
+     -0.091050036F, 0, 0.0795803F, 0.1609302F, 0.2461123F, 0.33791524F,
+     0.44070983F, 0.562617F, 0.72295684F, 1}};
 
 TensorId MatMulBnb4(NodeReader& node) {
   node.Ignore("training_mode");
@@ -167,37 +190,51 @@ TensorId MatMulBnb4(NodeReader& node) {
     return values[i == 0 ? byte >> 4 : byte & 15];
   });
   const Term scales = node.Operand(2, 1).Cast(kReal);
-  const Term whole = codes.Pad(0, codes.Int(0), scales.Extent(0) * codes.Int(ReadCount(node, "block_size")) - codes.Extent(0));
+  const Term whole =
+      codes.Pad(0, codes.Int(0),
+                scales.Extent(0) * codes.Int(ReadCount(node, "block_size")) -
+                    codes.Extent(0));
   const int64_t rows = ReadCount(node, "N");
   const int64_t depth = ReadCount(node, "K");
-  const Term weights = (whole.Split(0, scales.Extent(0)) * scales.Unsqueeze(1)).Merge(0, 2)
-      .Slice(0, 0, rows * depth).Split(0, codes.Int(rows));
+  const Term weights = (whole.Split(0, scales.Extent(0)) * scales.Unsqueeze(1))
+                           .Merge(0, 2)
+                           .Slice(0, 0, rows * depth)
+                           .Split(0, codes.Int(rows));
   return input.Cast(kReal)
-      .Apply<MatMulBuilder>({weights}, {.transpose_b = node.Flag("transB", true), .numpy_vectors = input.rank() < 2})
+      .Apply<MatMulBuilder>({weights},
+                            {.transpose_b = node.Flag("transB", true),
+                             .numpy_vectors = input.rank() < 2})
       .Cast(input.type());
 }
 
 // A table of 4-bit integers, of any rank and along any axes.
-Term GatherNibbles(NodeReader& node, const Packed& packed, const Term& indices, int axis, int64_t block) {
+Term GatherNibbles(NodeReader& node, const Packed& packed, const Term& indices,
+                   int axis, int64_t block) {
   GraphWriter& graph = node.graph();
   const Shape& shape = packed.shape;
   const int along = node.Axis("quantize_axis", 1, shape.rank());
   const Term scales = node.Operand(2, shape.rank()).Cast(kReal);
-  const Term zeros = node.Has(3) ? node.Operand(3, shape.rank()).Cast(kReal) : scales.Like(0);
-  if (shape.rank() == 2 && axis == 0 && along == 1 && shape[1] % 2 == 0 && block % 2 == 0) {
+  const Term zeros =
+      node.Has(3) ? node.Operand(3, shape.rank()).Cast(kReal) : scales.Like(0);
+  if (shape.rank() == 2 && axis == 0 && along == 1 && shape[1] % 2 == 0 &&
+      block % 2 == 0) {
     return indices.Apply<BlockGatherBuilder>(
-        {PairAlong(graph, node.Bytes(0), packed, 1), scales, zeros + (packed.type == Packed::kInt4 ? kSignBit : 0.0)},
+        {PairAlong(graph, node.Bytes(0), packed, 1), scales,
+         zeros + (packed.type == Packed::kInt4 ? kSignBit : 0.0)},
         {WeightFormat::kUint4, block});
   }
   const Term codes = node.Operand(0).Cast(kReal);
   const Term blocks = codes.Extent(along).Iota() / codes.Int(block);
-  return ((codes - (node.Has(3) ? zeros.Take(along, blocks) : zeros)) * scales.Take(along, blocks)).Take(axis, indices);
+  return ((codes - (node.Has(3) ? zeros.Take(along, blocks) : zeros)) *
+          scales.Take(along, blocks))
+      .Take(axis, indices);
 }
 
 TensorId GatherBlockQuantized(NodeReader& node) {
   GraphWriter& graph = node.graph();
   const Packed* packed = node.PackedIn(0);
-  const Shape shape = HasNibbles(packed) ? packed->shape : node.Operand(0).shape();
+  const Shape shape =
+      HasNibbles(packed) ? packed->shape : node.Operand(0).shape();
   const int axis = node.Axis("gather_axis", 0, shape.rank());
   const int64_t block = ReadCount(node, "block_size", 128);
   const int64_t bits = node.Int("bits", 4);
@@ -205,13 +242,16 @@ TensorId GatherBlockQuantized(NodeReader& node) {
   if (!graph.status().ok()) return node.Bytes(0);
   // An index that is out of range gives zeros.
   const Term given = node.Operand(1).Cast(DataType::kInt64);
-  const Term indices = given.With<MaximumBuilder>(given.Int(-shape[axis])).With<MinimumBuilder>(given.Int(shape[axis] - 1));
+  const Term indices = given.With<MaximumBuilder>(given.Int(-shape[axis]))
+                           .With<MinimumBuilder>(given.Int(shape[axis] - 1));
   Term y = indices;
   if (HasNibbles(packed)) {
     y = GatherNibbles(node, *packed, indices, axis, block);
-  } else if (shape.rank() == 2 && axis == 0 && node.Axis("quantize_axis", 1, 2) == 1) {
+  } else if (shape.rank() == 2 && axis == 0 &&
+             node.Axis("quantize_axis", 1, 2) == 1) {
     const int64_t depth = shape[1] * 8 / std::max<int64_t>(bits, 1);
-    y = RowsOfBlocks(node, bits, shape[0], depth, block).Apply<BlockGatherBuilder>(node, indices, node.Operand(0));
+    y = RowsOfBlocks(node, bits, shape[0], depth, block)
+            .Apply<BlockGatherBuilder>(node, indices, node.Operand(0));
   } else {
     return node.Unsupported("a table of UINT8 that is no matrix of rows");
   }
@@ -235,15 +275,19 @@ TensorId Widen(GraphWriter& graph, TensorId bytes, const Packed& packed) {
   if (HasNibbles(&packed)) {
     const std::byte* from = graph.tensor(bytes).data.data();
     const int sign = packed.type == Packed::kInt4 ? kSignBit : 0;
-    return MakeBytes(graph, {sign != 0 ? DataType::kInt8 : DataType::kUint8, shape}, 1,
-        [&](int64_t i, int64_t /*column*/) { return (Nibble(from, i) ^ sign) - sign; });
+    return MakeBytes(graph,
+                     {sign != 0 ? DataType::kInt8 : DataType::kUint8, shape}, 1,
+                     [&](int64_t i, int64_t /*column*/) {
+                       return (Nibble(from, i) ^ sign) - sign;
+                     });
   }
   const bool is_matrix = shape.rank() == 2 && shape.NumElements() > 0;
   const Shape matrix = is_matrix ? shape : Shape{1, shape.NumElements()};
   const TensorIds codes = {graph.Reshape(bytes, matrix)};
   const NarrowAttrs attrs = {WeightFormat::kBfloat16};
   if (is_matrix) return AddNarrowWeights(graph, shape[0], codes, attrs);
-  return graph.Reshape(graph.Add<BlockGatherBuilder>({graph.Ints({0}), codes[0]}, attrs), shape);
+  return graph.Reshape(
+      graph.Add<BlockGatherBuilder>({graph.Ints({0}), codes[0]}, attrs), shape);
 }
 
 TensorId DequantizeBlocks(NodeReader& node, int64_t axis, int64_t block) {
@@ -266,8 +310,7 @@ TensorId DequantizeBlocks(NodeReader& node, int64_t axis, int64_t block) {
   Shape blocks = shape;
   blocks[*along] = CeilDiv(shape[*along], block);
   const Term scales = node.Operand(1);
-  const Term zeros(
-      graph, node.Has(2) ? node.In(2) : graph.Scalar(type, 0));
+  const Term zeros(graph, node.Has(2) ? node.In(2) : graph.Scalar(type, 0));
   if (scales.shape() != blocks || zeros.type() != type ||
       (node.Has(2) && zeros.shape() != blocks) || !graph.IsConstant(scales) ||
       !graph.IsConstant(zeros)) {

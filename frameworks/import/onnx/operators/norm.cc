@@ -168,7 +168,8 @@ TensorId MeanVarianceNormalization(NodeReader& node) {
   const std::vector<int64_t> listed = node.Ints("axes");
   Dims axes(listed.begin(), listed.end());
   if (axes.empty()) {
-    axes = node.HasAttribute("axes") ? AxisRange(0, node.Rank(0)) : Dims{0, 2, 3};
+    axes =
+        node.HasAttribute("axes") ? AxisRange(0, node.Rank(0)) : Dims{0, 2, 3};
   }
   const double epsilon = node.Float("epsilon", 1e-9F);
   const Term x = node.Operand(0);

@@ -25,7 +25,8 @@ struct Grouping {
       fits = !__builtin_mul_overflow(count, radix, &count);
     }
     if (fits) {
-      width = static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)));
+      width =
+          static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)));
     } else {
       node.Invalid("expected a radix of 2 to 256, whose groups fit 63 bits");
       digits = 1;
@@ -46,7 +47,8 @@ Term Powers(GraphWriter& graph, int64_t radix, int64_t count) {
 // These two work along the last axis, and the lowest digit comes first.
 Term ToDigits(const Term& x, int64_t radix, int64_t count) {
   const Term shifted = x.Unsqueeze(x.rank()) / Powers(x.graph(), radix, count);
-  return shifted.With<ModBuilder>(x.Int(radix)).Merge(x.rank() - 1, x.rank() + 1);
+  return shifted.With<ModBuilder>(x.Int(radix))
+      .Merge(x.rank() - 1, x.rank() + 1);
 }
 
 Term FromDigits(const Term& x, int64_t radix, int64_t count) {
@@ -54,7 +56,8 @@ Term FromDigits(const Term& x, int64_t radix, int64_t count) {
   Terms extents = x.Extents(0, last);
   const Term numbers = (x.Extent(last) + x.Int(count - 1)) / x.Int(count);
   extents.insert(extents.end(), {numbers, x.Int(count)});
-  const Term whole = x.Pad(last, x.Int(0), numbers * x.Int(count) - x.Extent(last));
+  const Term whole =
+      x.Pad(last, x.Int(0), numbers * x.Int(count) - x.Extent(last));
   return (whole.Reshape(extents) * Powers(x.graph(), radix, count)).Sum({-1});
 }
 
@@ -71,20 +74,27 @@ TensorId AlongLastAxis(NodeReader& node) {
   const int axis = node.Axis("axis", -1, node.Rank(0));
   if (!node.graph().status().ok()) return node.In(0);
   std::swap(swap[axis], swap.back());
-  return kWork(node, node.Operand(0).Transpose(swap).Cast(DataType::kInt64), Grouping(node))
+  return kWork(node, node.Operand(0).Transpose(swap).Cast(DataType::kInt64),
+               Grouping(node))
       .Transpose(swap);
 }
 
 Term Pack(NodeReader& node, const Term& codes, const Grouping& group) {
-  const DataType type = node.HasAttribute("output_type") ? node.Type("output_type") : DataType::kUint8;
-  const Term bits = ToDigits(FromDigits(codes, group.radix, group.digits), 2, group.width);
+  const DataType type = node.HasAttribute("output_type")
+                            ? node.Type("output_type")
+                            : DataType::kUint8;
+  const Term bits =
+      ToDigits(FromDigits(codes, group.radix, group.digits), 2, group.width);
   return FromDigits(bits, 2, BitsOfWord(node, type)).Cast(type);
 }
 
 Term Unpack(NodeReader& node, const Term& words, const Grouping& group) {
-  const Term bits = ToDigits(words, 2, BitsOfWord(node, node.Operand(0).type()));
-  const Term codes = ToDigits(FromDigits(bits, 2, group.width), group.radix, group.digits);
-  return codes.Take(codes.rank() - 1, node.Operand(1, 0).Iota()).Cast(DataType::kUint8);
+  const Term bits =
+      ToDigits(words, 2, BitsOfWord(node, node.Operand(0).type()));
+  const Term codes =
+      ToDigits(FromDigits(bits, 2, group.width), group.radix, group.digits);
+  return codes.Take(codes.rank() - 1, node.Operand(1, 0).Iota())
+      .Cast(DataType::kUint8);
 }
 
 constexpr Converter kConverters[] = {

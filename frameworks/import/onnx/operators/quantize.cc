@@ -105,19 +105,25 @@ TensorId QuantizeLinear(NodeReader& node) {
   if (TypeAttribute(node, "precision", kReal) != kReal) {
     return node.Unsupported("a 'precision' other than float");
   }
-  const int64_t code = node.PackedIn(2) != nullptr ? int64_t{node.PackedIn(2)->type} : node.Int("output_dtype", 0);
+  const int64_t code = node.PackedIn(2) != nullptr
+                           ? int64_t{node.PackedIn(2)->type}
+                           : node.Int("output_dtype", 0);
   // A 4-bit result lies in 8 bits.
   const bool is_half = code == Packed::kInt4 || code == Packed::kUint4;
-  const DataType usual = node.Has(2) ? graph.type(node.In(2)) : code == Packed::kInt4 ? DataType::kInt8 : DataType::kUint8;
+  const DataType usual = node.Has(2)             ? graph.type(node.In(2))
+                         : code == Packed::kInt4 ? DataType::kInt8
+                                                 : DataType::kUint8;
   node.Ignore("output_dtype");
-  const DataType type = is_half ? usual : TypeAttribute(node, "output_dtype", usual);
+  const DataType type =
+      is_half ? usual : TypeAttribute(node, "output_dtype", usual);
   const Term y(graph, Quantize(node, node.In(0), 1, type, ReadSpread(node)));
   if (y.type() != type) {
     return node.Invalid("'output_dtype' is not the type of the zero point");
   }
   if (!is_half) return y;
   const double lowest = code == Packed::kInt4 ? -8 : 0;
-  return y.With<MaximumBuilder>(y.Like(lowest)).With<MinimumBuilder>(y.Like(lowest + 15));
+  return y.With<MaximumBuilder>(y.Like(lowest))
+      .With<MinimumBuilder>(y.Like(lowest + 15));
 }
 
 TensorId DequantizeLinear(NodeReader& node) {
@@ -157,17 +163,23 @@ TensorId RealBias(NodeReader& node, int input, float factor = 1) {
 // Input 0, which the node may have with its channels last, and its result.
 TensorId InChannelsFirst(NodeReader& node) {
   const TensorId x = Dequantize(node, 0);
-  return node.Flag("channels_last") ? node.graph().Transpose(x, ChannelsFirst(node.Rank(0))) : x;
+  return node.Flag("channels_last")
+             ? node.graph().Transpose(x, ChannelsFirst(node.Rank(0)))
+             : x;
 }
 
 TensorId InOwnLayout(NodeReader& node, TensorId y) {
-  return node.Flag("channels_last") ? node.graph().Transpose(y, ChannelsLast(node.Rank(0))) : y;
+  return node.Flag("channels_last")
+             ? node.graph().Transpose(y, ChannelsLast(node.Rank(0)))
+             : y;
 }
 
 TensorId QLinearConv(NodeReader& node) {
-  return InOwnLayout(node, Requantized(
-      node, "Conv",
-      {InChannelsFirst(node), Dequantize(node, 3, {0}), RealBias(node, 8)}, 6));
+  return InOwnLayout(
+      node, Requantized(node, "Conv",
+                        {InChannelsFirst(node), Dequantize(node, 3, {0}),
+                         RealBias(node, 8)},
+                        6));
 }
 
 // Lists go by the rows of the left operand and the columns of the right.
@@ -210,7 +222,8 @@ TensorId QLinearUnary(NodeReader& node) {
 
 template <const char* kOperator>
 TensorId QLinearPool(NodeReader& node) {
-  return InOwnLayout(node, Requantized(node, kOperator, {InChannelsFirst(node)}, 3));
+  return InOwnLayout(node,
+                     Requantized(node, kOperator, {InChannelsFirst(node)}, 3));
 }
 
 TensorId QLinearSoftmax(NodeReader& node) {
@@ -218,13 +231,17 @@ TensorId QLinearSoftmax(NodeReader& node) {
   // Before opset 13, the axes from `axis` on count as one.
   const int axis = node.Axis("axis", -1, node.Rank(0));
   const Term y = node.Int("opset") >= 13 || axis == x.rank() - 1
-      ? x.Apply<SoftmaxBuilder>({axis})
-      : x.Merge(axis, x.rank()).Apply<SoftmaxBuilder>({axis}).Reshape(x.Extents());
+                     ? x.Apply<SoftmaxBuilder>({axis})
+                     : x.Merge(axis, x.rank())
+                           .Apply<SoftmaxBuilder>({axis})
+                           .Reshape(x.Extents());
   return Quantize(node, y, 3, node.Operand(0).type());
 }
 
 TensorId QLinearWhere(NodeReader& node) {
-  return Requantized(node, "Where", {node.In(0), Dequantize(node, 1), Dequantize(node, 4)}, 7, 1);
+  return Requantized(node, "Where",
+                     {node.In(0), Dequantize(node, 1), Dequantize(node, 4)}, 7,
+                     1);
 }
 
 TensorId QLinearConcat(NodeReader& node) {

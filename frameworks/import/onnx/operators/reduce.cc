@@ -126,7 +126,8 @@ TensorId Cumulate(NodeReader& node) {
 
 TensorId LogCumSumExp(NodeReader& node) {
   return node.graph().Add<CumulateBuilder>(
-      {node.In(0), node.graph().Ints({node.Int("axis", 0)})}, {.logarithms = true});
+      {node.In(0), node.graph().Ints({node.Int("axis", 0)})},
+      {.logarithms = true});
 }
 
 // Turns the order of numbers around, and is its own inverse. For integers it

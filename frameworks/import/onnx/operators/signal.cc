@@ -69,7 +69,8 @@ TensorId BlackmanWindow(NodeReader& node) {
 }
 TensorId HammingWindow(NodeReader& node) {
   if (node.opset() < 29) return CosineWindow(node, 25.0 / 46, 21.0 / 46, 0);
-  return CosineWindow(node, node.Float("alpha", 0.54F), node.Float("beta", 0.46F), 0);
+  return CosineWindow(node, node.Float("alpha", 0.54F),
+                      node.Float("beta", 0.46F), 0);
 }
 TensorId HannWindow(NodeReader& node) {
   return CosineWindow(node, 0.5, 0.5, 0);

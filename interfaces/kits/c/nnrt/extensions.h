@@ -76,12 +76,15 @@ OH_NN_ReturnCode NNRT_GetPlacement(const OH_NNCompilation* compilation,
                                    NNRT_NodePlacement* nodes, size_t capacity,
                                    size_t* count);
 
-/// OH_NNExecutor_RunSync for outputs whose sizes the app does not know. It fills
-/// `outputs` with new tensors that hold the results and have their shapes, or
-/// with NULL for a state. The app destroys them. A failure makes none.
+/// OH_NNExecutor_RunSync for outputs whose sizes the app does not know. It
+/// fills `outputs` with new tensors that hold the results and have their
+/// shapes, or with NULL for a state. The app destroys them. A failure makes
+/// none.
 OH_NN_ReturnCode NNRT_RunAndCreateOutputs(OH_NNExecutor* executor,
-                                          NN_Tensor* inputs[], size_t input_count,
-                                          NN_Tensor* outputs[], size_t output_count);
+                                          NN_Tensor* inputs[],
+                                          size_t input_count,
+                                          NN_Tensor* outputs[],
+                                          size_t output_count);
 
 /// Makes an input and an output one state, such as a decoder's cache: what a
 /// run gives for the output, the next gets for the input. Runs then take NULL

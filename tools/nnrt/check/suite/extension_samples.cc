@@ -98,8 +98,8 @@ Append
   2x3x4x5 2x3x2x5 =4,1 =6
   1xNx3xM 1xNx1xM =0 =4
 Random
-  =2,3 ->same for=FLOAT32 seed=7 stream=1 a=-1 b=2
-  =5 ->same for=FLOAT64 seed=7 normal=1
+  INT64:=2,3 ->same seed=7 stream=1 a=-1 b=2
+  INT32:=5 ->same seed=7 normal=1
 
 Expand
   Nx1x4 =1,3,4

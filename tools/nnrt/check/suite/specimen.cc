@@ -132,6 +132,8 @@ class SpecimenMaker {
 
     const bool dynamic = recipe_.form == Form::kDynamic;
     std::vector<Arrays> feeds(dynamic ? std::size(kExtents) : 2);
+    // A later run's numbers depend on those before it.
+    if (SignatureOf(graph_.nodes.back()).Has(kDraws)) feeds.resize(1);
     for (size_t run = 0; run < feeds.size(); ++run) {
       for (const TensorId id : graph_.inputs) {
         NNRT_ASSIGN_OR_RETURN(feeds[run].emplace_back(),
