@@ -48,7 +48,7 @@ def speech(store: Path) -> NDArray[np.float32]:
     if not (store / "speech.wav").exists():
         raise SystemExit("the speech comes from piper, so run that first")
     with wave.open(str(store / "speech.wav")) as file:
-        return np.frombuffer(file.readframes(-1), np.int16) / np.float32(32768)
+        return np.frombuffer(file.readframes(-1), np.int16).astype(np.float32) / 32768
 
 
 def writing(text: str, size: tuple[int, int]) -> Image.Image:
@@ -80,7 +80,7 @@ def run_file(path: Path | str, feeds: Mapping[str, Any]) -> list[NDArray[Any]]:
 def kokoro(store: Path) -> object:
     """The hub's voices are separate files, so this one speaks in the neutral style."""
     path = hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
-    hello = np.int64([[0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 4, 0]])
+    hello = np.array([[0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 4, 0]])
     style, speed = np.zeros((1, 256), np.float32), np.ones(1, np.float32)
     return run_file(path, {"input_ids": hello, "style": style, "speed": speed})[0].shape
 
@@ -180,7 +180,7 @@ def onnx_asr(store: Path) -> object:
     from importlib.resources import files
 
     waves = speech(store)[None]
-    feeds = {"waveforms": waves, "waveforms_lens": np.int64([waves.size])}
+    feeds = {"waveforms": waves, "waveforms_lens": np.array([waves.size])}
     folder = Path(str(files("onnx_asr.preprocessors") / "data"))
     names = "gigaam_v2", "kaldi", "nemo80", "nemo80_conv", "whisper80_conv"
     return [float(run_file(folder / f"{name}.onnx", feeds)[0].std()) for name in names]
@@ -195,9 +195,13 @@ USES: dict[str, Callable[[Path], object]] = {
     "wav2vec2": wav2vec2,
     "dinov2": partial(vision, "facebook/dinov2-small", "feature-extraction"),
     "detr": partial(vision, "facebook/detr-resnet-50", "object-detection"),
-} | {
-    use.__name__: use
-    for use in (fastembed, silero_vad, magika, rapidocr, ddddocr, openwakeword, onnx_asr)
+    "fastembed": fastembed,
+    "silero_vad": silero_vad,
+    "magika": magika,
+    "rapidocr": rapidocr,
+    "ddddocr": ddddocr,
+    "openwakeword": openwakeword,
+    "onnx_asr": onnx_asr,
 }
 
 

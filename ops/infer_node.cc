@@ -134,8 +134,9 @@ absl::Status InferOperands(const OpView& op) {
 // The error, with its shapes of images as the user's file has them.
 absl::Status WithChannelsFirst(const absl::Status& error, const OpView& op) {
   int rank = 0;
-  for (const TensorView& input : op.inputs())
+  for (const TensorView& input : op.inputs()) {
     rank = std::max(rank, input.shape.rank());
+  }
   std::vector<std::string> parts = absl::StrSplit(error.message(), '[');
   for (std::string& part : absl::MakeSpan(parts).subspan(1)) {
     const size_t end = part.find_first_not_of("0123456789?, ");
@@ -151,7 +152,7 @@ absl::Status WithChannelsFirst(const absl::Status& error, const OpView& op) {
 }  // namespace
 
 absl::Status InferNode(const OpView& op) {
-  const absl::Status status = InferOperands(op);
+  absl::Status status = InferOperands(op);
   if (status.ok()) return status;
   return InContext(op.node().Label(), op.node().has_moved_channels
                                           ? WithChannelsFirst(status, op)

@@ -11,7 +11,8 @@ programs=(products faulty_driver nnrt_api_test)
 asan_tests=(test_check.py test_cli.py::TestArrays test_drivers.py
   test_emulated_npu.py test_integer_kernels.py test_layer_ops.py test_norm.py
   test_onnx_control.py test_onnx_files.py test_onnx_layers.py
-  test_onnx_operators.py test_narrow_weights.py)
+  test_onnx_operators.py test_narrow_weights.py test_onnx_fused.py
+  test_onnx_sequences.py test_cli_hub.py)
 tsan_tests=(test_drivers.py test_emulated_npu.py test_onnx_networks.py
   test_reference_threads.py
   test_integer_kernels.py::test_threads_do_not_change_a_result)

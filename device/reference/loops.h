@@ -56,8 +56,9 @@ class Walk {
     for (size_t axis = dims_.size(); rest > 0; rest /= dims_[axis]) {
       --axis;
       index_[axis] = rest % dims_[axis];
-      for (size_t i = 0; i < kCount; ++i)
+      for (size_t i = 0; i < kCount; ++i) {
         offsets_[i] += index_[axis] * strides_[i][axis];
+      }
     }
   }
 

@@ -17,8 +17,9 @@ constexpr int kUint8 = 2;
 
 // To ONNX Runtime, a Constant node is an initializer too.
 void AddWeightNames(const wire::Graph& graph, std::set<std::string>& names) {
-  for (const wire::Tensor& tensor : graph.initializer())
+  for (const wire::Tensor& tensor : graph.initializer()) {
     names.insert(tensor.name());
+  }
   for (const wire::Node& node : graph.node()) {
     if (node.op_type() == "Constant") {
       names.insert(node.output().begin(), node.output().end());

@@ -55,6 +55,8 @@ class Session(Runnable):
     a weight raises, and the rest cannot change an answer.
     """
 
+    _source: bytes | None
+
     def __init__(
         self,
         path_or_bytes: StrPath | bytes | bytearray | memoryview,
@@ -124,7 +126,7 @@ class Session(Runnable):
         self._inputs = _by_name("input", self._native.inputs())
         self._dtypes = [DTYPES[code] for _, code, _ in self._native.inputs()]
         self._outputs = _by_name("output", self._native.outputs())
-        self._source: bytes | None = None
+        self._source = None
         self._feeding: dict[frozenset[str], Session] = {}
         on_driver = self.device not in _BUILT_IN_DEVICES
         # A driver's host, and the memory shared with it, serve only this process.

@@ -47,7 +47,8 @@ def test_an_image_gets_the_channels_that_the_graph_takes(channels):
 
 @pytest.mark.parametrize("total", ["total", '"past + new"', "?"])
 def test_a_decoders_extents_agree(total):
-    text = f"""(int64[B, new] input_ids, float[B, {total}] attention_mask, float[B, past, size] past_keys) => (float[] y) {{
+    text = f"""(int64[B, new] input_ids, float[B, {total}] attention_mask,
+            float[B, past, size] past_keys) => (float[] y) {{
         rows = Gather(table, input_ids) keys = Concat<axis=1>(past_keys, rows)
         y = MatMul(attention_mask, keys)
     }}"""
@@ -174,6 +175,8 @@ def test_labels_of_a_config(encoding):
     )
     np.save("x.npy", np.eye(12, dtype=np.float32)[10:11])
     arguments = "run", echo_model(x=(np.float32, [1, 12])), "x.npy", "-l", "config.json", "-k", 1
+    assert ": 猫 10 (" in nnrt(*arguments).stdout
+    Path("config.json").write_text("// A note.\n" + json.dumps({"id2label": labels}), encoding)
     assert ": 猫 10 (" in nnrt(*arguments).stdout
     for text, cause in [
         ('{"a": 1}', "id2label"),

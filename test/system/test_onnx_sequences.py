@@ -6,11 +6,13 @@ from ohnn import Error
 from onnx_text import check_against_onnxruntime, load
 
 HEAD = """(float[A, B, C] x, int64 i) => (float[] y)
-    <int64 zero = {0}, int64 one = {1}, int64 two = {2}, int64[3] sizes = {1, 0, 3}, int64[1] first = {0}>"""
+    <int64 zero = {0}, int64 one = {1}, int64 two = {2},
+     int64[3] sizes = {1, 0, 3}, int64[1] first = {0}>"""
 # It collects x, x + 1 and so on, cut ever longer on the axis.
 LOOP = """empty = SequenceEmpty()
     count = Add(i, two)
-    s = Loop(count, "", empty) <body = step (int64 k, bool go, seq(float[]) before) => (bool more, seq(float[]) after) {{
+    s = Loop(count, "", empty) <body = step (int64 k, bool go, seq(float[]) before)
+            => (bool more, seq(float[]) after) {{
         more = Identity(go)
         real = Cast<to=1>(k) moved = Add(x, real)
         next = Add(k, one) end = Unsqueeze(next, first) axis = Constant<value_ints=[{axis}]>()

@@ -64,7 +64,8 @@ def test_agrees_with_onnx_runtime(op):
 def test_each_operator_has_a_recipe():
     elsewhere = {
         "test_onnx_control.py": "If Loop Scan",
-        "test_onnx_random.py": "Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike",
+        "test_onnx_random.py": """Bernoulli Multinomial RandomNormal RandomNormalLike
+            RandomUniform RandomUniformLike""",
         "test_onnx_sequences.py": """ConcatFromSequence Optional OptionalGetElement
             OptionalHasElement SequenceAt SequenceConstruct SequenceEmpty SequenceErase
             SequenceInsert SequenceLength SplitToSequence""",

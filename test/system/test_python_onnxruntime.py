@@ -154,7 +154,8 @@ if __name__ == "__main__":
     assert importlib.metadata.version("onnxruntime") == onnxruntime.__version__
     from onnxruntime.transformers.io_binding_helper import TypeHelper
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        print(owner(), pool.apply(owner), sys.argv[1], TypeHelper.ort_type_to_numpy_type("tensor(float)").__name__)
+        dtype = TypeHelper.ort_type_to_numpy_type("tensor(float)")
+        print(owner(), pool.apply(owner), sys.argv[1], dtype.__name__)
 """
 
 

@@ -115,8 +115,9 @@ absl::Status DescribeRefused(const std::string& path,
   PrintLine("inputs:");
   for (const Tensor& input : outline->inputs) PrintLine("  ", Heading(input));
   PrintLine("outputs:");
-  for (const Tensor& output : outline->outputs)
+  for (const Tensor& output : outline->outputs) {
     PrintLine("  ", Heading(output));
+  }
   PrintLine("operators, as the file has them:");
   for (const auto& [name, found] : outline->operators) {
     PrintLine(absl::StrFormat("  %6d %s", found.nodes, Printable(name)),

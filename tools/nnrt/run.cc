@@ -111,8 +111,9 @@ absl::Status RunCommand(const Options& options) {
   Saver saver(wanted.output.value_or(""), feeds.size(),
               SampleRate(session, options.inputs));
   const bool is_piped = wanted.output == "-" || wanted.output == "/dev/stdout";
-  if (is_piped && options.json)
+  if (is_piped && options.json) {
     return InvalidError("--json and --output cannot both have standard output");
+  }
   std::vector<RunReport> runs;
   for (const Feed& feed : feeds) {
     const std::string title = feed.Title(options.inputs);
@@ -128,8 +129,9 @@ absl::Status RunCommand(const Options& options) {
     NNRT_RETURN_IF_ERROR(AddTopClasses(wanted, labels, results, run.outputs));
     if (wanted.output) {
       NamedArrays arrays;
-      for (size_t i = 0; i < outputs.size(); ++i)
+      for (size_t i = 0; i < outputs.size(); ++i) {
         arrays.emplace_back(outputs[i].name, results[i].view());
+      }
       NNRT_ASSIGN_OR_RETURN(const auto files, saver.Save(arrays));
       for (size_t i = 0; i < files.size(); ++i) run.outputs[i].file = files[i];
     }

@@ -49,8 +49,9 @@ absl::StatusOr<std::vector<std::optional<std::string>>> Saver::Save(
   const bool is_sound = ends(".wav");
   const bool is_archive = ends(".npz") || (IsPipe(target_) && !ends(".npy") &&
                                            !is_sound && outputs.size() > 1);
-  if (!is_sound && !is_archive && !ends(".npy") && !IsPipe(target_))
+  if (!is_sound && !is_archive && !ends(".npy") && !IsPipe(target_)) {
     return SaveInFolder(outputs);
+  }
   const size_t count = runs_ * (is_sound || is_archive ? 1 : outputs.size());
   if (count > 1) {
     return InvalidError(
@@ -75,8 +76,9 @@ absl::Status Saver::SaveSound(const TensorView& samples) const {
         "a WAV file takes floats along one axis, and the first output is ",
         samples.ToString());
   }
-  if (!rate_)
+  if (!rate_) {
     return InvalidError("the model does not tell its sample rate; give --rate");
+  }
   Sound sound = {std::vector<float>(samples.size()), *rate_};
   ConvertElements(samples.type, samples.data, DataType::kFloat32,
                   sound.samples.data(), samples.size());

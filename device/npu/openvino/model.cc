@@ -68,8 +68,9 @@ Model::Model(const Plugin& plugin, const NNRT_Graph& graph,
 
   std::vector<Feed> feeds;
   for (const int32_t id : copy.inputs) {
-    if (!copy.tensors[id].shape.IsStatic() || translator_.NeedsValue(id))
+    if (!copy.tensors[id].shape.IsStatic() || translator_.NeedsValue(id)) {
       return;
+    }
     feeds.push_back({copy.tensors[id].shape.dims()});
   }
   const std::string header = CacheHeader();

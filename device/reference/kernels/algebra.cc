@@ -54,8 +54,9 @@ class Transform {
     if (chirp_.empty()) return;
     for (size_t i = 0; i < x.size(); ++i) x[i] = std::conj(x[i] * filter_[i]);
     Butterflies(x);
-    for (size_t i = 0; i < chirp_.size(); ++i)
+    for (size_t i = 0; i < chirp_.size(); ++i) {
       x[i] = std::conj(x[i]) * chirp_[i];
+    }
   }
 
  private:

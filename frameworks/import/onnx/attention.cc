@@ -34,8 +34,9 @@ Attended Attend(const Term& query, const Term& key, const Term& value,
   const Term capped =
       cap > 0 ? (scaled / cap).Apply<TanhBuilder>() * cap : scaled;
   Term masked = scoring.bias ? capped + by_group(*scoring.bias) : capped;
-  if (scoring.visible)
+  if (scoring.visible) {
     masked = Where(by_group(*scoring.visible), masked, query.Like(kNever));
+  }
   const int last = grouped ? 4 : 3;
   Term weights = masked;
   if (scoring.sinks) {
@@ -54,8 +55,9 @@ Attended Attend(const Term& query, const Term& key, const Term& value,
                     .Apply<ReduceMaxBuilder>({query.graph().Ints({-1})},
                                              {.keep_dims = true}),
                 query.Like(kNever));
-    for (Term* rows : {&y, &weights})
+    for (Term* rows : {&y, &weights}) {
       *rows = Where(blind, query.Like(0), *rows);
+    }
   }
   const auto by_head = [&](const Term& x) {
     return grouped ? x.Merge(1, 3) : x;

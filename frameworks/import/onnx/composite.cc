@@ -118,8 +118,9 @@ Term FlatSequence::Joined(int axis, bool is_new) const {
 TensorId Composites::Add(GraphWriter& graph, Composite value) {
   const TensorId id = graph.Int64(0);
   const Buffer& identity = graph.tensor(id).data;
-  if (graph.status().ok())
+  if (graph.status().ok()) {
     entries_[identity.data()] = {identity, std::move(value)};
+  }
   return id;
 }
 
@@ -167,8 +168,9 @@ TensorIds Composites::Collect(GraphWriter& graph, const TensorIds& tensors,
     if (tensors.end() - next < 1 + int{is_optional} + int{is_sequence}) break;
     const TensorId flag = is_optional ? *next++ : kNoTensor;
     TensorId id = *next++;
-    if (is_sequence)
+    if (is_sequence) {
       id = Add(graph, {Composite::kFlat, {id, *next++}, graph.type(id), rank});
+    }
     values.push_back(
         is_optional ? Add(graph, {Composite::kOptional, {flag, id}}) : id);
   }

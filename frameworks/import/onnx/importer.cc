@@ -179,9 +179,10 @@ Metadata ReadMetadata(const wire::Model& model) {
   }
   for (const wire::ValueInfo* input : DefaultedInputs(model)) {
     const absl::StatusOr<Tensor> declared = ReadDeclaration(*input);
-    if (declared.ok())
+    if (declared.ok()) {
       metadata.initializers.push_back(
           {input->name(), declared->type, DeclaredAxes(*input)});
+    }
   }
   return metadata;
 }
@@ -243,10 +244,12 @@ absl::StatusOr<Outline> ReadOutline(const File& file) {
   };
   Outline outline = {.operators =
                          CountOperators(model.graph(), Library(model, {}, ""))};
-  for (const wire::ValueInfo* input : FedInputs(model.graph()))
+  for (const wire::ValueInfo* input : FedInputs(model.graph())) {
     outline.inputs.push_back(read(*input));
-  for (const wire::ValueInfo& output : model.graph().output())
+  }
+  for (const wire::ValueInfo& output : model.graph().output()) {
     outline.outputs.push_back(read(output));
+  }
   return outline;
 }
 

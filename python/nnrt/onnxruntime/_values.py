@@ -42,13 +42,13 @@ def _at(address: int, element_type: DTypeLike | int, shape: Sequence[int]) -> Ar
         return np.empty(shape, dtype)
     if not address:
         raise _errors.InvalidArgument("the buffer's address is null")
-    return np.frombuffer((ctypes.c_char * size).from_address(address), dtype).reshape(shape)
+    return np.ndarray(shape, dtype, memoryview((ctypes.c_char * size).from_address(address)))
 
 
 def _copy(source: Array, target: Array, label: str) -> None:
     if (source.dtype, source.shape) != (target.dtype, target.shape):
         raise _errors.InvalidArgument(
-            f"{label} is {target.dtype} {target.shape}, and cannot take {source.dtype} {source.shape}"
+            f"{label} is {target.dtype} {target.shape}, and not {source.dtype} {source.shape}"
         )
     target[...] = source
 
@@ -57,7 +57,7 @@ class OrtValue:
     """A tensor. It shares the memory of a dense array that it is made from."""
 
     def __init__(self, array: Array) -> None:
-        self._array = np.require(array, requirements="CA")
+        self._array = np.require(array, requirements=("C", "A"))
 
     @classmethod
     def ortvalue_from_numpy(

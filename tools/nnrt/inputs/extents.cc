@@ -44,8 +44,9 @@ int64_t Suggested(const Tensor& input, int axis, const std::string& name,
                   bool has_cache, std::optional<int64_t> given) {
   if (axis == 0 || NameHas(name, {"batch"})) return 1;
   // A recurrent state is [layers, batch, units].
-  if (axis == 1 && input.shape[0] > 1 && NameHas(input.name, {"state"}))
+  if (axis == 1 && input.shape[0] > 1 && NameHas(input.name, {"state"})) {
     return 1;
+  }
   if (NameHas(name, {"channel"})) return 3;
   if (given) return *given;
   if (IsImage(input) || NameHas(name, {"height", "width"})) return kUsualSide;
@@ -98,8 +99,9 @@ absl::StatusOr<Extents> Extents::Guess(std::vector<Tensor> inputs,
                                        const Metadata* metadata,
                                        const RandomOptions& options) {
   Graph sized;
-  for (Tensor& input : inputs)
+  for (Tensor& input : inputs) {
     sized.inputs.push_back(sized.AddTensor(std::move(input)));
+  }
   NNRT_RETURN_IF_ERROR(
       PinInputShapes(absl::StrJoin(options.sizes, ","), sized));
   Extents extents;
@@ -135,8 +137,9 @@ absl::StatusOr<Extents> Extents::Guess(std::vector<Tensor> inputs,
         names[axis] = name;
         if (std::ranges::count(extents.symbols_, name, &Symbol::name) == 0) {
           Symbol& symbol = extents.symbols_.emplace_back(Symbol{name, extent});
-          if (!pinned && absl::StrContains(name, "+"))
+          if (!pinned && absl::StrContains(name, "+")) {
             symbol.terms = absl::StrSplit(name, '+');
+          }
         }
       }
     }
@@ -167,8 +170,9 @@ std::vector<Tensor> Extents::Inputs() const {
   std::vector<Tensor> inputs = inputs_;
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (int axis = 0; axis < inputs[i].shape.rank(); ++axis) {
-      if (!names_[i][axis].empty())
+      if (!names_[i][axis].empty()) {
         inputs[i].shape[axis] = ExtentOf(names_[i][axis]);
+      }
     }
   }
   return inputs;
@@ -179,8 +183,9 @@ std::vector<std::pair<size_t, int64_t>> Extents::Changes(
   std::set<int64_t> extents(known.upper_bound(0),
                             known.upper_bound(kLongestTried));
   extents.insert({1, kUsualSamples});
-  for (int64_t extent = kUsualLength; extent <= kLongestTried; extent *= 2)
+  for (int64_t extent = kUsualLength; extent <= kLongestTried; extent *= 2) {
     extents.insert(extent);
+  }
   // A mask's length is the sum of two others, and a cache's may be another's.
   std::set<int64_t> present = {1};
   for (const Tensor& input : Inputs()) {
@@ -192,8 +197,9 @@ std::vector<std::pair<size_t, int64_t>> Extents::Changes(
   std::vector<std::pair<size_t, int64_t>> changes;
   for (size_t i = 0; i < symbols_.size(); ++i) {
     for (const int64_t extent : extents) {
-      if (extent > 0 && extent != symbols_[i].extent)
+      if (extent > 0 && extent != symbols_[i].extent) {
         changes.emplace_back(i, extent);
+      }
     }
   }
   std::ranges::stable_sort(changes, {}, [&](const auto& change) {
@@ -207,9 +213,11 @@ std::vector<std::pair<size_t, int64_t>> Extents::Changes(
 absl::Status Extents::Settle(
     const std::set<int64_t>& known,
     absl::FunctionRef<absl::Status(const std::vector<Tensor>&)> attempt) {
-  if (std::ranges::all_of(
-          inputs_, [](const Tensor& input) { return input.shape.IsStatic(); }))
+  if (std::ranges::all_of(inputs_, [](const Tensor& input) {
+        return input.shape.IsStatic();
+      })) {
     return absl::OkStatus();
+  }
   const absl::Status first = attempt(Inputs());
   if (!absl::IsInvalidArgument(first)) return absl::OkStatus();
   absl::Status failure = WithAdvice(first);
@@ -261,8 +269,9 @@ std::set<int64_t> KnownExtents(const Graph& graph) {
     extents.insert(tensor.shape.dims().begin(), tensor.shape.dims().end());
   }
   for (const Node& node : graph.nodes) {
-    for (const Graph& subgraph : node.subgraphs)
+    for (const Graph& subgraph : node.subgraphs) {
       extents.merge(KnownExtents(subgraph));
+    }
   }
   return extents;
 }
@@ -281,8 +290,9 @@ void PinChannels(Graph& graph) {
         if (InfersWith(graph, id, axis, channels)) suited.push_back(channels);
       }
       // One channel may broadcast where three are meant.
-      if (suited.size() == 1 || suited == Dims{1, 3})
+      if (suited.size() == 1 || suited == Dims{1, 3}) {
         graph.tensors[id].shape[axis] = suited.back();
+      }
     }
   }
 }

@@ -24,11 +24,13 @@ Range RangeFor(const Tensor& input, const std::vector<Tensor>& all) {
   const bool is_few = input.shape.rank() <= 1;
   if (NameHas(name, {"mask", "use_cache"})) return {1, 1};
   if (is_few &&
-      (name == "sr" || NameHas(name, {"sample_rate", "sampling_rate"})))
+      (name == "sr" || NameHas(name, {"sample_rate", "sampling_rate"}))) {
     return {kSpeechRate, kSpeechRate};
-  if (IsFloat(input.type))
+  }
+  if (IsFloat(input.type)) {
     return is_few && NameHas(name, {"speed", "scales"}) ? Range{1, 1}
                                                         : Range{-1, 1};
+  }
   if (input.type == DataType::kUint8) return {0, 256};
   if (input.type == DataType::kInt8) return {-128, 128};
   if (is_few && NameHas(name, {"length", "lens"}) && all[0].shape.rank() > 1) {

@@ -71,8 +71,9 @@ absl::Status AddEstimates(Graph graph, const RegisteredDevice& device,
   NNRT_ASSIGN_OR_RETURN(const Extents extents,
                         Extents::Guess(graph, options.inputs.random));
   const std::vector<Tensor> inputs = extents.Inputs();
-  for (size_t i = 0; i < inputs.size(); ++i)
+  for (size_t i = 0; i < inputs.size(); ++i) {
     graph.tensors[graph.inputs[i]].shape = inputs[i].shape;
+  }
   NNRT_RETURN_IF_ERROR(InferGraph(graph, reference::EvaluateConstant));
   for (const TensorId id : graph.inputs) {
     summary.assumed_shapes.push_back(graph.tensors[id].shape);

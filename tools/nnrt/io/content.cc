@@ -36,8 +36,9 @@ absl::StatusOr<File> OpenInput(const std::string& path) {
   static auto& drained = *new std::map<std::string, absl::StatusOr<Buffer>>;
   std::error_code ignored;
   if (!drained.contains(path)) {
-    if (path != "-" && !std::filesystem::is_fifo(path, ignored))
+    if (path != "-" && !std::filesystem::is_fifo(path, ignored)) {
       return File::Open(path);
+    }
     std::ifstream named;
     if (path != "-") named.open(path, std::ios::binary);
     drained.emplace(path, Drain(path == "-" ? std::cin : named, path));

@@ -29,8 +29,9 @@ std::string CleanLabel(absl::string_view line) {
 
 absl::StatusOr<std::vector<std::string>> DecodeLabels(absl::string_view bytes) {
   NNRT_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
-  if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(text), "{") &&
-      absl::StrContains(text, "\":")) {
+  if (absl::StrContains(text, "\"id2label\"") ||
+      (absl::StartsWith(absl::StripLeadingAsciiWhitespace(text), "{") &&
+       absl::StrContains(text, "\":"))) {
     return LabelsOfConfig(text);
   }
   std::vector<std::string> labels;

@@ -23,8 +23,9 @@ std::optional<int> RateIn(const std::filesystem::path& path, const char* key) {
   const Json::json_pointer pointer(key);
   if (!config.is_object() || !config.contains(pointer)) return std::nullopt;
   const Json& rate = config[pointer];
-  if (!rate.is_number() || rate < kLowestRate || rate > kHighestRate)
+  if (!rate.is_number() || rate < kLowestRate || rate > kHighestRate) {
     return std::nullopt;
+  }
   return rate.get<int>();
 }
 
@@ -32,9 +33,11 @@ std::optional<int> RateIn(const std::filesystem::path& path, const char* key) {
 
 absl::StatusOr<std::vector<std::string>> LabelsOfConfig(
     const std::string& text) {
-  const Json config = Json::parse(text, nullptr, false);
-  if (config.is_discarded())
-    return InvalidError("it starts as JSON, and is not valid JSON");
+  const Json config = Json::parse(text, nullptr, /*allow_exceptions=*/false,
+                                  /*ignore_comments=*/true);
+  if (config.is_discarded()) {
+    return InvalidError("it looks like a config, and is not valid JSON");
+  }
   if (!config.contains("id2label") || !config["id2label"].is_object()) {
     return InvalidError("it has no object \"id2label\"");
   }
@@ -49,8 +52,9 @@ absl::StatusOr<std::vector<std::string>> LabelsOfConfig(
           Quoted(key));
     }
     // A class without a name goes by its number.
-    while (labels.size() <= index)
+    while (labels.size() <= index) {
       labels.push_back(absl::StrCat(labels.size()));
+    }
     labels[index] = Printable(label.get<std::string>());
   }
   if (labels.empty()) return InvalidError("it has no labels");
@@ -58,8 +62,9 @@ absl::StatusOr<std::vector<std::string>> LabelsOfConfig(
 }
 
 std::optional<int> FindSampleRate(const std::string& model_path) {
-  if (const auto rate = RateIn(model_path + ".json", "/audio/sample_rate"))
+  if (const auto rate = RateIn(model_path + ".json", "/audio/sample_rate")) {
     return rate;
+  }
   const std::filesystem::path folder =
       std::filesystem::path(model_path).parent_path();
   for (const std::filesystem::path& place :

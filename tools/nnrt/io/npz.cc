@@ -166,8 +166,9 @@ absl::StatusOr<std::string> EncodeNpz(const NamedArrays& arrays) {
       }
     }
   }
-  if (zipClose(archive, nullptr) != ZIP_OK || !ok)
+  if (zipClose(archive, nullptr) != ZIP_OK || !ok) {
     return InvalidError("cannot make the .npz file");
+  }
   return file.TakeWritten();
 }
 

@@ -47,8 +47,9 @@ bool IsCutShort(SNDFILE* wav, absl::string_view bytes) {
   constexpr uint32_t kUnknown = 0x7ff00000;
   SF_CHUNK_INFO data = {.id = "data", .id_size = 4};
   SF_CHUNK_ITERATOR* chunk = sf_get_chunk_iterator(wav, &data);
-  if (chunk == nullptr || sf_get_chunk_size(chunk, &data) != SF_ERR_NO_ERROR)
+  if (chunk == nullptr || sf_get_chunk_size(chunk, &data) != SF_ERR_NO_ERROR) {
     return false;
+  }
   return data.datalen < kUnknown &&
          bytes.find("data") + 8 + data.datalen > bytes.size();
 }
@@ -59,10 +60,12 @@ absl::StatusOr<Sound> DecodeWav(absl::string_view bytes) {
   MemoryFile file(bytes);
   SF_INFO info = {};
   const Opened wav = Open(file, SFM_READ, info);
-  if (wav == nullptr)
+  if (wav == nullptr) {
     return InvalidError("the WAV file is damaged: ", sf_strerror(nullptr));
-  if (IsCutShort(wav.get(), bytes))
+  }
+  if (IsCutShort(wav.get(), bytes)) {
     return InvalidError("the WAV file is cut short");
+  }
   NNRT_RETURN_IF_ERROR(
       CheckInRange("sample rate", info.samplerate, kLowestRate, kHighestRate));
   NNRT_RETURN_IF_ERROR(
@@ -86,8 +89,9 @@ absl::StatusOr<std::string> EncodeWav(const Sound& sound) {
                   .channels = 1,
                   .format = SF_FORMAT_WAV | SF_FORMAT_PCM_16};
   Opened wav = Open(file, SFM_WRITE, info);
-  if (wav == nullptr)
+  if (wav == nullptr) {
     return InvalidError("cannot make the WAV file: ", sf_strerror(nullptr));
+  }
   NNRT_RETURN_IF_ERROR(
       CheckInRange("samples", std::ssize(sound.samples), 0, kMostSamples));
   sf_command(wav.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
@@ -105,8 +109,9 @@ absl::StatusOr<Sound> Resample(Sound sound, int rate) {
       state(speex_resampler_init(1, sound.rate, rate,
                                  SPEEX_RESAMPLER_QUALITY_MAX, nullptr),
             speex_resampler_destroy);
-  if (state == nullptr)
+  if (state == nullptr) {
     return InvalidError("cannot resample ", sound.rate, " Hz to ", rate);
+  }
   speex_resampler_skip_zeros(state.get());
   // Silence pushes the last samples through the filter.
   sound.samples.resize(sound.samples.size() +

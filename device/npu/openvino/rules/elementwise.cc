@@ -38,8 +38,9 @@ Results Logic(const Op& op) {
 template <Literal kOperation>
 Results Compare(const Op& op) {
   const auto key = [&](int side) {
-    if (op[side].type == DataType::kBool)
+    if (op[side].type == DataType::kBool) {
       return Convert(op[side], DataType::kInt32);
+    }
     if (op[side].type != DataType::kInt32 &&
         op[side].type != DataType::kInt64) {
       return op[side];

@@ -82,8 +82,9 @@ TensorIds EmbedLayerNormalization(NodeReader& node) {
   Term sum = rows(kWords, ids) + rows(kPlaces, node.Has(kPositions)
                                                    ? node.Operand(kPositions, 2)
                                                    : ids.Extent(1).Iota());
-  if (node.Has(kSegmentIds))
+  if (node.Has(kSegmentIds)) {
     sum = sum + rows(kSegments, node.Operand(kSegmentIds, 2));
+  }
   const DataType type = node.Operand(kWords).type();
   const Term lengths = node.Has(kMask)
                            ? IsEqual(node.Operand(kMask, 2), ids.Like(1))
@@ -117,8 +118,9 @@ TensorId GroupNorm(NodeReader& node) {
 }
 
 TensorIds SkipGroupNorm(NodeReader& node) {
-  if (!node.Flag("channels_last", true))
+  if (!node.Flag("channels_last", true)) {
     return {node.Unsupported("channels first")};
+  }
   const Term skip = node.Rank(3) == 2
                         ? node.Operand(3).Unsqueeze(1).Unsqueeze(1)
                         : node.Operand(3, 4);
@@ -130,10 +132,12 @@ TensorIds SkipGroupNorm(NodeReader& node) {
 TensorId Activate(NodeReader& node, const Term& x) {
   const std::string name = node.String("activation", "Identity");
   const std::vector<float> listed = node.Floats("activation_params");
-  if (name == "LeakyRelu" && listed.size() == 1)
+  if (name == "LeakyRelu" && listed.size() == 1) {
     return x.Apply<LeakyReluBuilder>({listed[0]});
-  if (name == "Clip" && listed.size() == 2)
+  }
+  if (name == "Clip" && listed.size() == 2) {
     return x.Apply<ClipBuilder>({listed[0], listed[1]});
+  }
   if (name == "HardSigmoid" && listed.size() == 2) {
     return (x * double{listed[0]} + double{listed[1]})
         .Apply<ClipBuilder>({0, 1});
@@ -141,8 +145,9 @@ TensorId Activate(NodeReader& node, const Term& x) {
   for (const char* known :
        {"Elu", "HardSigmoid", "HardSwish", "Identity", "LeakyRelu", "Relu",
         "Selu", "Sigmoid", "Softplus", "Softsign", "Tanh", "ThresholdedRelu"}) {
-    if (name == known && (listed.empty() || name == "HardSwish"))
+    if (name == known && (listed.empty() || name == "HardSwish")) {
       return node.ConvertAs(name, {x}, "activation_")[0];
+    }
   }
   return node.Unsupported("the activation ", Quoted(name), " with ",
                           listed.size(), " parameters");

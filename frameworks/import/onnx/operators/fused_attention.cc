@@ -25,10 +25,12 @@ Term FromHeads(const Term& y) { return y.Transpose({0, 2, 1, 3}).Merge(2, 4); }
 Scoring ReadScoring(NodeReader& node, std::optional<int> bias,
                     const Term& like) {
   Scoring scoring;
-  if (const float scale = node.Float("scale", 0); scale != 0)
+  if (const float scale = node.Float("scale", 0); scale != 0) {
     scoring.scale = scale;
-  if (bias && node.Has(*bias))
+  }
+  if (bias && node.Has(*bias)) {
     scoring.bias = node.Operand(*bias, 4).Cast(like.type());
+  }
   return scoring;
 }
 
@@ -183,9 +185,10 @@ TensorIds GroupQueryAttention(NodeReader& node) {
 
   Scoring scoring = ReadScoring(node, kBias, query.Widened());
   scoring.cap = node.Float("softcap", 0);
-  if (scoring.bias)
+  if (scoring.bias) {
     scoring.bias =
         scoring.bias->Pad(3, fed.Int(0), length - scoring.bias->Extent(3));
+  }
   const Term own =
       places.With<MinimumBuilder>(lasts.Unsqueeze(1)).Unsqueeze(1).Unsqueeze(3);
   const Term all = length.Iota();
@@ -195,13 +198,15 @@ TensorIds GroupQueryAttention(NodeReader& node) {
     scoring.visible = scoring.visible->With<LogicalAndBuilder>(
         IsLess(own - all, all.Int(window)));
   }
-  if (node.Int("smooth_softmax", 0) == 1)
+  if (node.Int("smooth_softmax", 0) == 1) {
     scoring.sinks = Term(graph, graph.Filled(DataType::kFloat32, {1}, 0));
+  }
   if (node.Has(kSinks)) scoring.sinks = node.Operand(kSinks, 1);
   // These concern inputs and outputs that are refused.
   for (const char* name :
-       {"qk_output", "qk_norm_epsilon", "q_norm_epsilon", "k_norm_epsilon"})
+       {"qk_output", "qk_norm_epsilon", "q_norm_epsilon", "k_norm_epsilon"}) {
     node.Ignore(name);
+  }
   return {FromHeads(Attend(query.Widened(), keys, values, scoring).y)
               .Cast(query.type()),
           keys, values};
@@ -288,8 +293,9 @@ TensorIds AttendToProjected(NodeReader& node, const Term& projected,
   Terms parts;
   if (sizes.empty()) {
     const Term all = ToHeads(projected, 3 * heads);
-    for (int i = 0; i < 3; ++i)
+    for (int i = 0; i < 3; ++i) {
       parts.push_back(all.Slice(1, i * heads, (i + 1) * heads));
+    }
   } else {
     for (const TensorId id :
          node.graph().Add(SplitBuilder::Make({.axis = 2, .sizes = sizes}),
@@ -301,8 +307,9 @@ TensorIds AttendToProjected(NodeReader& node, const Term& projected,
   if (node.Has(inputs.past)) {
     const Term past = node.Operand(inputs.past, 5);
     past_length = past.Extent(3);
-    for (const int i : {1, 2})
+    for (const int i : {1, 2}) {
       parts[i] = Concat({past.At(0, i - 1), parts[i]}, 2);
+    }
   }
   const Term y = AttendWithPadding(node, parts[0], parts[1], parts[2],
                                    past_length, inputs);

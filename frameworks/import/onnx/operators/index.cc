@@ -98,8 +98,9 @@ TensorId Scatter(NodeReader& node, typename B::Attrs attrs) {
   };
   Term sums = scatter(data.Cast(type), updates.Cast(type));
   const Term counts = scatter(ones(data), ones(updates));
-  if (!IsFloat(type))
+  if (!IsFloat(type)) {
     sums = sums - sums.Apply<ModBuilder>({counts}, {.floored = true});
+  }
   return (sums / counts).Cast(data.type());
 }
 

@@ -69,8 +69,9 @@ Term LookUp(const Term& bytes, DataType type, int count,
             const ValueAt& value_at) {
   std::vector<float> table;
   for (int byte = 0; byte < 256; ++byte) {
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
       table.push_back(static_cast<float>(value_at(byte, i)));
+    }
   }
   GraphWriter& graph = bytes.graph();
   if (bytes.type() != DataType::kUint8) {
@@ -111,8 +112,9 @@ struct RowsOfBlocks {
     GraphWriter& graph = node.graph();
     if (!node.Has(3)) return {graph, graph.Scalar(kReal, 1 << (bits - 1))};
     const Term given = node.Operand(3);
-    if (IsFloat(given.type()))
+    if (IsFloat(given.type())) {
       return {graph, graph.Reshape(given.Cast(kReal), each)};
+    }
     return Unpacked({graph, graph.Reshape(
                                 given, {each[0], CeilDiv(each[1], 8 / bits)})},
                     bits)
@@ -141,8 +143,9 @@ TensorId MatMulNBits(NodeReader& node) {
   enum : uint8_t { kX, kCodes, kGroups = 4, kBias };
   GraphWriter& graph = node.graph();
   node.Ignore("accuracy_level");  // It only permits less precision.
-  if (node.Flag("weight_prepacked"))
+  if (node.Flag("weight_prepacked")) {
     return node.Unsupported("a GPU's layout of the weights");
+  }
   const int64_t depth = ReadCount(node, "K");
   const RowsOfBlocks rows(node, node.Int("bits", 4), ReadCount(node, "N"),
                           depth, ReadCount(node, "block_size"));
@@ -162,8 +165,9 @@ TensorId MatMulNBits(NodeReader& node) {
         {centred * rows.Scales(node).Take(1, groups)},
         {.transpose_b = true, .numpy_vectors = y.rank() < 2});
   } else {
-    if (padded != depth)
+    if (padded != depth) {
       y = y.Pad(node.Rank(kX) - 1, y.Int(0), y.Int(padded - depth));
+    }
     y = rows.Apply<BlockMatMulBuilder>(node, y, codes);
   }
   if (node.Has(kBias)) {

@@ -14,8 +14,9 @@ namespace {
 Term Draw(NodeReader& node, TensorId extents, DataType type,
           RandomAttrs attrs) {
   GraphWriter& graph = node.graph();
-  if (!IsFloat(type))
+  if (!IsFloat(type)) {
     node.Invalid("expected a type of floats, found ", Name(type));
+  }
   if (node.HasAttribute("seed") && !attrs.seed) {
     attrs.seed = std::bit_cast<uint32_t>(node.Float("seed"));
   }
@@ -35,8 +36,9 @@ TensorId Random(NodeReader& node) {
   const RandomAttrs attrs = {kNormal, node.Float(kNormal ? "mean" : "low", 0),
                              node.Float(kNormal ? "scale" : "high", 1)};
   if (!kLike) {
-    if (!node.HasAttribute("shape"))
+    if (!node.HasAttribute("shape")) {
       node.Invalid("attribute 'shape' is missing");
+    }
     return Draw(node, graph.Ints(node.Ints("shape")),
                 ReadType(node, DataType::kFloat32), attrs);
   }

@@ -74,8 +74,9 @@ Composite Spliced(GraphWriter& graph, const Composite& sequence,
   const Term starts = flat.Starts();
   const Term zero = starts.Int(0);
   const Term all = starts.Int(Term::kEnd);
-  if (item)
+  if (item) {
     flat.shapes = flat.shapes.Reshape({flat.Length(), item->AxisCount()});
+  }
   Terms elements = {Between(flat.elements, 0, zero, starts.Take(0, begin)),
                     Between(flat.elements, 0, starts.Take(0, end), all)};
   Terms shapes = {Between(flat.shapes, 0, zero, begin),
@@ -95,8 +96,9 @@ TensorId KeepList(NodeReader& node, DataType type, TensorIds items) {
   std::optional<int> rank;
   for (const TensorId id : items) {
     const Term item(node.graph(), id);
-    if (item.type() != type)
+    if (item.type() != type) {
       node.Invalid("the items of a sequence must have one type");
+    }
     if (item.shape().has_rank()) rank = item.rank();
   }
   return Keep(node, {Composite::kList, std::move(items), type, rank});
@@ -146,8 +148,9 @@ TensorId SequenceAt(NodeReader& node) {
   const Composite sequence = ReadSequence(node);
   node.In(1);
   const Term position = ReadPosition(node, 1, sequence, false);
-  if (const auto index = InList(sequence, position))
+  if (const auto index = InList(sequence, position)) {
     return sequence.parts[*index];
+  }
   if (sequence.form == Composite::kPieces) {
     const Term x(graph, sequence.parts[0]);
     if (sequence.squeezes) return x.Take(sequence.axis, position);
@@ -198,15 +201,17 @@ TensorId ConcatFromSequence(NodeReader& node) {
   const bool is_new = node.Flag("new_axis");
   if (sequence.form == Composite::kList) {
     Terms items;
-    for (const TensorId id : sequence.parts)
+    for (const TensorId id : sequence.parts) {
       items.emplace_back(node.graph(), id);
+    }
     if (items.empty()) return node.Invalid("the sequence is empty");
     const int axis = static_cast<int>(
         std::clamp<int64_t>(node.Int("axis"), INT32_MIN, INT32_MAX));
     return is_new ? Stack(items, axis) : Concat(items, axis);
   }
-  if (!sequence.rank)
+  if (!sequence.rank) {
     return node.Unsupported("a sequence whose items' rank is unknown");
+  }
   const int axis = node.Axis("axis", 0, *sequence.rank + (is_new ? 1 : 0));
   if (!node.graph().status().ok()) return node.Bytes(0);
   return FlatSequence(node.graph(), sequence).Joined(axis, is_new);
@@ -233,8 +238,9 @@ TensorId Optional(NodeReader& node) {
 // A value that is no optional counts as a full one.
 TensorIds OptionalParts(NodeReader& node) {
   const Composite* value = node.CompositeIn(0);
-  if (value != nullptr && value->form == Composite::kOptional)
+  if (value != nullptr && value->form == Composite::kOptional) {
     return value->parts;
+  }
   return {node.graph().Scalar(DataType::kBool, 1),
           value != nullptr ? node.Bytes(0) : node.In(0)};
 }
