@@ -84,6 +84,15 @@ def test_has_its_types(package):
     assert (package / "_native.pyi").exists()
 
 
+def test_takes_onnx_runtimes_place(prefix):
+    Path("script.py").write_text(
+        "import importlib.metadata, onnxruntime\n"
+        "assert importlib.metadata.version('onnxruntime') == onnxruntime.__version__\n"
+        "print(onnxruntime.get_build_info())"
+    )
+    assert run(prefix / "bin/python", "-m", "nnrt.onnxruntime", "script.py").startswith("nnrt ")
+
+
 def test_command_is_on_the_path(prefix):
     check_command(prefix / "bin/nnrt")
     assert run(prefix / "bin/nnrt", "devices", NNRT_DEVICES="npu-emulated").startswith("npu-emu")
