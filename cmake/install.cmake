@@ -54,6 +54,9 @@ if(SKBUILD)
   set(NNRT_NOTICES ${SKBUILD_METADATA_DIR}/licenses/libraries)
 endif()
 file(STRINGS cmake/packages.txt libraries REGEX "-dev$")
+# The codecs that libsndfile loads.
+list(APPEND libraries libflac-dev libmp3lame0 libmpg123-dev libogg-dev
+  libopus-dev libvorbis-dev)
 foreach(library IN LISTS libraries)
   string(REGEX REPLACE "-dev$" "" name ${library})
   install(FILES /usr/share/doc/${library}/copyright OPTIONAL

@@ -72,11 +72,13 @@ def test_takes_only_the_basic_libraries_from_the_system(prefix, package):
 
 def test_has_the_notices_of_the_libraries_in_it(package):
     (notices,) = package.parent.glob("ohnnrt-*.dist-info/licenses/libraries")
-    carried = {re.match("[a-z]+", path.name)[0] for path in package.parent.glob("ohnnrt.libs/*")}
+    libraries = package.parent.glob("ohnnrt.libs/*")
+    carried = {re.match("lib[a-z]+(3lame)?", path.name.lower())[0] for path in libraries}
     assert "libabsl" in carried
-    carried.remove("libwebpdemux")  # A part of libwebp, whose notice covers it.
+    carried -= {"libwebpdemux", "libvorbisenc"}  # Parts of libwebp and libvorbis.
     for name in carried | {"libcli11", "nlohmann-json3", "nanobind", "robin-map"}:
-        assert "Copyright" in (notices / name).read_text(), name
+        (notice,) = notices.glob(f"{name}*")  # Some of Debian's names end in a number.
+        assert "Copyright" in notice.read_text(), name
 
 
 def test_has_its_types(package):
