@@ -29,15 +29,20 @@ absl::Status Random(const KernelContext& op) {
   const auto& attrs = op.attrs<RandomAttrs>();
   std::mt19937_64& generator = GeneratorOf(op);
   std::normal_distribution<double> normal;
-  std::uniform_real_distribution<double> uniform(attrs.a, attrs.b);
+  std::uniform_real_distribution<double> uniform;
+  const double width = double{attrs.b} - attrs.a;
   return ForFloats(op.output().type, [&]<typename T>() {
     // Rounding could reach the upper bound.
     const T highest = std::nextafter(T{attrs.b}, T{attrs.a});
     Pace pace(op);
     for (T& y : absl::MakeSpan(op.Out<T>(), op.output().size())) {
       NNRT_RETURN_IF_ERROR(pace.Step(1));
-      y = attrs.normal ? static_cast<T>(attrs.a + attrs.b * normal(generator))
-                       : std::min(static_cast<T>(uniform(generator)), highest);
+      if (attrs.normal) {
+        y = static_cast<T>(attrs.a + attrs.b * normal(generator));
+      } else {
+        y = std::min(static_cast<T>(attrs.a + width * uniform(generator)),
+                     highest);
+      }
     }
     return absl::OkStatus();
   });
