@@ -48,7 +48,7 @@ def speech(store: Path) -> NDArray[np.float32]:
     if not (store / "speech.wav").exists():
         raise SystemExit("the speech comes from piper, so run that first")
     with wave.open(str(store / "speech.wav")) as file:
-        return np.frombuffer(file.readframes(-1), np.int16).astype(np.float32) / 32768
+        return (np.frombuffer(file.readframes(-1), np.int16) / 32768).astype(np.float32)
 
 
 def writing(text: str, size: tuple[int, int]) -> Image.Image:
