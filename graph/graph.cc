@@ -69,8 +69,20 @@ absl::StatusOr<std::vector<int32_t>> FindSources(const Graph& graph) {
 
 }  // namespace
 
+Node Node::StandIn(std::shared_ptr<const Operation> other, TensorIds reads,
+                   TensorIds gives) const {
+  return {std::move(other), std::move(reads), std::move(gives), index, name,
+          file_operator};
+}
+
 std::string Node::Label() const {
   return absl::StrCat(op->name(), " (", Numbered("node", index, name), ")");
+}
+
+std::string Node::FileLabel() const {
+  if (file_operator.empty()) return Label();
+  return absl::StrCat(Printable(file_operator), " (",
+                      Numbered("node", index, name), ")");
 }
 
 TensorId Graph::AddTensor(Tensor tensor) {

@@ -39,6 +39,8 @@ struct Node {
   // The position and name that the user knows it by; passes keep both.
   int32_t index = 0;
   std::string name;
+  // "ONNX Conv", if it comes from a file with operators of its own.
+  std::string file_operator;
   // A subgraph sees nothing of the graph around it: the node's last `captures`
   // inputs are the last inputs of each subgraph.
   std::vector<Graph> subgraphs;
@@ -47,8 +49,13 @@ struct Node {
   bool has_moved_channels = false;
 
   OpType type() const { return op->type(); }
+  // Another node, which the user knows as this one.
+  Node StandIn(std::shared_ptr<const Operation> other, TensorIds reads,
+               TensorIds gives) const;
   // `Conv2D (node 3)` or `Conv2D (node 3 "stem")`.
   std::string Label() const;
+  // The same with the file's operator, for a fault that lies in the model.
+  std::string FileLabel() const;
 };
 
 // Copies are cheap: they share constants and operations.

@@ -154,9 +154,9 @@ absl::Status WithChannelsFirst(const absl::Status& error, const OpView& op) {
 absl::Status InferNode(const OpView& op) {
   absl::Status status = InferOperands(op);
   if (status.ok()) return status;
-  return InContext(op.node().Label(), op.node().has_moved_channels
-                                          ? WithChannelsFirst(status, op)
-                                          : status);
+  return InContext(op.node().FileLabel(), op.node().has_moved_channels
+                                              ? WithChannelsFirst(status, op)
+                                              : status);
 }
 
 }  // namespace nnrt

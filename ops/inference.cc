@@ -203,7 +203,7 @@ absl::StatusOr<bool> InferAndFoldAt(Graph& graph, Node& node,
                                     Evaluator evaluate, Nesting nesting) {
   absl::Status status = CheckOperandTensors(graph, node);
   if (status.ok()) status = InferSubgraphs(graph, node, evaluate, nesting);
-  if (!status.ok()) return InContext(node.Label(), status);
+  if (!status.ok()) return InContext(node.FileLabel(), status);
   InheritQuantization(graph, node);
   absl::InlinedVector<TensorView, 4> inputs;
   for (const TensorId id : node.inputs) {

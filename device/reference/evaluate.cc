@@ -31,7 +31,7 @@ absl::Status Run(const KernelContext& op) {
   const absl::Status status =
       kernel != nullptr ? RunInDomain(*kernel, op)
                         : UnsupportedError("there is no kernel for it");
-  return status.ok() ? status : InContext(op.node().Label(), status);
+  return status.ok() ? status : InContext(op.node().FileLabel(), status);
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ absl::Status InferAndCompute(const OpView& op, absl::Span<OutputBuffer> results,
   for (int i = 0; i < op.num_outputs() && op.node().subgraphs.empty(); ++i) {
     if (!op.output(i).shape.IsStatic()) continue;
     if (absl::Status status = results[i].Claim(op.output(i)); !status.ok()) {
-      return InContext(op.node().Label(), status);
+      return InContext(op.node().FileLabel(), status);
     }
     op.output(i).data = results[i].view().data;
   }

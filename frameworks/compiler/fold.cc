@@ -79,8 +79,8 @@ TensorId FoldAffine(Rewriter& graph, const Node& node) {
   if (scales) {
     Shape column(Dims(graph.shape(inputs[1]).rank(), 1));
     column[0] = kDynamic;
-    inputs[1] =
-        graph.Add<MulBuilder>({inputs[1], graph.Reshape(constant, column)});
+    inputs[1] = graph.Add<MulBuilder>(
+        {graph.Cast(inputs[1], type), graph.Reshape(constant, column)});
   }
   inputs[2] = graph.Add(node.op, {inputs[2], constant}, {type})[0];
   return graph.Add(source->op, inputs, {type})[0];

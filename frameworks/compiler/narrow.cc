@@ -25,7 +25,7 @@ class Narrower : public GraphWriter {
   absl::StatusOr<bool> Run() {
     bool changed = false;
     for (Node& node : std::exchange(graph_.nodes, {})) {
-      SetOrigin(node.index, node.name);
+      SetOrigin(node);
       if (Replace(node)) {
         changed = true;
       } else {
@@ -122,11 +122,7 @@ class Narrower : public GraphWriter {
   bool Emit(TensorId first, std::optional<Weights> weights, TensorId output) {
     if (!weights) return false;
     weights->inputs.insert(weights->inputs.begin(), first);
-    Keep({B::Make(weights->attrs),
-          weights->inputs,
-          {output},
-          origin_index(),
-          origin_name()});
+    Keep(origin().StandIn(B::Make(weights->attrs), weights->inputs, {output}));
     return true;
   }
 
@@ -149,11 +145,7 @@ class Narrower : public GraphWriter {
       return false;
     }
     if (biased) {
-      Keep({AddBuilder::Make(),
-            {product, node.inputs[2]},
-            {y},
-            node.index,
-            node.name});
+      Keep(node.StandIn(AddBuilder::Make(), {product, node.inputs[2]}, {y}));
     }
     return true;
   }

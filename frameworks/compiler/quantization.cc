@@ -8,7 +8,7 @@
 
 #include "device/reference/evaluate.h"
 #include "frameworks/compiler/narrow.h"
-#include "frameworks/writer/graph_writer.h"
+#include "frameworks/writer/narrow_weights.h"
 #include "ops/elementwise/quantize.h"
 #include "ops/inference.h"
 #include "ops/nn/conv.h"
@@ -44,7 +44,7 @@ class Folder : public GraphWriter {
 
   absl::Status Run() {
     for (const Node& node : nodes_) {
-      SetOrigin(node.index, node.name);
+      SetOrigin(node);
       const Entries entries =
           node.type() == kOpQuantizeLinear ? PerTensor(node) : nullptr;
       const TensorId result = entries == nullptr
@@ -54,15 +54,11 @@ class Folder : public GraphWriter {
                                              .quantization = entries},
                                             kMaxMoves);
       if (result == kNoTensor) {
-        Keep(node);
+        Keep(WithNarrowFilters(node));
         continue;
       }
       quantized_[node.outputs[0]] = result;
-      Keep({ReinterpretBuilder::Make(),
-            {result},
-            node.outputs,
-            node.index,
-            node.name});
+      Keep(node.StandIn(ReinterpretBuilder::Make(), {result}, node.outputs));
     }
     return Finish();
   }
@@ -110,11 +106,7 @@ class Folder : public GraphWriter {
     const TensorId output = AddTensor({.type = like.type,
                                        .shape = shape(origin.outputs[0]),
                                        .quantization = like.quantization});
-    Keep({std::move(op),
-          std::move(inputs),
-          {output},
-          origin.index,
-          origin.name});
+    Keep(origin.StandIn(std::move(op), std::move(inputs), {output}));
     return output;
   }
 
@@ -187,6 +179,15 @@ class Folder : public GraphWriter {
     Tensor result = tensor(weights->values);
     result.quantization = weights->entries;
     return AddTensor(std::move(result));
+  }
+
+  Node WithNarrowFilters(Node node) {
+    if (HasLargeFilters(*this, node) &&
+        type(node.inputs[0]) == DataType::kFloat32) {
+      const TensorId weights = QuantizedWeights(node.inputs[1], 0);
+      if (weights != kNoTensor) node.inputs[1] = weights;
+    }
+    return node;
   }
 
   // The bias in units of the scales of x and the weights, if those hold it to a

@@ -80,7 +80,7 @@ absl::Status Rewriter::Sweep(Graph& graph, Rule rule) {
     for (TensorId& id : node.inputs) {
       if (id != kNoTensor) id = rewriter.current_[id];
     }
-    rewriter.SetOrigin(node.index, node.name);
+    rewriter.SetOrigin(node);
     if (!rewriter.CanOffer(node) ||
         !rewriter.Replace(node, rule(rewriter, node))) {
       rewriter.Keep(std::move(node));

@@ -13,6 +13,7 @@
 #include "ops/elementwise/convert.h"
 #include "ops/extension_types.h"
 #include "ops/inference.h"
+#include "ops/nn/conv.h"
 
 namespace nnrt {
 
@@ -43,7 +44,7 @@ class Widener : public GraphWriter {
 
   void Run() {
     for (Node& node : std::exchange(graph_.nodes, {})) {
-      SetOrigin(node.index, node.name);
+      SetOrigin(node);
       if (!node.subgraphs.empty()) {
         WidenSubgraphs(node);
       } else if (node.type() == OH_NN_OPS_CAST && IsHalf(node.outputs[0])) {
@@ -96,11 +97,9 @@ class Widener : public GraphWriter {
   }
 
   void KeepCast(TensorId from, TensorId to) {
-    Keep({CastBuilder::Make(),
-          {from, Scalar(DataType::kInt32, static_cast<int>(type(to)))},
-          {to},
-          origin_index(),
-          origin_name()});
+    Keep(origin().StandIn(
+        CastBuilder::Make(),
+        {from, Scalar(DataType::kInt32, static_cast<int>(type(to)))}, {to}));
   }
   void Narrow(TensorId id) { KeepCast(halves_[id].twin, id); }
 
@@ -170,8 +169,16 @@ class Widener : public GraphWriter {
     const bool sees_rounding =
         !HasHalf(node.outputs) && !signature.Has(kReadsOnlyShapes);
     bool passes_cast_on = signature.Has(kMovesData);
+    const bool keeps_weights = HasLargeFilters(*this, node) &&
+                               IsHalf(node.inputs[1]) &&
+                               IsConstant(node.inputs[1]);
+    if (keeps_weights) {
+      auto attrs = AttrsOf<ConvAttrs>(node);
+      attrs.half_weights = true;
+      node.op = Conv2DBuilder::Make(attrs);
+    }
     for (TensorId& id : node.inputs) {
-      if (!IsHalf(id)) continue;
+      if (!IsHalf(id) || (keeps_weights && &id == &node.inputs[1])) continue;
       passes_cast_on &= halves_[id].is_cast || !halves_[id].is_computed_wide;
       id = sees_rounding && halves_[id].is_cast ? Converted(id) : Twin(id);
     }

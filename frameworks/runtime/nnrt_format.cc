@@ -79,6 +79,7 @@ void EncodeGraph(const Graph& graph, ContainerWriter& writer,
     Store(node.outputs, stored.mutable_outputs());
     stored.set_index(node.index);
     *stored.mutable_name() = node.name;
+    *stored.mutable_file_operator() = node.file_operator;
     for (const Graph& subgraph : node.subgraphs) {
       EncodeGraph(subgraph, writer, *stored.add_subgraphs());
     }
@@ -158,8 +159,10 @@ absl::StatusOr<Graph> DecodeGraph(const format::Graph& in,
 
 absl::StatusOr<Node> DecodeNode(const format::Node& in, const Graph& graph,
                                 Container& container) {
-  Node node = {
-      .index = in.index(), .name = in.name(), .captures = in.captures()};
+  Node node = {.index = in.index(),
+               .name = in.name(),
+               .file_operator = in.file_operator(),
+               .captures = in.captures()};
   NNRT_ASSIGN_OR_RETURN(node.op, DecodeOperation(in));
   NNRT_RETURN_IF_ERROR(DecodeIds(in.inputs(), graph, kNoTensor, node.inputs));
   NNRT_RETURN_IF_ERROR(DecodeIds(in.outputs(), graph, 0, node.outputs));

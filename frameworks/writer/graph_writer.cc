@@ -68,14 +68,9 @@ void GraphWriter::Require(TensorId holds, const std::string& fault) {
     return;
   }
   // The node's name is what its error shows.
-  std::string name = std::exchange(origin_name_, fault);
+  std::string name = std::exchange(origin_.name, fault);
   Add<AssertBuilder>({holds, holds}, {}, DataType::kBool);
-  origin_name_ = std::move(name);
-}
-
-void GraphWriter::SetOrigin(int32_t index, const std::string& name) {
-  origin_index_ = index;
-  origin_name_ = name;
+  origin_.name = std::move(name);
 }
 
 std::optional<Dims> GraphWriter::KnownInts(TensorId id) const {
@@ -142,11 +137,12 @@ TensorIds GraphWriter::Add(Node node, absl::Span<const DataType> output_types) {
     status_ = Budget::Spend(Budget::kWrittenNodes,
                             static_cast<double>(outputs.size()));
     status_.Update(Budget::Spend(Budget::kWrittenBytes,
-                                 static_cast<double>(origin_name_.size())));
+                                 static_cast<double>(origin_.name.size())));
   }
   if (!status_.ok()) return outputs;
-  node.index = origin_index_;
-  node.name = origin_name_;
+  node.index = origin_.index;
+  node.file_operator = origin_.file_operator;
+  node.name = origin_.name;
   const std::string key = FoldingKey(node);
   const auto earlier = folded_.find(key);
   const bool repeats = earlier != folded_.end();

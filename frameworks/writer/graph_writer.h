@@ -32,10 +32,9 @@ class GraphWriter {
   // in each run where it does not.
   void Require(TensorId holds, const std::string& fault);
 
-  // New nodes take this position and name.
-  void SetOrigin(int32_t index, const std::string& name);
-  int32_t origin_index() const { return origin_index_; }
-  const std::string& origin_name() const { return origin_name_; }
+  // New nodes take this one's position and names.
+  void SetOrigin(const Node& node) { origin_ = node.StandIn(nullptr, {}, {}); }
+  const Node& origin() const { return origin_; }
 
   // The reference lasts until the next tensor is added.
   Tensor& tensor(TensorId id) { return graph_.tensors[id]; }
@@ -108,8 +107,7 @@ class GraphWriter {
   std::deque<Node> nodes_;
   std::vector<const Node*> producers_;
   absl::Status status_;
-  int32_t origin_index_ = 0;
-  std::string origin_name_;
+  Node origin_;
 };
 
 // [0, 2, 3, 1] for rank 4, and its inverse.

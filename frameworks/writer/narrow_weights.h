@@ -14,6 +14,11 @@ inline bool IsWorthKeepingNarrow(const Tensor& weights, int per_element = 1) {
          weights.shape.NumElements() >= kLeastNarrowWeights / per_element;
 }
 
+inline bool HasLargeFilters(const GraphWriter& graph, const Node& node) {
+  return node.type() == OH_NN_OPS_CONV2D &&
+         graph.shape(node.inputs[1]).NumElements() >= kLeastNarrowWeights;
+}
+
 // The FLOAT32 matrix [rows, K] of constant codes, scales and zero points, as a
 // lookup of all its rows. The compiler lets products read the codes themselves.
 TensorId AddNarrowWeights(GraphWriter& graph, int64_t rows, TensorIds operands,

@@ -74,7 +74,8 @@ absl::Status DepthwiseConv2DNativeBuilder::Check(
 }
 
 absl::Status ConvBuilderBase::Infer(const OpView& op) const {
-  NNRT_RETURN_IF_ERROR(CheckTypes(op));
+  NNRT_RETURN_IF_ERROR(
+      CheckTypes(op, AttrsOf<ConvAttrs>(op.node()).half_weights));
   NNRT_RETURN_IF_ERROR(op.CheckRank(0, 4));
   NNRT_RETURN_IF_ERROR(op.CheckRank(1, 4));
   const int64_t channels = op.shape(0).back();

@@ -18,6 +18,8 @@ struct ConvAttrs {
   int64_t groups = 1;
   Fuse activation = Fuse::kNone;
   bool same_lower = false;
+  // The weights may be FLOAT16 where x is FLOAT32.
+  bool half_weights = false;
   // Conv2DTranspose only: extra rows at the bottom and columns on the right.
   std::vector<int64_t> output_pads;
 };
@@ -50,7 +52,8 @@ class Conv2DBuilder final
                      .Count(4),
                  Param<&Attrs::groups>("groups", OH_NN_CONV2D_GROUP),
                  FuseParam<&Attrs::activation>(OH_NN_CONV2D_ACTIVATION_TYPE),
-                 Extension<&Attrs::same_lower>("same_lower")}};
+                 Extension<&Attrs::same_lower>("same_lower"),
+                 Extension<&Attrs::half_weights>("half_weights")}};
 };
 
 class DepthwiseConv2DNativeBuilder final

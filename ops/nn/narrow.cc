@@ -68,6 +68,20 @@ NarrowMatrix::NarrowMatrix(const OpView& op)
   depth_stride_ = attrs.transposed ? rows_ : 1;
 }
 
+NarrowMatrix::NarrowMatrix(WeightFormat format, int64_t rows, int64_t depth,
+                           const void* codes, const float* scales,
+                           const float* zero_points)
+    : format_(format),
+      codes_(codes),
+      scales_(scales),
+      zero_points_(zero_points),
+      has_zero_points_(TraitsOf(format).is_scaled),
+      rows_(rows),
+      depth_(depth),
+      block_(depth),
+      row_stride_(depth),
+      depth_stride_(1) {}
+
 void NarrowMatrix::DecodeRow(int64_t row, float* to) const {
   const WeightTraits& traits = TraitsOf(format_);
   int64_t at = row * row_stride_;

@@ -21,6 +21,10 @@ class NarrowMatrix {
  public:
   // The weights have rank 2. For values, all shapes are static too.
   explicit NarrowMatrix(const OpView& op);
+  // Dense rows, with a scale and a zero point for each if the format has such.
+  NarrowMatrix(WeightFormat format, int64_t rows, int64_t depth,
+               const void* codes, const float* scales,
+               const float* zero_points);
 
   WeightFormat format() const { return format_; }
   int64_t rows() const { return rows_; }
@@ -43,6 +47,7 @@ class NarrowMatrix {
  private:
   struct PerBlock {
     PerBlock(const OpView& op, int input, float absent);
+    explicit PerBlock(const float* by_row) : data(by_row), row_stride(1) {}
 
     float At(int64_t row, int64_t block) const {
       return data != nullptr ? data[row * row_stride + block * block_stride]
@@ -52,7 +57,7 @@ class NarrowMatrix {
     const float* data = nullptr;
     int64_t row_stride = 0;
     int64_t block_stride = 0;
-    float fallback;
+    float fallback = 0;
   };
 
   WeightFormat format_;

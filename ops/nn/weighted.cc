@@ -6,10 +6,12 @@ int WeightedBuilder::ChannelAxis(const OpView& op, int operand) const {
   return operand == 1 ? 0 : OpBuilder::ChannelAxis(op, operand);
 }
 
-absl::Status WeightedBuilder::CheckTypes(const OpView& op) {
+absl::Status WeightedBuilder::CheckTypes(const OpView& op, bool half_weights) {
   const TensorView& x = op.input(0);
   const TensorView& weight = op.input(1);
-  if (weight.quantization == nullptr && weight.type != x.type) {
+  if (weight.quantization == nullptr && weight.type != x.type &&
+      !(half_weights && weight.type == DataType::kFloat16 &&
+        x.type == DataType::kFloat32)) {
     return op.InputError(1, IsFloat(x.type) ? Name(x.type) : "a quantised type",
                          Name(weight.type));
   }

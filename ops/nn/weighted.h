@@ -14,7 +14,7 @@ class WeightedBuilder : public OpBuilder {
   int ChannelAxis(const OpView& op, int operand) const override;
 
  protected:
-  static absl::Status CheckTypes(const OpView& op);
+  static absl::Status CheckTypes(const OpView& op, bool half_weights = false);
 };
 
 inline constexpr TypeSet kBiases = kFloats | TypeSet{DataType::kInt32};

@@ -96,7 +96,6 @@ def test_inspect_marks_what_is_missing():
     [
         ("(string[1] x) => (string[1] y) { y = Identity(x) }", "tokenise outside"),
         ("(float[1] x) => (float[1] y) { y = ai.onnx.ml.Scaler(x) }", "scikit-learn"),
-        ("(float[1] x) => (float[1] y) { y = com.microsoft.nchwc.ReorderInput(x) }", "EXTENDED"),
     ],
 )
 def test_a_refusal_says_what_to_do(text, advice):

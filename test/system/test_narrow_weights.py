@@ -326,3 +326,35 @@ def test_activations_of_four_bits(device, dtype):
         z=np.array(3, dtype),
     )
     check_with_onnxruntime(model, device, np.arange(-25, 25, dtype=np.float32) / 3)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.int8, np.uint8])
+@pytest.mark.parametrize(("taps", "groups", "stride"), [(1, 1, 1), (3, 2, 2), (3, 1, 1)])
+def test_convolutions_keep_their_weights_narrow(rng, dtype, taps, groups, stride):
+    shape, halves = (UNITS, DEPTH // groups, taps, taps), dtype == np.float16
+    scales = np.float32(rng.uniform(1e-3, 1e-2, UNITS))
+    zeros = rng.integers(0, 127, UNITS).astype(dtype)
+    codes = np.float16(rng.normal(0, 0.1, shape)) if halves else draw_codes(rng, dtype, shape)
+    x = rng.standard_normal((1, DEPTH, 12, 12)).astype(dtype if halves else np.float32)
+    text = f"""(TYPE[1, {DEPTH}, 12, 12] x) => (TYPE[] y) {{
+        WIDEN y = Conv<group={groups}, strides=[{stride}, {stride}]>(x, w)
+    }}"""
+    wide = np.float32(codes if halves else ((np.float32(codes).T - zeros) * scales).T)
+    plain = save(text.replace("TYPE", "float").replace("WIDEN", ""), w=wide)
+    (expected,) = open_in_onnxruntime(plain.read_bytes()).run(None, {"x": np.float32(x)})
+    if halves:
+        model = save(text.replace("TYPE", "float16").replace("WIDEN", ""), w=codes)
+    else:
+        text = text.replace("WIDEN", "w = DequantizeLinear<axis=0>(q, s, z)")
+        model = save(text.replace("TYPE", "float"), q=codes, s=scales, z=zeros)
+    nnrt("compile", model, "-o", "model.nnrt")
+    assert Path("model.nnrt").stat().st_size < 1.35 * model.stat().st_size
+    tolerance = (1e-3 if halves else 1e-5) * abs(expected).max()
+    for device in ("cpu", "reference"):
+        with Session(Path("model.nnrt"), device) as session:
+            np.testing.assert_allclose(session.run(x)[0], expected, 0, tolerance)
+    # The cache holds what is in memory: the model's weights, and those packed.
+    Path("cache").mkdir()
+    Session(model, "cpu", cache=("cache", 1)).close()
+    cached = sum(file.stat().st_size for file in Path("cache").rglob("*") if file.is_file())
+    assert cached < 2.6 * model.stat().st_size or (taps, stride) == (3, 1)  # Winograd's grow.

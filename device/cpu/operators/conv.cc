@@ -4,13 +4,15 @@
 #include <utility>
 
 #include "device/cpu/operators/lowering.h"
+#include "device/cpu/weights/narrow_filters.h"
 
 namespace nnrt::cpu {
 
 namespace {
 
 bool IsTuned(const OpView& op) {
-  return IsFloat32(op.input(0)) && IsFloat32(op.input(1)) &&
+  return IsFloat32(op.input(0)) &&
+         (IsFloat32(op.input(1)) || CodingOfFilters(op.input(1))) &&
          op.input(1).size() > 0;
 }
 
@@ -21,11 +23,15 @@ bool IsDepthwise(const OpView& op) {
 Packing PackingFor(const Target& target, const OpView& op, ConvMethod method) {
   switch (method) {
     case ConvMethod::kDepthwise:
-      return DepthwisePacking(target, op.shape(1));
+      return Widening(op.input(1), DepthwisePacking(target, op.shape(1)));
     case ConvMethod::kWinograd2:
     case ConvMethod::kWinograd4:
-      return WinogradPacking(target, op.shape(1), method);
+      return Widening(op.input(1),
+                      WinogradPacking(target, op.shape(1), method));
     default:
+      if (!IsFloat32(op.input(1))) {
+        return NarrowFilterPacking(target, op.input(1), ConvGroups(op));
+      }
       return DirectPacking(target, op.shape(1), ConvGroups(op),
                            method == ConvMethod::kDirectHalf);
   }
@@ -40,7 +46,8 @@ std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   }
   if (IsDepthwise(op)) return PackingFor(target, op, ConvMethod::kDepthwise);
   ConvMethod method = ChooseWinograd(op);
-  if (method == ConvMethod::kDirect && StoresAsHalf(target, op.input(1))) {
+  if (method == ConvMethod::kDirect && IsFloat32(op.input(1)) &&
+      StoresAsHalf(target, op.input(1))) {
     method = ConvMethod::kDirectHalf;
   }
   return PackingFor(target, op, method);
@@ -61,6 +68,9 @@ Convolution ReadConvolution(Planner& planner, const OpView& op) {
       .groups = ConvGroups(op),
       .window = *ConvWindow(op),
       .method = method,
+      .coding = method == ConvMethod::kDirectHalf
+                    ? Coding()
+                    : CodingOfFilters(op.input(1)),
       .weights =
           planner.ReadPacked(node, PackingFor(planner.target(), op, method)),
       .epilogue = {.output = node.outputs[0],

@@ -25,6 +25,8 @@ struct Convolution {
   int64_t groups;
   Window window;
   ConvMethod method;
+  // Of a direct convolution's packed weights.
+  std::optional<Coding> coding;
   Ref weights;
   Epilogue epilogue;
 

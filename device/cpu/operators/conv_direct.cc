@@ -52,9 +52,8 @@ DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {
                       depth});
     }
   }
-  const PackedMatrix packed(
-      planner.kernels(), depth * std::ssize(runs), conv.filters / conv.groups,
-      Coding::HalfIf(conv.method == ConvMethod::kDirectHalf));
+  const PackedMatrix packed(planner.kernels(), depth * std::ssize(runs),
+                            conv.filters / conv.groups, conv.coding);
   const RowWalk pixels = {x.stride * input.strides[2], x.output,
                           y.stride * input.strides[1], y.output,
                           input.strides[0]};

@@ -15,7 +15,8 @@ namespace {
 bool HasQuantizedWeights(const Graph& graph, const Node& node) {
   const Lowering* lowering = FindLowering(graph, node);
   if (lowering == nullptr || lowering->packing == nullptr ||
-      node.type() >= kFirstExtensionOp) {
+      node.type() >= kFirstExtensionOp || node.type() == OH_NN_OPS_CONV2D ||
+      node.type() == OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE) {
     return false;
   }
   const Tensor& weights = graph.tensors[node.inputs[1]];

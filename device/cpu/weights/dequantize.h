@@ -6,6 +6,7 @@
 namespace nnrt::cpu {
 
 // Brings the quantised weights of layers on float32 to the float32 kernels.
+// Convolutions keep theirs: see narrow_filters.h.
 absl::Status DequantizeWeights(Graph& graph);
 
 }  // namespace nnrt::cpu

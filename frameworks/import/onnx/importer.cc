@@ -58,10 +58,6 @@ constexpr Advice kAdvice[] = {
     {"ai.onnx.ml.",
      "This is a classical machine-learning model, as from scikit-learn or "
      "XGBoost; run it with its own library or ONNX Runtime"},
-    {"com.microsoft.nchwc.",
-     "ONNX Runtime laid these weights out for one processor, and the file does "
-     "not say which; use the original model, or save it at "
-     "ORT_ENABLE_EXTENDED"},
     {"String", kText},
     {"RegexFullMatch", kText},
     {"TfIdfVectorizer", kText},

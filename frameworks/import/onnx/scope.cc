@@ -3,8 +3,10 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "absl/strings/match.h"
 #include "frameworks/import/onnx/converter.h"
 #include "frameworks/import/onnx/narrow.h"
+#include "frameworks/import/onnx/nchwc.h"
 #include "frameworks/import/onnx/node_order.h"
 #include "frameworks/import/onnx/ranks.h"
 #include "graph/budget.h"
@@ -21,16 +23,11 @@ absl::Status CountExpansion(const google::protobuf::MessageLite& part) {
                        static_cast<double>(part.ByteSizeLong()));
 }
 
-absl::Status InNode(const wire::Node& node, int index,
-                    const absl::Status& status) {
+absl::Status InNode(const Node& origin, const absl::Status& status) {
   // An error from inference names the node already.
-  const std::string label =
-      absl::StrCat("(node ", index,
-                   node.name().empty() ? "" : " " + Quoted(node.name()), ")");
-  const bool named = status.message().find(label) != absl::string_view::npos;
-  return InContext(absl::StrCat("ONNX ", Printable(node.op_type()),
-                                named ? "" : " " + label),
-                   status);
+  const std::string label = origin.FileLabel();
+  return absl::StartsWith(status.message(), label) ? status
+                                                   : InContext(label, status);
 }
 
 }  // namespace
@@ -120,9 +117,12 @@ absl::Status Scope::AddNodes(Source& source) {
                   [&](const std::string& name) { return Knows(name); })) {
     wire::Node& node = *source.mutable_node(index);
     if (depth_ > 0) NNRT_RETURN_IF_ERROR(library_.CountNestedNode());
-    writer_.SetOrigin(index, node.name());
+    const Node origin = {.index = index,
+                         .name = node.name(),
+                         .file_operator = "ONNX " + node.op_type()};
+    writer_.SetOrigin(origin);
     if (const absl::Status status = AddNode(node); !status.ok()) {
-      return InNode(node, index, status);
+      return InNode(origin, status);
     }
   }
   return absl::OkStatus();
@@ -234,6 +234,10 @@ absl::StatusOr<TensorIds> Scope::AddGraph(wire::Graph& source,
     NNRT_RETURN_IF_ERROR(Define(declared[i]->name(), inputs[i]));
   }
   NNRT_RETURN_IF_ERROR(AddInitializers(source));
+  NNRT_RETURN_IF_ERROR(UnblockChannels(source, [&](const std::string& name) {
+    const TensorId id = Find(name).value_or(kNoTensor);
+    return id != kNoTensor ? writer_.tensor(id).View() : TensorView();
+  }));
   NNRT_RETURN_IF_ERROR(AddNodes(source));
   TensorIds outputs;
   for (const wire::ValueInfo& output : source.output()) {

@@ -13,8 +13,7 @@ namespace nnrt::onnx {
 class Subgraph {
  public:
   explicit Subgraph(const Scope& outer) : outer_(outer), writer_(graph_) {
-    writer_.SetOrigin(outer.writer().origin_index(),
-                      outer.writer().origin_name());
+    writer_.SetOrigin(outer.writer().origin());
   }
 
   GraphWriter& writer() { return writer_; }

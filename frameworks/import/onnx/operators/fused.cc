@@ -153,12 +153,53 @@ TensorId Activate(NodeReader& node, const Term& x) {
                           listed.size(), " parameters");
 }
 
-TensorId FusedConv(NodeReader& node) {
+TensorId FusedConvWith(NodeReader& node, TensorId weights) {
   return Activate(
       node,
-      Plus(node, node.As("Conv", {node.In(0), node.In(1), node.Optional(2)}),
-           3));
+      Plus(node, node.As("Conv", {node.In(0), weights, node.Optional(2)}), 3));
 }
+
+TensorId FusedConv(NodeReader& node) { return FusedConvWith(node, node.In(1)); }
+
+// The weights lie as [O / block, I / inner, H, W, inner, block].
+TensorId BlockedConv(NodeReader& node) {
+  const Term weights = node.Operand(1, 4);
+  const int64_t size = ReadCount(node, "block");
+  const Term block = weights.Int(size);
+  const Term inner = weights.Int(weights.dim(1) < size ? 1 : size);
+  return FusedConvWith(
+      node, weights
+                .Reshape({weights.Extent(0) / block, weights.Extent(1) / inner,
+                          weights.Extent(2), weights.Extent(3), inner, block})
+                .Transpose({0, 5, 1, 4, 2, 3})
+                .Reshape(weights.Extents()));
+}
+
+TensorId ReorderInput(NodeReader& node) {
+  Term x = node.Operand(0, 4);
+  if (node.Flag("channels_last")) x = x.Transpose(ChannelsFirst(4));
+  const int64_t block = ReadCount(node, "block");
+  if (x.dim(1) != kDynamic && x.dim(1) % block == 0) return x;
+  const Term whole =
+      (x.Extent(1) + x.Int(block - 1)) / x.Int(block) * x.Int(block);
+  return x.Pad(1, x.Int(0), whole - x.Extent(1));
+}
+
+TensorId ReorderOutput(NodeReader& node) {
+  Term y = node.Operand(0, 4);
+  const int64_t channels = ReadCount(node, "channels");
+  if (y.dim(1) != channels) y = y.Slice(1, 0, channels);
+  return node.Flag("channels_last") ? y.Transpose(ChannelsLast(4)) : y;
+}
+
+template <const char* kName>
+TensorId BlockedPool(NodeReader& node) {
+  return node.As(kName, {node.In(0)});
+}
+constexpr char kAveragePool[] = "AveragePool";
+constexpr char kMaxPool[] = "MaxPool";
+constexpr char kGlobalAveragePool[] = "GlobalAveragePool";
+constexpr char kGlobalMaxPool[] = "GlobalMaxPool";
 
 TensorId FusedGemm(NodeReader& node) {
   return Activate(node,
@@ -199,6 +240,14 @@ constexpr Converter kConverters[] = {
     {"com.microsoft.SkipLayerNormalization", SkipLayerNormalization<false>},
     {"com.microsoft.SkipSimplifiedLayerNormalization",
      SkipLayerNormalization<true>},
+    {"com.microsoft.nchwc.AveragePool", One<BlockedPool<kAveragePool>>},
+    {"com.microsoft.nchwc.Conv", One<BlockedConv>},
+    {"com.microsoft.nchwc.GlobalAveragePool",
+     One<BlockedPool<kGlobalAveragePool>>},
+    {"com.microsoft.nchwc.GlobalMaxPool", One<BlockedPool<kGlobalMaxPool>>},
+    {"com.microsoft.nchwc.MaxPool", One<BlockedPool<kMaxPool>>},
+    {"com.microsoft.nchwc.ReorderInput", One<ReorderInput>},
+    {"com.microsoft.nchwc.ReorderOutput", One<ReorderOutput>},
 };
 
 }  // namespace

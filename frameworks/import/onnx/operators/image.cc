@@ -153,6 +153,24 @@ TensorId Resize(NodeReader& node) {
   return Resample(node.Operand(0), target, crops ? region : kNoTensor, attrs);
 }
 
+TensorId BlockedUpsample(NodeReader& node) {
+  const std::vector<int64_t> scales = node.Ints("scales");
+  const Term x = node.Operand(0, 4);
+  constexpr ResizeCoordinates kModes[] = {ResizeCoordinates::kAsymmetric,
+                                          ResizeCoordinates::kHalfPixel,
+                                          ResizeCoordinates::kAlignCorners};
+  return Resample(
+      x, Term(node.graph(), node.graph().Ints(scales)).Cast(DataType::kFloat32),
+      kNoTensor,
+      {.mode = node.Choice<int>("mode", {"nearest", "linear"}) == 0
+                   ? Interpolation::kNearest
+                   : Interpolation::kLinear,
+       .coordinates = kModes[node.Choice<int>(
+           "coordinate_transformation_mode",
+           {"asymmetric", "half_pixel", "align_corners"})],
+       .nearest = NearestRule::kFloor});
+}
+
 // This and SpaceToDepth are reshapes and a transpose in NHWC, so that the image
 // keeps the layout of the convolutions around them.
 TensorId DepthToSpace(NodeReader& node) {
@@ -262,6 +280,7 @@ TensorId NonMaxSuppression(NodeReader& node) {
 }
 
 constexpr Converter kConverters[] = {
+    {"com.microsoft.nchwc.Upsample", One<BlockedUpsample>},
     {"AffineGrid", One<AffineGrid>},
     {"DepthToSpace", One<DepthToSpace>},
     {"GridSample", One<GridSample>},
