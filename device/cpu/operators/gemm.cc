@@ -279,13 +279,17 @@ void Gemm::MultiplyThin(const GemmOperands& operands, int64_t rows,
     const int64_t width = RoundUp(count, kernels.lanes);
     std::fill_n(sums, rows * width, 0.0F);
     for (int64_t k = 0; k < b_.depth(); k += b_.block_depth()) {
-      int64_t done = 0;
-      for (; done + at_once <= width; done += at_once) {
-        narrow.panels[rows - 1](operands.a + k, rows_.stride,
-                                b_.PanelsAt(operands.b, k, first + done),
-                                sums + done, width);
+      // Each stream runs through many panels, and so seldom starts cold.
+      const int64_t turns = width / at_once;
+      for (int64_t turn = 0; turn < turns; ++turn) {
+        NarrowPanels b = b_.PanelsAt(operands.b, k, first + turn * b_.panel());
+        b.panel_bytes *= turns;
+        b.panel_columns *= turns;
+        narrow.panels[rows - 1](operands.a + k, rows_.stride, b,
+                                sums + turn * b_.panel(), width);
       }
-      for (; done < width; done += kernels.lanes) {
+      for (int64_t done = turns * at_once; done < width;
+           done += kernels.lanes) {
         const int64_t inside = done % b_.panel();
         NarrowPanels b = b_.PanelsAt(operands.b, k, first + done - inside);
         b.codes += inside / kernels.lanes * vector_bytes;

@@ -73,6 +73,9 @@ void NarrowThin(const float* a, int64_t a_stride, const NarrowPanels& b,
   constexpr int64_t kAhead = 1024;
   const int64_t row_bytes = b.width * kTraits.element_bytes();
   const int64_t panel_bytes = b.panel_bytes;
+  const auto column = [&](int v) NNRT_INLINE_LAMBDA {
+    return v / kVectors * b.panel_columns + v % kVectors * kLanes;
+  };
   const std::byte* row = b.codes;
   for (int64_t k = 0; k < b.depth;) {
     const NarrowGroup group(b, k);
@@ -80,7 +83,7 @@ void NarrowThin(const float* a, int64_t a_stride, const NarrowPanels& b,
     Vector sums[kRows][kAll];
     NNRT_UNROLL
     for (int v = 0; v < kAll; ++v) {
-      zero_points[v] = group.ZeroPoints<kFormat>(b, v * kLanes);
+      zero_points[v] = group.ZeroPoints<kFormat>(b, column(v));
       NNRT_UNROLL
       for (int r = 0; r < kRows; ++r) sums[r][v] = Zeros();
     }
@@ -108,10 +111,10 @@ void NarrowThin(const float* a, int64_t a_stride, const NarrowPanels& b,
     }
     NNRT_UNROLL
     for (int v = 0; v < kAll; ++v) {
-      const Vector scale = group.Scales<kFormat>(b, v * kLanes);
+      const Vector scale = group.Scales<kFormat>(b, column(v));
       NNRT_UNROLL
       for (int r = 0; r < kRows; ++r) {
-        float* const total = totals + r * totals_stride + v * kLanes;
+        float* const total = totals + r * totals_stride + column(v);
         WholeVector::Store(
             hn::MulAdd(sums[r][v], scale, WholeVector::Load(total)), total);
       }

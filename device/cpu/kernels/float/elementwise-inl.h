@@ -24,7 +24,7 @@ HWY_INLINE Vector Apply(Vector x, float alpha, float beta) {
     case UnaryOp::kErf:
       return Erf(x);
     case UnaryOp::kGelu:
-      return hn::Mul(x, NormalCdf(x));
+      return Gelu(x);
     case UnaryOp::kGeluTanh: {
       // (1 + tanh(u)) / 2 is sigmoid(2u).
       constexpr auto kSlope = static_cast<float>(2 * std::numbers::sqrt2 *

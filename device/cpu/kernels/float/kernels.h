@@ -71,12 +71,14 @@ constexpr int DepthPerPrefetch(int tile_rows) { return tile_rows > 4 ? 2 : 1; }
 inline constexpr int kMaxThinRows = 3;
 constexpr int StreamsOfThinTile(int64_t rows) { return rows == 1 ? 4 : 2; }
 
-// Neighbouring panels of one block of narrow weights. A row of a panel has one
+// Evenly spaced panels of one block of narrow weights. A row of a panel has one
 // element for each column, and so may hold several steps of the depth.
 struct NarrowPanels {
   const std::byte* codes;
   int64_t width;
+  // From one panel to the next.
   int64_t panel_bytes;
+  int64_t panel_columns;
   // The part of the matrix's depth that they hold.
   int64_t first;
   int64_t depth;

@@ -12,6 +12,28 @@ HWY_INLINE Vector Polynomial(Vector x, const float (&coefficients)[kCount]) {
   return sum;
 }
 
+// The same from its odd and even halves, which need not wait for each other.
+template <size_t kCount>
+HWY_INLINE Vector SplitPolynomial(Vector x,
+                                  const float (&coefficients)[kCount]) {
+  const Vector square = hn::Mul(x, x);
+  Vector halves[2] = {Splat(coefficients[0]), Splat(coefficients[1])};
+  NNRT_UNROLL
+  for (size_t i = 2; i < kCount; ++i) {
+    halves[i % 2] = hn::MulAdd(halves[i % 2], square, Splat(coefficients[i]));
+  }
+  return hn::MulAdd(halves[kCount % 2], x, halves[1 - kCount % 2]);
+}
+
+// Adding it rounds to an integer n, and leaves n + 126 in the low bits.
+constexpr float kExponentRounder = 0x1.8p23F + 126;
+
+// 2^(n - 1) from such a sum, and 0 for n = -126.
+HWY_INLINE Vector HalfPower(Vector rounded) {
+  const hn::RebindToUnsigned<decltype(kFloats)> bits;
+  return hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(bits, rounded)));
+}
+
 // Gives 0 below 2e-38, which keeps slow subnormal numbers out of later sums.
 HWY_INLINE Vector Exp(Vector x) {
   // 2 * exp(r) for |r| <= ln(2) / 2. The 2 lets 2^(n - 1) reach the top of the
@@ -23,20 +45,15 @@ HWY_INLINE Vector Exp(Vector x) {
                                  0.99999987F,
                                  2,
                                  2};
-  // Adding it rounds to an integer n, and leaves n + 126 in the low bits.
-  constexpr float kRounder = 0x1.8p23F + 126;
   constexpr float kLn2High = 0x1.62e4p-1F;  // Short, so n times it is exact.
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
   x = Limit(x, {-87.5F, 89});
-  const Vector rounded =
-      hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
-  const Vector n = hn::Sub(rounded, Splat(kRounder));
+  const Vector rounded = hn::MulAdd(x, Splat(std::numbers::log2e_v<float>),
+                                    Splat(kExponentRounder));
+  const Vector n = hn::Sub(rounded, Splat(kExponentRounder));
   const Vector r =
       hn::NegMulAdd(n, Splat(kLn2Low), hn::NegMulAdd(n, Splat(kLn2High), x));
-  const hn::RebindToUnsigned<decltype(kFloats)> bits;
-  const Vector power =
-      hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(bits, rounded)));
-  return hn::Mul(Polynomial(r, kTwiceExp), power);
+  return hn::Mul(Polynomial(r, kTwiceExp), HalfPower(rounded));
 }
 
 // Exp, down through the subnormal numbers: for a result that is not summed.
@@ -68,15 +85,23 @@ HWY_INLINE Vector Erf(Vector x) {
                              0.11381942F, 0.50142163F, 1});
 }
 
-// From the logarithm of the tail, which 1 + erf would round away.
-HWY_INLINE Vector NormalCdf(Vector x) {
-  constexpr float kLogOfTail[] = {
-      -2.07792993e-07F, 3.89057595e-06F, -6.91017203e-06F,
-      -0.000410635374F, 0.00532166893F,  -0.0366777144F,
-      -0.318210512F,    -0.797893882F,   -0.693147182F};
-  const Vector tail =
-      Exp(Polynomial(AtMost(hn::Abs(x), Splat(13.5F)), kLogOfTail));
-  return hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail));
+// From the logarithm of the normal distribution's tail, which 1 + erf would
+// round away.
+HWY_INLINE Vector Gelu(Vector x) {
+  constexpr float kLog2OfTail[] = {
+      -2.99781921e-07F, 5.61291463e-06F, -9.96927092e-06F,
+      -0.000592421618F, 0.00767754537F,  -0.0529147567F,
+      -0.459080728F,    -1.15111755F,    -1};
+  // 2 * 2^r for |r| <= 1 / 2.
+  constexpr float kTwicePower[] = {0.00265294542F, 0.0193430257F, 0.111014675F,
+                                   0.480444842F,   1.38629396F,   2};
+  const Vector size = hn::Abs(AtMost(x, Splat(13.5F)));
+  const Vector log = AtLeast(
+      SplitPolynomial(AtMost(size, Splat(13.5F)), kLog2OfTail), Splat(-126));
+  const Vector rounded = hn::Add(log, Splat(kExponentRounder));
+  const Vector r = hn::Sub(log, hn::Sub(rounded, Splat(kExponentRounder)));
+  return hn::NegMulAdd(hn::Mul(size, HalfPower(rounded)),
+                       Polynomial(r, kTwicePower), AtLeast(x, Zeros()));
 }
 
 HWY_INLINE Vector Tanh(Vector x) {

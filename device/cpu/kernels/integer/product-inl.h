@@ -155,7 +155,8 @@ struct IntegerSums {
     }
   }
 
-  HWY_INLINE void Store(const IntegerTile& tile, int64_t column) {
+  HWY_INLINE void Store(const IntegerTile& tile, const Rounder& round,
+                        int64_t column) {
     const SumsOutput& output = *tile.output;
     const int64_t stride = output.stride;
     const bool whole = column + kWidth <= tile.column_end;
@@ -169,20 +170,28 @@ struct IntegerSums {
       Spill(spilled, kWidth);
       return StoreSums(tile, spilled, kRows, kWidth, column);
     }
-    const Rounder round(output.rounding);
     uint8_t* const to =
         static_cast<uint8_t*>(output.data) + tile.row * stride + column;
+    Vector scales[kVectors];
+    Vector biases[kVectors];
     NNRT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
-      const Vector scale =
-          WholeVector::Load(output.scales + column + v * kLanes);
-      const Vector bias =
-          LoadIntegerBias(WholeVector(), output, column + v * kLanes);
+      scales[v] = WholeVector::Load(output.scales + column + v * kLanes);
+      biases[v] = LoadIntegerBias(WholeVector(), output, column + v * kLanes);
+    }
+    NNRT_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const auto biased = [&](int v) NNRT_INLINE_LAMBDA {
+        return hn::Add(ToFloats(sums[r][v]), biases[v]);
+      };
       NNRT_UNROLL
-      for (int r = 0; r < kRows; ++r) {
-        StoreBytes(WholeVector(),
-                   round(hn::Add(ToFloats(sums[r][v]), bias), scale),
-                   to + r * stride + v * kLanes);
+      for (int v = 0; v + 1 < kVectors; v += 2) {
+        round.StorePair({biased(v), biased(v + 1)}, {scales[v], scales[v + 1]},
+                        to + r * stride + v * kLanes);
+      }
+      if constexpr (constexpr int kLast = kVectors - 1; kLast % 2 == 0) {
+        StoreBytes(WholeVector(), round(biased(kLast), scales[kLast]),
+                   to + r * stride + kLast * kLanes);
       }
     }
   }
@@ -199,6 +208,7 @@ void Product(const IntegerTile& tile) {
   const size_t prefetch_step = tile.prefetch_step;
   uintptr_t prefetch = tile.prefetch;
   const int32_t* b = tile.b;
+  const Rounder round(tile.output->rounding);
   for (int64_t panel = 0; panel < tile.panels; ++panel) {
     Sums sums;
     b = sums.Start(b, tile.a_zero);
@@ -215,7 +225,7 @@ void Product(const IntegerTile& tile) {
     }
     for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
     if constexpr (kWords == Words::kSplitQuads) sums.AddRests(tile, panel);
-    sums.Store(tile, tile.column + panel * Sums::kWidth);
+    sums.Store(tile, round, tile.column + panel * Sums::kWidth);
   }
 }
 

@@ -166,26 +166,52 @@ constexpr float kRoundingShift = 0x1.8p23F;
 class Rounder {
  public:
   HWY_INLINE explicit Rounder(Rounding rounding)
-      : odd_(static_cast<int32_t>(rounding.zero_point) & 1),
+      : odd_(hn::And(hn::Neg(hn::And(Bits(rounding.zero_point), SplatInt(1))),
+                     SplatInt(0x01010101))),
         shift_(Shifted(rounding.zero_point)),
         low_(Shifted(rounding.low)),
         high_(Shifted(rounding.high)) {}
 
   // Words whose low bytes stand for value * scale, which is not NaN.
   HWY_INLINE Ints operator()(Vector value, Vector scale) const {
-    const Ints words = hn::BitCast(
-        kInts, hn::Min(hn::Max(hn::MulAdd(value, scale, shift_), low_), high_));
-    return HWY_LIKELY(odd_ == 0) ? words : hn::Add(words, SplatInt(1));
+    return hn::Add(LessOdd(value, scale), odd_);
+  }
+
+  // Stores the bytes of two vectors side by side.
+  HWY_INLINE void StorePair(const Vector (&values)[2],
+                            const Vector (&scales)[2], uint8_t* to) const {
+#if HWY_TARGET == HWY_AVX2
+    const __m256i first = _mm256_shuffle_epi8(LessOdd(values[0], scales[0]).raw,
+                                              _mm256_set1_epi32(0x0c080400));
+    const __m256i second = _mm256_shuffle_epi8(
+        LessOdd(values[1], scales[1]).raw, _mm256_set1_epi32(0x0c080400));
+    const __m256i both =
+        _mm256_add_epi8(_mm256_blend_epi32(first, second, 0xaa), odd_.raw);
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to),
+                     _mm_unpacklo_epi32(_mm256_castsi256_si128(both),
+                                        _mm256_extracti128_si256(both, 1)));
+#else
+    StoreBytes(WholeVector(), (*this)(values[0], scales[0]), to);
+    StoreBytes(WholeVector(), (*this)(values[1], scales[1]), to + kLanes);
+#endif
   }
 
  private:
+  HWY_INLINE Ints LessOdd(Vector value, Vector scale) const {
+    return hn::BitCast(
+        kInts, hn::Min(hn::Max(hn::MulAdd(value, scale, shift_), low_), high_));
+  }
+  static HWY_INLINE Ints Bits(float steps) {
+    return hn::BitCast(kInts, Splat(kRoundingShift + steps));
+  }
   HWY_INLINE Vector Shifted(float steps) const {
-    return Splat(kRoundingShift + steps - static_cast<float>(odd_));
+    return hn::BitCast(kFloats,
+                       hn::Sub(Bits(steps), hn::And(odd_, SplatInt(1))));
   }
 
   // An odd zero point's last 1 is added after the rounding, or it would send
-  // halves the other way.
-  int32_t odd_;
+  // halves the other way. Each byte has it.
+  Ints odd_;
   Vector shift_;
   Vector low_;
   Vector high_;
