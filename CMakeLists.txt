@@ -34,7 +34,8 @@ target_include_directories(nnrt_internal PUBLIC
 target_link_libraries(nnrt_internal PUBLIC
   absl::cleanup absl::flat_hash_map absl::inlined_vector absl::statusor
   absl::strings hwy::hwy protobuf::libprotobuf-lite Threads::Threads
-  ${CMAKE_DL_LIBS} ${NNRT_CPUINFO_LIBRARY})
+  ${CMAKE_DL_LIBS} ${NNRT_CPUINFO_LIBRARY} nlohmann_json::nlohmann_json
+  ${NNRT_PCRE2_LIBRARY} ${NNRT_UTF8PROC_LIBRARY})
 
 include(cmake/libraries.cmake)
 add_subdirectory(device/npu/emulated)

@@ -2,10 +2,14 @@ find_package(Threads REQUIRED)
 find_package(absl QUIET)
 find_package(hwy QUIET)
 find_package(Protobuf QUIET)
+find_package(nlohmann_json QUIET)
+find_library(NNRT_PCRE2_LIBRARY pcre2-8)
+find_library(NNRT_UTF8PROC_LIBRARY utf8proc)
 find_library(NNRT_CPUINFO_LIBRARY cpuinfo)
 find_path(NNRT_XXHASH_INCLUDE_DIR xxhash.h)
 find_path(NNRT_FP16_INCLUDE_DIR fp16.h)
 nnrt_require(absl_FOUND hwy_FOUND Protobuf_FOUND Protobuf_PROTOC_EXECUTABLE
+  nlohmann_json_FOUND NNRT_PCRE2_LIBRARY NNRT_UTF8PROC_LIBRARY
   NNRT_CPUINFO_LIBRARY NNRT_XXHASH_INCLUDE_DIR NNRT_FP16_INCLUDE_DIR)
 
 # A parent project chooses its own launcher.

@@ -8,5 +8,9 @@ nnrt_configure(example_classify_async)
 target_link_libraries(example_classify_async PRIVATE
   nnrt::core Threads::Threads)
 
+add_executable(example_answer answer.c)
+nnrt_configure(example_answer)
+target_link_libraries(example_answer PRIVATE nnrt::core)
+
 nnrt_add_driver(example_driver FOLDER ${PROJECT_BINARY_DIR}/examples/driver
   SOURCES driver/example_driver.c)

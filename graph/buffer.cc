@@ -21,6 +21,10 @@ struct FileUnmapper {
   size_t size;
 };
 
+struct Deferral : FileUnmapper {
+  std::function<absl::Status(std::byte*)> fill;
+};
+
 }  // namespace
 
 // Large blocks come straight from the kernel, so that freeing one returns it,
@@ -53,6 +57,12 @@ Block::~Block() {
 absl::StatusOr<Block> Block::ForWeights(size_t bytes) {
   Block block;
   NNRT_RETURN_IF_ERROR(block.Grow(bytes, kLeastPaged));
+  return block;
+}
+
+absl::StatusOr<Block> Block::WithGaps(size_t bytes) {
+  NNRT_ASSIGN_OR_RETURN(Block block, ForWeights(bytes));
+  if (block.is_mapped_) madvise(block.data_, block.capacity_, MADV_NOHUGEPAGE);
   return block;
 }
 
@@ -97,6 +107,26 @@ absl::StatusOr<Buffer> Buffer::Map(int fd, size_t size) {
         absl::StrCat("out of memory: cannot map ", size, " bytes"));
   }
   return Buffer(std::shared_ptr<void>(data, FileUnmapper{size}), data, size);
+}
+
+absl::StatusOr<Buffer> Buffer::Deferred(
+    size_t size, std::function<absl::Status(std::byte*)> fill) {
+  void* data =
+      mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("out of memory: cannot reserve ", size, " bytes"));
+  }
+  return Buffer(std::shared_ptr<void>(data, Deferral{{size}, std::move(fill)}),
+                data, size);
+}
+
+absl::StatusOr<Buffer> Buffer::Load() const {
+  const Deferral* deferral = std::get_deleter<Deferral>(owner_);
+  if (deferral == nullptr) return *this;
+  NNRT_ASSIGN_OR_RETURN(Block block, Block::ForWeights(size_));
+  NNRT_RETURN_IF_ERROR(deferral->fill(block.data()));
+  return Buffer(std::move(block), size_);
 }
 
 void Buffer::ReleasePages() const {

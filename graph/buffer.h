@@ -3,6 +3,7 @@
 #define NNRT_GRAPH_BUFFER_H_
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -41,6 +42,8 @@ class Block {
   // Weights are freed one by one as they are packed, and the heap would keep
   // the holes.
   static absl::StatusOr<Block> ForWeights(size_t bytes);
+  // For contents with gaps, which then take no memory until they are written.
+  static absl::StatusOr<Block> WithGaps(size_t bytes);
 
   // Makes room for `bytes`; growing loses the contents. On success data() is
   // not null, even for 0 bytes.
@@ -76,6 +79,13 @@ class Buffer {
 
   static absl::StatusOr<Buffer> CopyOf(const void* data, size_t size);
   static absl::StatusOr<Buffer> Map(int fd, size_t size);
+
+  // Weights that `fill` writes only once they are wanted, which with a cache is
+  // never. Only their address may be used, and only `cpu` takes them.
+  static absl::StatusOr<Buffer> Deferred(
+      size_t size, std::function<absl::Status(std::byte*)> fill);
+  // The bytes of a Deferred, made anew, or else this itself.
+  absl::StatusOr<Buffer> Load() const;
 
   // False for the default Buffer only; an empty tensor's constant has a value.
   bool has_value() const { return data_ != nullptr; }

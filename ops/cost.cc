@@ -27,6 +27,9 @@ double Flops(const OpView& op) {
       return dot_products(op.output(), op.shape(1)[0]);
     case kOpBlockMatMul:
       return dot_products(op.output(), op.shape(0).back());
+    case kOpCacheAttention:  // A token sees half of the new ones on average.
+      return 2 * dot_products(op.output(),
+                              op.shape(3)[2] + CeilDiv(op.shape(0)[1], 2));
     case kOpAttention: {
       const int64_t width = op.output().shape.back();
       const int64_t keys = op.shape(2)[op.shape(2).rank() - 2];

@@ -42,6 +42,7 @@ enum ExtensionOp : OpType {
   kOpRmsNorm = 1071,
   kOpRotary = 1072,
   kOpAppend = 1073,
+  kOpCacheAttention = 1074,
   kOpQuantizeLinear = 1110,
   kOpDequantizeLinear = 1111,
   kOpDynamicQuantizeLinear = 1112,

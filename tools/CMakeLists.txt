@@ -16,7 +16,6 @@ if(NOT NNRT_BUILD_COMMAND)
 endif()
 
 find_package(CLI11 QUIET)
-find_package(nlohmann_json QUIET)
 find_package(JPEG QUIET)
 find_package(PNG QUIET)
 find_library(NNRT_WEBP_LIBRARY webp)
@@ -25,7 +24,7 @@ find_library(NNRT_EXIF_LIBRARY exif)
 find_library(NNRT_MINIZIP_LIBRARY minizip)
 find_library(NNRT_SNDFILE_LIBRARY sndfile)
 find_library(NNRT_SPEEXDSP_LIBRARY speexdsp)
-nnrt_require(CLI11_FOUND nlohmann_json_FOUND JPEG_FOUND PNG_FOUND
+nnrt_require(CLI11_FOUND JPEG_FOUND PNG_FOUND
   NNRT_WEBP_LIBRARY NNRT_WEBPDEMUX_LIBRARY NNRT_EXIF_LIBRARY
   NNRT_MINIZIP_LIBRARY NNRT_SNDFILE_LIBRARY NNRT_SPEEXDSP_LIBRARY)
 
@@ -45,7 +44,7 @@ nnrt_add_sources(nnrt_cli tools/nnrt)
 target_sources(nnrt_cli PRIVATE digits.cc)
 target_link_libraries(nnrt_cli
   PUBLIC nnrt_internal
-  PRIVATE absl::str_format nlohmann_json::nlohmann_json JPEG::JPEG PNG::PNG
+  PRIVATE absl::str_format JPEG::JPEG PNG::PNG
     ${NNRT_WEBPDEMUX_LIBRARY} ${NNRT_WEBP_LIBRARY} ${NNRT_EXIF_LIBRARY}
     ${NNRT_MINIZIP_LIBRARY} ${NNRT_SNDFILE_LIBRARY} ${NNRT_SPEEXDSP_LIBRARY})
 

@@ -32,8 +32,8 @@ std::optional<Packing> PackingOf(const Target& target, const Graph& graph,
 
 // Fills in `routine`, and moves the weights that only packing reads to
 // `packer`.
-void Survey(const Target& target, Graph& graph, Routine& routine,
-            Packer& packer) {
+absl::Status Survey(const Target& target, Graph& graph, Routine& routine,
+                    Packer& packer) {
   routine = Routine(graph);
   routine.weights.resize(graph.nodes.size());
   routine.subroutines.resize(graph.nodes.size());
@@ -55,13 +55,15 @@ void Survey(const Target& target, Graph& graph, Routine& routine,
     }
     routine.subroutines[position].resize(node.subgraphs.size());
     for (size_t i = 0; i < node.subgraphs.size(); ++i) {
-      Survey(target, node.subgraphs[i], routine.subroutines[position][i],
-             packer);
+      NNRT_RETURN_IF_ERROR(Survey(target, node.subgraphs[i],
+                                  routine.subroutines[position][i], packer));
     }
   }
   for (size_t id = 0; id < graph.tensors.size(); ++id) {
-    if (!read_as_is[id]) graph.tensors[id].data = {};
+    Buffer& data = graph.tensors[id].data;
+    NNRT_ASSIGN_OR_RETURN(data, read_as_is[id] ? data.Load() : Buffer());
   }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -74,7 +76,7 @@ absl::StatusOr<std::unique_ptr<Program>> Program::Compile(Graph graph,
   program->graph_ = std::move(graph);
   NNRT_RETURN_IF_ERROR(DequantizeWeights(program->graph_));
   Packer packer;
-  Survey(target, program->graph_, program->main_, packer);
+  NNRT_RETURN_IF_ERROR(Survey(target, program->graph_, program->main_, packer));
   NNRT_ASSIGN_OR_RETURN(program->packed_weights_, packer.Run(target, cache));
   return program;
 }

@@ -18,7 +18,11 @@ struct Value {
 absl::StatusOr<Value> Copy(const TensorView& value, Room from, Room to) {
   const size_t bytes = TensorView{value.type, to.Around(value.shape)}.bytes();
   Block block;
-  NNRT_RETURN_IF_ERROR(block.Reserve(bytes));
+  if (to.is_dense()) {
+    NNRT_RETURN_IF_ERROR(block.Reserve(bytes));
+  } else {
+    NNRT_ASSIGN_OR_RETURN(block, Block::WithGaps(bytes));
+  }
   CopyBetween(value, from, block.data(), to);
   return Value{{std::move(block), bytes}, to};
 }
@@ -30,6 +34,17 @@ class HostState final : public State {
 
   absl::Status Read(void* to) override {
     CopyBetween(View(), now().room, to, {});
+    return absl::OkStatus();
+  }
+
+  absl::Status Reserve(int64_t extent) override {
+    if (!growth_ || now().room.extent >= extent) return absl::OkStatus();
+    const TensorView value = View();
+    const Room room = {growth_->axis,
+                       2 * std::max(extent, value.shape[growth_->axis])};
+    NNRT_RETURN_IF_ERROR(CheckLimits(room.Around(value.shape)));
+    NNRT_ASSIGN_OR_RETURN(now(), Copy(value, now().room, room));
+    next() = now();
     return absl::OkStatus();
   }
 

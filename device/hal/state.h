@@ -29,6 +29,8 @@ class State {
   // The value, without data.
   TensorView Describe() const { return {type_, *shapes_[slot_]}; }
   virtual absl::Status Read(void* to) = 0;
+  // A hint that it will grow to this extent. The next slot may lose its value.
+  virtual absl::Status Reserve(int64_t /*extent*/) { return absl::OkStatus(); }
 
   // These fill the next slot. Cut keeps the first positions along an axis.
   absl::Status Write(const TensorView& value);

@@ -47,6 +47,9 @@ std::vector<size_t> CutsOf(const Graph& graph,
   std::vector<size_t> cuts;
   for (size_t position = 0; position < graph.nodes.size(); ++position) {
     const Node& node = graph.nodes[position];
+    if (node.type() == kOpCacheAttention) {
+      cuts.insert(cuts.end(), {position, position + 1});
+    }
     if (node.type() != kOpAttention) continue;
     const int32_t keys =
         GrowthBehind(graph, producers, node.inputs[AttentionBuilder::kKey]);
@@ -97,6 +100,13 @@ std::vector<TensorId> CarriersOf(const GraphIndex& index) {
 
 }  // namespace
 
+TensorId GrowsFrom(const Node& node, size_t output) {
+  if (node.type() == OH_NN_OPS_CONCAT) return node.inputs[0];
+  return node.type() == kOpCacheAttention && output > 0
+             ? node.inputs[CacheAttentionBuilder::kPastKeys + output - 1]
+             : kNoTensor;
+}
+
 GraphIndex::GraphIndex(const Graph& indexed)
     : graph(&indexed),
       last_reader(indexed.tensors.size(), kNone),
@@ -117,15 +127,20 @@ GraphIndex::GraphIndex(const Graph& indexed)
 std::optional<int> GraphIndex::GrowthAxis(size_t input, size_t result) const {
   const TensorId id = graph->outputs[result];
   const Tensor& whole = graph->tensors[id];
-  const auto node =
-      std::ranges::find(graph->nodes, TensorIds{id}, &Node::outputs);
-  if (node == graph->nodes.end() || node->type() != OH_NN_OPS_CONCAT ||
-      node->inputs[0] != graph->inputs[input] ||
+  const TensorId past = graph->inputs[input];
+  const auto node = std::ranges::find_if(graph->nodes, [&](const Node& any) {
+    const auto at = std::ranges::find(any.outputs, id);
+    return at != any.outputs.end() &&
+           GrowsFrom(any, at - any.outputs.begin()) == past;
+  });
+  if (node == graph->nodes.end() ||
       std::ranges::count(graph->outputs, id) > 1 ||
-      std::ranges::count(graph->outputs, node->inputs[0]) > 0 ||
-      whole.is_quantized() || whole.shape.rank() < 1) {
+      std::ranges::count(graph->outputs, past) > 0 || whole.is_quantized() ||
+      whole.shape.rank() < 1) {
     return std::nullopt;
   }
+  if (node->type() == kOpCacheAttention)
+    return CacheAttentionBuilder::kTokenAxis;
   return *NormalizeAxis("axis", AttrsOf<ConcatAttrs>(*node).axis,
                         whole.shape.rank());
 }

@@ -41,6 +41,9 @@ struct GraphIndex {
   Twins twins;
 };
 
+// The input that the node's output starts with, or kNoTensor.
+TensorId GrowsFrom(const Node& node, size_t output);
+
 }  // namespace nnrt
 
 #endif  // NNRT_DEVICE_PLAN_GRAPH_INDEX_H_

@@ -119,12 +119,14 @@ void Stage::DropUnreadAndCountUses() {
 }
 
 void Stage::InheritRoom(const Node& node) {
-  if (node.type() != OH_NN_OPS_CONCAT) return;
-  const LiveValue& first = live_[node.inputs[0]];
-  Value& whole = Find(node.outputs[0]);
-  if (first.grown == node.outputs[0] && !first.room.is_dense() &&
-      whole.view.shape[first.room.axis] <= first.room.extent) {
-    whole.room = first.room;
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    if (GrowsFrom(node, i) == kNoTensor) continue;
+    const LiveValue& first = live_[GrowsFrom(node, i)];
+    Value& whole = Find(node.outputs[i]);
+    if (first.grown == node.outputs[i] && !first.room.is_dense() &&
+        whole.view.shape[first.room.axis] <= first.room.extent) {
+      whole.room = first.room;
+    }
   }
 }
 

@@ -69,6 +69,33 @@ TensorId Rotary(GraphWriter& graph, const Node& node) {
   return x * Term(graph, node.inputs[1]) + turned * Term(graph, node.inputs[2]);
 }
 
+TensorIds CacheAttention(GraphWriter& graph, const Node& node) {
+  using B = CacheAttentionBuilder;
+  const auto heads_first = [&](int input) {
+    return Term(graph, node.inputs[input]).Transpose({0, 2, 1, 3});
+  };
+  const auto extended = [&](int past, int update) {
+    const Term old(graph, node.inputs[past]);
+    return Concat({old, heads_first(update).Cast(old.type())}, B::kTokenAxis);
+  };
+  const Term query = heads_first(B::kQuery);
+  const Term keys = extended(B::kPastKeys, B::kKey);
+  const Term values = extended(B::kPastValues, B::kValue);
+  const Term own = query.Extent(2).Iota() + (keys.Extent(2) - query.Extent(2));
+  const Term hidden = IsLess(own.Unsqueeze(1), keys.Extent(2).Iota());
+  const auto shared = [&](const Term& x) {
+    return x.Cast(query.type()).Unsqueeze(2);
+  };
+  const Term y(
+      graph,
+      Attention(graph,
+                {AttentionBuilder::Make({.mask_hides = true}),
+                 {query.Split(1, keys.Extent(1)), shared(keys), shared(values),
+                  query.Like(AttrsOf<CacheAttentionAttrs>(node).scale),
+                  kNoTensor, hidden}}));
+  return {y.Merge(1, 3).Transpose({0, 2, 1, 3}), keys, values};
+}
+
 // The FLOAT32 matrix [N, K]; kNoTensor unless its operands are constants.
 TensorId Decoded(GraphWriter& graph, const Node& node) {
   std::vector<TensorView> inputs(node.inputs.size());
@@ -106,14 +133,19 @@ TensorId BlockGather(GraphWriter& graph, const Node& node) {
   return Term(graph, weights).Take(0, {graph, node.inputs[0]});
 }
 
-using Formula = TensorId (*)(GraphWriter& graph, const Node& node);
+// It gives nothing where it does not apply.
+using Formula = TensorIds (*)(GraphWriter& graph, const Node& node);
+
+template <auto kFormula>
+TensorIds One(GraphWriter& graph, const Node& node) {
+  const TensorId y = kFormula(graph, node);
+  return y != kNoTensor ? TensorIds{y} : TensorIds();
+}
 
 constexpr std::pair<OpType, Formula> kFormulas[] = {
-    {kOpAttention, Attention},
-    {kOpBlockGather, BlockGather},
-    {kOpBlockMatMul, BlockMatMul},
-    {kOpRmsNorm, RmsNorm},
-    {kOpRotary, Rotary}};
+    {kOpAttention, One<Attention>},     {kOpCacheAttention, CacheAttention},
+    {kOpBlockGather, One<BlockGather>}, {kOpBlockMatMul, One<BlockMatMul>},
+    {kOpRmsNorm, One<RmsNorm>},         {kOpRotary, One<Rotary>}};
 
 Formula FormulaOf(const Node& node) {
   for (const auto& [type, formula] : kFormulas) {
@@ -145,10 +177,8 @@ absl::Status Decompose(Graph& graph, const std::vector<absl::Status>& support) {
     if (!support[i].ok()) AddComposites(graph.nodes[i], refused);
   }
   return Rewriter::Sweep(graph, [&](Rewriter& writer, const Node& node) {
-    const TensorId result = refused.contains(node.op.get())
-                                ? FormulaOf(node)(writer, node)
-                                : kNoTensor;
-    return result != kNoTensor ? TensorIds{result} : TensorIds();
+    return refused.contains(node.op.get()) ? FormulaOf(node)(writer, node)
+                                           : TensorIds();
   });
 }
 

@@ -152,7 +152,8 @@ class Widener : public GraphWriter {
 
   bool ShouldWiden(const Node& node) const {
     if (node.type() == kOpBitCast || node.type() == OH_NN_OPS_ASSERT ||
-        node.type() == kOpBlockMatMul || node.type() == kOpBlockGather) {
+        node.type() == kOpBlockMatMul || node.type() == kOpBlockGather ||
+        node.type() == kOpCacheAttention) {
       return false;
     }
     const Signature& signature = SignatureOf(node);

@@ -52,7 +52,9 @@ constexpr Sign kSigns[] = {
     {{2, kPyTorchNumber}, kPyTorch},
     {{11, kPyTorchNumber}, kPyTorch},  // In a frame, from pickle protocol 4 on.
     {{0, "\x89HDF\r\n"}, {"an HDF5 file, such as a Keras model", kExport}},
-    {{0, "GGUF"}, {"a GGUF file", kExport}},
+    {{0, "GGUF"},
+     {"a language model (GGUF)",
+      "use `nnrt generate`, `nnrt chat` or nnrt.LanguageModel"}},
     {{0, "\x1f\x8b\x08"}, {"a gzip archive", "unpack it first"}},
     {{0, "GIF8"}, {"a GIF image", kNoModel}},
     {{0, "BM"}, {"a BMP image", kNoModel}},

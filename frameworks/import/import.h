@@ -14,6 +14,9 @@ struct ImportOptions {
   std::string path;
   // Inputs that the file gives a value, and that are to be fed instead.
   std::vector<std::string> fed_initializers;
+  // It is a language model, and will get one sequence at a time, with no
+  // padding in its tokens or its caches.
+  bool is_decoder = false;
 };
 
 // Gives the model in another runtime's file as an inferred, optimised graph,

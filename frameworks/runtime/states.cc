@@ -68,6 +68,13 @@ absl::Status States::Advance(absl::Span<OutputBuffer> outputs) {
   return SelectAllNext();
 }
 
+absl::Status States::Reserve(int64_t extent) {
+  for (const Pair& pair : pairs_) {
+    NNRT_RETURN_IF_ERROR(by_input_[pair.input]->Reserve(extent));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status States::Reset() {
   for (const auto& [input, output, first] : pairs_) {
     NNRT_RETURN_IF_ERROR(by_input_[input]->Write(first.View()));

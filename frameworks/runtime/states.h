@@ -30,6 +30,10 @@ class States {
   // Takes the results of that run, once all else in it has succeeded.
   absl::Status Advance(absl::Span<OutputBuffer> outputs);
 
+  // Lets those that grow move now, one at a time, and not all in the run that
+  // takes them to this extent.
+  absl::Status Reserve(int64_t extent);
+
   // Back to the first values.
   absl::Status Reset();
   // Keeps the first `length` positions along an axis.

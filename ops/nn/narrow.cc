@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/limits.h"
+#include "ops/shape/extents.h"
 
 namespace nnrt {
 
@@ -22,6 +23,19 @@ absl::StatusOr<NarrowMatrix> CheckedMatrix(const OpView& op) {
     return InvalidError("'block' must hold whole bytes, and is ", attrs.block);
   }
   NNRT_RETURN_IF_ERROR(op.CheckRank(1, 2));
+  NNRT_RETURN_IF_ERROR(CheckInRange("blocks", static_cast<int>(attrs.blocks), 0,
+                                    kBlockFormatCount));
+  if (attrs.blocks != BlockFormat::kNone) {
+    if (attrs.format != WeightFormat::kUint8 || attrs.transposed ||
+        op.has_input(2) || op.has_input(3)) {
+      return InvalidError("'blocks' takes rows of UINT8, and no scales");
+    }
+    if (const int bytes = TraitsOf(attrs.blocks).bytes;
+        !MayDivide(op.shape(1)[1], bytes)) {
+      return op.ShapeError(1,
+                           absl::StrCat("rows of blocks of ", bytes, " bytes"));
+    }
+  }
   const NarrowMatrix matrix(op);
   const Shape blocks = {matrix.rows(),
                         matrix.depth() == kDynamic
@@ -53,6 +67,7 @@ NarrowMatrix::PerBlock::PerBlock(const OpView& op, int input, float absent)
 
 NarrowMatrix::NarrowMatrix(const OpView& op)
     : format_(AttrsOf<NarrowAttrs>(op.node()).format),
+      blocks_(AttrsOf<NarrowAttrs>(op.node()).blocks),
       codes_(op.input(1).data),
       scales_(op, 2, 1),
       zero_points_(op, 3, TraitsOf(format_).middle),
@@ -63,6 +78,9 @@ NarrowMatrix::NarrowMatrix(const OpView& op)
   rows_ = shape[attrs.transposed ? 1 : 0];
   depth_ = elements == kDynamic ? kDynamic
                                 : elements * TraitsOf(format_).per_element();
+  if (blocks_ != BlockFormat::kNone && depth_ != kDynamic) {
+    depth_ = elements / TraitsOf(blocks_).bytes * TraitsOf(blocks_).weights;
+  }
   block_ = attrs.block > 0 ? attrs.block : std::max<int64_t>(depth_, 1);
   row_stride_ = attrs.transposed ? 1 : elements;
   depth_stride_ = attrs.transposed ? rows_ : 1;
@@ -85,6 +103,10 @@ NarrowMatrix::NarrowMatrix(WeightFormat format, int64_t rows, int64_t depth,
 void NarrowMatrix::DecodeRow(int64_t row, float* to) const {
   const WeightTraits& traits = TraitsOf(format_);
   int64_t at = row * row_stride_;
+  if (blocks_ != BlockFormat::kNone) {
+    return DecodeBlocks(blocks_, static_cast<const std::byte*>(codes_) + at,
+                        depth_, to);
+  }
   for (int64_t k = 0; k < depth_; at += depth_stride_) {
     uint32_t element = traits.element_bytes() == 1
                            ? static_cast<const uint8_t*>(codes_)[at]

@@ -3,6 +3,7 @@
 #ifndef NNRT_OPS_NN_NARROW_H_
 #define NNRT_OPS_NN_NARROW_H_
 
+#include "graph/block_format.h"
 #include "graph/weight_format.h"
 #include "ops/extension_types.h"
 #include "ops/op_builder.h"
@@ -14,6 +15,9 @@ struct NarrowAttrs {
   // How many weights of a row share a scale; 0 for all.
   int64_t block = 0;
   bool transposed = false;
+  // The codes are bytes of such blocks, and all else is in those. A device may
+  // then round each 32 of a product's inputs to 8 bits.
+  BlockFormat blocks = BlockFormat::kNone;
 };
 
 // The matrix [rows, depth] that a node's inputs from 1 on stand for.
@@ -27,6 +31,7 @@ class NarrowMatrix {
                const float* zero_points);
 
   WeightFormat format() const { return format_; }
+  BlockFormat blocks() const { return blocks_; }
   int64_t rows() const { return rows_; }
   int64_t depth() const { return depth_; }
   int64_t block() const { return block_; }
@@ -61,6 +66,7 @@ class NarrowMatrix {
   };
 
   WeightFormat format_;
+  BlockFormat blocks_ = BlockFormat::kNone;
   const void* codes_;
   PerBlock scales_;
   PerBlock zero_points_;
@@ -87,7 +93,9 @@ constexpr Signature OnNarrowWeights(OpType type, const char* name,
           .params = {Extension<&NarrowAttrs::format>("format").UpTo(
                          kWeightFormatCount - 1),
                      Extension<&NarrowAttrs::block>("block"),
-                     Extension<&NarrowAttrs::transposed>("transposed")}};
+                     Extension<&NarrowAttrs::transposed>("transposed"),
+                     Extension<&NarrowAttrs::blocks>("blocks").UpTo(
+                         kBlockFormatCount)}};
 }
 
 class BlockMatMulBuilder final

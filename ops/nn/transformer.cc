@@ -82,4 +82,25 @@ absl::Status AppendBuilder::Infer(const OpView& op) const {
   return op.Yield(shape);
 }
 
+absl::Status CacheAttentionBuilder::Infer(const OpView& op) const {
+  NNRT_RETURN_IF_ERROR(op.CheckRank(kQuery, 4));
+  const Shape& query = op.shape(kQuery);
+  NNRT_RETURN_IF_ERROR(
+      op.CheckShape(kKey, {query[0], query[1], kDynamic, query[3]}));
+  const Shape& key = op.shape(kKey);
+  NNRT_RETURN_IF_ERROR(op.CheckShape(kValue, key));
+  if (key[2] == 0 || (key[2] != kDynamic && !MayDivide(query[2], key[2]))) {
+    return op.ShapeError(
+        kKey, "heads that those of " + query.ToString() + " can share");
+  }
+  Shape cache = {query[0], key[2], kDynamic, query[3]};
+  NNRT_RETURN_IF_ERROR(op.CheckShape(kPastKeys, cache));
+  NNRT_RETURN_IF_ERROR(op.CheckShape(kPastValues, op.shape(kPastKeys)));
+  const int64_t past = op.shape(kPastKeys)[kTokenAxis];
+  if (past != kDynamic && query[1] != kDynamic)
+    cache[kTokenAxis] = past + query[1];
+  op.output(1).shape = op.output(2).shape = cache;
+  return op.Yield(query);
+}
+
 }  // namespace nnrt

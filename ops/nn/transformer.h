@@ -106,8 +106,38 @@ class AppendBuilder final : public Builder<AppendBuilder> {
   absl::Status Infer(const OpView& op) const override;
 };
 
-using TransformerOps =
-    OpList<AttentionBuilder, RmsNormBuilder, RotaryBuilder, AppendBuilder>;
+struct CacheAttentionAttrs {
+  float scale = 1;
+};
+
+class CacheAttentionBuilder final
+    : public Builder<CacheAttentionBuilder, CacheAttentionAttrs> {
+ public:
+  enum Input : uint8_t { kQuery, kKey, kValue, kPastKeys, kPastValues };
+  // Of the caches.
+  static constexpr int kTokenAxis = 2;
+
+  static constexpr Signature kSignature = {
+      .type = kOpCacheAttention,
+      .name = "CacheAttention",
+      .summary =
+          "A decoder's attention. Appends key and value [B, T, shared heads, "
+          "D] "
+          "to the caches [B, shared heads, S, D], in their type. Each of the "
+          "queries [B, T, heads, D] then sees the cache up to its own token.",
+      .inputs = {In("query", {DataType::kFloat32}), In("key").TypeOf(0),
+                 In("value").TypeOf(0),
+                 In("past_keys", {DataType::kFloat16, DataType::kFloat32}),
+                 In("past_values").TypeOf(kPastKeys)},
+      .outputs = {Out("y"), Out("keys").TypeOf(kPastKeys),
+                  Out("values").TypeOf(kPastKeys)},
+      .params = {Extension<&Attrs::scale>("scale")}};
+
+  absl::Status Infer(const OpView& op) const override;
+};
+
+using TransformerOps = OpList<AttentionBuilder, RmsNormBuilder, RotaryBuilder,
+                              AppendBuilder, CacheAttentionBuilder>;
 
 }  // namespace nnrt
 

@@ -18,6 +18,7 @@
 #include "ops/registry.h"
 #include "python/native/draft.h"
 #include "python/native/interrupt.h"
+#include "python/native/language.h"
 #include "python/native/session.h"
 #include "python/native/stand_in.h"
 #include "python/native/stream.h"
@@ -193,6 +194,7 @@ void Bind(nb::module_& module) {
   BindDraft(module);
   BindMetadata(module);
   BindSession(module);
+  BindLanguage(module);
   module.def("stand_in", MakeStandIn, "model"_a, "is_path"_a, "mark"_a);
 }
 

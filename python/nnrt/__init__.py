@@ -9,6 +9,8 @@ from nnrt._devices import Device, NodePlacement, devices
 from nnrt._errors import Error, InvalidError, UnsupportedError
 from nnrt._graph import Graph, Operator, Quantization, Tensor
 from nnrt._labels import ModelMetadata, NodeArg
+from nnrt._language import LanguageModel, Sequence
+from nnrt._reply import Piece, Reply, ReplyFacts
 from nnrt._session import Session
 from nnrt._stream import Stream
 
@@ -19,11 +21,16 @@ __all__ = [
     "Error",
     "Graph",
     "InvalidError",
+    "LanguageModel",
     "ModelMetadata",
     "NodeArg",
     "NodePlacement",
     "Operator",
+    "Piece",
     "Quantization",
+    "Reply",
+    "ReplyFacts",
+    "Sequence",
     "Session",
     "Stream",
     "Tensor",

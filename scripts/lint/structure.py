@@ -23,6 +23,7 @@ LAYERS = (
     ("frameworks/compiler",),
     ("frameworks/import",),
     ("frameworks/runtime",),
+    ("frameworks/language",),
     ("frameworks/capi",),
     ("tools", "python"),
     ("test", "bench", "examples"),

@@ -33,6 +33,8 @@ constexpr Target kTargets[] = {
     {"replies", FuzzReplies, &Mutator::ChangeMessage},
     {"case", FuzzCase, &Mutator::ChangeText},
     {"array", FuzzArray, &Mutator::ChangeArray},
+    {"gguf", FuzzGguf, &Mutator::ChangeArray},
+    {"folder", FuzzFolder, &Mutator::ChangeArray},
     {"api", FuzzApi, &Mutator::ChangeText},
 };
 

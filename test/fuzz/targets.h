@@ -18,6 +18,8 @@ void FuzzRequests(absl::string_view input);
 void FuzzReplies(absl::string_view input);
 void FuzzCase(absl::string_view input);
 void FuzzArray(absl::string_view input);
+void FuzzGguf(absl::string_view input);
+void FuzzFolder(absl::string_view input);
 void FuzzApi(absl::string_view input);
 
 // Lists cpu, reference and the test driver's device, which runs in this

@@ -52,7 +52,8 @@ def test_each_library_exports_its_headers_and_no_more():
     runtime = declared("neural_network_runtime/neural_network_runtime.h")
     assert (len(core), len(runtime)) == (50, 25)
     assert exported(RUNTIME) == runtime
-    assert exported(CORE) == core | declared("nnrt/extensions.h") | {"NNRT_PrivateRuntimeTable"}
+    own = declared("nnrt/extensions.h") | declared("nnrt/language.h")
+    assert exported(CORE) == core | own | {"NNRT_PrivateRuntimeTable"}
 
 
 @pytest.mark.parametrize("header", sorted(HEADERS.rglob("*.h")), ids=lambda path: path.name)

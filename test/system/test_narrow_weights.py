@@ -355,6 +355,6 @@ def test_convolutions_keep_their_weights_narrow(rng, dtype, taps, groups, stride
             np.testing.assert_allclose(session.run(x)[0], expected, 0, tolerance)
     # The cache holds what is in memory: the model's weights, and those packed.
     Path("cache").mkdir()
-    Session(model, "cpu", cache=("cache", 1)).close()
+    Session(model, "cpu", cache="cache").close()
     cached = sum(file.stat().st_size for file in Path("cache").rglob("*") if file.is_file())
     assert cached < 2.6 * model.stat().st_size or (taps, stride) == (3, 1)  # Winograd's grow.

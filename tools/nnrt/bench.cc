@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <chrono>
-#include <fstream>
 #include <numeric>
 
 #include "absl/strings/str_format.h"
+#include "frameworks/language/language_model.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
+#include "tools/nnrt/gauges.h"
 #include "tools/nnrt/inputs/lengths.h"
 #include "tools/nnrt/io/report_file.h"
 #include "tools/nnrt/json.h"
@@ -13,23 +13,6 @@
 namespace nnrt::cli {
 
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double MillisecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start)
-      .count();
-}
-
-// getrusage would report the parent's peak, if that was higher.
-int64_t PeakMemoryBytes() {
-  std::ifstream status("/proc/self/status");
-  int64_t kibibytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kibibytes;
-  }
-  return kibibytes * 1024;
-}
 
 absl::Status Measure(const BenchOptions& options, Runner& runner,
                      Lengths& lengths, BenchReport& report) {
@@ -111,6 +94,13 @@ void PrintBench(const Session& session, const BenchReport& report) {
 }  // namespace
 
 absl::Status BenchCommand(const Options& options) {
+  const LanguageOptions& asked = options.language;
+  if (asked.context || asked.prompt_tokens || asked.cache_dir ||
+      !asked.quantize.empty() || !asked.cache_type.empty() ||
+      (!options.model.files.empty() &&
+       language::LanguageModel::Recognises(options.model.files[0]))) {
+    return BenchLanguageCommand(options);
+  }
   const Clock::time_point start = Clock::now();
   NNRT_ASSIGN_OR_RETURN(const Session session, OpenSession(options.model));
   NNRT_ASSIGN_OR_RETURN(Runner runner, Runner::Create(session.model));

@@ -9,6 +9,9 @@ namespace nnrt::cli {
 
 absl::Status RunCommand(const Options& options);
 absl::Status BenchCommand(const Options& options);
+absl::Status BenchLanguageCommand(const Options& options);
+absl::Status GenerateCommand(const Options& options);
+absl::Status ChatCommand(const Options& options);
 absl::Status CompileCommand(const Options& options);
 absl::Status InspectCommand(const Options& options);
 absl::Status CheckCommand(const Options& options);

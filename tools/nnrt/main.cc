@@ -59,7 +59,7 @@ CLI::Validator NotEmpty() {
           ""};
 }
 
-void AddModelOptions(CLI::App& command, ModelOptions& options) {
+void AddDeviceOptions(CLI::App& command, ModelOptions& options) {
   command
       .add_option("-d,--device", options.device,
                   "One of `nnrt devices` (default: the first)")
@@ -76,6 +76,10 @@ void AddModelOptions(CLI::App& command, ModelOptions& options) {
                   "What runs the nodes that the device cannot (default: none)")
       ->type_name("DEVICE")
       ->check(CLI::IsMember({"cpu", "none"}));
+}
+
+void AddModelOptions(CLI::App& command, ModelOptions& options) {
+  AddDeviceOptions(command, options);
   command.add_flag("--float16", options.float16,
                    "Let the device compute in float16");
   command
@@ -196,6 +200,135 @@ Examples:
   nnrt run bert.onnx input_ids=ids.npy attention_mask=mask.npy -o results)");
 }
 
+template <typename T>
+CLI::Option* AddCount(CLI::App& command, const char* name, T& value,
+                      const char* help) {
+  return command.add_option(name, value, help)
+      ->type_name("N")
+      ->transform(Decimal())
+      ->check(NotNegative());
+}
+
+void AddWeightOptions(CLI::App& command, LanguageOptions& options,
+                      const std::string& group) {
+  command
+      .add_option("-q,--quantize", options.quantize,
+                  "Round float weights to q8_0 or q4_0")
+      ->type_name("FORMAT")
+      ->check(NotEmpty())
+      ->group(group);
+  command
+      .add_option("--cache-type", options.cache_type,
+                  "Keys and values as float16 or float32")
+      ->type_name("TYPE")
+      ->check(NotEmpty())
+      ->group(group);
+  CLI::Option* folder =
+      command
+          .add_option("--cache-dir", options.cache_dir,
+                      "For packed weights (default: ~/.cache/nnrt)")
+          ->type_name("FOLDER")
+          ->check(NotEmpty())
+          ->group(group);
+  command
+      .add_flag_callback(
+          "--no-cache", [&options] { options.cache_dir = ""; },
+          "Keep no packed weights")
+      ->excludes(folder)
+      ->group(group);
+}
+
+// What `generate` and `chat` share.
+void AddLanguageModel(CLI::App& command, Options& options) {
+  command
+      .add_option_function<std::string>(
+          "model",
+          [&options](const std::string& path) { options.model.files = {path}; },
+          "A GGUF file, or a safetensors or ONNX folder")
+      ->type_name("")
+      ->required();
+  AddDeviceOptions(command, options.model);
+  AddWeightOptions(command, options.language, "Options");
+  AddCount(command, "-c,--context", options.language.context,
+           "The most tokens in all (default: the model's)")
+      ->check(Positive());
+  const std::string group = "Sampling";
+  language::Sampling& sampling = options.language.sampling;
+  const auto share = [&](const char* name, double& value, const char* help) {
+    command.add_option(name, value, help)
+        ->type_name("X")
+        ->capture_default_str()
+        ->group(group);
+  };
+  AddCount(command, "-n,--max-tokens", sampling.max_tokens,
+           "The most tokens in a reply")
+      ->group(group);
+  share("--temperature", sampling.temperature,
+        "0 always takes the likeliest token");
+  AddCount(command, "--top-k", sampling.top_k,
+           "Keep this many tokens; 0 for all")
+      ->capture_default_str()
+      ->group(group);
+  share("--top-p", sampling.top_p, "Keep this share of the probability");
+  share("--min-p", sampling.min_p, "Drop what is below this share of the best");
+  share("--repetition-penalty", sampling.repetition_penalty,
+        "Above 1, against tokens that came before");
+  AddCount(command, "--seed", sampling.seed,
+           "The same seed gives the same text")
+      ->group(group);
+  command.add_option("--stop", sampling.stop, "End a reply before this text")
+      ->type_name("TEXT")
+      ->allow_extra_args(false)
+      ->group(group);
+  AddCount(command, "--logprobs", sampling.logprobs,
+           "With --json, list the N likeliest tokens")
+      ->needs("--json")
+      ->group(group);
+}
+
+void DeclareGenerate(CLI::App& command, Options& options) {
+  AddLanguageModel(command, options);
+  CLI::Option* prompt = command
+                            .add_option("-p,--prompt", options.language.prompt,
+                                        "The text to go on from")
+                            ->type_name("TEXT");
+  command
+      .add_option("-f,--file", options.language.prompt_file,
+                  "Or a file of it (default: standard input)")
+      ->type_name("FILE")
+      ->check(NotEmpty())
+      ->excludes(prompt);
+  command.add_flag("--special", options.language.special,
+                   "Read the names of control tokens as those");
+  command.footer(R"(Examples:
+  nnrt generate model.gguf --prompt "Once upon a time" --max-tokens 200
+  nnrt generate smol --file story.txt --temperature 0 --json)");
+}
+
+void DeclareChat(CLI::App& command, Options& options) {
+  AddLanguageModel(command, options);
+  LanguageOptions& language = options.language;
+  command.add_option("-s,--system", language.system, "The system message")
+      ->type_name("TEXT");
+  command
+      .add_option("--chat-format", language.chat_format,
+                  "chatml or llama3 (default: the model's)")
+      ->type_name("NAME")
+      ->check(NotEmpty());
+  command
+      .add_option("--session", language.session,
+                  "Go on from this file, and save each turn in it")
+      ->type_name("FILE")
+      ->check(NotEmpty());
+  command.footer(
+      R"(Each line is a message; one that ends in \ goes on. /clear starts again. Ctrl-C
+stops a reply, and Ctrl-D or /exit the chat.
+
+Examples:
+  nnrt chat smol --quantize q8_0
+  nnrt chat model.gguf --system "Answer in French." --session talk.nnrt)");
+}
+
 void DeclareBench(CLI::App& command, Options& options) {
   AddModelAndInputs(command, options);
   const std::string group = "Timing";
@@ -240,8 +373,17 @@ void DeclareBench(CLI::App& command, Options& options) {
       ->type_name("FILE")
       ->check(NotEmpty())
       ->group(group);
+  const std::string language = "Language models (a GGUF file or a folder)";
+  AddCount(command, "--prompt-tokens", options.language.prompt_tokens,
+           "Time a prompt of N tokens (default: 128)")
+      ->group(language);
+  AddCount(command, "--context", options.language.context,
+           "Time new tokens after N (default: 32)")
+      ->group(language);
+  AddWeightOptions(command, options.language, language);
   command.footer(R"(Examples:
   nnrt bench resnet50.onnx --threads 1
+  nnrt bench model.gguf --prompt-tokens 512 --context 512
   nnrt bench resnet50.onnx --profile --trace trace.json
   nnrt bench bert.onnx --dynamic-size 128 --runs 100 --json
   nnrt bench bert.onnx --dynamic-size 16 --vary 100)");
@@ -360,6 +502,9 @@ struct Subcommand {
 
 constexpr Subcommand kSubcommands[] = {
     {"run", "Run a model on files or random inputs", DeclareRun, RunCommand},
+    {"chat", "Talk with a language model", DeclareChat, ChatCommand},
+    {"generate", "Let a language model go on from a text", DeclareGenerate,
+     GenerateCommand},
     {"bench", "Time a model", DeclareBench, BenchCommand},
     {"compile", "Check a model and save it as a .nnrt file", DeclareCompile,
      CompileCommand},
@@ -388,7 +533,9 @@ int Execute(const Subcommand& subcommand, const Options& options) {
 
 int Main(int argc, char** argv) {
   Options options;
-  CLI::App app("Runs neural networks from ONNX and .nnrt files.", "nnrt");
+  CLI::App app(
+      "Runs neural networks from ONNX and .nnrt files, and language models.",
+      "nnrt");
   app.set_version_flag("--version", "nnrt " NNRT_VERSION);
   app.require_subcommand(0, 1);
   for (const Subcommand& subcommand : kSubcommands) {
@@ -401,6 +548,7 @@ int Main(int argc, char** argv) {
   nnrt run                      Classify the sample digits
   nnrt run model.onnx           Run a model on random inputs
   nnrt bench model.onnx         Time it
+  nnrt chat model.gguf          Talk with a language model
   nnrt run --help               See all that a subcommand takes)");
   // CLI11 would end the subcommand at "--", so such files get a plain name.
   std::vector<std::string> words;

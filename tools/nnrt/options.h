@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "frameworks/language/sampler.h"
+
 namespace nnrt::cli {
 
 struct ModelOptions {
@@ -68,12 +70,29 @@ struct CheckOptions {
   std::optional<std::string> save;
 };
 
+struct LanguageOptions {
+  std::string quantize;
+  std::string cache_type;
+  std::string chat_format;
+  std::optional<std::string> cache_dir;
+  // The limit, or for `bench` the tokens before those that are timed.
+  std::optional<int64_t> context;
+  std::optional<int64_t> prompt_tokens;
+  std::optional<std::string> prompt;
+  std::optional<std::string> prompt_file;
+  bool special = false;
+  std::optional<std::string> system;
+  std::optional<std::string> session;
+  language::Sampling sampling;
+};
+
 struct Options {
   ModelOptions model;
   InputOptions inputs;
   RunOptions run;
   BenchOptions bench;
   CheckOptions check;
+  LanguageOptions language;
   std::string compiled_path;
   std::optional<std::string> drawing_path;
   bool json = false;

@@ -130,3 +130,25 @@ HWY_INLINE Vector Finished(Io io, Vector sum, const Finish& finish, int64_t row,
   }
   return Limit(sum, finish.bounds);
 }
+
+// Where the CPU has no conversion, Highway's own mishandles infinity and NaN.
+#undef NNRT_CONVERTS_HALVES
+#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || \
+    (HWY_ARCH_ARM_A64 && HWY_TARGET == HWY_NEON)
+#define NNRT_CONVERTS_HALVES 1
+#else
+#define NNRT_CONVERTS_HALVES 0
+#endif
+
+HWY_INLINE Vector LoadHalves(const uint16_t* from) {
+#if NNRT_CONVERTS_HALVES
+  const hn::Rebind<hwy::float16_t, decltype(kFloats)> halves;
+  return hn::PromoteTo(
+      kFloats,
+      hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(from)));
+#else
+  float lanes[kLanes];
+  std::transform(from, from + kLanes, lanes, fp16_ieee_to_fp32_value);
+  return WholeVector::Load(lanes);
+#endif
+}

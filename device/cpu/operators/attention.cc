@@ -202,7 +202,8 @@ class AttentionTask {
     const auto multiply = [&](const float* const* a, const Matrices& b,
                               float* const* y) {
       const bool has_rows = b.column_stride == 1;
-      (has_rows ? kernels_->times_rows : kernels_->times_columns)[count - 1](
+      (has_rows ? kernels_->loose.times_rows
+                : kernels_->loose.times_columns)[count - 1](
           a, b.Get(frame, first / y_.rows),
           has_rows ? b.row_stride : b.column_stride, b.rows, b.columns, y);
     };

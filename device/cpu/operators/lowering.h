@@ -22,6 +22,7 @@ struct Lowering {
 using Lowerings = absl::Span<const Lowering>;
 
 Lowerings AttentionLowerings();
+Lowerings CacheAttentionLowerings();
 Lowerings CompareLowerings();
 Lowerings ConvLowerings();
 Lowerings ElementwiseLowerings();
@@ -31,6 +32,7 @@ Lowerings IntegerPoolLowerings();
 Lowerings IntegerWeightedLowerings();
 Lowerings MatMulLowerings();
 Lowerings MovementLowerings();
+Lowerings NarrowLowerings();
 Lowerings NormLowerings();
 Lowerings PoolLowerings();
 Lowerings RecurrenceLowerings();

@@ -1,8 +1,8 @@
-#include "ops/nn/matmul.h"
+#include "device/cpu/operators/matmul.h"
 
-#include "device/cpu/operators/gemm.h"
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/matrices.h"
+#include "ops/nn/matmul.h"
 
 namespace nnrt::cpu {
 
@@ -55,33 +55,6 @@ Epilogue MakeEpilogue(Planner& planner, const OpView& op, int64_t columns) {
   }
   Extend(planner, epilogue);
   return epilogue;
-}
-
-// All rows of A meet the same packed matrix.
-void LowerOneProduct(Planner& planner, const OpView& op,
-                     const PackedMatrix& packed, Packing packing) {
-  const Node& node = op.node();
-  const Ref b = planner.ReadPacked(node, std::move(packing));
-  const int64_t rows = op.output().size() / packed.columns();
-  const Strided input = IsMatMul(op) ? ReadMatrices(planner, op, 0)
-                                     : planner.Read(node.inputs[0]);
-  std::optional<Strided> a = input.Reshaped({rows, packed.depth()});
-  if (!a || !a->HasDenseRows()) {
-    a = planner.Densify(input).Reshaped({rows, packed.depth()});
-  }
-
-  const Epilogue epilogue = MakeEpilogue(planner, op, packed.columns());
-  const OutputRows c = WriteRows(planner, epilogue);
-  const Gemm gemm(planner.target(), packed, {a->strides[0]});
-  const ThreadScratch scratch = planner.ScratchPerThread(gemm.scratch_floats());
-  planner.Emit(packed.coding() ? "narrow gemm" : "gemm",
-               [=, a = a->ref](const Frame& frame) {
-                 gemm.MultiplyOnThreads(
-                     {frame.Get(a), frame.Get(b), frame.Get(c.ref), c.stride,
-                      epilogue.Bind(frame), epilogue.activation},
-                     rows, frame, scratch);
-                 return absl::OkStatus();
-               });
 }
 
 // B is computed at run time, or is a stack: each thread packs what it needs.
@@ -159,43 +132,42 @@ bool LowerMatMul(Planner& planner, const OpView& op) {
   return true;
 }
 
-std::optional<Packing> PackNarrowWeights(const Target& target,
-                                         const OpView& op) {
-  if (op.shape(1).rank() != 2 || op.input(1).size() == 0 ||
-      !op.output().shape.has_rank()) {
-    return std::nullopt;
-  }
-  std::vector<int> takes;
-  for (const int input : {2, 3}) {
-    if (!op.has_input(input)) continue;
-    if (op.input(input).data == nullptr) return std::nullopt;
-    takes.push_back(input);
-  }
-  const NarrowMatrix weights(op);
-  const PackedMatrix packed(*target.kernels, weights);
-  return Packing{packed.bytes(),
-                 0,
-                 [=](const void* codes, std::byte* to) {
-                   packed.Pack(weights, codes, to);
-                   return absl::OkStatus();
-                 },
-                 {},
-                 std::move(takes)};
-}
-
-bool LowerBlockMatMul(Planner& planner, const OpView& op) {
-  if (planner.Prepacked(op.node()) == nullptr) return false;
-  LowerOneProduct(planner, op, {planner.kernels(), NarrowMatrix(op)}, {});
-  return true;
-}
-
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_MATMUL, LowerMatMul, PackWeights},
     {OH_NN_OPS_FULL_CONNECTION, LowerMatMul, PackWeights},
-    {kOpBlockMatMul, LowerBlockMatMul, PackNarrowWeights},
 };
 
 }  // namespace
+
+Strided AsRows(Planner& planner, const Strided& value, int64_t rows,
+               int64_t depth) {
+  const std::optional<Strided> view = value.Reshaped({rows, depth});
+  return view && view->HasDenseRows()
+             ? *view
+             : *planner.Densify(value).Reshaped({rows, depth});
+}
+
+void LowerOneProduct(Planner& planner, const OpView& op,
+                     const PackedMatrix& packed, Packing packing) {
+  const Node& node = op.node();
+  const Ref b = planner.ReadPacked(node, std::move(packing));
+  const int64_t rows = op.output().size() / packed.columns();
+  const Strided input = IsMatMul(op) ? ReadMatrices(planner, op, 0)
+                                     : planner.Read(node.inputs[0]);
+  const Strided a = AsRows(planner, input, rows, packed.depth());
+  const Epilogue epilogue = MakeEpilogue(planner, op, packed.columns());
+  const OutputRows c = WriteRows(planner, epilogue);
+  const Gemm gemm(planner.target(), packed, {a.strides[0]});
+  const ThreadScratch scratch = planner.ScratchPerThread(gemm.scratch_floats());
+  planner.Emit(packed.coding() ? "narrow gemm" : "gemm",
+               [=, a = a.ref](const Frame& frame) {
+                 gemm.MultiplyOnThreads(
+                     {frame.Get(a), frame.Get(b), frame.Get(c.ref), c.stride,
+                      epilogue.Bind(frame), epilogue.activation},
+                     rows, frame, scratch);
+                 return absl::OkStatus();
+               });
+}
 
 Lowerings MatMulLowerings() { return kLowerings; }
 

@@ -9,22 +9,31 @@ namespace {
 
 constexpr int64_t kRotaryCost = 8;
 
-void TurnNeighbours(const float* x, const float* cos, const float* sin,
-                    float* __restrict y, int64_t pairs) {
-  for (int64_t i = 0; i < 2 * pairs; i += 2) {
-    y[i] = x[i] * cos[i] - x[i + 1] * sin[i];
-    y[i + 1] = x[i + 1] * cos[i + 1] + x[i] * sin[i + 1];
-  }
-}
-
-void TurnHalves(const float* x, const float* cos, const float* sin,
-                float* __restrict y, int64_t half) {
-  for (int64_t i = 0; i < half; ++i) {
-    y[i] = x[i] * cos[i] - x[half + i] * sin[i];
-  }
-  for (int64_t i = half; i < 2 * half; ++i) {
-    y[i] = x[i] * cos[i] + x[i - half] * sin[i];
-  }
+template <bool kInterleaved>
+void Turn(const float* x, const float* cos, const float* sin, float* y,
+          int64_t pairs) {
+  // The compiler makes vectors only of loops whose length it knows, and whose
+  // stores alias nothing.
+  const auto turn = [=]<int kCount>(int64_t pair) {
+    constexpr int64_t kStep = kInterleaved ? 2 : 1;
+    const int64_t i = kStep * pair;
+    const int64_t j = i + (kInterleaved ? 1 : pairs);
+    float firsts[kCount];
+    float seconds[kCount];
+    for (int64_t n = 0; n < kCount; ++n) {
+      const int64_t a = i + n * kStep;
+      const int64_t b = j + n * kStep;
+      firsts[n] = x[a] * cos[a] - x[b] * sin[a];
+      seconds[n] = x[b] * cos[b] + x[a] * sin[b];
+    }
+    for (int64_t n = 0; n < kCount; ++n) y[i + n * kStep] = firsts[n];
+    for (int64_t n = 0; n < kCount; ++n) y[j + n * kStep] = seconds[n];
+  };
+  constexpr int kAtOnce = 4;
+  int64_t done = 0;
+  for (; done + kAtOnce <= pairs; done += kAtOnce)
+    turn.template operator()<kAtOnce>(done);
+  for (; done < pairs; ++done) turn.template operator()<1>(done);
 }
 
 bool LowerRotary(Planner& planner, const OpView& op) {
@@ -49,7 +58,7 @@ bool LowerRotary(Planner& planner, const OpView& op) {
   const Matrices sin = as_rows(planner.Read(op.node().inputs[2]));
   const Matrices y = as_rows(planner.WriteRows(op.node().outputs[0]));
   const auto turn =
-      AttrsOf<RotaryAttrs>(op.node()).interleaved ? TurnNeighbours : TurnHalves;
+      AttrsOf<RotaryAttrs>(op.node()).interleaved ? Turn<true> : Turn<false>;
   EmitLines(planner, "rotary", {.count = rows.NumElements(), .width = width},
             kRotaryCost, [=](const Frame& frame, int64_t row) {
               turn(x.Get(frame, row), cos.Get(frame, row), sin.Get(frame, row),

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <mutex>
 #include <new>
@@ -21,8 +22,9 @@ constexpr int kLayoutVersion = 2;
 
 void Packer::Add(const Graph& graph, const Node& node, Packing packing,
                  PackedWeights* result) {
-  std::string key = absl::StrCat(BuilderOf(node).Key(), packing.variant,
-                                 ToString(packing.details));
+  std::string key = absl::StrCat(
+      packing.shared_as != nullptr ? packing.shared_as : BuilderOf(node).Key(),
+      packing.variant, ToString(packing.details));
   std::vector<Buffer> originals;
   const auto take = [&](int input) {
     const Tensor& tensor = graph.tensors[node.inputs[input]];
@@ -44,23 +46,27 @@ void Packer::Add(const Graph& graph, const Node& node, Packing packing,
 
 // An exception must not leave a worker thread.
 absl::Status Packer::Job::Pack(std::byte* packed) const try {
-  return packing.pack(originals[0].data(), packed + offset);
+  NNRT_ASSIGN_OR_RETURN(const Buffer weights, originals[0].Load());
+  return packing.pack(weights.data(), packed + offset);
 } catch (const std::bad_alloc&) {
   return {absl::StatusCode::kResourceExhausted, ""};  // Text would allocate.
 }
 
 absl::Status Packer::RunJobs(const Target& target, std::byte* packed) {
   // Where packing enlarges the weights, memory peaks at the end. A network's
-  // largest weights come last, and should be freed by then.
+  // largest weights come last, and should be freed by then. A language model's
+  // come first.
   size_t before = 0;
   for (const Job& job : jobs_) before += job.originals[0].size();
   const bool backwards = jobs_.back().offset > before;
+  std::atomic<bool> has_failed = false;
   std::mutex mutex;
   absl::Status result;
   const StopToken never;
   Workers(target.threads, never)
       .ForEach(std::ssize(jobs_), [&](int64_t index, int /*thread*/) {
-        Job& job = jobs_[backwards ? jobs_.size() - 1 - index : index];
+        Job& job = jobs_[backwards && index > 0 ? jobs_.size() - index : index];
+        if (has_failed) return;
         // Padding is zero, so that equal models give equal caches.
         const size_t end = job.offset + job.packing.bytes;
         std::memset(packed + end, 0, RoundUp(end, kAlignment) - end);
@@ -68,6 +74,7 @@ absl::Status Packer::RunJobs(const Target& target, std::byte* packed) {
         job.originals.clear();
         const std::lock_guard lock(mutex);
         result.Update(status);
+        has_failed = !result.ok();
       });
   return InContext("cannot pack the weights", result);
 }

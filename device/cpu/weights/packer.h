@@ -24,6 +24,8 @@ struct Packing {
   // Other constant inputs, which `pack` reads where they are and the kernel
   // then does without.
   std::vector<int> takes;
+  // Stands for the operator and its attributes, where several read one layout.
+  const char* shared_as = nullptr;
 };
 
 struct PackedWeights {

@@ -142,7 +142,68 @@ absl::Status Append(const KernelContext& op) {
   return absl::OkStatus();
 }
 
+// Output `index` is the cache, and then the update with its heads first.
+void ExtendCache(const KernelContext& op, int index) {
+  const TensorView& update = op.input(CacheAttentionBuilder::kKey + index - 1);
+  const TensorView& past =
+      op.input(CacheAttentionBuilder::kPastKeys + index - 1);
+  const TensorView& whole = op.output(index);
+  const int64_t tokens = update.shape[1];
+  const int64_t heads = update.shape[2];
+  const int64_t depth = update.shape[3];
+  const int64_t old = past.shape[2] * depth;
+  for (int64_t i = 0, at = 0, size = whole.size(); at < size; ++i) {
+    std::copy(past.At(i * old), past.At((i + 1) * old), whole.At(at));
+    at += old;
+    for (int64_t t = 0; t < tokens; ++t, at += depth) {
+      const int64_t row = (i / heads * tokens + t) * heads + i % heads;
+      ConvertElements(update.type, update.At(row * depth), whole.type,
+                      whole.At(at), depth);
+    }
+  }
+}
+
+absl::Status CacheAttention(const KernelContext& op) {
+  ExtendCache(op, 1);
+  ExtendCache(op, 2);
+  if (op.output().size() == 0) return absl::OkStatus();
+  const Shape& result = op.output().shape;
+  const TensorView& keys = op.output(1);
+  const int64_t length = keys.shape[2];
+  const int64_t depth = result[3];
+  NNRT_ASSIGN_OR_RETURN(const auto room, op.Scratch<double>(length));
+  Pace pace(op);
+  for (Walk<0> at(result.Slice(0, 3), {}); at; ++at) {
+    NNRT_RETURN_IF_ERROR(pace.Step(2 * length * depth));
+    const Dims& index = at.index();
+    const int64_t head =
+        (index[0] * result[2] + index[2]) * keys.shape[1] / result[2];
+    const auto scores = room.first(length - result[1] + index[1] + 1);
+    const auto cell = [&](int64_t s, int64_t d) {
+      return (head * length + s) * depth + d;
+    };
+    for (int64_t s = 0; s < std::ssize(scores); ++s) {
+      scores[s] = 0;
+      for (int64_t d = 0; d < depth; ++d) {
+        scores[s] +=
+            op.In<float>(0)[at.position() * depth + d] * keys.Real(cell(s, d));
+      }
+      scores[s] *= op.attrs<CacheAttentionAttrs>().scale;
+    }
+    Normalize(scores, std::nullopt);
+    for (int64_t d = 0; d < depth; ++d) {
+      double sum = 0;
+      for (int64_t s = 0; s < std::ssize(scores); ++s) {
+        sum += scores[s] * op.output(2).Real(cell(s, d));
+      }
+      op.Out<float>()[at.position() * depth + d] = static_cast<float>(sum);
+    }
+  }
+  return absl::OkStatus();
+}
+
 constexpr Kernel kKernels[] = {
+    {kOpCacheAttention, Domain::kRaw, CacheAttention},
     {kOpAppend, Domain::kRaw, Append},
     {kOpAttention, Domain::kMath, Attention},
     {kOpRmsNorm, Domain::kMath, RmsNorm},

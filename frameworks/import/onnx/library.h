@@ -27,6 +27,9 @@ class Library {
   const Packed* FindPacked(const Tensor& tensor) const;
 
   Composites& composites() { return composites_; }
+  // As in ImportOptions.
+  bool is_decoder() const { return is_decoder_; }
+  void set_is_decoder(bool is_decoder) { is_decoder_ = is_decoder; }
   int64_t NextRandomStream() { return random_streams_++; }
 
   // Counts a node of a function or a subgraph. Calls multiply them, so a small
@@ -43,6 +46,7 @@ class Library {
   Composites composites_;
   int64_t random_streams_ = 0;
   int nested_nodes_ = 0;
+  bool is_decoder_ = false;
 };
 
 // The version of the default domain that a model or a function imports.

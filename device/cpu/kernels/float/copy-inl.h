@@ -71,27 +71,6 @@ void Transpose(const float* from, int64_t from_stride, int64_t rows,
   }
 }
 
-// Where the CPU has no conversion, Highway's own mishandles infinity and NaN.
-#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || \
-    (HWY_ARCH_ARM_A64 && HWY_TARGET == HWY_NEON)
-#define NNRT_CONVERTS_HALVES 1
-#else
-#define NNRT_CONVERTS_HALVES 0
-#endif
-
-HWY_INLINE Vector LoadHalves(const uint16_t* from) {
-#if NNRT_CONVERTS_HALVES
-  const hn::Rebind<hwy::float16_t, decltype(kFloats)> halves;
-  return hn::PromoteTo(
-      kFloats,
-      hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(from)));
-#else
-  float lanes[kLanes];
-  std::transform(from, from + kLanes, lanes, fp16_ieee_to_fp32_value);
-  return WholeVector::Load(lanes);
-#endif
-}
-
 void Widen(const uint16_t* from, float* to, int64_t count) {
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) {
@@ -111,8 +90,6 @@ void Narrow(const float* from, uint16_t* to, int64_t count) {
 #endif
   for (; i < count; ++i) to[i] = fp16_ieee_from_fp32_value(from[i]);
 }
-
-#undef NNRT_CONVERTS_HALVES
 
 void AddCopyKernels(Kernels& kernels) {
   kernels.pack_rows = PackRows;

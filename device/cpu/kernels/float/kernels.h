@@ -105,9 +105,15 @@ struct NarrowKernels {
 
 // y[r] = a[r] * b for a few rows, where b is not packed.
 inline constexpr int kMaxLooseRows = 4;
-using LooseProduct = void (*)(const float* const* a, const float* b,
+using LooseProduct = void (*)(const float* const* a, const void* b,
                               int64_t b_stride, int64_t depth, int64_t columns,
                               float* const* y);
+
+// By [rows - 1], for a b whose rows are dense, and one whose columns are.
+struct LooseKernels {
+  LooseProduct times_rows[kMaxLooseRows];
+  LooseProduct times_columns[kMaxLooseRows];
+};
 
 // One output row of a depthwise convolution.
 struct DepthwiseRow {
@@ -248,9 +254,8 @@ struct Kernels {
   // By [rows - 1], for a multiple of StreamsOfThinTile(rows) whole panels.
   void (*thin_gemm[kMaxThinRows])(const GemmTile& tile);
   NarrowKernels narrow_gemm[kWeightFormatCount];
-  // By [rows - 1], for a b whose rows are dense, and one whose columns are.
-  LooseProduct times_rows[kMaxLooseRows];
-  LooseProduct times_columns[kMaxLooseRows];
+  LooseKernels loose;
+  LooseKernels loose_halves;
   void (*depthwise)(const DepthwiseRow& row);
   WinogradKernels winograd2;
   WinogradKernels winograd4;
@@ -283,6 +288,9 @@ struct Kernels {
   // y = softmax(scale * x + mask); `mask` may be null.
   void (*softmax)(const float* x, float scale, const float* mask, float* y,
                   int64_t count);
+  // A part of a softmax: raises `largest` to that of scale * x, sets x to
+  // exp(scale * x - largest), and gives the sum of that.
+  float (*exponentiate)(float* x, float scale, float& largest, int64_t count);
   // x = scale * x + bias, or `fill` where the mask's truth is `hides`. `bias`
   // may be null.
   void (*hide)(float* x, float scale, const float* bias, const uint8_t* mask,

@@ -3,6 +3,7 @@
 #include "device/cpu/kernels/integer/kernels.h"
 
 #include <cpuinfo.h>
+#include <fp16.h>
 
 #include <algorithm>
 #include <cstring>

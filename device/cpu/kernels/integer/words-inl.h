@@ -57,17 +57,20 @@ HWY_INLINE Ints DotPairs(Ints sum, Ints a, Ints b) {
 }
 
 #if NNRT_X86_VECTORS
-// The same for unsigned and signed bytes, where no two products overflow 16
-// bits.
-HWY_INLINE Ints DotSplitQuads(Ints sum, Ints a, Ints b) {
+// Unsigned times signed bytes, with neighbours added in 16 bits.
+HWY_INLINE Ints PairsOfProducts(Ints a, Ints b) {
 #if HWY_TARGET == HWY_AVX3
-  const Ints pairs = {_mm512_maddubs_epi16(a.raw, b.raw)};
+  return {_mm512_maddubs_epi16(a.raw, b.raw)};
 #elif HWY_TARGET == HWY_AVX2
-  const Ints pairs = {_mm256_maddubs_epi16(a.raw, b.raw)};
+  return {_mm256_maddubs_epi16(a.raw, b.raw)};
 #else
-  const Ints pairs = {_mm_maddubs_epi16(a.raw, b.raw)};
+  return {_mm_maddubs_epi16(a.raw, b.raw)};
 #endif
-  return DotPairs(sum, pairs, SplatInt(0x10001));
+}
+
+// DotPairs for such bytes, where no two products overflow 16 bits.
+HWY_INLINE Ints DotSplitQuads(Ints sum, Ints a, Ints b) {
+  return DotPairs(sum, PairsOfProducts(a, b), SplatInt(0x10001));
 }
 #endif
 
@@ -127,7 +130,8 @@ HWY_INLINE Ints Dot(Ints sum, Ints a, Ints b) {
 HWY_INLINE Ints LoadBytes(WholeVector /*io*/, const uint8_t* from) {
   return hn::PromoteTo(kInts, hn::LoadU(kBytes, from));
 }
-HWY_NOINLINE Ints LoadBytes(PartVector io, const uint8_t* from) {
+[[maybe_unused]] HWY_NOINLINE Ints LoadBytes(PartVector io,
+                                             const uint8_t* from) {
   uint8_t lanes[kLanes] = {};
   std::copy_n(from, io.count, lanes);
   return LoadBytes(WholeVector(), lanes);
@@ -147,7 +151,8 @@ HWY_INLINE void StoreBytes(WholeVector /*io*/, Ints v, uint8_t* to) {
       kBytes, to);
 #endif
 }
-HWY_NOINLINE void StoreBytes(PartVector io, Ints v, uint8_t* to) {
+[[maybe_unused]] HWY_NOINLINE void StoreBytes(PartVector io, Ints v,
+                                              uint8_t* to) {
   uint8_t lanes[kLanes];
   StoreBytes(WholeVector(), v, lanes);
   std::copy_n(lanes, io.count, to);

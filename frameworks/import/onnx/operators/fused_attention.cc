@@ -124,6 +124,12 @@ TensorIds MultiHeadAttention(NodeReader& node) {
           key, value};
 }
 
+bool IsPlainlyCausal(NodeReader& node) {
+  return node.Flag("causal", true) && node.Float("softcap", 0) == 0 &&
+         node.Int("local_window_size", -1) < 0 &&
+         node.Int("smooth_softmax", 0) != 1;
+}
+
 TensorIds GroupQueryAttention(NodeReader& node) {
   enum : uint8_t {
     kQuery,
@@ -174,9 +180,30 @@ TensorIds GroupQueryAttention(NodeReader& node) {
     for (const int input : {kCos, kSin, kPositions}) node.Optional(input);
   }
 
+  // These concern inputs and outputs that are refused.
+  for (const char* name :
+       {"qk_output", "qk_norm_epsilon", "q_norm_epsilon", "k_norm_epsilon"}) {
+    node.Ignore(name);
+  }
   const auto past = [&](int input, const Term& x) {
     return node.Has(input) ? node.Operand(input, 4) : x.Slice(2, 0, 0);
   };
+  if (node.scope().library().is_decoder() && IsPlainlyCausal(node) &&
+      !node.Has(kBias) && !node.Has(kSinks) && query.dim(3) > 0) {
+    const float scale = node.Float("scale", 0);
+    const auto by_token = [](const Term& x) {
+      return x.Transpose({0, 2, 1, 3}).Widened();
+    };
+    TensorIds outputs = graph.Add(
+        CacheAttentionBuilder::Make(
+            {scale != 0 ? scale
+                        : 1 / std::sqrt(static_cast<float>(query.dim(3)))}),
+        {by_token(query), by_token(key), by_token(value), past(kPastKey, key),
+         past(kPastValue, value)},
+        std::vector<DataType>(3));
+    outputs[0] = Term(graph, outputs[0]).Merge(2, 4).Cast(query.type());
+    return outputs;
+  }
   const Term old_keys = past(kPastKey, key);
   const Term length = total.With<MaximumBuilder>(old_keys.Extent(2));
   const Term keys = old_keys.Apply<AppendBuilder>({key, starts, length}, {});
@@ -202,11 +229,6 @@ TensorIds GroupQueryAttention(NodeReader& node) {
     scoring.sinks = Term(graph, graph.Filled(DataType::kFloat32, {1}, 0));
   }
   if (node.Has(kSinks)) scoring.sinks = node.Operand(kSinks, 1);
-  // These concern inputs and outputs that are refused.
-  for (const char* name :
-       {"qk_output", "qk_norm_epsilon", "q_norm_epsilon", "k_norm_epsilon"}) {
-    node.Ignore(name);
-  }
   return {FromHeads(Attend(query.Widened(), keys, values, scoring).y)
               .Cast(query.type()),
           keys, values};

@@ -1,6 +1,8 @@
 #include "frameworks/import/onnx/narrow.h"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <vector>
 
 #include "frameworks/writer/narrow_weights.h"
@@ -134,6 +136,58 @@ struct RowsOfBlocks {
         {bits == 8 ? WeightFormat::kUint8 : WeightFormat::kUint4, block});
   }
 
+  // In one of GGUF's formats, if that holds the weights. Their scales become
+  // float16, which loses far less than the rounding of x does.
+  std::optional<Term> MultiplyAsBlocks(NodeReader& node, const Term& x,
+                                       const Term& codes) const {
+    GraphWriter& graph = node.graph();
+    const Tensor scales = graph.tensor(Scales(node));
+    const Tensor zeros = graph.tensor(ZeroPoints(node));
+    const Tensor given = graph.tensor(codes);
+    if (!graph.status().ok() || bits == 2 || (bits == 8 && node.Has(3)) ||
+        block % kChunk != 0 || given.type != DataType::kUint8 ||
+        !given.is_constant() || !scales.is_constant() || !zeros.is_constant()) {
+      return std::nullopt;
+    }
+    const auto sizes =
+        absl::MakeSpan(scales.View().As<float>(), each.NumElements());
+    const float largest = std::abs(std::ranges::max(
+        sizes, {}, [](float scale) { return std::abs(scale); }));
+    if (!(largest > 0x1p-12F && largest < 0x1p11F)) return std::nullopt;
+    const BlockFormat format = bits == 8     ? BlockFormat::kQ80
+                               : node.Has(3) ? BlockFormat::kQ41
+                                             : BlockFormat::kQ40;
+    const int64_t chunks = block / kChunk;
+    const TensorView like = {
+        DataType::kUint8, {each[0], each[1] * chunks * TraitsOf(format).bytes}};
+    OutputBuffer blocks;
+    if (!blocks.Claim(like).ok()) return std::nullopt;
+    const auto* from = reinterpret_cast<const uint8_t*>(given.data.data());
+    const auto* zero_points = zeros.View().As<float>();
+    auto* to = blocks.view().As<std::byte>();
+    BlockFields fields;
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      fields.scale = Half::FromFloat(sizes[i]);
+      if (node.Has(3))
+        fields.offset =
+            Half::FromFloat(-zero_points[i] * fields.scale.ToFloat());
+      for (int64_t chunk = 0; chunk < chunks;
+           ++chunk, from += kChunk * bits / 8, to += TraitsOf(format).bytes) {
+        if (bits == 8) std::copy_n(from, kChunk, fields.codes);
+        for (int64_t n = 0; bits == 4 && n < kChunk / 2; ++n) {
+          fields.codes[2 * n] = from[n] & 15;
+          fields.codes[2 * n + 1] = from[n] >> 4;
+        }
+        WriteBlock(format, fields, to);
+      }
+    }
+    return x.Apply<BlockMatMulBuilder>(
+        {graph.AddTensor({.type = like.type,
+                          .shape = like.shape,
+                          .data = blocks.Release()})},
+        {.format = WeightFormat::kUint8, .blocks = format});
+  }
+
   int bits;
   int64_t block;
   Shape each;
@@ -142,7 +196,9 @@ struct RowsOfBlocks {
 TensorId MatMulNBits(NodeReader& node) {
   enum : uint8_t { kX, kCodes, kGroups = 4, kBias };
   GraphWriter& graph = node.graph();
-  node.Ignore("accuracy_level");  // It only permits less precision.
+  // It only permits less precision: from this level, inputs of 8 bits.
+  const bool may_round =
+      node.Int("accuracy_level", 0) == 4 && node.scope().library().is_decoder();
   if (node.Flag("weight_prepacked")) {
     return node.Unsupported("a GPU's layout of the weights");
   }
@@ -168,7 +224,9 @@ TensorId MatMulNBits(NodeReader& node) {
     if (padded != depth) {
       y = y.Pad(node.Rank(kX) - 1, y.Int(0), y.Int(padded - depth));
     }
-    y = rows.Apply<BlockMatMulBuilder>(node, y, codes);
+    const std::optional<Term> rounded =
+        may_round ? rows.MultiplyAsBlocks(node, y, codes) : std::nullopt;
+    y = rounded ? *rounded : rows.Apply<BlockMatMulBuilder>(node, y, codes);
   }
   if (node.Has(kBias)) {
     y = y +

@@ -83,6 +83,7 @@ BlockMatMul
   Nx4 UINT16:3x4:16128..16512 format=1
 BlockGather
   NxM:-5..4 FLOAT16:5x6
+  N:0..2 UINT8:3x36:0..60 format=3 blocks=1
   N:0..2 UINT8:4x3:0..255 FLOAT32:3x2:0.1..1 FLOAT32:=7 format=4 block=4 transposed=1
 Attention
   Nx3xMx4:-1..1 Nx1x5x4:-1..1 Nx1x5x6 =0.5 Mx5
@@ -94,6 +95,9 @@ Rotary
   Nx3xMx8 Mx8 Mx8
   Nx6 Nx1 2x1x6
   Nx3xMx8 Mx8 Mx8 interleaved=1
+CacheAttention
+  Nx2x4x3:-1..1 Nx2x2x3:-1..1 Nx2x2x3 FLOAT32:Nx2xMx3:-1..1 FLOAT32:Nx2xMx3 scale=0.5
+  1xNx3x8:-1..1 1xNx1x8:-1..1/0.25 1xNx1x8:-4..4/0.25 FLOAT16:1x1xMx8:-1..1 FLOAT16:1x1xMx8
 Append
   2x3x4x5 2x3x2x5 =4,1 =6
   1xNx3xM 1xNx1xM =0 =4
