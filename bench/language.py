@@ -112,7 +112,9 @@ def show_errors(paths: list[Path], _thread_counts: list[int]) -> None:
 
 def show_start(paths: list[Path], _thread_counts: list[int]) -> None:
     """Our peak is the command's, with 512 tokens in the cache."""
-    header("Second start", "First token, ms", "llama.cpp's", "File, MiB", "Peak: first start", "Second")
+    header(
+        "Second start", "First token, ms", "llama.cpp's", "File, MiB", "Peak: first start", "Second"
+    )
     command = Path(nnrt.__file__).parent / "bin/nnrt"
     for path in (path for path in paths if path.is_file()):
 

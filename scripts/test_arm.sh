@@ -76,7 +76,8 @@ for cpu in cortex-a53 cortex-a76; do
     fail "A digit was not recognised."
   emulate -E "PYTHONPATH=$wheels" -E "NNRT_LIBRARY_DIR=$build/lib" \
     "$sysroot/usr/bin/python3" -m pytest -q \
-    "$root/test/system/test_integer_kernels.py"
+    "$root/test/system/test_integer_kernels.py" \
+    "$root/test/system/test_language_logits.py" -k 'not npu'
 done
 # QEMU 7.2 aborts when the forked child of a threaded program starts a thread.
 export GTEST_FILTER='-CpuPlanningTest.ForkedChild*'

@@ -18,6 +18,8 @@ MOST_BYTES = 32 << 10
 # A cache that is no larger than this beside its model holds nothing of the device's.
 STAMP_BYTES = 192
 FILE_TARGETS = {".json": "case", ".jsonc": "case", ".npy": "array", ".npz": "array", ".pb": "array"}
+FILE_TARGETS[".gguf"] = "gguf"
+FOLDER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 RUN_SCRIPT = ["Compilation_Construct", "Compilation_Build", "Executor_Construct", "Infer 3 1,0,2"]
 
 
@@ -143,5 +145,9 @@ def collect_seeds(request):
         patch.setattr(ohnn.Session, "__init__", recorded_session)
         yield
     for path in sorted(folder.rglob("*")) if folder else []:
-        if path.suffix in FILE_TARGETS:
+        if path.name == FOLDER_FILES[-1]:
+            collector.keep(
+                "folder", b"\0".join(read_if_small(path.with_name(name)) for name in FOLDER_FILES)
+            )
+        elif path.suffix in FILE_TARGETS and path.name not in FOLDER_FILES:
             collector.keep(FILE_TARGETS[path.suffix], read_if_small(path), path.name)

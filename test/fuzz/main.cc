@@ -33,8 +33,8 @@ constexpr Target kTargets[] = {
     {"replies", FuzzReplies, &Mutator::ChangeMessage},
     {"case", FuzzCase, &Mutator::ChangeText},
     {"array", FuzzArray, &Mutator::ChangeArray},
-    {"gguf", FuzzGguf, &Mutator::ChangeArray},
-    {"folder", FuzzFolder, &Mutator::ChangeArray},
+    {"gguf", FuzzGguf, &Mutator::ChangeElement},
+    {"folder", FuzzFolder, &Mutator::ChangeText},
     {"api", FuzzApi, &Mutator::ChangeText},
 };
 

@@ -26,6 +26,8 @@ class Mutator {
   void ChangeText(std::string& text);
   // A .npy file's header as text, and anything else as a message.
   void ChangeArray(std::string& file);
+  // Numbers in place, so that what follows keeps its offset.
+  void ChangeElement(std::string& elements);
 
  private:
   size_t Below(size_t bound) { return bound == 0 ? 0 : random_() % bound; }
@@ -35,7 +37,6 @@ class Mutator {
   double Real();
 
   void ChangeBytes(std::string& bytes);
-  void ChangeElement(std::string& elements);
   void ChangeVarints(std::string& varints);
 
   std::minstd_rand random_;

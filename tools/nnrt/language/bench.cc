@@ -30,7 +30,8 @@ class Timer {
   absl::StatusOr<double> Speed(int64_t context, int64_t calls, int64_t tokens) {
     constexpr size_t kMinRuns = 3;
     NNRT_RETURN_IF_ERROR(sequence_.CheckFits(context + calls * tokens));
-    NNRT_RETURN_IF_ERROR(Feed(context - std::ssize(sequence_.tokens())));
+    NNRT_RETURN_IF_ERROR(sequence_.Rewind(0));
+    NNRT_RETURN_IF_ERROR(Feed(context));
     std::vector<double> times;
     const Clock::time_point first = Clock::now();
     while (options_.runs

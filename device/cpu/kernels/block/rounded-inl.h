@@ -24,7 +24,8 @@ struct RunSums {
           kInts, hn::Add(hn::BitCast(halves, sum),
                          hn::BitCast(halves, PairsOfProducts(weights, x))));
     }
-    // Two unsigned bytes could overflow, so the inputs take the weights' signs.
+    // Two products of unsigned bytes could overflow, so the inputs take the
+    // weights' signs. Two sets of narrow codes are slower.
     const hn::Repartition<int8_t, decltype(kInts)> bytes;
 #if HWY_TARGET == HWY_AVX3
     const Ints turned = {_mm512_mask_sub_epi8(x.raw,
@@ -108,96 +109,112 @@ void RoundChunks(const float* x, int64_t chunks, RoundedChunk* to,
   }
 }
 
-HWY_NOINLINE void StoreTotals(const BlockTile& tile, const float* totals,
-                              int64_t stride, int64_t column) {
-  const Finish finish = tile.finish;
-  ForEachVector(std::min(kLanes, tile.columns - column),
-                [&](auto io, int64_t /*first*/) NNRT_INLINE_LAMBDA {
-                  const Vector bias = LoadBias(io, finish, column);
-                  for (int64_t r = 0; r < tile.rows; ++r) {
-                    const Vector sum =
-                        hn::Add(WholeVector::Load(totals + r * stride), bias);
-                    io.Store(Finished(io, sum, finish, r, column),
-                             tile.c + r * tile.c_stride + column);
-                  }
-                });
-}
-
 template <typename Chunk, bool kQuads, int kRows, int kStrips>
-void MultiplyRounded(const BlockTile& tile) {
-  using Sums = RunSums<Chunk::kBits == 8, kQuads>;
-  constexpr int kSteps = kChunkSteps / Chunk::kRuns;
-  const int64_t chunks = tile.chunks;
-  const int64_t strip_step = tile.panels * tile.strip_bytes;
-  uintptr_t prefetch = tile.prefetch;
-  for (int64_t panel = 0; panel < tile.panels; ++panel) {
-    alignas(kVectorBytes) float totals[kRows * kStrips * kLanes] = {};
-    // The integer sums need the registers more.
-    if constexpr (kRows > 1) asm volatile("" : : "r"(totals) : "memory");
-    const std::byte* const b = tile.b + panel * tile.strip_bytes;
-    const RoundedChunk* a = tile.a;
-    for (int64_t index = 0; index < chunks; ++index, a += kRows) {
-      const auto chunk = [&](int s) NNRT_INLINE_LAMBDA {
-        return Chunk(b + s * strip_step, index);
-      };
-      if constexpr (Chunk::kIsPacked) {
-        NNRT_UNROLL
-        for (int s = 0; s < kStrips; ++s) chunk(s).Prefetch();
-      } else {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
-        __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-        prefetch += tile.prefetch_step;
-      }
+class RoundedTile {
+ public:
+  static void Multiply(const BlockTile& tile) {
+    const int64_t chunks = tile.chunks;
+    const int64_t strip_step = tile.panels * tile.strip_bytes;
+    uintptr_t prefetch = tile.prefetch;
+    for (int64_t panel = 0; panel < tile.panels; ++panel) {
+      alignas(kVectorBytes) float totals[kRows * kStrips * kLanes];
       NNRT_UNROLL
-      for (int run = 0; run < Chunk::kRuns; ++run) {
-        Ints sums[kRows][kStrips];
-        NNRT_UNROLL
-        for (int step = 0; step < kSteps; ++step) {
-          Ints weights[kStrips];
+      for (int i = 0; i < kRows * kStrips; ++i)
+        WholeVector::Store(Zeros(), totals + i * kLanes);
+      const std::byte* const b = tile.b + panel * tile.strip_bytes;
+      for (int64_t index = 0; index < chunks; ++index) {
+        const auto chunk = [&](int s) NNRT_INLINE_LAMBDA {
+          return Chunk(b + s * strip_step, index);
+        };
+        if constexpr (Chunk::kIsPacked) {
           NNRT_UNROLL
-          for (int s = 0; s < kStrips; ++s) {
-            weights[s] = Sums::Prepare(chunk(s).Codes(run * kSteps + step));
-          }
-          NNRT_UNROLL
-          for (int r = 0; r < kRows; ++r) {
-            const Ints x = SplatWord(a[r].steps + run * kSteps + step);
-            NNRT_UNROLL
-            for (int s = 0; s < kStrips; ++s) {
-              sums[r][s] = Sums::Add(
-                  step == 0 ? SplatWord(a[r].starts + run) : sums[r][s],
-                  weights[s], x);
-              Pin(sums[r][s]);
-            }
-          }
+          for (int s = 0; s < kStrips; ++s) chunk(s).Prefetch();
+        } else {
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
+          __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+          prefetch += tile.prefetch_step;
         }
         NNRT_UNROLL
-        for (int s = 0; s < kStrips; ++s) {
-          const Vector scale = chunk(s).Scale(run);
-          const Vector offset = Chunk::kHasOffset ? chunk(s).Offset() : Zeros();
-          NNRT_UNROLL
-          for (int r = 0; r < kRows; ++r) {
-            float* const at = totals + (r * kStrips + s) * kLanes;
-            Vector total = hn::MulAdd(Sums::Total(sums[r][s]),
-                                      hn::Mul(scale, Splat(a[r].scale)),
-                                      WholeVector::Load(at));
-            if constexpr (Chunk::kHasOffset)
-              total = hn::MulAdd(offset, Splat(a[r].sum), total);
-            WholeVector::Store(total, at);
-          }
-        }
+        for (int run = 0; run < Chunk::kRuns; ++run)
+          AddRun(tile.a + index * kRows, chunk, run, totals);
+        // Keeps the totals in memory, since the integer sums need the registers
+        // more.
+        if constexpr (kRows > 1) asm volatile("" : "+m"(totals));
       }
-      if constexpr (kRows > 1) asm volatile("" : : : "memory");
-    }
-    for (int s = 0; s < kStrips; ++s) {
-      StoreTotals(tile, totals + s * kLanes, kStrips * kLanes,
-                  (panel + s * tile.panels) * kLanes);
+      Store(tile, totals, panel);
     }
   }
-}
+
+ private:
+  using Sums = RunSums<Chunk::kBits == 8, kQuads>;
+  static constexpr int kSteps = kChunkSteps / Chunk::kRuns;
+
+  template <typename ChunkOf>
+  static HWY_INLINE void AddRun(const RoundedChunk* a, const ChunkOf& chunk,
+                                int run, float* totals) {
+    Ints sums[kRows][kStrips];
+    NNRT_UNROLL
+    for (int step = run * kSteps; step < (run + 1) * kSteps; ++step) {
+      Ints weights[kStrips];
+      NNRT_UNROLL
+      for (int s = 0; s < kStrips; ++s)
+        weights[s] = Sums::Prepare(chunk(s).Codes(step));
+      NNRT_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        const Ints x = SplatWord(a[r].steps + step);
+        NNRT_UNROLL
+        for (int s = 0; s < kStrips; ++s) {
+          sums[r][s] = Sums::Add(
+              step % kSteps == 0 ? SplatWord(a[r].starts + run) : sums[r][s],
+              weights[s], x);
+          Pin(sums[r][s]);
+        }
+      }
+    }
+    NNRT_UNROLL
+    for (int s = 0; s < kStrips; ++s) {
+      const Vector scale = chunk(s).Scale(run);
+      const Vector offset = Chunk::kHasOffset ? chunk(s).Offset() : Zeros();
+      NNRT_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        float* const at = totals + (r * kStrips + s) * kLanes;
+        Vector total = hn::MulAdd(Sums::Total(sums[r][s]),
+                                  hn::Mul(scale, Splat(a[r].scale)),
+                                  WholeVector::Load(at));
+        if constexpr (Chunk::kHasOffset)
+          total = hn::MulAdd(offset, Splat(a[r].sum), total);
+        WholeVector::Store(total, at);
+      }
+    }
+  }
+
+  static HWY_INLINE void Store(const BlockTile& tile, const float* totals,
+                               int64_t panel) {
+    const Finish finish = tile.finish;
+    float* const c = tile.c;
+    const int64_t stride = tile.c_stride;
+    const int64_t rows = kRows == 1 ? 1 : tile.rows;
+    NNRT_UNROLL
+    for (int s = 0; s < kStrips; ++s) {
+      const int64_t column = (panel + s * tile.panels) * kLanes;
+      ForEachVector(
+          std::min(kLanes, tile.columns - column),
+          [&](auto io, int64_t /*first*/) NNRT_INLINE_LAMBDA {
+            const Vector bias = LoadBias(io, finish, column);
+            for (int64_t r = 0; r < rows; ++r) {
+              const Vector sum = hn::Add(
+                  WholeVector::Load(totals + (r * kStrips + s) * kLanes), bias);
+              io.Store(Finished(io, sum, finish, r, column),
+                       c + r * stride + column);
+            }
+          });
+    }
+  }
+};
 
 template <typename Chunk, bool kQuads, int kRows, int kStrips>
 constexpr BlockProduct kProduct = {
-    MultiplyRounded<Chunk, kQuads, kRows, kStrips>, kRows, kStrips};
+    RoundedTile<Chunk, kQuads, kRows, kStrips>::Multiply, kRows, kStrips};
 
 template <BlockFormat kFormat, bool kQuads>
 BlockKernels BlockKernelsFor() {
