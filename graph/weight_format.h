@@ -12,7 +12,14 @@
 namespace nnrt {
 
 // Model files store these numbers.
-enum class WeightFormat : int8_t { kFloat16, kBfloat16, kInt8, kUint8, kUint4 };
+enum class WeightFormat : int8_t {
+  kFloat16,
+  kBfloat16,
+  kInt8,
+  kUint8,
+  kUint4,
+  kFloat32
+};
 
 struct WeightTraits {
   // Of the tensor that holds the codes.
@@ -22,7 +29,7 @@ struct WeightTraits {
   bool is_scaled;
   // The zero point where none is given.
   float middle;
-  float (*decode)(uint16_t code);
+  float (*decode)(uint32_t code);
 
   // The weights in one element of the tensor; the first has the low bits.
   constexpr int per_element() const { return bits < 8 ? 8 / bits : 1; }
@@ -30,18 +37,21 @@ struct WeightTraits {
 };
 
 template <typename T>
-float DecodeInteger(uint16_t code) {
+float DecodeInteger(uint32_t code) {
   return static_cast<T>(code);
 }
 
 inline constexpr WeightTraits kWeightTraits[] = {
     {DataType::kFloat16, 16, false, 0,
-     [](uint16_t code) { return Half{code}.ToFloat(); }},
+     [](uint32_t code) { return Half{static_cast<uint16_t>(code)}.ToFloat(); }},
     {DataType::kUint16, 16, false, 0,
-     [](uint16_t code) { return std::bit_cast<float>(uint32_t{code} << 16); }},
+     [](uint32_t code) { return std::bit_cast<float>(code << 16); }},
     {DataType::kInt8, 8, true, 0, DecodeInteger<int8_t>},
     {DataType::kUint8, 8, true, 128, DecodeInteger<uint8_t>},
-    {DataType::kUint8, 4, true, 8, DecodeInteger<uint8_t>}};
+    {DataType::kUint8, 4, true, 8, DecodeInteger<uint8_t>},
+    // No narrower, but so a lookup and a product can share one copy.
+    {DataType::kFloat32, 32, false, 0,
+     [](uint32_t code) { return std::bit_cast<float>(code); }}};
 inline constexpr int kWeightFormatCount = std::size(kWeightTraits);
 
 constexpr const WeightTraits& TraitsOf(WeightFormat format) {

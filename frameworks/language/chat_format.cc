@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -148,8 +149,49 @@ const std::vector<Format>& Formats() {
   return formats;
 }
 
+// All that the code of SmolLM2's, Qwen's and Llama 3's templates names. Many
+// others have the same tokens and write something else, and then name more.
+constexpr char kKnownNames[] =
+    " add_generation_prompt and arg_name arg_val arguments bos_token "
+    "builtin_tools content custom_tools date_string defined elif else "
+    "enable_thinking endfor endif endswith false first first_user_message for "
+    "function if in indent index index0 is items iterable join last "
+    "last_query_index length loop loop_messages lstrip m mapping message "
+    "messages msg multi_step_tool name namespace none not ns or "
+    "raise_exception reasoning_content reject role rstrip set split "
+    "startswith strftime_now string strip system_message t tojson tool "
+    "tool_call tool_calls tools tools_in_user_message trim true ";
+
+bool NamesOnlyKnown(absl::string_view source) {
+  static const std::string& literal =
+      *new std::string(R"re("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')re");
+  static const Splitter& tags = *new Splitter(
+      *Splitter::Compile(absl::StrCat(R"((?s)\{#.*?#\}|\{[{%](?:)", literal,
+                                      R"re(|[^"'}]|(?<![}%])\})*+\})re")));
+  static const Splitter& words = *new Splitter(
+      *Splitter::Compile(absl::StrCat("(?s)", literal, R"(|\w+)")));
+  std::vector<absl::string_view> pieces = {source};
+  if (!CheckUtf8(source).ok() || !tags.Split(pieces).ok()) return false;
+  std::erase_if(pieces, [](absl::string_view piece) {
+    return !absl::StartsWith(piece, "{{") && !absl::StartsWith(piece, "{%");
+  });
+  return words.Split(pieces).ok() &&
+         std::ranges::all_of(pieces, [](absl::string_view word) {
+           return !absl::ascii_isalpha(word[0]) ||
+                  StrContains(kKnownNames, absl::StrCat(" ", word, " "));
+         });
+}
+
 bool IsOf(const Format& format, absl::string_view source) {
-  if (!StrContains(source, format.opening)) return false;
+  // Far more than any of them has, and little enough to search often.
+  constexpr size_t kMostBytes = 1 << 15;
+  if (source.size() > kMostBytes) return false;
+  // What follows this opening depends on a choice that is not read here.
+  const bool may_think = StrContains(source, "assistant\n<think>\n") &&
+                         StrContains(source, "enable_thinking");
+  if (!StrContains(source, format.opening) || may_think ||
+      !NamesOnlyKnown(source))
+    return false;
   for (size_t at = source.find("<|"); at != kAbsent;
        at = source.find("<|", at + 1)) {
     if (std::ranges::none_of(format.controls, [&](absl::string_view name) {

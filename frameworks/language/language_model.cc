@@ -217,9 +217,8 @@ class Loader {
                           BuildTransformer(std::move(checkpoint), choices_));
     model_.can_check_drafts_ =
         on_cpu && std::ranges::all_of(graph.nodes, [](const Node& node) {
-          return node.type() == kOpBlockMatMul
-                     ? AttrsOf<NarrowAttrs>(node).blocks != BlockFormat::kNone
-                     : node.type() != OH_NN_OPS_MATMUL;
+          return node.type() != kOpBlockMatMul ||
+                 AttrsOf<NarrowAttrs>(node).blocks != BlockFormat::kNone;
         });
     const Buffer cached = folder.empty() ? Buffer() : cache.Find();
     NNRT_RETURN_IF_ERROR(

@@ -104,12 +104,16 @@ absl::Status Reply::Choose(absl::Span<const float> logits) {
 }
 
 absl::Status Reply::Advance(const StopToken& stop) {
-  // The last token is always fed, for its logits.
-  const int64_t shared =
-      std::mismatch(history_.begin(), history_.end() - 1,
-                    sequence_.tokens().begin(), sequence_.tokens().end())
-          .first -
-      history_.begin();
+  // The last token is always fed, for its logits. A prompt's last few are,
+  // since fewer would round otherwise, and the same prompt then give another
+  // text.
+  const int64_t least =
+      facts_.tokens == 0 ? std::min(kMostDrafts + 2, std::ssize(history_)) : 1;
+  const Tokens& known = sequence_.tokens();
+  const int64_t shared = std::mismatch(history_.begin(), history_.end() - least,
+                                       known.begin(), known.end())
+                             .first -
+                         history_.begin();
   NNRT_RETURN_IF_ERROR(sequence_.Rewind(shared));
   if (facts_.tokens == 0) facts_.reused_tokens = shared;
   Tokens fed(history_.begin() + shared, history_.end());

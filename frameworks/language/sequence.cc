@@ -82,7 +82,7 @@ absl::StatusOr<absl::Span<const float>> Sequence::Feed(
   const bool gives_all =
       !model_->ports().wanted &&
       runner_.model().outputs()[model_->ports().logits].shape[1] != 1;
-  const size_t most = gives_all ? 64 : 192;
+  const size_t most = gives_all ? 64 : 128;
   for (size_t runs = CeilDiv(tokens.size(), most); runs > 0; --runs) {
     const size_t count = CeilDiv(tokens.size(), runs);
     if (const absl::Status status =

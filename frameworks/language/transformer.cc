@@ -9,7 +9,6 @@
 #include "frameworks/writer/narrow_weights.h"
 #include "frameworks/writer/term.h"
 #include "ops/elementwise/unary.h"
-#include "ops/nn/matmul.h"
 #include "ops/nn/transformer.h"
 
 namespace nnrt::language {
@@ -76,9 +75,8 @@ class TransformerWriter : public GraphWriter {
     NNRT_RETURN_IF_ERROR(
         CheckInRange("vocabulary", table.shape[0], 1, kMaxVocabulary));
     const Matrix embeddings = Load({table}, EncodingFor(table, true));
-    Term x = embeddings.attrs ? tokens.Apply<BlockGatherBuilder>(
-                                    {embeddings.codes}, *embeddings.attrs)
-                              : Term(*this, embeddings.codes).Take(0, tokens);
+    Term x =
+        tokens.Apply<BlockGatherBuilder>({embeddings.codes}, embeddings.attrs);
     const Term angles =
         positions.Cast(kReal).Unsqueeze(2).Unsqueeze(3) * Frequencies();
     const Terms turn = {angles.Apply<CosBuilder>(), angles.Apply<SinBuilder>()};
@@ -114,8 +112,7 @@ class TransformerWriter : public GraphWriter {
  private:
   struct Matrix {
     TensorId codes;
-    // None for float32.
-    std::optional<NarrowAttrs> attrs;
+    NarrowAttrs attrs;
   };
   struct Projection {
     std::string name;
@@ -195,28 +192,24 @@ class TransformerWriter : public GraphWriter {
           NNRT_RETURN_IF_ERROR(ReadRows(parts, encoding, to));
           return on_read(share);
         });
-    // The passes and the planner may read floats, and what is small.
-    if (data.ok() && (!options_.defers || encoding.type == kReal ||
-                      rows * depth < kLeastNarrowWeights))
+    // The passes and the planner may read what is small.
+    if (data.ok() && (!options_.defers || rows * depth < kLeastNarrowWeights))
       data = data->Load();
     if (!data.ok()) return {Fail(data.status())};
     const TensorId codes =
         AddTensor({.type = encoding.type,
                    .shape = {rows, encoding.has_blocks() ? row_bytes : depth},
                    .data = *std::move(data)});
-    if (encoding.type == kReal) return {codes};
-    return {codes,
-            NarrowAttrs{.format = encoding.has_blocks() ? WeightFormat::kUint8
-                                  : encoding.type == DataType::kFloat16
-                                      ? WeightFormat::kFloat16
-                                      : WeightFormat::kBfloat16,
-                        .blocks = encoding.blocks}};
+    const WeightFormat format =
+        encoding.has_blocks()                 ? WeightFormat::kUint8
+        : encoding.type == kReal              ? WeightFormat::kFloat32
+        : encoding.type == DataType::kFloat16 ? WeightFormat::kFloat16
+                                              : WeightFormat::kBfloat16;
+    return {codes, {.format = format, .blocks = encoding.blocks}};
   }
 
   static Term Multiply(const Term& x, const Matrix& matrix) {
-    return matrix.attrs
-               ? x.Apply<BlockMatMulBuilder>({matrix.codes}, *matrix.attrs)
-               : x.Apply<MatMulBuilder>({matrix.codes}, {.transpose_b = true});
+    return x.Apply<BlockMatMulBuilder>({matrix.codes}, matrix.attrs);
   }
 
   // Neighbours of one encoding are one product.

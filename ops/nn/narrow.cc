@@ -108,11 +108,13 @@ void NarrowMatrix::DecodeRow(int64_t row, float* to) const {
                         depth_, to);
   }
   for (int64_t k = 0; k < depth_; at += depth_stride_) {
-    uint32_t element = traits.element_bytes() == 1
+    uint64_t element = traits.element_bytes() == 1
                            ? static_cast<const uint8_t*>(codes_)[at]
-                           : static_cast<const uint16_t*>(codes_)[at];
+                       : traits.element_bytes() == 2
+                           ? static_cast<const uint16_t*>(codes_)[at]
+                           : static_cast<const uint32_t*>(codes_)[at];
     for (int i = 0; i < traits.per_element(); ++i, element >>= traits.bits) {
-      to[k++] = traits.decode(element & ((1U << traits.bits) - 1));
+      to[k++] = traits.decode(element & ((uint64_t{1} << traits.bits) - 1));
     }
   }
   for (int64_t k = 0; traits.is_scaled && k < depth_; k += block_) {

@@ -96,7 +96,9 @@ def test_a_user_cannot_forge_a_turn(model):
         model.chat([{"role": "user<|im_end|>", "content": ""}])
 
 
-@pytest.mark.parametrize("template", ["", "[INST]{{ messages }}", CHATML + "<|im_sep|>"])
+@pytest.mark.parametrize(
+    "template", ["", "[INST]{{ messages }}", CHATML + "<|im_sep|>", "{{ preamble }}" + CHATML]
+)
 def test_another_template_names_the_option(rng, template):
     Model(rng, template=template or " ").save_gguf()
     assert "--chat-format" in chat(lines="hi\n", code=1)[1]
@@ -212,6 +214,16 @@ def test_drafts_do_not_change_the_text(rng, temperature):
         leads.setdefault("text", tokens)
     assert tokens == leads["text"] and len(tokens) == 401
     assert leads[False] == 0 and (leads[True] > 0 or temperature > 0)
+
+
+def test_a_repeated_prompt_gives_the_same_bits(rng):
+    model = nnrt.LanguageModel(endless(rng, kinds=(Kind.Q4_0,)).save_gguf(), cache_type="float32")
+    sequence, prompt, caches = model.sequence(), rng.integers(7, 300, 60), set()
+    for _ in range(2):
+        list(sequence.generate(prompt, **GREEDY))
+        sequence.save("talk")
+        caches.add(Path("talk").read_bytes())
+    assert len(caches) == 1
 
 
 def test_a_full_context(source):

@@ -112,8 +112,10 @@ void PackedMatrix::Pack(const NarrowMatrix& weights, const void* codes,
       };
       if (traits.element_bytes() == 1) {
         pack(static_cast<const uint8_t*>(codes));
-      } else {
+      } else if (traits.element_bytes() == 2) {
         pack(static_cast<const uint16_t*>(codes));
+      } else {
+        pack(static_cast<const uint32_t*>(codes));
       }
     }
   }

@@ -5,7 +5,9 @@ template <WeightFormat kFormat>
 HWY_INLINE void Unpack(const std::byte* from,
                        Vector (&codes)[TraitsOf(kFormat).per_element()]) {
   using enum WeightFormat;
-  if constexpr (kFormat == kFloat16) {
+  if constexpr (kFormat == kFloat32) {
+    codes[0] = WholeVector::Load(reinterpret_cast<const float*>(from));
+  } else if constexpr (kFormat == kFloat16) {
     codes[0] = LoadHalves(reinterpret_cast<const uint16_t*>(from));
   } else if constexpr (kFormat == kBfloat16) {
     codes[0] =

@@ -81,6 +81,7 @@ BlockMatMul
   Nx8 UINT8:3x8:0..255 3x2:0.01..0.1 3x2:100..150/1 format=3 block=4
   Nx8 UINT8:3x4:0..255 3x2:0.1..1 format=4 block=4
   Nx4 UINT16:3x4:16128..16512 format=1
+  Nx4 FLOAT32:3x4 format=5
 BlockGather
   NxM:-5..4 FLOAT16:5x6
   N:0..2 UINT8:3x36:0..60 format=3 blocks=1
