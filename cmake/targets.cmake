@@ -39,6 +39,13 @@ function(nnrt_add_sources target)
     target_sources(${target} PRIVATE ${sources})
     if(folder IN_LIST NNRT_UNOPTIMISED_FOLDERS)
       set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -O0)
+    elseif(CMAKE_BUILD_TYPE STREQUAL Release AND
+        folder MATCHES "^frameworks/(compiler|import|language)$")
+      # These are a third of the code and little of a run's time, but for the
+      # files that each start or token waits for.
+      list(FILTER sources EXCLUDE REGEX "/(gguf|json_file|sampler|tokenizer|utf8).cc$")
+      set_source_files_properties(${sources} PROPERTIES
+        COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()
 endfunction()

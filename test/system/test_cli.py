@@ -319,8 +319,18 @@ class TestArguments:
 
     def test_help_and_version(self):
         assert re.fullmatch(r"nnrt \d+\.\d+\.\d+\n", nnrt("--version").stdout)
-        manual = (ohnn.ROOT / "docs/cli.md").read_text()
-        for command in ("run", "bench", "compile", "inspect", "check", "devices"):
+        pages = ("cli.md", "language-models.md")
+        manual = "".join((ohnn.ROOT / "docs" / page).read_text() for page in pages)
+        for command in (
+            "run",
+            "chat",
+            "generate",
+            "bench",
+            "compile",
+            "inspect",
+            "check",
+            "devices",
+        ):
             flags = set(re.findall(r"--[a-z-]+", nnrt(command, "--help").stdout))
             assert "--json" in flags
             assert [flag for flag in flags if flag not in manual] == []

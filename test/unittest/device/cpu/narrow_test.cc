@@ -15,7 +15,7 @@ NNRT_TEST_ON_EACH_SIMD_TARGET(NarrowWeightsTest);
 
 TensorId Codes(GraphTester& t, WeightFormat format, const Shape& shape) {
   const DataType type = TraitsOf(format).type;
-  if (type == DataType::kFloat16) return t.Constant(shape, 1, type);
+  if (IsFloat(type)) return t.Constant(shape, 1, type);
   std::vector<int64_t> codes(shape.NumElements());
   for (int64_t& code : codes) {
     // As bfloat16, from 0.125 to 2 and of either sign.
