@@ -121,7 +121,7 @@ def show_start(paths: list[Path], _thread_counts: list[int]) -> None:
         def peak(*options: str | Path, path: Path = path) -> int:
             words = [command, "bench", path, "--prompt-tokens", "512", "--context", "512", *options]
             report = subprocess.check_output([*words, "--runs", "1", "--json"])
-            return round(json.loads(report)["peak_memory_bytes"] / MIB)
+            return round(float(json.loads(report)["peak_memory_bytes"]) / MIB)
 
         def start(open_engine: Callable[[Path, int], Engine], path: Path = path) -> str:
             times = [seconds(lambda: open_engine(path, 2).feed(TOKENS[:8])) for _ in range(3)]

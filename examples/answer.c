@@ -13,8 +13,9 @@ static bool Print(void* stream, const NNRT_Piece* piece) {
 static bool Answer(const NNRT_LanguageModel* model, const char* question) {
   const NNRT_Message message = {"user", question};
   size_t count = 0;
-  if (NNRT_TokenizeChat(model, &message, 1, NULL, 0, &count) != OH_NN_SUCCESS)
+  if (NNRT_TokenizeChat(model, &message, 1, NULL, 0, &count) != OH_NN_SUCCESS) {
     return false;
+  }
   int32_t* prompt = malloc(count * sizeof *prompt);
   NNRT_Sequence* sequence = NNRT_CreateSequence(model);
   NNRT_Sampling sampling = NNRT_DEFAULT_SAMPLING;

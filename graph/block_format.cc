@@ -108,7 +108,7 @@ void WriteBlock(BlockFormat format, const BlockFields& fields,
   const Half head[] = {fields.scale, fields.offset};
   const size_t head_bytes = sizeof(Half) * (traits.has_offsets ? 2 : 1);
   std::memcpy(block, head, head_bytes);
-  const Codes to = reinterpret_cast<uint8_t*>(block + head_bytes);
+  Codes to = reinterpret_cast<uint8_t*>(block + head_bytes);
   if (traits.bits == 8) {
     for (int i = 0; i < kChunk; ++i) to[i] = fields.codes[i] ^ 128;
     return;

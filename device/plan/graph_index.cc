@@ -139,8 +139,9 @@ std::optional<int> GraphIndex::GrowthAxis(size_t input, size_t result) const {
       whole.shape.rank() < 1) {
     return std::nullopt;
   }
-  if (node->type() == kOpCacheAttention)
+  if (node->type() == kOpCacheAttention) {
     return CacheAttentionBuilder::kTokenAxis;
+  }
   return *NormalizeAxis("axis", AttrsOf<ConcatAttrs>(*node).axis,
                         whole.shape.rank());
 }

@@ -39,8 +39,9 @@ absl::StatusOr<language::LoadOptions> ReadOptions(
                                    text(given.cache_type), given.context,
                                    text(given.chat_format)};
   if (given.cache_dir != nullptr) options.cache_folder = given.cache_dir;
-  if (given.progress != nullptr)
+  if (given.progress != nullptr) {
     options.progress = std::bind_front(given.progress, given.user_data);
+  }
   return options;
 }
 
@@ -83,8 +84,9 @@ bool Show(const language::Piece& piece,
   std::vector<NNRT_TokenLogprob> listed = {
       {piece.token, std::numeric_limits<float>::quiet_NaN()}};
   if (!piece.logprobs.empty()) listed.clear();
-  for (const auto& [token, score] : piece.logprobs)
+  for (const auto& [token, score] : piece.logprobs) {
     listed.push_back({token, score});
+  }
   const NNRT_Piece shown = {piece.text.c_str(), piece.text.size(), listed[0],
                             listed.data() + 1, listed.size() - 1};
   return on_piece(user_data, &shown);
@@ -230,9 +232,10 @@ OH_NN_ReturnCode NNRT_Generate(NNRT_Sequence* sequence, const int32_t* prompt,
     do {
       NNRT_ASSIGN_OR_RETURN(piece, reply->Next({}));
     } while (piece && Show(*piece, on_piece, user_data));
-    if (ending != nullptr)
+    if (ending != nullptr) {
       *ending = piece ? NNRT_END_BY_CALLBACK
                       : static_cast<NNRT_Ending>(reply->facts().ending);
+    }
     return absl::OkStatus();
   });
 }

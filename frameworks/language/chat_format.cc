@@ -113,8 +113,9 @@ Parts RenderLlama3(absl::string_view source, Messages messages) {
     }
     turn("system", system);
   }
-  for (const Message& message : messages)
+  for (const Message& message : messages) {
     turn(message.role, ContentOf(message, source));
+  }
   open("assistant");
   return parts;
 }
@@ -190,8 +191,9 @@ bool IsOf(const Format& format, absl::string_view source) {
   const bool may_think = StrContains(source, "assistant\n<think>\n") &&
                          StrContains(source, "enable_thinking");
   if (!StrContains(source, format.opening) || may_think ||
-      !NamesOnlyKnown(source))
+      !NamesOnlyKnown(source)) {
     return false;
+  }
   for (size_t at = source.find("<|"); at != kAbsent;
        at = source.find("<|", at + 1)) {
     if (std::ranges::none_of(format.controls, [&](absl::string_view name) {
@@ -212,10 +214,11 @@ absl::Status CheckMessages(Messages messages) {
                           Quoted(message.role));
     }
   }
-  if (messages.back().role == "assistant")
+  if (messages.back().role == "assistant") {
     return InvalidError(
         "the chat ends with the assistant's message, and so has nothing to "
         "answer");
+  }
   return absl::OkStatus();
 }
 
@@ -223,8 +226,9 @@ absl::Status CheckMessages(Messages messages) {
 
 absl::Status CheckChatFormat(absl::string_view format) {
   if (format.empty() ||
-      std::ranges::count(Formats(), format, &Format::name) > 0)
+      std::ranges::count(Formats(), format, &Format::name) > 0) {
     return absl::OkStatus();
+  }
   return InvalidError("expected the chat format chatml or llama3, found ",
                       Quoted(format));
 }

@@ -29,8 +29,9 @@ absl::StatusOr<const Family*> FindFamily(absl::string_view name) {
 }
 
 absl::Status StoredTensor::Check() const {
-  for (const int64_t extent : shape.dims())
+  for (const int64_t extent : shape.dims()) {
     NNRT_RETURN_IF_ERROR(CheckInRange("extent", extent, 1, kMaxElements));
+  }
   NNRT_RETURN_IF_ERROR(CheckLimits(shape));
   if (encoding.has_blocks() &&
       (shape.rank() == 0 ||
@@ -91,14 +92,18 @@ absl::Status Architecture::Check() const {
   NNRT_RETURN_IF_ERROR(CheckInRange("head size", head_size, 2, 1024));
   NNRT_RETURN_IF_ERROR(
       CheckInRange("context length", context, 1, kMaxWindowValue));
-  if (heads % shared_heads != 0)
+  if (heads % shared_heads != 0) {
     return InvalidError(heads, " heads cannot share ", shared_heads);
-  if (head_size % 2 != 0)
+  }
+  if (head_size % 2 != 0) {
     return InvalidError("the head size ", head_size, " is odd");
-  if (!(epsilon >= 0 && epsilon <= 1))
+  }
+  if (!(epsilon >= 0 && epsilon <= 1)) {
     return InvalidError("the norms' epsilon is ", epsilon);
-  if (!std::isfinite(rope_base) || rope_base <= 0)
+  }
+  if (!std::isfinite(rope_base) || rope_base <= 0) {
     return InvalidError("the rotary base is ", rope_base);
+  }
   return absl::OkStatus();
 }
 

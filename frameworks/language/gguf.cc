@@ -54,9 +54,10 @@ class Reader {
   // Of things that each take at least `bytes`.
   uint64_t Count(const char* things, uint64_t bytes, uint64_t limit) {
     const auto count = Read<uint64_t>();
-    if (count > limit)
+    if (count > limit) {
       status_.Update(InvalidError("it has ", count, " ", things,
                                   ", and the limit is ", limit));
+    }
     return status_.ok() && HasMore(count * bytes) ? count : 0;
   }
 
@@ -113,9 +114,10 @@ class Reader {
     const DataType type = code < std::size(kNumberTypes) ? kNumberTypes[code]
                                                          : DataType::kUnknown;
     if (type == DataType::kUnknown) {
-      if (status_.ok())
+      if (status_.ok()) {
         status_ = InvalidError(
             "expected a number or a string, found a value of type ", code);
+      }
       return 0;
     }
     uint64_t bits = 0;
@@ -138,8 +140,9 @@ absl::StatusOr<Encoding> EncodingOf(uint32_t type) {
   if (type == 1) return Encoding{DataType::kFloat16};
   if (type == 30) return Encoding{DataType::kUint16};
   for (int row = 0; row < kBlockFormatCount; ++row) {
-    if (kBlockTraits[row].gguf_type == type)
+    if (kBlockTraits[row].gguf_type == type) {
       return Encoding::Of(BlockFormatAt(row));
+    }
   }
   const auto* other = std::ranges::find(
       kOtherTypes, type, &std::pair<uint32_t, const char*>::first);
@@ -164,13 +167,16 @@ absl::StatusOr<StoredTensor> ReadEntry(Reader& reader, const File& file) {
 
 absl::Status Place(GgufFile& gguf, uint64_t header_bytes) {
   const int64_t alignment = gguf.keys.TakeCount("general.alignment", 32);
-  if (!std::has_single_bit<uint64_t>(alignment))
+  if (!std::has_single_bit<uint64_t>(alignment)) {
     return InvalidError("its alignment, ", alignment, ", is no power of two");
+  }
   for (auto& [name, tensor] : gguf.tensors) {
-    if (tensor.offset % alignment != 0)
+    if (tensor.offset % alignment != 0) {
       return InvalidError("tensor ", Quoted(name), " is misaligned");
-    if (tensor.offset <= tensor.file.size())
+    }
+    if (tensor.offset <= tensor.file.size()) {
       tensor.offset += RoundUp(header_bytes, alignment);
+    }
     NNRT_RETURN_IF_ERROR(InContext("tensor " + Quoted(name), tensor.Check()));
   }
   NNRT_RETURN_IF_ERROR(CheckApart(gguf.tensors));
@@ -182,8 +188,9 @@ absl::Status Place(GgufFile& gguf, uint64_t header_bytes) {
 int64_t GgufKeys::TakeCount(const std::string& name,
                             std::optional<int64_t> fallback) {
   const auto value = Take<double>(name, fallback);
-  if (value >= 0 && value <= 0x1p32 && value == std::floor(value))
+  if (value >= 0 && value <= 0x1p32 && value == std::floor(value)) {
     return static_cast<int64_t>(value);
+  }
   status_.Update(InvalidError("the key ", Quoted(name), " is ", value,
                               ", and should be a count"));
   return 0;
@@ -229,8 +236,9 @@ absl::StatusOr<GgufFile> ReadGguf(const File& file) {
     const std::string name = reader.String();
     absl::StatusOr<StoredTensor> tensor = ReadEntry(reader, file);
     NNRT_RETURN_IF_ERROR(InContext("tensor " + Quoted(name), tensor.status()));
-    if (!gguf.tensors.emplace(name, *std::move(tensor)).second)
+    if (!gguf.tensors.emplace(name, *std::move(tensor)).second) {
       return InvalidError("it has the tensor ", Quoted(name), " twice");
+    }
   }
   NNRT_RETURN_IF_ERROR(Place(gguf, reader.position()));
   return gguf;

@@ -39,9 +39,10 @@ absl::Status ReadByteLevel(GgufKeys& keys, Vocabulary& vocabulary) {
   const auto name = keys.Take<std::string>(TokenizerKey("pre"));
   NNRT_RETURN_IF_ERROR(keys.status());
   const auto* cutting = std::ranges::find(kCuttings, name, &Cutting::name);
-  if (cutting == std::end(kCuttings))
+  if (cutting == std::end(kCuttings)) {
     return UnsupportedError("the pre-tokenizer ", Quoted(name),
                             " is not supported");
+  }
   for (const char* pattern : cutting->patterns) {
     if (pattern != nullptr) vocabulary.patterns.emplace_back(pattern);
   }
@@ -59,16 +60,18 @@ absl::Status ReadByteLevel(GgufKeys& keys, Vocabulary& vocabulary) {
 absl::Status ReadVocabulary(GgufKeys& keys, Vocabulary& vocabulary) {
   const auto model = keys.Take<std::string>(TokenizerKey("model"));
   NNRT_RETURN_IF_ERROR(keys.status());
-  if (model != "gpt2" && model != "llama")
+  if (model != "gpt2" && model != "llama") {
     return UnsupportedError("the tokenizer ", Quoted(model),
                             " is not supported");
+  }
   vocabulary.is_byte_level = model == "gpt2";
   vocabulary.tokens = keys.Take<GgufKeys::Strings>(TokenizerKey("tokens"));
   for (const double type : keys.Take<GgufKeys::Numbers>(
            TokenizerKey("token_type"),
            GgufKeys::Numbers(vocabulary.tokens.size(), 1))) {
-    if (!(type >= 1 && type <= 6))
+    if (!(type >= 1 && type <= 6)) {
       return InvalidError("a token has the type ", type);
+    }
     vocabulary.types.push_back(static_cast<TokenType>(type));
   }
   if (vocabulary.is_byte_level) {
@@ -78,8 +81,9 @@ absl::Status ReadVocabulary(GgufKeys& keys, Vocabulary& vocabulary) {
     vocabulary.scores.assign(scores.begin(), scores.end());
     vocabulary.adds_start = true;
     vocabulary.start = 1;
-    if (keys.TakeCount(TokenizerKey("add_space_prefix"), 1) != 0)
+    if (keys.TakeCount(TokenizerKey("add_space_prefix"), 1) != 0) {
       vocabulary.space = Vocabulary::Space::kAlways;
+    }
   }
   const auto token = [&](const char* name) -> std::optional<Token> {
     const int64_t id = keys.TakeCount(TokenizerKey(name), kMaxVocabulary);
@@ -87,13 +91,15 @@ absl::Status ReadVocabulary(GgufKeys& keys, Vocabulary& vocabulary) {
                ? std::optional(static_cast<Token>(id))
                : std::nullopt;
   };
-  if (keys.Has(TokenizerKey("bos_token_id")))
+  if (keys.Has(TokenizerKey("bos_token_id"))) {
     vocabulary.start = token("bos_token_id");
+  }
   vocabulary.adds_start = keys.TakeCount(TokenizerKey("add_bos_token"),
                                          vocabulary.adds_start ? 1 : 0) != 0;
   for (const char* name : {"eos_token_id", "eot_token_id", "eom_token_id"}) {
-    if (const std::optional<Token> end = token(name))
+    if (const std::optional<Token> end = token(name)) {
       vocabulary.ends.push_back(*end);
+    }
   }
   vocabulary.chat_template =
       keys.Take<std::string>("tokenizer.chat_template", "");
@@ -132,8 +138,9 @@ absl::Status ReadArchitecture(GgufKeys& keys, Architecture& model) {
     return UnsupportedError(prefix, "rope.scaling.type ", Quoted(scaling),
                             " is not supported");
   }
-  if (scaling == "linear" && factor != 0)
+  if (scaling == "linear" && factor != 0) {
     model.rope_divisors.assign(model.head_size / 2, static_cast<float>(factor));
+  }
   const std::pair<const char*, int64_t> usual[] = {
       {"attention.value_length", model.head_size},
       {"rope.dimension_count", model.head_size},
@@ -148,8 +155,9 @@ absl::Status ReadArchitecture(GgufKeys& keys, Architecture& model) {
   }
   // These change no result.
   for (const char* name : {"vocab_size", "rope.scaling.original_context_length",
-                           "rope.scaling.finetuned"})
+                           "rope.scaling.finetuned"}) {
     count(name, 0);
+  }
   keys.Take<std::string>(prefix + "tensor_data_layout", "");
   if (const std::optional<std::string> other = keys.FirstLeft(prefix)) {
     return UnsupportedError(

@@ -51,9 +51,10 @@ absl::Status ReadRopeScaling(const Json& rope, Architecture& model) {
   const auto type = MemberOr(rope, "rope_type",
                              MemberOr<std::string>(rope, "type", "default"));
   if (type == "default") return absl::OkStatus();
-  if (type != "linear" && type != "llama3")
+  if (type != "linear" && type != "llama3") {
     return UnsupportedError("the rope_type ", Quoted(type),
                             " is not supported");
+  }
   const auto factor = rope.at("factor").get<double>();
   for (int64_t pair = 0; pair < model.head_size / 2; ++pair) {
     double spared = 0;
@@ -149,8 +150,9 @@ absl::StatusOr<Checkpoint> ReadHubCheckpoint(const std::string& folder) {
     for (const auto& [name, tensor] : *tensors) {
       // Old files hold what follows from the configuration.
       if (name.ends_with("rotary_emb.inv_freq")) continue;
-      if (!checkpoint.tensors.emplace(GgufName(name), tensor).second)
+      if (!checkpoint.tensors.emplace(GgufName(name), tensor).second) {
         return InvalidError("it has the tensor ", Quoted(name), " twice");
+      }
     }
   }
   if (is_tied) {

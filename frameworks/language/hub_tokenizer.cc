@@ -53,18 +53,21 @@ absl::Status ReadPreTokenizer(const Json& step, Vocabulary& vocabulary) {
   } else if (type == "ByteLevel" &&
              !MemberOr(step, "add_prefix_space", false)) {
     vocabulary.is_byte_level = true;
-    if (MemberOr(step, "use_regex", true))
+    if (MemberOr(step, "use_regex", true)) {
       vocabulary.patterns.emplace_back(kGpt2Pattern);
+    }
   } else if (type == "Metaspace" && step.at("replacement") == kSpaceMark &&
              vocabulary.patterns.empty()) {
     const auto scheme = MemberOr<std::string>(
         step, "prepend_scheme",
         MemberOr(step, "add_prefix_space", true) ? "always" : "never");
-    if (scheme != "never")
+    if (scheme != "never") {
       vocabulary.space =
           scheme == "first" ? Space::kFirstIfMissing : Space::kAlwaysIfMissing;
-    if (MemberOr(step, "split", true))
+    }
+    if (MemberOr(step, "split", true)) {
       vocabulary.patterns.emplace_back(" [^ ]*");
+    }
   } else {
     return Refuse("pre-tokenizer", step);
   }
@@ -107,8 +110,9 @@ absl::Status ReadTokens(const Json& file, Vocabulary& vocabulary) {
                             " is not supported");
   }
   for (const char* name : {"continuing_subword_prefix", "end_of_word_suffix"}) {
-    if (!MemberOr<std::string>(model, name, "").empty())
+    if (!MemberOr<std::string>(model, name, "").empty()) {
       return UnsupportedError(name, " is not supported");
+    }
   }
   vocabulary.keeps_whole_pieces = MemberOr(model, "ignore_merges", false);
   const bool has_bytes = MemberOr(model, "byte_fallback", false);
@@ -122,9 +126,10 @@ absl::Status ReadTokens(const Json& file, Vocabulary& vocabulary) {
   for (const Json& added : Member(file, "added_tokens")) {
     const auto text = added.at("content").get<std::string>();
     for (const char* flag : {"lstrip", "rstrip", "single_word"}) {
-      if (MemberOr(added, flag, false))
+      if (MemberOr(added, flag, false)) {
         return UnsupportedError("token ", Quoted(text), ": ", flag,
                                 " is not supported");
+      }
     }
     const TokenType type =
         Member(model, "unk_token") == text  ? TokenType::kUnknown
@@ -175,14 +180,17 @@ void ReadSettings(const Json& file, Vocabulary& vocabulary) {
   if (!vocabulary.start) vocabulary.start = token("bos_token");
   vocabulary.adds_start = vocabulary.start && MemberOr(file, "add_bos_token",
                                                        vocabulary.adds_start);
-  if (const std::optional<Token> end = token("eos_token"))
+  if (const std::optional<Token> end = token("eos_token")) {
     vocabulary.ends.push_back(*end);
+  }
   const Json& templates = Member(file, "chat_template");
-  if (templates.is_string())
+  if (templates.is_string()) {
     vocabulary.chat_template = templates.get<std::string>();
+  }
   for (const Json& entry : templates) {
-    if (Member(entry, "name") == "default")
+    if (Member(entry, "name") == "default") {
       vocabulary.chat_template = entry.at("template").get<std::string>();
+    }
   }
 }
 

@@ -25,9 +25,10 @@ absl::Status ReadJson(absl::string_view text, JsonReader read) try {
 
 absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
   NNRT_ASSIGN_OR_RETURN(const File file, File::Open(path));
-  if (file.size() > kMaxJsonBytes)
+  if (file.size() > kMaxJsonBytes) {
     return InvalidError(Quoted(path), " is over the limit of ", kMaxJsonBytes,
                         " bytes");
+  }
   NNRT_ASSIGN_OR_RETURN(const Buffer bytes, file.Read(0, file.size()));
   absl::StatusOr<std::string> text =
       DecodeText({reinterpret_cast<const char*>(bytes.data()), bytes.size()});

@@ -70,31 +70,35 @@ absl::StatusOr<LanguageModel::Ports> FindPorts(const CompiledModel& model,
   const std::vector<Tensor>& inputs = model.inputs();
   const std::optional<size_t> tokens = IndexOf(inputs, kTokensInput);
   const std::optional<size_t> logits = IndexOf(model.outputs(), kLogitsOutput);
-  if (!tokens || !logits)
+  if (!tokens || !logits) {
     return InvalidError("a decoder has the input ", kTokensInput,
                         " and the output ", kLogitsOutput);
+  }
   LanguageModel::Ports ports = {
       *tokens, *logits, IndexOf(inputs, kPositionsInput),
       IndexOf(inputs, kMaskInput), IndexOf(inputs, kWantedInput)};
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (i == tokens || i == ports.positions || i == ports.mask ||
-        i == ports.wanted)
+        i == ports.wanted) {
       continue;
+    }
     absl::string_view name = inputs[i].name;
     const std::optional<size_t> output =
         absl::ConsumePrefix(&name, kPastPrefix)
             ? IndexOf(model.outputs(), absl::StrCat(kPresentPrefix, name))
             : std::nullopt;
-    if (!output)
+    if (!output) {
       return UnsupportedError("a decoder with ", model.InputLabel(i),
                               " is not supported");
+    }
     static int64_t nothing = 0;
     ports.caches.push_back(
         {i, *output, {inputs[i].type, {1, heads, 0, head_size}, &nothing}});
   }
-  if (ports.caches.empty())
+  if (ports.caches.empty()) {
     return UnsupportedError(
         "it has no cache; export it with the task text-generation-with-past");
+  }
   return ports;
 }
 
@@ -111,8 +115,9 @@ class Loader {
                                        ? Devices().FindById(0)
                                        : Devices().FindByName(options_.device));
     model_.chat_format_ = options_.chat_format;
-    if (IsFolder(path))
+    if (IsFolder(path)) {
       return HasSafetensors(path) ? LoadSafetensors(path) : LoadOnnx(path, "");
+    }
     NNRT_ASSIGN_OR_RETURN(const File file, File::Open(path));
     if (IsGguf(file)) {
       Checkpoint checkpoint;
@@ -122,11 +127,13 @@ class Loader {
       return LoadCheckpoint(std::move(checkpoint));
     }
     NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(file));
-    if (const FileKind* kind = KindOfFile(ends))
+    if (const FileKind* kind = KindOfFile(ends)) {
       return InvalidError("it is ", kind->name, "; ", kind->advice);
-    if (!path.ends_with(".onnx"))
+    }
+    if (!path.ends_with(".onnx")) {
       return InvalidError(
           "expected a GGUF file, an ONNX export or a model's folder");
+    }
     // Hubs keep their exports one folder down.
     const fs::path folder = fs::path(AbsolutePath(path)).parent_path();
     return LoadOnnx(
@@ -155,10 +162,12 @@ class Loader {
   absl::Status Compile(Graph graph, const Buffer& cache, int64_t heads,
                        int64_t head_size) {
     CompileOptions options;
-    if (options_.threads != 0)
+    if (options_.threads != 0) {
       options.configs["threads"] = absl::StrCat(options_.threads);
-    if (!options_.fallback.empty())
+    }
+    if (!options_.fallback.empty()) {
       options.configs[kFallbackConfig] = options_.fallback;
+    }
     AddDefaultFallback(options);
     NNRT_ASSIGN_OR_RETURN(
         model_.compiled_,
@@ -198,8 +207,9 @@ class Loader {
                           " ", absl::StrJoin(shape.rope_divisors, ","))] {
       return DigestOfScan([&](PieceVisitor visit) {
         visit({nullptr, settings.data(), settings.size()});
-        for (const File& file : files)
+        for (const File& file : files) {
           NNRT_RETURN_IF_ERROR(file.Scan(file.size(), visit));
+        }
         return absl::OkStatus();
       });
     };
@@ -238,8 +248,9 @@ class Loader {
   absl::Status LoadOnnx(const std::string& folder, const std::string& named) {
     NNRT_ASSIGN_OR_RETURN(const OnnxExport found,
                           FindOnnxExport(folder, named));
-    if (!options_.quantize.empty())
+    if (!options_.quantize.empty()) {
       return UnsupportedError("an ONNX export cannot be quantised at load");
+    }
     NNRT_RETURN_IF_ERROR(SetContext(found.context));
     NNRT_RETURN_IF_ERROR(SetTokenizer(ReadHubVocabulary(folder)));
     NNRT_ASSIGN_OR_RETURN(const File file, File::Open(found.path));

@@ -53,8 +53,9 @@ absl::StatusOr<std::unique_ptr<Reply>> Reply::Start(Sequence& sequence,
 Tokens Reply::Draft() const {
   const int64_t size = std::ssize(history_);
   if (!sampling_.drafts || !sequence_.model().can_check_drafts() ||
-      facts_.tokens == 0)
+      facts_.tokens == 0) {
     return {};
+  }
   const int64_t count =
       std::min(kMostDrafts, sequence_.model().context() - size);
   const auto suffix = history_.rbegin();
@@ -68,16 +69,18 @@ Tokens Reply::Draft() const {
 std::string Reply::Release() {
   held_ += TakeText(bytes_, facts_.ending != Ending::kNotYet);
   size_t end = std::string::npos;
-  for (const std::string& stop : sampling_.stop)
+  for (const std::string& stop : sampling_.stop) {
     end = std::min(end, held_.find(stop));
+  }
   if (end != std::string::npos) facts_.ending = Ending::kStopString;
   if (facts_.ending == Ending::kNotYet) {
     const auto may_start_stop = [&](const std::string& stop) {
       return absl::StartsWith(stop, absl::string_view(held_).substr(end));
     };
     for (end = 0; end < held_.size() &&
-                  std::ranges::none_of(sampling_.stop, may_start_stop);)
+                  std::ranges::none_of(sampling_.stop, may_start_stop);) {
       ++end;
+    }
   }
   std::string text = held_.substr(0, end);
   held_.erase(0, end);
@@ -97,8 +100,9 @@ absl::Status Reply::Choose(absl::Span<const float> logits) {
                       ? Ending::kContextFull
                       : Ending::kNotYet;
   Piece piece = {Release(), token};
-  if (sampling_.logprobs)
+  if (sampling_.logprobs) {
     piece.logprobs = LogProbabilities(logits, token, *sampling_.logprobs);
+  }
   if (!ends || !piece.text.empty()) ready_.push_back(std::move(piece));
   return absl::OkStatus();
 }
@@ -127,12 +131,14 @@ absl::Status Reply::Advance(const StopToken& stop) {
     NNRT_RETURN_IF_ERROR(
         Choose(logits.subspan(right * vocabulary, vocabulary)));
     if (facts_.ending != Ending::kNotYet || right == drafts.size() ||
-        history_.back() != drafts[right])
+        history_.back() != drafts[right]) {
       break;
+    }
   }
-  if (!drafts.empty())
+  if (!drafts.empty()) {
     least_match_ = std::clamp(least_match_ + (right == 0 ? 1 : -1),
                               kShortestMatch, kLongestMatch);
+  }
   return sequence_.Rewind(std::ssize(history_) - 1);
 }
 

@@ -14,8 +14,9 @@ namespace {
 absl::StatusOr<StoredTensor> ReadEntry(const Json& entry, const File& file,
                                        uint64_t start) {
   const auto type = entry.at("dtype").get<std::string>();
-  if (type != "F32" && type != "F16" && type != "BF16")
+  if (type != "F32" && type != "F16" && type != "BF16") {
     return UnsupportedError("the type ", Quoted(type), " is not supported");
+  }
   StoredTensor tensor = {file,
                          0,
                          {type == "F32"   ? DataType::kFloat32
@@ -23,12 +24,14 @@ absl::StatusOr<StoredTensor> ReadEntry(const Json& entry, const File& file,
                                           : DataType::kUint16}};
   NNRT_RETURN_IF_ERROR(
       CheckInRange("rank", std::ssize(entry.at("shape")), 0, kMaxRank));
-  for (const Json& extent : entry.at("shape"))
+  for (const Json& extent : entry.at("shape")) {
     tensor.shape.Append({CountOf(extent)});
+  }
   const int64_t begin = CountOf(entry.at("data_offsets").at(0));
   const int64_t end = CountOf(entry.at("data_offsets").at(1));
-  if (begin < 0 || end < begin)
+  if (begin < 0 || end < begin) {
     return InvalidError("its data_offsets are no range");
+  }
   tensor.offset = start + begin;
   NNRT_RETURN_IF_ERROR(tensor.Check());
   if (end - begin != tensor.encoding.BytesOf(tensor.shape.NumElements())) {
@@ -43,14 +46,16 @@ absl::StatusOr<StoredTensor> ReadEntry(const Json& entry, const File& file,
 absl::StatusOr<std::map<std::string, StoredTensor>> ReadSafetensors(
     const File& file) {
   uint64_t size = 0;
-  if (file.size() < sizeof size)
+  if (file.size() < sizeof size) {
     return InvalidError("the file is cut short: it has ", file.size(),
                         " bytes");
+  }
   NNRT_RETURN_IF_ERROR(file.ReadInto(0, sizeof size, &size));
   if (size > std::min(kMaxJsonBytes, file.size() - sizeof size)) {
     NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(file));
-    if (const FileKind* kind = KindOfFile(ends))
+    if (const FileKind* kind = KindOfFile(ends)) {
       return InvalidError("it is ", kind->name, "; ", kind->advice);
+    }
     return InvalidError("the file is cut short or damaged: it has ",
                         file.size(), " bytes, and a header of ", size);
   }

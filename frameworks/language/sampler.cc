@@ -45,13 +45,16 @@ absl::Status Sampling::Check() const {
   NNRT_RETURN_IF_ERROR(CheckInRange("top_k", top_k, 0, kAny));
   NNRT_RETURN_IF_ERROR(
       CheckInRange("logprobs", logprobs.value_or(0), 0, kMaxVocabulary));
-  if (!std::isfinite(temperature) || temperature < 0)
+  if (!std::isfinite(temperature) || temperature < 0) {
     return InvalidError("expected a temperature of 0 or more, found ",
                         temperature);
-  if (!(top_p > 0 && top_p <= 1))
+  }
+  if (!(top_p > 0 && top_p <= 1)) {
     return InvalidError("expected a top_p above 0, up to 1, found ", top_p);
-  if (!(min_p >= 0 && min_p <= 1))
+  }
+  if (!(min_p >= 0 && min_p <= 1)) {
     return InvalidError("expected a min_p from 0 to 1, found ", min_p);
+  }
   if (!(repetition_penalty >= 1e-3 && repetition_penalty <= 1e3)) {
     return InvalidError(
         "expected a repetition_penalty from 0.001 to 1000, found ",
@@ -73,9 +76,10 @@ absl::StatusOr<Token> Sampler::Choose(absl::Span<const float> logits,
   if (const auto penalty = static_cast<float>(sampling_.repetition_penalty);
       penalty != 1) {
     penalized_.assign(logits.begin(), logits.end());
-    for (const Token token : history)
+    for (const Token token : history) {
       penalized_[token] =
           logits[token] > 0 ? logits[token] / penalty : logits[token] * penalty;
+    }
     logits = penalized_;
   }
   const int64_t all = std::ssize(logits);
@@ -108,8 +112,9 @@ absl::StatusOr<Token> Sampler::Choose(absl::Span<const float> logits,
   auto end = candidates_.begin();
   for (; end != candidates_.end() && kept < sampling_.top_p * total &&
          end->score >= sampling_.min_p;
-       ++end)
+       ++end) {
     kept += end->score;
+  }
   // The standard's distributions differ between libraries.
   double point = static_cast<double>(random_() >> 11) * 0x1p-53 * kept;
   return std::find_if(
@@ -127,8 +132,9 @@ std::vector<Scored> LogProbabilities(absl::Span<const float> logits,
   list.insert(list.begin(), {chosen, logits[chosen]});
   double total = 0;
   for (const float logit : logits) total += std::exp(logit - best);
-  for (Scored& each : list)
+  for (Scored& each : list) {
     each.score = static_cast<float>(each.score - best - std::log(total));
+  }
   return list;
 }
 

@@ -73,8 +73,9 @@ absl::StatusOr<absl::Span<const float>> Sequence::Feed(
   const int64_t vocabulary = model_->vocabulary_size();
   if (tokens.empty()) return InvalidError("there are no tokens to feed");
   NNRT_RETURN_IF_ERROR(CheckFits(length));
-  for (const Token token : tokens)
+  for (const Token token : tokens) {
     NNRT_RETURN_IF_ERROR(CheckInRange("token", token, 0, vocabulary - 1));
+  }
   tokens_.reserve(RoundUp(length, 1024));
   NNRT_RETURN_IF_ERROR(states_.Reserve(length));
   // A run's memory grows with its tokens, and most of all if it gives the
@@ -85,7 +86,7 @@ absl::StatusOr<absl::Span<const float>> Sequence::Feed(
   const size_t most = gives_all ? 64 : 128;
   for (size_t runs = CeilDiv(tokens.size(), most); runs > 0; --runs) {
     const size_t count = CeilDiv(tokens.size(), runs);
-    if (const absl::Status status =
+    if (absl::Status status =
             Run(tokens.first(count), runs == 1 ? wanted : 0, stop);
         !status.ok()) {
       NNRT_RETURN_IF_ERROR(Rewind(before));
@@ -98,8 +99,9 @@ absl::StatusOr<absl::Span<const float>> Sequence::Feed(
   NNRT_RETURN_IF_ERROR(
       CheckInRange("logits", logits.size(), size, logits.size()));
   const std::byte* first = logits.At(logits.size() - size);
-  if (logits.type == DataType::kFloat32)
+  if (logits.type == DataType::kFloat32) {
     return absl::MakeConstSpan(reinterpret_cast<const float*>(first), size);
+  }
   widened_.resize(size);
   ConvertElements(logits.type, first, DataType::kFloat32, widened_.data(),
                   size);
@@ -161,9 +163,10 @@ absl::Status Sequence::Adopt(const Graph& saved) {
   const Tokens tokens(value(0).As<Token>(),
                       value(0).As<Token>() + value(0).size());
   NNRT_RETURN_IF_ERROR(CheckFits(std::ssize(tokens)));
-  for (const Token token : tokens)
+  for (const Token token : tokens) {
     NNRT_RETURN_IF_ERROR(
         CheckInRange("token", token, 0, model_->vocabulary_size() - 1));
+  }
   for (size_t i = 0; i < caches.size(); ++i) {
     TensorView wanted = caches[i].empty;
     wanted.shape[kCacheTokenAxis] = std::ssize(tokens);
@@ -174,8 +177,9 @@ absl::Status Sequence::Adopt(const Graph& saved) {
     }
   }
   absl::Status status;
-  for (size_t i = 0; i < caches.size() && status.ok(); ++i)
+  for (size_t i = 0; i < caches.size() && status.ok(); ++i) {
     status = states_.Set(caches[i].input, value(i + 1));
+  }
   tokens_ = status.ok() ? tokens : Tokens();
   if (!status.ok()) NNRT_RETURN_IF_ERROR(states_.Reset());
   return status;
@@ -184,15 +188,18 @@ absl::Status Sequence::Adopt(const Graph& saved) {
 absl::StatusOr<std::string> Sequence::Restore(const std::string& path) {
   const auto restore = [&]() -> absl::StatusOr<std::string> {
     NNRT_ASSIGN_OR_RETURN(const File bytes, File::Open(path));
-    if (!Container::Recognises(bytes))
+    if (!Container::Recognises(bytes)) {
       return InvalidError("it is no saved sequence");
+    }
     NNRT_ASSIGN_OR_RETURN(const NnrtFile file, Decode(bytes));
-    if (!file.graph || !file.stamp || file.stamp->device != kSavedKind)
+    if (!file.graph || !file.stamp || file.stamp->device != kSavedKind) {
       return InvalidError("it is no saved sequence");
+    }
     NNRT_ASSIGN_OR_RETURN(const std::string digest, model_->ContentDigest());
-    if (file.stamp->model_digest != digest)
+    if (file.stamp->model_digest != digest) {
       return InvalidError(
           "it was saved with another model, or another quantisation");
+    }
     NNRT_RETURN_IF_ERROR(Adopt(*file.graph));
     return file.graph->tensors[file.graph->outputs[0]].name;
   };

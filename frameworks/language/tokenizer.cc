@@ -25,8 +25,9 @@ constexpr size_t kMaxSpecials = 1 << 16;
 constexpr auto kHiddenBytes = [] {
   std::array<char, 68> hidden = {};
   for (int byte = 0, count = 0; byte < 256; ++byte) {
-    if (byte <= ' ' || (byte >= 127 && byte <= 160) || byte == 173)
+    if (byte <= ' ' || (byte >= 127 && byte <= 160) || byte == 173) {
       hidden[count++] = static_cast<char>(byte);
+    }
   }
   return hidden;
 }();
@@ -36,14 +37,16 @@ uint8_t FirstByte(absl::string_view text) { return text[0]; }
 }  // namespace
 
 std::string Tokenizer::Unspelled(absl::string_view token) const {
-  if (!vocabulary_.is_byte_level)
+  if (!vocabulary_.is_byte_level) {
     return absl::StrReplaceAll(token, {{kSpaceMark, " "}});
+  }
   std::string bytes;
   for (absl::string_view rest = token; !rest.empty();) {
     int32_t code = 0;
     const size_t size = CharacterSize(rest, &code);
-    if (size == 0 || code >= 256 + std::ssize(kHiddenBytes))
+    if (size == 0 || code >= 256 + std::ssize(kHiddenBytes)) {
       return std::string(token);
+    }
     bytes += code < 256 ? static_cast<char>(code) : kHiddenBytes[code - 256];
     rest.remove_prefix(size);
   }
@@ -66,8 +69,9 @@ absl::Status Tokenizer::IndexTokens() {
     if (type == TokenType::kNormal) {
       token = Unspelled(token);
       plain_.emplace(token, id);
-      if (vocabulary_.is_byte_level && token.size() == 1)
+      if (vocabulary_.is_byte_level && token.size() == 1) {
         bytes_[FirstByte(token)] = id;
+      }
     } else if (type == TokenType::kByte) {
       uint32_t byte = 0;
       if (token.size() != 6 ||
@@ -79,8 +83,9 @@ absl::Status Tokenizer::IndexTokens() {
       bytes_[FirstByte(token)] = id;
     } else if (type != TokenType::kUnused && !token.empty()) {
       if (type == TokenType::kUnknown) unknown_ = id;
-      if (type == TokenType::kAdded && !vocabulary_.is_byte_level)
+      if (type == TokenType::kAdded && !vocabulary_.is_byte_level) {
         token = Unspelled(token);
+      }
       NNRT_RETURN_IF_ERROR(
           InContext("token " + Quoted(token), CheckUtf8(token)));
       NNRT_RETURN_IF_ERROR(
@@ -143,8 +148,9 @@ absl::StatusOr<Tokenizer> Tokenizer::Create(Vocabulary vocabulary) {
   // Files often name only one of those that their model ends with.
   for (const char* name : {"<|im_end|>", "<|eot_id|>", "<|eom_id|>",
                            "<|endoftext|>", "<|end_of_text|>"}) {
-    if (const std::optional<Token> end = tokenizer.FindSpecial(name))
+    if (const std::optional<Token> end = tokenizer.FindSpecial(name)) {
       tokenizer.vocabulary_.ends.push_back(*end);
+    }
   }
   return tokenizer;
 }
@@ -153,8 +159,9 @@ std::optional<Token> Tokenizer::SpecialAt(absl::string_view text,
                                           bool is_markup) const {
   for (const Token id : specials_[FirstByte(text)]) {
     if ((is_markup || vocabulary_.types[id] == TokenType::kAdded) &&
-        absl::StartsWith(text, vocabulary_.tokens[id]))
+        absl::StartsWith(text, vocabulary_.tokens[id])) {
       return id;
+    }
   }
   return std::nullopt;
 }
@@ -181,8 +188,9 @@ std::optional<Tokenizer::Merge> Tokenizer::MergeOf(
 }
 
 void Tokenizer::EncodePiece(absl::string_view piece, Tokens& tokens) const {
-  if (vocabulary_.keeps_whole_pieces && Find(piece) != kNone)
+  if (vocabulary_.keeps_whole_pieces && Find(piece) != kNone) {
     return tokens.push_back(Find(piece));
+  }
   struct Symbol {
     Token token;
     // It is empty once it has been merged into the one before.
@@ -225,8 +233,9 @@ void Tokenizer::EncodePiece(absl::string_view piece, Tokens& tokens) const {
     candidates.pop();
     Symbol& left = symbols[index];
     if (left.begin == left.end || !has_pair(index) ||
-        symbols[left.after].end != end)
+        symbols[left.after].end != end) {
       continue;
+    }
     Symbol& right = symbols[left.after];
     left = {token, left.begin, end, left.before, right.after};
     right.end = right.begin;
@@ -264,8 +273,9 @@ absl::Status Tokenizer::EncodePlain(std::string text, bool is_first,
     text.insert(0, " ");
   }
   std::vector<absl::string_view> pieces = {text};
-  for (const Splitter& splitter : splitters_)
+  for (const Splitter& splitter : splitters_) {
     NNRT_RETURN_IF_ERROR(splitter.Split(pieces));
+  }
   for (const absl::string_view piece : pieces) EncodePiece(piece, tokens);
   return absl::OkStatus();
 }
@@ -321,8 +331,10 @@ absl::StatusOr<std::string> Tokenizer::Decode(
       bytes += vocabulary_.tokens[token];
     }
   }
-  if (vocabulary_.space != Vocabulary::Space::kNever && bytes.starts_with(' '))
+  if (vocabulary_.space != Vocabulary::Space::kNever &&
+      bytes.starts_with(' ')) {
     bytes.erase(0, 1);
+  }
   return TakeText(bytes, true);
 }
 

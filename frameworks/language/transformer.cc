@@ -57,10 +57,12 @@ class TransformerWriter : public GraphWriter {
       has_blocks |= tensor.encoding.has_blocks();
     }
     const bool quantizes = options.quantize != BlockFormat::kNone;
-    if (has_blocks && quantizes)
+    if (has_blocks && quantizes) {
       Fail(InvalidError("its weights are quantised already"));
-    if (cache_type_ == DataType::kUnknown)
+    }
+    if (cache_type_ == DataType::kUnknown) {
       cache_type_ = has_blocks || quantizes ? DataType::kFloat16 : kReal;
+    }
   }
 
   absl::Status Write() {
@@ -130,8 +132,9 @@ class TransformerWriter : public GraphWriter {
 
   StoredTensor Take(const std::string& name, const Shape& shape) {
     auto entry = stored_.extract(prefix_ + name);
-    if (entry && Merge(entry.mapped().shape, shape))
+    if (entry && Merge(entry.mapped().shape, shape)) {
       return std::move(entry.mapped());
+    }
     Fail(entry ? InvalidError("tensor ", Quoted(entry.key()), ": expected ",
                               shape.ToString(), ", found ",
                               entry.mapped().shape.ToString())
@@ -162,8 +165,9 @@ class TransformerWriter : public GraphWriter {
       const int64_t pair = model_.is_interleaved ? i / 2 : i % pairs;
       const double divisor =
           model_.rope_divisors.empty() ? 1 : model_.rope_divisors[pair];
-      if (!(divisor > 0))
+      if (!(divisor > 0)) {
         Fail(InvalidError("a factor of the rotary angles is ", divisor));
+      }
       each[i] = static_cast<float>(model_.Frequency(pair) / divisor);
     }
     return Vector(each);
@@ -174,8 +178,9 @@ class TransformerWriter : public GraphWriter {
   Encoding EncodingFor(const StoredTensor& matrix,
                        bool is_vocabulary = false) const {
     if (options_.quantize == BlockFormat::kNone ||
-        matrix.shape.back() % kChunk != 0)
+        matrix.shape.back() % kChunk != 0) {
       return matrix.encoding;
+    }
     return Encoding::Of(is_vocabulary ? BlockFormat::kQ80 : options_.quantize);
   }
 
@@ -193,8 +198,9 @@ class TransformerWriter : public GraphWriter {
           return on_read(share);
         });
     // The passes and the planner may read what is small.
-    if (data.ok() && (!options_.defers || rows * depth < kLeastNarrowWeights))
+    if (data.ok() && (!options_.defers || rows * depth < kLeastNarrowWeights)) {
       data = data->Load();
+    }
     if (!data.ok()) return {Fail(data.status())};
     const TensorId codes =
         AddTensor({.type = encoding.type,
@@ -216,8 +222,10 @@ class TransformerWriter : public GraphWriter {
   Terms Project(const Term& x, int64_t depth,
                 const std::vector<Projection>& projections) {
     std::vector<StoredTensor> all;
-    for (const Projection& each : projections)
+    all.reserve(projections.size());
+    for (const Projection& each : projections) {
       all.push_back(Take(each.name + ".weight", {each.rows, depth}));
+    }
     Terms results;
     for (auto begin = all.begin(), end = begin; begin != all.end();
          begin = end) {
@@ -229,8 +237,9 @@ class TransformerWriter : public GraphWriter {
           absl::MakeSpan(projections).subspan(begin - all.begin(), end - begin);
       Term y = Multiply(x, Load({begin, end}, encoding));
       std::vector<float> bias;
-      for (const Projection& each : own)
+      for (const Projection& each : own) {
         ReadVector(each.name + ".bias", each.rows, each.needs_bias, bias);
+      }
       if (std::ranges::count(bias, 0) < std::ssize(bias)) y = y + Vector(bias);
       for (int64_t start = 0; const Projection& each : own) {
         results.push_back(
@@ -260,8 +269,9 @@ class TransformerWriter : public GraphWriter {
                   Reshape(parts[i],
                           {1, kDynamic, i == 0 ? model_.heads : shared, size})};
       if (i == 2) break;
-      if (model_.family->normalizes_heads)
+      if (model_.family->normalizes_heads) {
         parts[i] = Norm(i == 0 ? "attn_q_norm" : "attn_k_norm", parts[i], size);
+      }
       parts[i] = parts[i].Apply<RotaryBuilder>({turn[0], turn[1]},
                                                {model_.is_interleaved});
     }

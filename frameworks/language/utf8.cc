@@ -27,8 +27,9 @@ bool IsSpace(int32_t code) {
 size_t UnfinishedSize(absl::string_view text) {
   for (size_t size = std::min<size_t>(text.size(), 3); size > 0; --size) {
     for (const char* rest : {"\x80\x80\x80", "\xbf\xbf\xbf"}) {
-      if (CharacterSize(absl::StrCat(text.substr(0, size), rest)) > size)
+      if (CharacterSize(absl::StrCat(text.substr(0, size), rest)) > size) {
         return size;
+      }
     }
   }
   return 0;

@@ -40,8 +40,9 @@ struct Vocabulary {
   // From "left right".
   absl::Status AddMerge(const std::string& pair) {
     const size_t gap = pair.find(' ', 1);
-    if (gap == std::string::npos)
+    if (gap == std::string::npos) {
       return InvalidError("the merge ", Quoted(pair), " is no pair");
+    }
     merges.emplace_back(pair.substr(0, gap), pair.substr(gap + 1));
     return absl::OkStatus();
   }

@@ -31,11 +31,13 @@ void DropOldest(const std::string& folder) {
   std::multimap<fs::file_time_type, fs::path> files;
   for (fs::directory_iterator at(folder, ignored); at != fs::end(at);
        at.increment(ignored)) {
-    if (at->path().extension() == kExtension)
+    if (at->path().extension() == kExtension) {
       files.emplace(at->last_write_time(ignored), at->path());
+    }
   }
-  for (; files.size() > kMostFiles; files.erase(files.begin()))
+  for (; files.size() > kMostFiles; files.erase(files.begin())) {
     fs::remove(files.begin()->second, ignored);
+  }
 }
 
 }  // namespace
@@ -71,8 +73,9 @@ Buffer WeightCache::Find() const {
   const absl::StatusOr<Buffer> bytes = MapOwnFile(path_);
   const absl::StatusOr<NnrtFile> file =
       bytes.ok() ? Decode(*bytes) : bytes.status();
-  if (!file.ok() || !file->stamp || file->stamp->model_digest != stamp_)
+  if (!file.ok() || !file->stamp || file->stamp->model_digest != stamp_) {
     return {};
+  }
   utimensat(AT_FDCWD, path_.c_str(), nullptr, 0);
   return file->device_cache;
 }

@@ -97,8 +97,9 @@ absl::Status CacheAttentionBuilder::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(op.CheckShape(kPastKeys, cache));
   NNRT_RETURN_IF_ERROR(op.CheckShape(kPastValues, op.shape(kPastKeys)));
   const int64_t past = op.shape(kPastKeys)[kTokenAxis];
-  if (past != kDynamic && query[1] != kDynamic)
+  if (past != kDynamic && query[1] != kDynamic) {
     cache[kTokenAxis] = past + query[1];
+  }
   op.output(1).shape = op.output(2).shape = cache;
   return op.Yield(query);
 }

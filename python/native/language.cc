@@ -64,8 +64,9 @@ class Sequence {
       : sequence_(Check(language::Sequence::Create(model.get()))) {}
 
   language::Sequence& Idle() {
-    if (is_running_)
+    if (is_running_) {
       Check(ForbiddenError("the sequence is in the middle of a run"));
+    }
     return *sequence_;
   }
 
@@ -99,8 +100,9 @@ class Reply {
         });
     if (!piece) return std::nullopt;
     std::vector<std::pair<int, float>> logprobs;
-    for (const auto& [token, score] : piece->logprobs)
+    for (const auto& [token, score] : piece->logprobs) {
       logprobs.emplace_back(token, score);
+    }
     return std::tuple(piece->text, piece->token, logprobs);
   }
 
@@ -156,8 +158,10 @@ void BindModel(nb::module_& module) {
           [](const Model& self,
              const std::vector<std::pair<nb::bytes, nb::bytes>>& given) {
             std::vector<language::Message> messages;
-            for (const auto& [role, content] : given)
+            messages.reserve(given.size());
+            for (const auto& [role, content] : given) {
               messages.push_back({ToString(role), ToString(content)});
+            }
             return Await([&](const StopToken& /*stop*/) {
               return self.get()->EncodeChat(messages);
             });

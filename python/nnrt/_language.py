@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import SupportsIndex, Unpack
 
 import numpy as np
@@ -60,7 +61,7 @@ class LanguageModel:
         cache_dir: StrPath | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> None:
-        os.stat(path)
+        Path(os.fsdecode(path)).stat()
         self._native = _native.LanguageModel(
             os.fsencode(path),
             (device.name if isinstance(device, Device) else device) or "",

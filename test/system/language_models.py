@@ -23,11 +23,13 @@ PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|DIGITS| ?[^\s\p{L}\p{N}]+[\r\n]*"
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-WORDS = (
-    "the The it's I'LL they've don't naïve nai\u0308ve Straße привет мир γειά שלום مرحبا नमस्ते ภาษาไทย "
-    "日本語 中文 한국어 \u1112\u1161\u11ab 🙂 👩\u200d💻 🇫🇷 7 42 1234567 3.14 ½ Ⅷ ٣٤ x+=1; if(a){b} </p> ... — _ "
+TEXT = (
+    "the The it's I'LL they've don't naïve nai\u0308ve Straße привет мир γειά שלום مرحبا "
+    "नमस्ते ภาษาไทย 日本語 中文 한국어 \u1112\u1161\u11ab 🙂 👩\u200d💻 🇫🇷 "
+    "7 42 1234567 3.14 ½ Ⅷ ٣٤ x+=1; if(a){b} </p> ... — _ "
     "▁ \x00 \x04 \x1c \u180e \ufeff <think> <|im_end|> <|"
-).split(" ")
+)
+WORDS = TEXT.split(" ")
 GAPS = ["", " ", " ", " ", "  ", "     ", "\n", "\n\n", " \r\n ", "\t", "\xa0", "\u3000", "\x85"]
 
 

@@ -89,7 +89,7 @@ def test_a_cut_or_damaged_safetensors_file(rng):
     ],
 )
 def test_a_count_past_its_limit_takes_no_memory(header):
-    with open("huge.gguf", "wb") as file:
+    with Path("huge.gguf").open("wb") as file:
         file.write(b"GGUF\3\0\0\0" + header)
         file.truncate(1 << 33)
     result = nnrt("generate", "huge.gguf", "-p", "a", code=1, NNRT_MEMORY_LIMIT_MB="32")

@@ -30,7 +30,10 @@ DATES = (
     "{% if messages[0].role == 'system' %}{{ messages[0].content | trim }}"
     "{% set messages = messages[1:] %}{% endif %}<|eot_id|>"
 )
-USUAL = "{% if messages[0].role != 'system' %}{{ '<|im_start|>system\\nBe kind.<|im_end|>\\n' }}{% endif %}"
+USUAL = (
+    "{% if messages[0].role != 'system' %}"
+    "{{ '<|im_start|>system\\nBe kind.<|im_end|>\\n' }}{% endif %}"
+)
 THINKING = "(m.content.split('</think>')[-1].lstrip('\\n') if m.role == 'assistant' else m.content)"
 TEMPLATES = [CHATML, USUAL + CHATML, CHATML.replace("m.content", THINKING)]
 TEMPLATES += [LLAMA.replace("DATES", ""), LLAMA.replace("DATES", DATES)]

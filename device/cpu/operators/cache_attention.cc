@@ -271,8 +271,9 @@ class CacheAttentionTask {
                          .c = scores,
                          .c_stride = kKeyBlock,
                          .prefetch = reinterpret_cast<uintptr_t>(scores)};
-        for (int64_t r = 0; r < height; ++r)
+        for (int64_t r = 0; r < height; ++r) {
           tile.a[r] = Row(frame, query_, cache, rows.begin + first + r, group_);
+        }
         multiply(tile);
         tile.c = sums + first * width_;
         for (int64_t r = 0; r < height; ++r) {
@@ -280,8 +281,9 @@ class CacheAttentionTask {
           const float factor = Weigh(scores + r * kKeyBlock,
                                      Visible(rows.begin + first + r, block),
                                      count, runnings[first + r]);
-          if (factor != 1)
+          if (factor != 1) {
             Scale(tile.c + r * width_, factor, tile.c + r * width_);
+          }
         }
         run.length = count;
         tile.b = values;

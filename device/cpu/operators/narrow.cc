@@ -50,9 +50,10 @@ class RoundedProduct {
     int64_t parts =
         std::min(panels, frame.workers.PartsFor(static_cast<double>(cost)));
     // Memory delivers long streams faster than short ones.
-    if (tiles_ == 1)
+    if (tiles_ == 1) {
       parts = std::min(parts,
                        threads_ * CeilDiv<int64_t>(b_.bytes(), threads_ << 20));
+    }
     frame.workers.ForEach(row_blocks_ * parts, [&](int64_t item, int thread) {
       const Range tiles = Part(tiles_, row_blocks_, item / parts);
       const Range own = Part(panels, parts, item % parts);
@@ -224,8 +225,9 @@ void DecodeColumn(const PackedMatrix& packed, const std::byte* weights,
     packed.kernels()
         .narrow_gemm[static_cast<int>(packed.coding()->format)]
         .unpack(panel, scratch);
-    for (int64_t i = 0; i < panel.depth; ++i)
+    for (int64_t i = 0; i < panel.depth; ++i) {
       *to++ = scratch[i * panel.width + inside];
+    }
   }
 }
 

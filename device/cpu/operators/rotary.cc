@@ -31,8 +31,9 @@ void Turn(const float* x, const float* cos, const float* sin, float* y,
   };
   constexpr int kAtOnce = 4;
   int64_t done = 0;
-  for (; done + kAtOnce <= pairs; done += kAtOnce)
+  for (; done + kAtOnce <= pairs; done += kAtOnce) {
     turn.template operator()<kAtOnce>(done);
+  }
   for (; done < pairs; ++done) turn.template operator()<1>(done);
 }
 

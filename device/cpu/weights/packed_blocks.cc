@@ -25,8 +25,9 @@ void PackedBlocks::PackBlock(const BlockFields& fields, int64_t lane,
   for (int64_t chunk = 0; chunk < traits.chunks(); ++chunk) {
     if (traits.chunks() > 1) {
       const int runs = traits.runs_in_chunk();
-      for (int run = 0; run < runs; ++run)
+      for (int run = 0; run < runs; ++run) {
         put(fields.scales[chunk * runs + run]);
+      }
       if (traits.has_offsets) put(fields.offsets[chunk]);
     }
     uint32_t steps[kChunkSteps];
@@ -83,8 +84,9 @@ void PackedBlocks::Decode(const std::byte* packed, int64_t column,
       const float scale = reals[step < run_steps ? 0 : lanes_];
       const auto* codes =
           reinterpret_cast<const int8_t*>(at + step * 4 * lanes_);
-      for (int i = 0; i < 4; ++i)
+      for (int i = 0; i < 4; ++i) {
         *to++ = scale * static_cast<float>(codes[i] - middle) + offset;
+      }
     }
   }
 }

@@ -89,9 +89,10 @@ absl::Status BenchLanguageCommand(const Options& options) {
   const auto row = [](const std::string& name, double value, const char* unit) {
     PrintLine(absl::StrFormat("  %-24s%10.1f %s", name, value, unit));
   };
-  if (report.prompt_tokens > 0)
+  if (report.prompt_tokens > 0) {
     row(absl::StrCat("prompt of ", report.prompt_tokens),
         report.prompt_tokens_per_second, "tokens a second");
+  }
   row(absl::StrCat("new tokens after ", report.context),
       report.tokens_per_second, "tokens a second");
   row("load", report.load_ms, "ms");

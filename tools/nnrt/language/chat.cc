@@ -20,8 +20,9 @@ std::optional<std::string> ReadMessage(bool is_terminal) {
   std::string message;
   for (std::string line; true; message += "\n") {
     if (is_terminal) std::fputs(message.empty() ? "> " : "  ", stderr);
-    if (!std::getline(std::cin, line))
+    if (!std::getline(std::cin, line)) {
       return message.empty() ? std::nullopt : std::optional(message);
+    }
     absl::string_view text =
         absl::StripPrefix(absl::StripSuffix(line, "\r"), "\uFEFF");
     const bool goes_on = absl::ConsumeSuffix(&text, "\\");
@@ -36,15 +37,17 @@ absl::StatusOr<Messages> FirstMessages(const LanguageOptions& options,
   if (options.session && access(options.session->c_str(), F_OK) == 0) {
     NNRT_ASSIGN_OR_RETURN(const std::string note,
                           sequence.Restore(*options.session));
-    if (note.empty())
+    if (note.empty()) {
       return InvalidError(Quoted(*options.session),
                           " is a saved sequence, and holds no chat");
+    }
     NNRT_ASSIGN_OR_RETURN(messages, MessagesOf(note));
     Note("going on from ", messages.size(), " message(s)");
   }
   if (options.system) {
-    if (messages.empty() || messages[0].role != "system")
+    if (messages.empty() || messages[0].role != "system") {
       messages.insert(messages.begin(), {"system", ""});
+    }
     messages[0].content = *options.system;
   }
   return messages;
@@ -91,8 +94,9 @@ absl::Status ChatCommand(const Options& options) {
     } else {
       status = TakeTurn(options, *std::move(text), *sequence, messages);
     }
-    if (status.ok() && options.language.session)
+    if (status.ok() && options.language.session) {
       status = sequence->Save(*options.language.session, ToJson(messages));
+    }
     if (!is_terminal) NNRT_RETURN_IF_ERROR(status);
     if (!status.ok()) Note("error: ", status.message());
   }

@@ -11,8 +11,9 @@ namespace {
 
 absl::StatusOr<std::string> ReadPrompt(const LanguageOptions& options) {
   if (options.prompt) return *options.prompt;
-  if (!options.prompt_file && isatty(STDIN_FILENO) != 0)
+  if (!options.prompt_file && isatty(STDIN_FILENO) != 0) {
     return InvalidError("give the text with --prompt, --file or a pipe");
+  }
   NNRT_ASSIGN_OR_RETURN(const Buffer bytes,
                         ReadInput(options.prompt_file.value_or("-")));
   return DecodeText(AsText(bytes));

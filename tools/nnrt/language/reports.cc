@@ -33,8 +33,9 @@ std::string ToJson(const Spoken& spoken) {
     entry["text"] = piece.text;
     Json& likeliest = entry["likeliest"] = Json::array();
     for (const language::Scored& other :
-         absl::MakeSpan(piece.logprobs).subspan(1))
+         absl::MakeSpan(piece.logprobs).subspan(1)) {
       likeliest.push_back(ScoreJson(other));
+    }
   }
   return Line(json);
 }
@@ -53,8 +54,9 @@ std::string ToJson(const LanguageBench& bench) {
 
 std::string ToJson(const std::vector<language::Message>& messages) {
   Json list = Json::array();
-  for (const auto& [role, content] : messages)
+  for (const auto& [role, content] : messages) {
     list.push_back({{"role", role}, {"content", content}});
+  }
   return Line(list);
 }
 

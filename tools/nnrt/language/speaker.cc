@@ -44,8 +44,9 @@ void NoteSpeed(const language::ReplyFacts& facts, int64_t context) {
                     : "");
   };
   const int64_t read = facts.prompt_tokens - facts.reused_tokens;
-  if (facts.ending == language::Ending::kContextFull)
+  if (facts.ending == language::Ending::kContextFull) {
     Note("the reply is cut short: the context of ", context, " tokens is full");
+  }
   Note("tokens read: ", part(read, read, facts.prompt_seconds),
        "; written: ", part(facts.tokens, facts.tokens - 1, facts.seconds));
 }
@@ -93,8 +94,9 @@ absl::StatusOr<Spoken> Speak(const Options& options,
     spoken.text += piece->text;
     if (!piece->logprobs.empty()) spoken.pieces.push_back(*piece);
     if (!options.json) Print(piece->text);
-    if (std::ferror(stdout) != 0)
+    if (std::ferror(stdout) != 0) {
       return absl::DataLossError("cannot write to standard output");
+    }
   }
   spoken.facts = reply->facts();
   if (stop.stopped()) spoken.facts.ending = language::Ending::kInterrupted;

@@ -119,8 +119,9 @@ class RoundedTile {
     for (int64_t panel = 0; panel < tile.panels; ++panel) {
       alignas(kVectorBytes) float totals[kRows * kStrips * kLanes];
       NNRT_UNROLL
-      for (int i = 0; i < kRows * kStrips; ++i)
+      for (int i = 0; i < kRows * kStrips; ++i) {
         WholeVector::Store(Zeros(), totals + i * kLanes);
+      }
       const std::byte* const b = tile.b + panel * tile.strip_bytes;
       for (int64_t index = 0; index < chunks; ++index) {
         const auto chunk = [&](int s) NNRT_INLINE_LAMBDA {
@@ -135,8 +136,9 @@ class RoundedTile {
           prefetch += tile.prefetch_step;
         }
         NNRT_UNROLL
-        for (int run = 0; run < Chunk::kRuns; ++run)
+        for (int run = 0; run < Chunk::kRuns; ++run) {
           AddRun(tile.a + index * kRows, chunk, run, totals);
+        }
         // Keeps the totals in memory, since the integer sums need the registers
         // more.
         if constexpr (kRows > 1) asm volatile("" : "+m"(totals));
@@ -157,8 +159,9 @@ class RoundedTile {
     for (int step = run * kSteps; step < (run + 1) * kSteps; ++step) {
       Ints weights[kStrips];
       NNRT_UNROLL
-      for (int s = 0; s < kStrips; ++s)
+      for (int s = 0; s < kStrips; ++s) {
         weights[s] = Sums::Prepare(chunk(s).Codes(step));
+      }
       NNRT_UNROLL
       for (int r = 0; r < kRows; ++r) {
         const Ints x = SplatWord(a[r].steps + step);
@@ -181,8 +184,9 @@ class RoundedTile {
         Vector total = hn::MulAdd(Sums::Total(sums[r][s]),
                                   hn::Mul(scale, Splat(a[r].scale)),
                                   WholeVector::Load(at));
-        if constexpr (Chunk::kHasOffset)
+        if constexpr (Chunk::kHasOffset) {
           total = hn::MulAdd(offset, Splat(a[r].sum), total);
+        }
         WholeVector::Store(total, at);
       }
     }

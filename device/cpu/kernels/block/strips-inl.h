@@ -109,8 +109,9 @@ void UnpackStrip(const std::byte* strip, int64_t chunks, std::byte* to) {
     const Chunk chunk(strip, index);
     chunk.Prefetch();
     NNRT_UNROLL
-    for (int step = 0; step < kChunkSteps; ++step)
+    for (int step = 0; step < kChunkSteps; ++step) {
       put(hn::BitCast(kFloats, chunk.Codes(step)));
+    }
     NNRT_UNROLL
     for (int run = 0; run < Chunk::kRuns; ++run) put(chunk.Scale(run));
     if constexpr (Chunk::kHasOffset) put(chunk.Offset());

@@ -168,9 +168,10 @@ struct RowsOfBlocks {
     BlockFields fields;
     for (size_t i = 0; i < sizes.size(); ++i) {
       fields.scale = Half::FromFloat(sizes[i]);
-      if (node.Has(3))
+      if (node.Has(3)) {
         fields.offset =
             Half::FromFloat(-zero_points[i] * fields.scale.ToFloat());
+      }
       for (int64_t chunk = 0; chunk < chunks;
            ++chunk, from += kChunk * bits / 8, to += TraitsOf(format).bytes) {
         if (bits == 8) std::copy_n(from, kChunk, fields.codes);
