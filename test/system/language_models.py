@@ -1,6 +1,7 @@
 """Small language models as their makers' libraries save them, and their arithmetic in NumPy."""
 
 import json
+import os
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,9 @@ import numpy as np
 import safetensors.numpy
 import tokenizers
 from tokenizers import models, normalizers, pre_tokenizers, processors, trainers
+
+# TSan cannot see how that package's threads take turns.
+os.environ["TOKENIZERS_PARALLELISM"] = "false"
 
 Kind = gguf.GGMLQuantizationType
 CONTROLS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>", "<|begin_of_text|>"]
