@@ -112,8 +112,7 @@ absl::Status Sequence::Rewind(int64_t length) {
   NNRT_RETURN_IF_ERROR(CheckInRange("length", length, 0, std::ssize(tokens_)));
   if (length == std::ssize(tokens_)) return absl::OkStatus();
   for (const auto& cache : model_->ports().caches) {
-    const absl::Status status =
-        states_.Cut(cache.input, kCacheTokenAxis, length);
+    absl::Status status = states_.Cut(cache.input, kCacheTokenAxis, length);
     if (status.ok()) continue;
     // Caches of different lengths must not be read.
     tokens_.clear();
