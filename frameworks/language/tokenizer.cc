@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <new>
 #include <queue>
 #include <tuple>
 
@@ -31,6 +32,15 @@ constexpr auto kHiddenBytes = [] {
   }
   return hidden;
 }();
+
+// For an empty map. If Abseil's gets no memory, it cannot even be destroyed.
+template <typename Map>
+void Reserve(Map& map, size_t count) try {
+  map.reserve(count);
+} catch (const std::bad_alloc&) {
+  new (&map) Map();
+  throw;
+}
 
 uint8_t FirstByte(absl::string_view text) { return text[0]; }
 
@@ -61,7 +71,7 @@ Token Tokenizer::Find(absl::string_view bytes) const {
 absl::Status Tokenizer::IndexTokens() {
   std::vector<std::string>& tokens = vocabulary_.tokens;
   bytes_.fill(kNone);
-  plain_.reserve(tokens.size());
+  Reserve(plain_, tokens.size());
   size_t specials = 0;
   for (Token id = 0; id < std::ssize(tokens); ++id) {
     std::string& token = tokens[id];
@@ -101,7 +111,7 @@ absl::Status Tokenizer::IndexTokens() {
 }
 
 absl::Status Tokenizer::IndexMerges() {
-  merges_.reserve(vocabulary_.merges.size());
+  Reserve(merges_, vocabulary_.merges.size());
   int rank = 0;
   for (const auto& [first, second] : std::exchange(vocabulary_.merges, {})) {
     const std::string left = Unspelled(first);
