@@ -22,10 +22,6 @@ namespace fs = std::filesystem;
 constexpr char kExtension[] = ".nnweights";
 constexpr size_t kMostFiles = 4;
 
-std::string DigestOf(const std::string& text) {
-  return Digest({Buffer(nullptr, text.data(), text.size())});
-}
-
 void DropOldest(const std::string& folder) {
   std::error_code ignored;
   std::multimap<fs::file_time_type, fs::path> files;

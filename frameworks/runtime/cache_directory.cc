@@ -18,10 +18,6 @@ constexpr uint32_t kReservedVersion = std::numeric_limits<uint32_t>::max();
 // Leaves room for the suffix within the 255 bytes of a file's name.
 constexpr size_t kMaxPrefixSize = 200;
 
-std::string DigestOf(const std::string& text) {
-  return Digest({Buffer(nullptr, text.data(), text.size())});
-}
-
 // Distinct names give distinct prefixes, and none can leave the directory.
 std::string FilePrefix(const CompileOptions& options) {
   const auto name = options.configs.find(kModelNameConfig);

@@ -16,6 +16,10 @@ inline constexpr size_t kDigestSize = 16;
 // damage and change; it does not resist forgery.
 std::string Digest(absl::Span<const Buffer> pieces);
 
+inline std::string DigestOf(const std::string& text) {
+  return Digest({Buffer(nullptr, text.data(), text.size())});
+}
+
 // The same for the pieces that `scan` visits.
 using PieceVisitor = absl::FunctionRef<void(const Buffer&)>;
 absl::StatusOr<std::string> DigestOfScan(
