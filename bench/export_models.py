@@ -49,10 +49,12 @@ def export_timm(name: str, path: Path) -> None:
     path.with_name("imagenet_labels.txt").write_text("\n".join(labels) + "\n", encoding="utf-8")
 
 
-def export_torchvision(name: str, path: Path) -> None:
-    network = torchvision.models.get_model(name)
+def export_torchvision(
+    name: str, path: Path, shape: tuple[int, ...] = IMAGE_SHAPE, **options: object
+) -> None:
+    network = torchvision.models.get_model(name, **options)
     calibrate_batch_norm(network)
-    export(network, IMAGE_SHAPE, path)
+    export(network, shape, path)
 
 
 def export_encoder(path: Path) -> None:
@@ -139,6 +141,16 @@ MODELS: dict[str, Callable[[Path], None]] = {
     "mobilenet_v3_large": partial(export_torchvision, "mobilenet_v3_large"),
     "efficientnet_b0": partial(export_torchvision, "efficientnet_b0"),
     "squeezenet1_1": partial(export_torchvision, "squeezenet1_1"),
+    "regnet_y": partial(export_torchvision, "regnet_y_400mf"),
+    "resnext50": partial(export_torchvision, "resnext50_32x4d"),
+    "shufflenet_v2": partial(export_torchvision, "shufflenet_v2_x1_0"),
+    "mnasnet": partial(export_torchvision, "mnasnet1_0"),
+    "lraspp": partial(
+        export_torchvision,
+        "lraspp_mobilenet_v3_large",
+        shape=(1, 3, 512, 512),
+        weights_backbone=None,
+    ),
     "minilm": partial(download, "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
     "encoder": export_encoder,
     "vit_b16": partial(export_vit, "google/vit-base-patch16-224"),

@@ -44,6 +44,16 @@ def piper(store: Path) -> object:
     return chunk.audio_float_array.tolist()
 
 
+def piper_vowels(store: Path) -> object:
+    """The networks that add vowel marks before Piper speaks."""
+    from piper.hebrew import NakdimonDiacritizer
+    from piper.tashkeel import TashkeelDiacritizer
+
+    hebrew = "השועל החום המהיר קופץ מעל הכלב העצלן"
+    arabic = "الثعلب البني السريع يقفز فوق الكلب الكسول"
+    return [NakdimonDiacritizer()(hebrew), TashkeelDiacritizer()(arabic)]
+
+
 def speech(store: Path) -> NDArray[np.float32]:
     if not (store / "speech.wav").exists():
         raise SystemExit("the speech comes from piper, so run that first")
@@ -188,6 +198,7 @@ def onnx_asr(store: Path) -> object:
 
 USES: dict[str, Callable[[Path], object]] = {
     "piper": piper,
+    "piper_vowels": piper_vowels,
     "kokoro": kokoro,
     "whisper": whisper,
     "whisper_io_binding": partial(whisper, use_io_binding=True),

@@ -52,7 +52,12 @@ RUNTIMES = {
 }
 
 
+# Ours again, for real files.
+SESSION = "session"
+
+
 def engine_class(runtime: str) -> type[Engine]:
     module = importlib.import_module(f"bench.engines.{runtime}_engine")
-    found: type[Engine] = getattr(module, RUNTIMES[runtime].engine)
+    name = "SessionEngine" if runtime == SESSION else RUNTIMES[runtime].engine
+    found: type[Engine] = getattr(module, name)
     return found
