@@ -30,11 +30,16 @@ Strided MemoryPlanner::Outside(TensorId id) {
           DenseStrides(stage_.RoomOf(id).Around(view.shape))};
 }
 
-Strided MemoryPlanner::Read(TensorId id) {
+const Strided& MemoryPlanner::Peek(TensorId id) {
   auto place = places_.find(id);
   if (place == places_.end()) place = places_.emplace(id, Outside(id)).first;
-  Touch(place->second.ref);
   return place->second;
+}
+
+Strided MemoryPlanner::Read(TensorId id) {
+  const Strided& place = Peek(id);
+  Touch(place.ref);
+  return place;
 }
 
 Ref MemoryPlanner::ReadDense(TensorId id) {

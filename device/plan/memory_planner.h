@@ -24,6 +24,9 @@ class MemoryPlanner {
     return stage_.Producer(id) == nullptr || places_.contains(id);
   }
 
+  // Where a tensor that is ready lies, for a step that may not read it.
+  const Strided& Peek(TensorId id);
+
   // Each of these keeps the memory that it gives alive for the current step.
   Strided Read(TensorId id);
   Ref ReadDense(TensorId id);

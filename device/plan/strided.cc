@@ -43,8 +43,7 @@ Dims Strided::StridesAs(const Shape& wider) const {
              : BroadcastStrides(shape, strides, wider.rank());
 }
 
-void Coalesce(Dims& extents, std::initializer_list<Dims*> strides,
-              int min_rank) {
+void Coalesce(Dims& extents, absl::Span<Dims* const> strides, int min_rank) {
   size_t rank = 0;
   for (size_t axis = 0; axis < extents.size(); ++axis) {
     const int64_t extent = extents[axis];

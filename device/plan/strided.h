@@ -3,7 +3,6 @@
 #ifndef NNRT_DEVICE_PLAN_STRIDED_H_
 #define NNRT_DEVICE_PLAN_STRIDED_H_
 
-#include <initializer_list>
 #include <optional>
 
 #include "device/plan/stage_plan.h"
@@ -37,8 +36,7 @@ struct Strided {
 
 // Drops axes of extent 1 and joins neighbours that every list of strides steps
 // through evenly, then adds leading axes until there are `min_rank`.
-void Coalesce(Dims& extents, std::initializer_list<Dims*> strides,
-              int min_rank);
+void Coalesce(Dims& extents, absl::Span<Dims* const> strides, int min_rank);
 
 // The offset of the row-major `position` among the first `rank` axes.
 inline int64_t OffsetOf(int64_t position, const Dims& extents,

@@ -24,7 +24,8 @@ TensorIds Tidy(Rewriter& graph, const Node& node) {
       graph.type(node.inputs[0]) == graph.type(node.outputs[0])) {
     return {node.inputs[0]};
   }
-  return SinkTransposes(graph, node);
+  return node.subgraphs.empty() ? SinkTransposes(graph, node)
+                                : HoistProducts(graph, node);
 }
 
 // The first of the rules that applies.

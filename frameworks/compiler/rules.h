@@ -28,6 +28,12 @@ TensorId RecognizeAttention(Rewriter& graph, const Node& node);
 
 TensorId RecognizeRotary(Rewriter& graph, const Node& node);
 
+// hoist.cc
+
+// A Loop that multiplies one step of a sequence by weights reads those at each
+// step. This multiplies all steps before the loop.
+TensorIds HoistProducts(Rewriter& graph, const Node& node);
+
 // phase.cc
 
 // PyTorch exports atan2(y, x) as arithmetic that takes y = 0 for negative, and

@@ -10,6 +10,9 @@ constexpr hn::ScalableTag<float> kFloats;
 using Vector = hn::Vec<decltype(kFloats)>;
 constexpr int64_t kLanes = hn::MaxLanes(kFloats);
 static_assert(kLanes <= kMaxLanes);
+// Only there is a PartVector as fast as a WholeVector.
+constexpr bool kIsAvx512 = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+[[maybe_unused]] constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || kIsAvx512;
 
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Vector Zeros() { return hn::Zero(kFloats); }

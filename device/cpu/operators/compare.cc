@@ -1,58 +1,81 @@
-// Comparisons and logic, which masks are made with.
+// Comparisons, logic and integer arithmetic, which masks and indices are made
+// with.
 #include <functional>
 #include <utility>
 
 #include "device/cpu/operators/lowering.h"
+#include "ops/elementwise/binary.h"
 
 namespace nnrt::cpu {
 
 namespace {
 
-using RowTest = void (*)(const void* a, int64_t a_step, const void* b,
-                         int64_t b_step, uint8_t* y, int64_t count);
+using RowKernel = void (*)(const void* a, int64_t a_step, const void* b,
+                           int64_t b_step, void* y, int64_t count);
 
 // Blocks of a fixed size, which the compiler turns into vectors.
-template <typename T, typename Predicate>
-void TestRow(const void* left, int64_t a_step, const void* right,
-             int64_t b_step, uint8_t* __restrict y, int64_t count) {
+template <typename T, typename Function>
+void ZipRow(const void* left, int64_t a_step, const void* right, int64_t b_step,
+            void* __restrict result, int64_t count) {
   constexpr int64_t kBlock = 16;
   const auto* a = static_cast<const T*>(left);
   const auto* b = static_cast<const T*>(right);
+  auto* y = static_cast<decltype(Function()(*a, *b))*>(result);
   int64_t done = 0;
-  const auto blocks = [&](const auto& operand) {
+  const auto blocks = [&](const auto& first, const auto& second) {
     for (; done + kBlock <= count; done += kBlock) {
       for (int64_t i = 0; i < kBlock; ++i) {
-        y[done + i] = Predicate()(a[done + i], operand(done + i));
+        y[done + i] = Function()(first(done + i), second(done + i));
       }
     }
   };
-  if (a_step == 1 && b_step == 1) blocks([b](int64_t i) { return b[i]; });
-  if (a_step == 1 && b_step == 0) blocks([x = *b](int64_t) { return x; });
+  const auto each = [](const T* x) { return [x](int64_t i) { return x[i]; }; };
+  const auto same = [](T x) { return [x](int64_t /*i*/) { return x; }; };
+  if (a_step == 1 && b_step == 1) blocks(each(a), each(b));
+  if (a_step == 1 && b_step == 0) blocks(each(a), same(*b));
+  if (a_step == 0 && b_step == 1) blocks(same(*a), each(b));
   for (; done < count; ++done) {
-    y[done] = Predicate()(a[done * a_step], b[done * b_step]);
+    y[done] = Function()(a[done * a_step], b[done * b_step]);
   }
 }
 
 template <typename Predicate>
-RowTest Comparison(DataType type) {
-  return type == DataType::kFloat32 ? TestRow<float, Predicate>
-         : type == DataType::kInt32 ? TestRow<int32_t, Predicate>
-         : type == DataType::kInt64 ? TestRow<int64_t, Predicate>
-                                    : nullptr;
+RowKernel Comparison(const OpView& op) {
+  const DataType type = op.input(0).type;
+  return op.output().type != DataType::kBool ? nullptr
+         : type == DataType::kFloat32        ? ZipRow<float, Predicate>
+         : type == DataType::kInt32          ? ZipRow<int32_t, Predicate>
+         : type == DataType::kInt64          ? ZipRow<int64_t, Predicate>
+                                             : nullptr;
 }
 
 template <typename Predicate>
-RowTest Connective(DataType type) {
-  return type == DataType::kBool ? TestRow<uint8_t, Predicate> : nullptr;
+RowKernel Connective(const OpView& op) {
+  return op.input(0).type == DataType::kBool &&
+                 op.output().type == DataType::kBool
+             ? ZipRow<uint8_t, Predicate>
+             : nullptr;
 }
 
-template <RowTest (*kTestFor)(DataType)>
+// Unsigned numbers wrap as the signed ones are meant to.
+template <typename Function>
+RowKernel Arithmetic(const OpView& op) {
+  const DataType type = op.input(0).type;
+  return op.output().type != type ||
+                 AttrsOf<ArithmeticAttrs>(op.node()).activation != Fuse::kNone
+             ? nullptr
+         : type == DataType::kInt32 ? ZipRow<uint32_t, Function>
+         : type == DataType::kInt64 ? ZipRow<uint64_t, Function>
+                                    : nullptr;
+}
+
+template <RowKernel (*kKernelFor)(const OpView&)>
 bool Lower(Planner& planner, const OpView& op) {
-  const RowTest test = kTestFor(op.input(0).type);
-  if (test == nullptr || op.input(1).type != op.input(0).type ||
+  const RowKernel kernel = kKernelFor(op);
+  if (kernel == nullptr || op.input(1).type != op.input(0).type ||
       op.input(0).quantization != nullptr ||
       op.input(1).quantization != nullptr ||
-      op.output().type != DataType::kBool) {
+      op.output().quantization != nullptr) {
     return false;
   }
   const Shape& shape = op.output().shape;
@@ -63,18 +86,21 @@ bool Lower(Planner& planner, const OpView& op) {
   b.strides = b.StridesAs(shape);
   Dims extents = shape.dims();
   Coalesce(extents, {&a.strides, &b.strides, &y.strides}, 2);
-  planner.Emit("compare", [=, loop = MatrixLoop(extents)](const Frame& frame) {
-    loop.Run(frame.workers, kMoveCost, [&](MatrixLoop::Piece piece) {
-      const auto at = [&](const Strided& value) {
-        return frame.Get<uint8_t>(value.At(loop.Offset(piece, value.strides)));
-      };
-      for (; piece.rows.size() > 0; ++piece.rows.begin) {
-        test(at(a), a.strides.back(), at(b), b.strides.back(), at(y),
-             piece.columns.size());
-      }
-    });
-    return absl::OkStatus();
-  });
+  planner.Emit(y.type == DataType::kBool ? "compare" : "whole numbers",
+               [=, loop = MatrixLoop(extents)](const Frame& frame) {
+                 loop.Run(
+                     frame.workers, kMoveCost, [&](MatrixLoop::Piece piece) {
+                       const auto at = [&](const Strided& value) {
+                         return frame.Get<uint8_t>(
+                             value.At(loop.Offset(piece, value.strides)));
+                       };
+                       for (; piece.rows.size() > 0; ++piece.rows.begin) {
+                         kernel(at(a), a.strides.back(), at(b),
+                                b.strides.back(), at(y), piece.columns.size());
+                       }
+                     });
+                 return absl::OkStatus();
+               });
   return true;
 }
 
@@ -90,6 +116,19 @@ constexpr Lowering kLowerings[] = {
 };
 
 }  // namespace
+
+bool LowerWholeNumbers(Planner& planner, const OpView& op) {
+  switch (op.node().type()) {
+    case OH_NN_OPS_ADD:
+      return Lower<Arithmetic<std::plus<>>>(planner, op);
+    case OH_NN_OPS_SUB:
+      return Lower<Arithmetic<std::minus<>>>(planner, op);
+    case OH_NN_OPS_MUL:
+      return Lower<Arithmetic<std::multiplies<>>>(planner, op);
+    default:
+      return false;
+  }
+}
 
 Lowerings CompareLowerings() { return kLowerings; }
 

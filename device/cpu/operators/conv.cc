@@ -16,14 +16,19 @@ bool IsTuned(const OpView& op) {
          op.input(1).size() > 0;
 }
 
-bool IsDepthwise(const OpView& op) {
-  return op.shape(1).back() == 1 && op.shape(1)[0] == ConvGroups(op);
+// Groups too narrow for the tile of a product go that way too.
+bool IsDepthwise(const Target& target, const OpView& op) {
+  const int64_t group = op.shape(1).back();
+  const int64_t lanes = target.kernels->lanes;
+  return op.shape(1)[0] == ConvGroups(op) * group &&
+         (group == 1 ||
+          (ConvGroups(op) > 1 && group < lanes && lanes % group == 0));
 }
 
 Packing PackingFor(const Target& target, const OpView& op, ConvMethod method) {
   switch (method) {
     case ConvMethod::kDepthwise:
-      return Widening(op.input(1), DepthwisePacking(target, op.shape(1)));
+      return Widening(op.input(1), DepthwisePacking(op.shape(1)));
     case ConvMethod::kWinograd2:
     case ConvMethod::kWinograd4:
       return Widening(op.input(1),
@@ -44,22 +49,25 @@ std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   if (op.shape(0).rank() != 4 || ConvGroups(op) == kDynamic) {
     return std::nullopt;
   }
-  if (IsDepthwise(op)) return PackingFor(target, op, ConvMethod::kDepthwise);
-  ConvMethod method = ChooseWinograd(op);
+  ConvMethod method =
+      IsDepthwise(target, op) ? ConvMethod::kDepthwise : ChooseWinograd(op);
   if (method == ConvMethod::kDirect && IsFloat32(op.input(1)) &&
       StoresAsHalf(target, op.input(1))) {
     method = ConvMethod::kDirectHalf;
   }
-  return PackingFor(target, op, method);
+  const Packing packing = PackingFor(target, op, method);
+  return IsFloat32(op.input(1)) && method != ConvMethod::kDirectHalf
+             ? WithoutSubnormals(packing)
+             : packing;
 }
 
 Convolution ReadConvolution(Planner& planner, const OpView& op) {
   const Node& node = op.node();
   const PackedWeights* prepacked = planner.Prepacked(node);
-  const ConvMethod method = prepacked != nullptr
-                                ? static_cast<ConvMethod>(prepacked->variant)
-                            : IsDepthwise(op) ? ConvMethod::kDepthwise
-                                              : ConvMethod::kDirect;
+  const ConvMethod method =
+      prepacked != nullptr ? static_cast<ConvMethod>(prepacked->variant)
+      : IsDepthwise(planner.target(), op) ? ConvMethod::kDepthwise
+                                          : ConvMethod::kDirect;
   Convolution conv = {
       .input = node.inputs[0],
       .batch = op.shape(0)[0],

@@ -2,6 +2,8 @@
 #ifndef NNRT_DEVICE_CPU_OPERATORS_CONV_H_
 #define NNRT_DEVICE_CPU_OPERATORS_CONV_H_
 
+#include <functional>
+
 #include "device/cpu/operators/gemm.h"
 #include "ops/nn/conv.h"
 
@@ -36,7 +38,7 @@ struct Convolution {
 // `weights` is the shape [filters, height, width, channels / groups].
 Packing DirectPacking(const Target& target, const Shape& weights,
                       int64_t groups, bool half);
-Packing DepthwisePacking(const Target& target, const Shape& weights);
+Packing DepthwisePacking(const Shape& weights);
 Packing WinogradPacking(const Target& target, const Shape& weights,
                         ConvMethod method);
 
@@ -63,6 +65,19 @@ void LowerDepthwise(Planner& planner, const Convolution& conv);
 // the second stays in the cache. The first has one group and no addend.
 void LowerDirectAndDepthwise(Planner& planner, const Convolution& first,
                              const Convolution& second);
+// A depthwise convolution whose input is made a few lines at a time.
+struct LineSource {
+  const char* kernel;
+  // Writes those lines of an image, densely.
+  std::function<void(const Frame&, int64_t image, Range lines, float* to,
+                     float* scratch)>
+      fill;
+  int64_t line_cost = 0;
+  int64_t scratch_floats = 0;
+};
+// `scales` are as in DepthwiseRow.
+void EmitDepthwise(Planner& planner, const Convolution& conv, LineSource source,
+                   Ref scales = {});
 void LowerWinograd(Planner& planner, const Convolution& conv);
 
 }  // namespace nnrt::cpu

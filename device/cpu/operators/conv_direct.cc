@@ -1,5 +1,5 @@
 // Convolution as a matrix product whose rows are read in place: a window is a
-// few runs of the input. Only padding costs a copy, of the input's own size.
+// few runs of the input. Only padding costs a copy.
 #include <algorithm>
 
 #include "device/cpu/operators/conv.h"
@@ -16,6 +16,155 @@ int64_t Reach(const WindowAxis& axis) {
          std::max(axis.Position(axis.output - 1, axis.kernel - 1) + 1,
                   axis.input);
 }
+
+// The product over an image with these strides, for `height` x `width` outputs.
+Gemm ProductOver(Planner& planner, const Convolution& conv, const Dims& strides,
+                 int64_t height, int64_t width) {
+  const WindowAxis& y = conv.window.y;
+  const WindowAxis& x = conv.window.x;
+  const int64_t depth = conv.channels / conv.groups;
+  std::vector<Run> runs;
+  for (int64_t ky = 0; ky < y.kernel; ++ky) {
+    for (int64_t kx = 0; kx < x.kernel; ++kx) {
+      runs.push_back(
+          {ky * y.dilation * strides[1] + kx * x.dilation * strides[2], depth});
+    }
+  }
+  const PackedMatrix packed(planner.kernels(), depth * std::ssize(runs),
+                            conv.filters / conv.groups, conv.coding);
+  const RowWalk pixels = {x.stride * strides[2], width, y.stride * strides[1],
+                          height, strides[0]};
+  return {planner.target(), packed, pixels, runs};
+}
+
+int64_t Span(const WindowAxis& axis, int64_t outputs) {
+  return (outputs - 1) * axis.stride + axis.extent();
+}
+
+// A convolution that copies and pads its input patch by patch, in the cache.
+class PatchedConv {
+ public:
+  // In outputs.
+  struct Size {
+    int64_t height;
+    int64_t width;
+  };
+
+  // None where no copy is needed, or one of the whole input is as good.
+  static std::optional<Size> ChooseSize(const Target& target,
+                                        const Convolution& conv,
+                                        const Strided& input) {
+    const WindowAxis& y = conv.window.y;
+    const WindowAxis& x = conv.window.x;
+    const bool pads = Reach(y) != y.input || Reach(x) != x.input;
+    const int64_t room =
+        target.l2_bytes / 4 / int64_t{sizeof(float)} / conv.channels;
+    if (conv.groups != 1 || conv.batch * y.input * x.input <= 2 * room ||
+        (input.HasDenseRows() ? !pads : input.strides[2] != 1)) {
+      return std::nullopt;
+    }
+    const auto most = [](const WindowAxis& axis, int64_t inputs) {
+      return std::clamp<int64_t>((inputs - axis.extent()) / axis.stride + 1, 0,
+                                 axis.output);
+    };
+    Size size = {most(y, room / Span(x, x.output)), x.output};
+    // Lower patches would copy much of their neighbours too.
+    if (const int64_t least = std::min(2 * y.extent(), y.output);
+        size.height < least) {
+      size = {least, most(x, room / Span(y, least))};
+    }
+    // Each product must pay for reading the weights.
+    const int64_t rows = size.width * (size.width < x.output ? 1 : size.height);
+    if (rows < std::min<int64_t>(conv.filters, 96)) return std::nullopt;
+    return size;
+  }
+
+  PatchedConv(Planner& planner, const Convolution& conv, Size size)
+      : conv_(conv),
+        input_(planner.Read(conv.input)),
+        down_(CeilDiv(conv.window.y.output, size.height)),
+        across_(CeilDiv(conv.window.x.output, size.width)),
+        line_(Span(conv.window.x, size.width) * conv.channels),
+        patch_(RoundUp(Span(conv.window.y, size.height) * line_, kMaxLanes)),
+        gemm_(ProductOver(planner, conv, {patch_, line_, conv.channels},
+                          size.height, size.width)),
+        scratch_(planner.ScratchPerThread(patch_ + gemm_.scratch_floats())),
+        output_(WriteRows(planner, conv.epilogue)) {}
+
+  absl::Status operator()(const Frame& frame) const {
+    frame.workers.ForEach(
+        conv_.batch * down_ * across_, [&](int64_t item, int thread) {
+          Convolve(frame, item / across_ / down_,
+                   Part(conv_.window.y.output, down_, item / across_ % down_),
+                   Part(conv_.window.x.output, across_, item % across_),
+                   scratch_.Get(frame, thread));
+        });
+    return absl::OkStatus();
+  }
+
+ private:
+  void Copy(const Frame& frame, int64_t image, Range lines, Range pixels,
+            float* to) const {
+    const WindowAxis& y = conv_.window.y;
+    const WindowAxis& x = conv_.window.x;
+    const int64_t channels = conv_.channels;
+    const Dims& strides = input_.strides;
+    const int64_t left = x.Position(pixels.begin, 0);
+    const int64_t width = Span(x, pixels.size());
+    const int64_t begin = std::clamp<int64_t>(-left, 0, width);
+    const int64_t end = std::clamp(x.input - left, begin, width);
+    for (int64_t i = 0; i < Span(y, lines.size()); ++i, to += line_) {
+      const int64_t line = y.Position(lines.begin, 0) + i;
+      const int64_t count = y.IsInside(line) ? end - begin : 0;
+      std::fill_n(to, begin * channels, 0.0F);
+      std::fill(to + (begin + count) * channels, to + width * channels, 0.0F);
+      if (count == 0) continue;
+      const float* from =
+          frame.Get(input_.At(image * strides[0] + line * strides[1] +
+                              (left + begin) * strides[2]));
+      float* const inside = to + begin * channels;
+      if (!input_.HasDenseRows()) {
+        gemm_.b().kernels().transpose(from, strides[3], channels, count, inside,
+                                      channels);
+      } else if (strides[2] == channels) {
+        std::copy_n(from, count * channels, inside);
+      } else {
+        for (int64_t n = 0; n < count; ++n) {
+          std::copy_n(from + n * strides[2], channels, inside + n * channels);
+        }
+      }
+    }
+  }
+
+  void Convolve(const Frame& frame, int64_t image, Range lines, Range pixels,
+                float* patch) const {
+    Copy(frame, image, lines, pixels, patch);
+    const Window& window = conv_.window;
+    const int64_t at_once = across_ == 1 ? lines.size() : 1;
+    for (int64_t i = 0; i < lines.size(); i += at_once) {
+      const int64_t pixel =
+          (image * window.y.output + lines.begin + i) * window.x.output +
+          pixels.begin;
+      gemm_.Multiply(
+          {patch + i * window.y.stride * line_, frame.Get(conv_.weights),
+           frame.Get(output_.ref) + pixel * output_.stride, output_.stride,
+           Shifted(conv_.epilogue.Bind(frame), pixel, 0),
+           conv_.epilogue.activation},
+          {0, at_once * pixels.size()}, patch + patch_);
+    }
+  }
+
+  Convolution conv_;
+  Strided input_;
+  int64_t down_;
+  int64_t across_;
+  // In floats.
+  int64_t line_;
+  int64_t patch_;
+  Gemm gemm_;
+  ThreadScratch scratch_;
+  OutputRows output_;
+};
 
 }  // namespace
 
@@ -43,24 +192,15 @@ DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {
   const Strided input =
       ReadPadded(planner, conv.input, y.before, x.before,
                  {conv.batch, Reach(y), Reach(x), conv.channels});
-  const int64_t depth = conv.channels / conv.groups;
-  std::vector<Run> runs;
-  for (int64_t ky = 0; ky < y.kernel; ++ky) {
-    for (int64_t kx = 0; kx < x.kernel; ++kx) {
-      runs.push_back({ky * y.dilation * input.strides[1] +
-                          kx * x.dilation * input.strides[2],
-                      depth});
-    }
-  }
-  const PackedMatrix packed(planner.kernels(), depth * std::ssize(runs),
-                            conv.filters / conv.groups, conv.coding);
-  const RowWalk pixels = {x.stride * input.strides[2], x.output,
-                          y.stride * input.strides[1], y.output,
-                          input.strides[0]};
-  return {input, Gemm(planner.target(), packed, pixels, runs)};
+  return {input, ProductOver(planner, conv, input.strides, y.output, x.output)};
 }
 
 void LowerDirect(Planner& planner, const Convolution& conv) {
+  const Strided image = planner.Peek(conv.input);
+  if (const auto size =
+          PatchedConv::ChooseSize(planner.target(), conv, image)) {
+    return planner.Emit("patched conv", PatchedConv(planner, conv, *size));
+  }
   const DirectProduct product = ReadDirect(planner, conv);
   const Gemm gemm = product.gemm;
   const PackedMatrix packed = gemm.b();

@@ -106,7 +106,7 @@ class Layout {
 
 std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   if (!Layout::Suits(op)) return std::nullopt;
-  return Layout(*target.kernels, op).MakePacking();
+  return WithoutSubnormals(Layout(*target.kernels, op).MakePacking());
 }
 
 bool Lower(Planner& planner, const OpView& op) {

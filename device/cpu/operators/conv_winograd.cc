@@ -65,7 +65,11 @@ class WinogradTask {
                RoundUp(conv.filters, planner.kernels().lanes)},
               {conv.channels}),
         input_(planner.ReadDense(conv.input)),
-        output_(planner.Write(conv.epilogue.output).ref),
+        // A tile that is done again reads its addend again.
+        output_(conv.epilogue.addend.is_null()
+                    ? WriteRows(planner, conv.epilogue)
+                    : OutputRows{planner.Write(conv.epilogue.output).ref,
+                                 conv.filters}),
         is_sound_(planner.Scratch(tiles_.count() * sizeof(bool))),
         zeros_(conv.channels) {
     // With too few blocks to go round, the threads share each step instead.
@@ -168,15 +172,16 @@ class WinogradTask {
           .channels = conv_.filters,
           .rows = std::min(side_, height - corner.y),
           .columns = std::min(side_, width - corner.x),
-          .output = frame.Get(output_) + pixel * conv_.filters,
+          .output = frame.Get(output_.ref) + pixel * output_.stride,
           .output_width = width,
+          .output_stride = output_.stride,
           .finish = Shifted(conv_.epilogue.Bind(frame), pixel, 0)};
       sound &= frame.Get<bool>(is_sound_)[tile] =
           TransformsOf(*target_->kernels, conv_.method).output(out);
       for (int64_t row = 0; row < out.rows; ++row) {
         conv_.epilogue.activation.Apply(
-            out.output + row * width * conv_.filters,
-            out.columns * conv_.filters);
+            out.output + row * width * output_.stride, out.columns,
+            conv_.filters, output_.stride);
       }
     }
     return sound;
@@ -269,7 +274,7 @@ class WinogradTask {
     FinishRow(*target_->kernels, sums,
               Shifted(conv_.epilogue.Bind(frame), pixel, 0),
               conv_.epilogue.activation,
-              frame.Get(output_) + pixel * conv_.filters, conv_.filters);
+              frame.Get(output_.ref) + pixel * output_.stride, conv_.filters);
   }
 
   const Target* target_;
@@ -279,7 +284,7 @@ class WinogradTask {
   SquareTiles tiles_;
   Gemm gemm_;
   Ref input_;
-  Ref output_;
+  OutputRows output_;
   Ref is_sound_;  // By tile.
   std::vector<float> zeros_;
   bool shared_;

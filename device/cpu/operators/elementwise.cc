@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
+#include <vector>
 
-#include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/formula.h"
 #include "device/cpu/operators/integer/lowering.h"
 #include "device/cpu/operators/lowering.h"
 #include "ops/elementwise/affine.h"
@@ -13,27 +16,6 @@ namespace nnrt::cpu {
 
 namespace {
 
-constexpr int64_t kUnaryCost = 16;
-
-bool LowerUnary(Planner& planner, const OpView& op) {
-  const std::optional<UnaryFunction> function = UnaryFunctionOf(op.node());
-  if (!IsFloat32(op.input(0)) || !function) return false;
-  const Ref x = planner.ReadDense(op.node().inputs[0]);
-  const Ref y = planner.Write(op.node().outputs[0]).ref;
-  planner.MayOverwrite(x, y);
-  planner.Emit("unary", [=, f = function->On(planner.kernels()),
-                         loop = MatrixLoop({1, op.output().size()})](
-                            const Frame& frame) {
-    loop.Run(frame.workers, kUnaryCost, [&](const MatrixLoop::Piece& piece) {
-      const Range range = piece.columns;
-      f.kernel(frame.Get(x) + range.begin, frame.Get(y) + range.begin,
-               range.size(), f.alpha, f.beta);
-    });
-    return absl::OkStatus();
-  });
-  return true;
-}
-
 bool LowerCast(Planner& planner, const OpView& op) {
   if (op.input(1).data == nullptr) return false;
   const Strided x = Strided::Dense(planner.ReadDense(op.node().inputs[0]),
@@ -43,7 +25,7 @@ bool LowerCast(Planner& planner, const OpView& op) {
                         bytes = &BestIntegerKernels(),
                         loop = MatrixLoop({1, op.output().size()})](
                            const Frame& frame) {
-    loop.Run(frame.workers, kUnaryCost, [&](const MatrixLoop::Piece& piece) {
+    loop.Run(frame.workers, kMoveCost, [&](const MatrixLoop::Piece& piece) {
       const Ref from = x.At(piece.columns.begin);
       const Ref to = y.At(piece.columns.begin);
       const int64_t count = piece.columns.size();
@@ -54,6 +36,10 @@ bool LowerCast(Planner& planner, const OpView& op) {
       } else if (kEightBits.Has(x.type) && y.type == DataType::kFloat32) {
         bytes->dequantize(frame.Get<uint8_t>(from), CodeOf(x.type, 0), 1,
                           frame.Get(to), count);
+      } else if (x.type == DataType::kBool && y.type == DataType::kFloat32) {
+        bytes->flags_to_floats(frame.Get<uint8_t>(from), frame.Get(to), count);
+      } else if (x.type == DataType::kInt32 && y.type == DataType::kFloat32) {
+        bytes->sums_to_floats(frame.Get<int32_t>(from), frame.Get(to), count);
       } else {
         ConvertElements(x.type, frame.Get<void>(from), y.type,
                         frame.Get<void>(to), count);
@@ -64,53 +50,179 @@ bool LowerCast(Planner& planner, const OpView& op) {
   return true;
 }
 
-// An operand as if it had the output's shape. Along the last axis that varies,
-// it steps by 0 or 1.
-Strided ReadOperand(Planner& planner, TensorId id, const Shape& output) {
-  Strided value = planner.Read(id);
-  Dims extents = output.dims();
-  Dims strides = value.StridesAs(output);
-  Coalesce(extents, {&strides}, 1);
-  if (strides.back() != 0 && strides.back() != 1) {
-    value = Strided::Dense(planner.ReadDense(id), value.type, value.shape);
+struct BinaryEntry {
+  OpType type;
+  BinaryOp function;
+  bool has_activation = false;
+};
+constexpr BinaryEntry kBinaries[] = {
+    {OH_NN_OPS_ADD, BinaryOp::kAdd, true},
+    {OH_NN_OPS_SUB, BinaryOp::kSub, true},
+    {OH_NN_OPS_MUL, BinaryOp::kMul, true},
+    {OH_NN_OPS_DIV, BinaryOp::kDiv, true},
+    {OH_NN_OPS_BIAS_ADD, BinaryOp::kAdd},
+    {OH_NN_OPS_MAXIMUM, BinaryOp::kMax},
+    {OH_NN_OPS_MINIMUM, BinaryOp::kMin},
+    {OH_NN_OPS_SQUARED_DIFFERENCE, BinaryOp::kSquaredDifference},
+    {OH_NN_OPS_PRELU, BinaryOp::kPRelu},
+};
+
+std::optional<Formula::Function> FunctionOf(Planner& planner,
+                                            const Node& node) {
+  const auto is_float = [&](TensorId id) {
+    return id != kNoTensor && IsFloat32(planner.stage().View(id));
+  };
+  if (!std::ranges::all_of(node.inputs, is_float)) return std::nullopt;
+  if (const std::optional<UnaryFunction> unary = UnaryFunctionOf(node)) {
+    return {{.unary = unary->On(planner.kernels())}};
   }
-  return {value.ref, value.type, output, value.StridesAs(output)};
+  const auto* entry =
+      std::ranges::find(kBinaries, node.type(), &BinaryEntry::type);
+  if (entry == std::end(kBinaries)) return std::nullopt;
+  return {{.binary = entry->function,
+           .bounds = entry->has_activation
+                         ? BoundsOf(AttrsOf<ArithmeticAttrs>(node).activation)
+                         : Bounds()}};
 }
 
-// All three have one shape, and `y` is dense.
-void EmitBinary(Planner& planner, BinaryOp function, Strided a, Strided b,
-                Strided y, const Epilogue& epilogue = {}) {
-  Dims extents = y.shape.dims();
-  Coalesce(extents, {&a.strides, &b.strides, &y.strides}, 2);
-  const BinaryKernel kernel =
-      planner.kernels().binary[static_cast<int>(function)];
-  planner.Emit("binary", [=, loop = MatrixLoop(extents)](const Frame& frame) {
-    loop.Run(frame.workers, kMoveCost, [&](const MatrixLoop::Piece& piece) {
-      const auto rows_of = [&](const Strided& value) -> Rows {
-        return {frame.Get(value.ref) + loop.Offset(piece, value.strides),
-                value.strides.end()[-2], value.strides.back()};
-      };
-      float* const out = frame.Get(y.ref) + loop.Offset(piece, y.strides);
-      kernel(rows_of(a), rows_of(b), out, piece.rows.size(),
-             piece.columns.size(), epilogue.bounds);
-      epilogue.activation.Apply(out, piece.rows.size() * piece.columns.size());
-    });
-    return absl::OkStatus();
-  });
-}
-
-// The last step of a node, which takes the activations after it too.
-void EmitResult(Planner& planner, const OpView& op, BinaryOp function,
-                const Strided& a, const Strided& b, Fuse fuse) {
-  Epilogue epilogue = {.output = op.node().outputs[0],
-                       .bounds = BoundsOf(fuse)};
-  Extend(planner, epilogue);
-  const Strided y =
-      Strided::Dense(planner.Write(epilogue.output).ref, a.type, a.shape);
-  for (const Strided* input : {&a, &b}) {
-    if (input->IsDense()) planner.MayOverwrite(input->ref, y.ref);
+// A node, and those soon after it that go on from its result elementwise.
+class Chain {
+ public:
+  Chain(Planner& planner, const Node& first)
+      : planner_(planner),
+        stage_(planner.stage()),
+        shape_(stage_.View(first.outputs[0]).shape),
+        order_(shape_.rank()) {
+    std::iota(order_.begin(), order_.end(), 0);
+    FollowLayout(first);
+    Add(first, *FunctionOf(planner, first));
+    constexpr int kMostSkipped = 16;
+    auto at = std::ranges::upper_bound(stage_.nodes(), &first);
+    for (int skipped = 0;
+         at != stage_.nodes().end() && skipped < kMostSkipped &&
+         formula_.steps() < Formula::kMostSteps;
+         ++at) {
+      skipped = Take(**at) ? 0 : skipped + 1;
+    }
   }
-  EmitBinary(planner, function, a, b, y, epilogue);
+
+  void Emit() && {
+    for (const Entry& entry : entries_) {
+      const bool is_inner = entry.reads > 0 &&
+                            stage_.LastReader(entry.id, entry.reads) != nullptr;
+      if (!entry.is_result || is_inner) continue;
+      Strided place = planner_.Write(entry.id);
+      const Dims dense = DenseStrides(Ordered(place).shape);
+      for (size_t i = 0; i < dense.size(); ++i) {
+        place.strides[order_[i]] = dense[i];
+      }
+      planner_.Alias(entry.id, place);
+      formula_.Store(entry.value, Ordered(place));
+    }
+    std::move(formula_).Emit(planner_);
+  }
+
+ private:
+  struct Entry {
+    TensorId id;
+    Formula::Value value;
+    bool is_result;
+    bool has_rows = true;
+    int reads = 0;
+  };
+
+  // Its results stay transposed as its first whole operand is, since a later
+  // transpose may undo that.
+  void FollowLayout(const Node& node) {
+    for (const TensorId id : node.inputs) {
+      if (stage_.View(id).shape != shape_) continue;
+      const Strided value = planner_.Peek(id);
+      if (value.IsDense()) return;
+      std::ranges::stable_sort(order_, std::greater(), [&](int64_t axis) {
+        return value.strides[axis];
+      });
+      if (!Ordered(value).IsDense()) std::ranges::sort(order_);
+      return;
+    }
+  }
+
+  // As if it had the chain's shape, with the axes in the order of the results.
+  Strided Ordered(const Strided& value) const {
+    const Dims strides = value.StridesAs(shape_);
+    Strided result = {value.ref, value.type, shape_, strides};
+    for (int i = 0; i < shape_.rank(); ++i) {
+      result.shape[i] = shape_[static_cast<int>(order_[i])];
+      result.strides[i] = strides[order_[i]];
+    }
+    return result;
+  }
+
+  static int64_t LastStep(const Strided& value) {
+    for (int axis = value.shape.rank() - 1; axis >= 0; --axis) {
+      if (value.shape[axis] != 1) return value.strides[axis];
+    }
+    return 1;
+  }
+
+  Formula::Value Read(TensorId id, bool needs_rows) {
+    for (Entry& entry : entries_) {
+      if (entry.id != id || (needs_rows && !entry.has_rows)) continue;
+      ++entry.reads;
+      return entry.value;
+    }
+    Strided value = Ordered(planner_.Read(id));
+    if (LastStep(value) != 1 && (needs_rows || LastStep(value) != 0)) {
+      Strided own = value;
+      for (int axis = 0; axis < shape_.rank() && !needs_rows; ++axis) {
+        if (own.strides[axis] == 0) own.shape[axis] = 1;
+      }
+      own = planner_.Densify(own);
+      value = {own.ref, own.type, value.shape, own.StridesAs(value.shape)};
+    }
+    entries_.push_back(
+        {id, formula_.Operand(value), false, LastStep(value) == 1});
+    return entries_.back().value;
+  }
+
+  void Add(const Node& node, const Formula::Function& function) {
+    const bool is_unary = function.unary.kernel != nullptr;
+    const Formula::Value a = Read(node.inputs[0], is_unary);
+    const Formula::Value b = is_unary ? a : Read(node.inputs[1], false);
+    entries_.push_back({node.outputs[0], formula_.Apply(function, a, b), true});
+  }
+
+  bool Take(const Node& node) {
+    const auto is_own = [&](TensorId id) {
+      return std::ranges::any_of(entries_, [id](const Entry& entry) {
+        return entry.id == id && entry.is_result;
+      });
+    };
+    if (std::ranges::none_of(node.inputs, is_own)) return false;
+    const std::optional<Formula::Function> function =
+        FunctionOf(planner_, node);
+    if (!function || stage_.View(node.outputs[0]).shape != shape_ ||
+        !std::ranges::all_of(node.inputs, [&](TensorId id) {
+          return is_own(id) || planner_.IsReady(id);
+        })) {
+      return false;
+    }
+    planner_.Absorb(node);
+    Add(node, *function);
+    return true;
+  }
+
+  Planner& planner_;
+  Stage& stage_;
+  Shape shape_;
+  Dims order_;
+  std::vector<Entry> entries_;
+  Formula formula_;
+};
+
+bool LowerFunction(Planner& planner, const OpView& op) {
+  if (!FunctionOf(planner, op.node())) return LowerWholeNumbers(planner, op);
+  Chain(planner, op.node()).Emit();
+  return true;
 }
 
 // Scale and BatchNorm see x as [outer, weights, inner].
@@ -119,37 +231,43 @@ class Affine {
   Affine(Planner& planner, const OpView& op, int first_axis) {
     const int64_t outer = op.shape(0).Product(0, first_axis);
     const int64_t weights = op.input(1).size();
-    x_ = Strided::Dense(planner.ReadDense(op.node().inputs[0]),
-                        DataType::kFloat32,
-                        {outer, weights, op.input(0).size() / outer / weights});
-    partial_ =
-        Strided::Dense(planner.Scratch(op.input(0).bytes()), x_.type, x_.shape);
+    shape_ = {outer, weights, op.input(0).size() / outer / weights};
+    x_ = formula_.Operand(Strided::Dense(planner.ReadDense(op.node().inputs[0]),
+                                         DataType::kFloat32, shape_));
   }
 
-  void Apply(Planner& planner, BinaryOp function, Ref weights) {
-    EmitBinary(planner, function, std::exchange(x_, partial_), Spread(weights),
-               partial_);
+  void Apply(BinaryOp function, Ref weights, Bounds bounds = {}) {
+    x_ = formula_.Apply(
+        {.binary = function, .bounds = bounds}, x_,
+        formula_.Operand({weights, DataType::kFloat32, shape_, {0, 1, 0}}));
   }
-  void AddBias(Planner& planner, const OpView& op, Fuse fuse) const {
-    EmitResult(planner, op, BinaryOp::kAdd, x_,
-               Spread(planner.ReadDense(op.node().inputs[2])), fuse);
+  // It takes the activations after the node too.
+  void EmitWithBias(Planner& planner, const OpView& op, Fuse fuse) && {
+    Epilogue epilogue = {.output = op.node().outputs[0],
+                         .bounds = BoundsOf(fuse)};
+    Extend(planner, epilogue);
+    Apply(BinaryOp::kAdd, planner.ReadDense(op.node().inputs[2]),
+          epilogue.bounds);
+    if (epilogue.activation.kernel != nullptr) {
+      x_ = formula_.Apply({epilogue.activation}, x_, x_);
+    }
+    formula_.Store(x_, Strided::Dense(planner.Write(epilogue.output).ref,
+                                      DataType::kFloat32, shape_));
+    std::move(formula_).Emit(planner);
   }
 
  private:
-  Strided Spread(Ref weights) const {
-    return {weights, partial_.type, partial_.shape, {0, 1, 0}};
-  }
-
-  Strided x_;
-  Strided partial_;
+  Shape shape_;
+  Formula formula_;
+  Formula::Value x_;
 };
 
 bool LowerScale(Planner& planner, const OpView& op) {
   if (!IsFloat32(op.input(0))) return false;
   const auto& attrs = AttrsOf<ScaleAttrs>(op.node());
   Affine affine(planner, op, *FirstWeightAxis(op, attrs.axis));
-  affine.Apply(planner, BinaryOp::kMul, planner.ReadDense(op.node().inputs[1]));
-  affine.AddBias(planner, op, attrs.activation);
+  affine.Apply(BinaryOp::kMul, planner.ReadDense(op.node().inputs[1]));
+  std::move(affine).EmitWithBias(planner, op, attrs.activation);
   return true;
 }
 
@@ -170,62 +288,49 @@ bool LowerBatchNorm(Planner& planner, const OpView& op) {
     return absl::OkStatus();
   });
   Affine affine(planner, op, op.shape(0).rank() - 1);
-  affine.Apply(planner, BinaryOp::kSub, planner.ReadDense(node.inputs[3]));
-  affine.Apply(planner, BinaryOp::kMul, factors);
-  affine.AddBias(planner, op, Fuse::kNone);
-  return true;
-}
-
-template <BinaryOp kFunction, bool kFuses = false>
-bool LowerBinary(Planner& planner, const OpView& op) {
-  if (!IsFloat32(op.input(0)) || !IsFloat32(op.input(1))) return false;
-  const Strided a =
-      ReadOperand(planner, op.node().inputs[0], op.output().shape);
-  const Strided b =
-      ReadOperand(planner, op.node().inputs[1], op.output().shape);
-  EmitResult(
-      planner, op, kFunction, a, b,
-      kFuses ? AttrsOf<ArithmeticAttrs>(op.node()).activation : Fuse::kNone);
+  affine.Apply(BinaryOp::kSub, planner.ReadDense(node.inputs[3]));
+  affine.Apply(BinaryOp::kMul, factors);
+  std::move(affine).EmitWithBias(planner, op, Fuse::kNone);
   return true;
 }
 
 constexpr Lowering kLowerings[] = {
-    {OH_NN_OPS_ADD, LowerBinary<BinaryOp::kAdd, true>},
-    {OH_NN_OPS_SUB, LowerBinary<BinaryOp::kSub, true>},
-    {OH_NN_OPS_MUL, LowerBinary<BinaryOp::kMul, true>},
-    {OH_NN_OPS_DIV, LowerBinary<BinaryOp::kDiv, true>},
-    {OH_NN_OPS_BIAS_ADD, LowerBinary<BinaryOp::kAdd>},
-    {OH_NN_OPS_MAXIMUM, LowerBinary<BinaryOp::kMax>},
-    {OH_NN_OPS_MINIMUM, LowerBinary<BinaryOp::kMin>},
-    {OH_NN_OPS_SQUARED_DIFFERENCE, LowerBinary<BinaryOp::kSquaredDifference>},
-    {OH_NN_OPS_PRELU, LowerBinary<BinaryOp::kPRelu>},
+    {OH_NN_OPS_ADD, LowerFunction},
+    {OH_NN_OPS_SUB, LowerFunction},
+    {OH_NN_OPS_MUL, LowerFunction},
+    {OH_NN_OPS_DIV, LowerFunction},
+    {OH_NN_OPS_BIAS_ADD, LowerFunction},
+    {OH_NN_OPS_MAXIMUM, LowerFunction},
+    {OH_NN_OPS_MINIMUM, LowerFunction},
+    {OH_NN_OPS_SQUARED_DIFFERENCE, LowerFunction},
+    {OH_NN_OPS_PRELU, LowerFunction},
     {OH_NN_OPS_SCALE, LowerScale},
     {OH_NN_OPS_BATCH_NORM, LowerBatchNorm},
     {OH_NN_OPS_CAST, LowerCast},
-    {OH_NN_OPS_ABS, LowerUnary},
-    {OH_NN_OPS_CEIL, LowerUnary},
-    {OH_NN_OPS_CLIP, LowerUnary},
-    {OH_NN_OPS_COS, LowerUnary},
-    {OH_NN_OPS_FLOOR, LowerUnary},
-    {OH_NN_OPS_LOG, LowerUnary},
-    {OH_NN_OPS_SIN, LowerUnary},
-    {kOpRealFunction, LowerUnary},
-    {OH_NN_OPS_ERF, LowerUnary},
-    {OH_NN_OPS_EXP, LowerUnary},
-    {OH_NN_OPS_GELU, LowerUnary},
-    {OH_NN_OPS_HARD_SIGMOID, LowerUnary},
-    {OH_NN_OPS_HSWISH, LowerUnary},
-    {OH_NN_OPS_LEAKY_RELU, LowerUnary},
-    {OH_NN_OPS_NEG, LowerUnary},
-    {OH_NN_OPS_RECIPROCAL, LowerUnary},
-    {OH_NN_OPS_RELU, LowerUnary},
-    {OH_NN_OPS_RELU6, LowerUnary},
-    {OH_NN_OPS_RSQRT, LowerUnary},
-    {OH_NN_OPS_SIGMOID, LowerUnary},
-    {OH_NN_OPS_SQRT, LowerUnary},
-    {OH_NN_OPS_SQUARE, LowerUnary},
-    {OH_NN_OPS_SWISH, LowerUnary},
-    {OH_NN_OPS_TANH, LowerUnary},
+    {OH_NN_OPS_ABS, LowerFunction},
+    {OH_NN_OPS_CEIL, LowerFunction},
+    {OH_NN_OPS_CLIP, LowerFunction},
+    {OH_NN_OPS_COS, LowerFunction},
+    {OH_NN_OPS_FLOOR, LowerFunction},
+    {OH_NN_OPS_LOG, LowerFunction},
+    {OH_NN_OPS_SIN, LowerFunction},
+    {kOpRealFunction, LowerFunction},
+    {OH_NN_OPS_ERF, LowerFunction},
+    {OH_NN_OPS_EXP, LowerFunction},
+    {OH_NN_OPS_GELU, LowerFunction},
+    {OH_NN_OPS_HARD_SIGMOID, LowerFunction},
+    {OH_NN_OPS_HSWISH, LowerFunction},
+    {OH_NN_OPS_LEAKY_RELU, LowerFunction},
+    {OH_NN_OPS_NEG, LowerFunction},
+    {OH_NN_OPS_RECIPROCAL, LowerFunction},
+    {OH_NN_OPS_RELU, LowerFunction},
+    {OH_NN_OPS_RELU6, LowerFunction},
+    {OH_NN_OPS_RSQRT, LowerFunction},
+    {OH_NN_OPS_SIGMOID, LowerFunction},
+    {OH_NN_OPS_SQRT, LowerFunction},
+    {OH_NN_OPS_SQUARE, LowerFunction},
+    {OH_NN_OPS_SWISH, LowerFunction},
+    {OH_NN_OPS_TANH, LowerFunction},
 };
 
 }  // namespace

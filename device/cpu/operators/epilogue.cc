@@ -36,11 +36,7 @@ bool AbsorbAdd(Planner& planner, const Node& add, Epilogue& epilogue) {
 
 bool Absorb(Planner& planner, const Node& node, Epilogue& epilogue) {
   if (epilogue.activation.kernel != nullptr) return false;
-  if (SignatureOf(node).Has(kReshapes)) {
-    return node.inputs[0] == epilogue.output &&
-           (node.inputs.size() == 1 ||
-            planner.stage().View(node.inputs[1]).data != nullptr);
-  }
+  if (OnlyReshapes(planner.stage(), node, epilogue.output)) return true;
   const bool clamped = epilogue.bounds != Bounds();
   if (node.type() == OH_NN_OPS_ADD) {
     return !clamped && AbsorbAdd(planner, node, epilogue);
@@ -56,6 +52,12 @@ bool Absorb(Planner& planner, const Node& node, Epilogue& epilogue) {
 }
 
 }  // namespace
+
+bool OnlyReshapes(Stage& stage, const Node& node, TensorId x) {
+  return SignatureOf(node).Has(kReshapes) && node.inputs[0] == x &&
+         (node.inputs.size() == 1 ||
+          stage.View(node.inputs[1]).data != nullptr);
+}
 
 Bounds BoundsOf(Fuse fuse) {
   Bounds bounds;

@@ -44,6 +44,9 @@ std::optional<UnaryFunction> UnaryFunctionOf(const Node& node);
 
 Bounds BoundsOf(Fuse fuse);
 
+// Whether the node gives `x` another shape, and one that is known.
+bool OnlyReshapes(Stage& stage, const Node& node, TensorId x);
+
 // output = activation(clamp(result + bias + addend)), in rows of `columns`.
 struct Epilogue {
   TensorId output = kNoTensor;

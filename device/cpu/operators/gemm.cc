@@ -19,6 +19,10 @@ const NarrowKernels& NarrowKernelsOf(const PackedMatrix& b) {
   return b.kernels().narrow_gemm[static_cast<int>(b.coding()->format)];
 }
 
+bool NeedsPadding(const Kernels& kernels, int64_t columns) {
+  return !kernels.spares_lanes && columns % kernels.lanes != 0;
+}
+
 // Steps through the starts of the rows of A.
 class RowCursor {
  public:
@@ -138,10 +142,10 @@ void Gemm::MultiplyPadded(GemmTile& tile, int64_t height, int64_t columns,
 void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
                          const Activation& activation) const {
   float* const c = tile.c;
-  const int64_t direct = columns % b_.kernels().lanes == 0
-                             ? columns
-                             : columns / b_.panel() * b_.panel();
   const Kernels& kernels = b_.kernels();
+  const bool pads = NeedsPadding(kernels, columns);
+  const int64_t direct = pads ? columns / b_.panel() * b_.panel() : columns;
+  tile.spare_lanes = 0;
   const auto multiply = [&](auto kernel, int64_t panels) {
     if (panels == 0) return;
     tile.panels = panels;
@@ -161,10 +165,12 @@ void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
   }
   multiply(kernels.gemm[height - 1][kernels.panel_vectors - 1],
            columns / b_.panel());
-  if (columns % kernels.lanes != 0) {
+  if (pads) {
     MultiplyPadded(tile, height, columns, activation);
   } else if (columns > 0) {
-    multiply(kernels.gemm[height - 1][columns / kernels.lanes - 1], 1);
+    const int64_t vectors = CeilDiv(columns, kernels.lanes);
+    tile.spare_lanes = vectors * kernels.lanes - columns;
+    multiply(kernels.gemm[height - 1][vectors - 1], 1);
   }
   if (direct > 0) {
     activation.Apply(c, tile.tiles * height, direct, tile.c_stride);
@@ -185,12 +191,12 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
   // Small tiles share a call, while what they read and write fits the L1 cache.
   const int64_t most_per_call = std::clamp<int64_t>(
       kFloatsPerCall / kMaxTileRows / (block.depth.size() + columns.size()), 1,
-      columns.size() % b_.kernels().lanes == 0 ? tiles.count()
-                                               : kMostPaddedTiles);
+      NeedsPadding(b_.kernels(), columns.size()) ? kMostPaddedTiles
+                                                 : tiles.count());
   // Each tile draws in its share of the next block, evenly over its own time.
   const size_t share = CeilDiv(next.bytes, tiles.count());
   const size_t prefetches = std::max<int64_t>(
-      columns.size() / b_.panel() * block.depth.size() /
+      CeilDiv(columns.size(), b_.panel()) * block.depth.size() /
           DepthPerPrefetch(static_cast<int>(tiles.least_height())),
       1);
   const size_t prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine);

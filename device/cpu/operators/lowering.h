@@ -26,6 +26,7 @@ Lowerings CacheAttentionLowerings();
 Lowerings CompareLowerings();
 Lowerings ConvLowerings();
 Lowerings ElementwiseLowerings();
+Lowerings FourierLowerings();
 Lowerings IntegerConversionLowerings();
 Lowerings IntegerElementwiseLowerings();
 Lowerings IntegerPoolLowerings();
@@ -39,6 +40,9 @@ Lowerings RecurrenceLowerings();
 Lowerings ResizeLowerings();
 Lowerings RotaryLowerings();
 Lowerings TransposedConvLowerings();
+
+// For the arithmetic of two tensors that are not float32.
+bool LowerWholeNumbers(Planner& planner, const OpView& op);
 
 // For the operators with the traits kReshapes and kSelects.
 bool LowerView(Planner& planner, const OpView& op);

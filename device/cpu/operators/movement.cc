@@ -7,6 +7,7 @@
 #include "device/cpu/operators/padding.h"
 #include "device/cpu/operators/pick.h"
 #include "device/reference/loops.h"
+#include "ops/shape/axes.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/pad.h"
 
@@ -117,6 +118,33 @@ bool LowerPad(Planner& planner, const OpView& op) {
   return true;
 }
 
+bool LowerPadAxes(Planner& planner, const OpView& op) {
+  if (!KeepsMeaning(op.input(0), op.output()) || !KnowsAllButFirstInput(op) ||
+      AttrsOf<PadAxesAttrs>(op.node()).mode != Outside::kConstant ||
+      !IsFloat32(op.input(0))) {
+    return false;
+  }
+  const absl::StatusOr<MarginList> margins = ReadMargins(
+      op.input(1).Ints(),
+      op.has_input(3) ? std::optional(op.input(3).Ints()) : std::nullopt,
+      op.shape(0).rank());
+  if (!margins.ok()) return false;
+  Strided kept = planner.Read(op.node().inputs[0]);
+  Dims before;
+  for (int axis = 0; axis < kept.shape.rank(); ++axis) {
+    const Margins& own = (*margins)[axis];
+    kept.shape[axis] = own.kept(kept.shape[axis]);
+    if (kept.shape[axis] < 0) return false;
+    kept.ref = kept.At(own.first() * kept.strides[axis]);
+    before.push_back(std::max<int64_t>(own.before, 0));
+  }
+  EmitPadding(
+      planner, kept, before,
+      reference::Filler(op.has_input(2) ? op.input(2).Real(0) : 0, op.output()),
+      planner.Write(op.node().outputs[0]));
+  return true;
+}
+
 // Each axis becomes two, of which the first repeats the second.
 bool LowerTile(Planner& planner, const OpView& op) {
   const Shape& shape = op.output().shape;
@@ -186,7 +214,7 @@ bool LowerWhere(Planner& planner, const OpView& op) {
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_CONCAT, LowerConcat}, {OH_NN_OPS_GATHER, LowerGather},
     {OH_NN_OPS_PAD, LowerPad},       {OH_NN_OPS_TILE, LowerTile},
-    {OH_NN_OPS_WHERE, LowerWhere},
+    {OH_NN_OPS_WHERE, LowerWhere},   {kOpPadAxes, LowerPadAxes},
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "device/cpu/operators/epilogue.h"
 #include "device/cpu/operators/lines.h"
@@ -28,6 +29,16 @@ struct AxesJob {
   bool is_max = false;
 };
 
+// A kernel's call would cost more than such a line does.
+void SumShortLines(const AxesJob job, const float* x, Range lines, float* y) {
+  const int64_t width = job.rows * job.columns;
+  for (int64_t i = lines.begin; i < lines.end; ++i) {
+    const double sum = std::accumulate(x + i * width, x + (i + 1) * width, 0.0);
+    y[i] = std::clamp(static_cast<float>(sum * job.scale), job.bounds.low,
+                      job.bounds.high);
+  }
+}
+
 void EmitReduction(Planner& planner, const Node& node, const AxesJob& job) {
   const Ref x = planner.ReadDense(node.inputs[0]);
   const Ref y = planner.Write(node.outputs[0]).ref;
@@ -36,6 +47,9 @@ void EmitReduction(Planner& planner, const Node& node, const AxesJob& job) {
                           kernels = &planner.kernels()](const Frame& frame) {
     loop.Run(
         frame.workers, cells * kCellCost, [&](const MatrixLoop::Piece& piece) {
+          if (job.inner == 1 && cells < 8 && !job.is_max) {
+            return SumShortLines(job, frame.Get(x), piece.rows, frame.Get(y));
+          }
           for (int64_t row = piece.rows.begin; row < piece.rows.end; ++row) {
             const float* in =
                 frame.Get(x) + row * cells * job.inner + piece.columns.begin;

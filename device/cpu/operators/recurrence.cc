@@ -148,7 +148,9 @@ class RecurrenceTask {
                    IsLstm(op) ? int{Lstm::kHidden} : int{Input::kHidden}),
         gates_(planner.target(), layout_.gates, {layout_.units}),
         second_(planner.target(), layout_.second,
-                {layout_.projects() ? layout_.inputs : layout_.width}) {
+                {layout_.projects() ? layout_.inputs : layout_.width}),
+        strip_(RoundUp(planner.target().l2_bytes / 16 / layout_.units + 1,
+                       StreamsOfThinTile(1) * layout_.gates.panel())) {
     const Node& node = op.node();
     const size_t step_bytes =
         layout_.directions * sequences_.batch() * layout_.width * sizeof(float);
@@ -248,7 +250,15 @@ class RecurrenceTask {
              all_sums + b * width, hiddens + b * units);
       }
     };
-    gates_.Multiply({hiddens, weights, all_sums, width, {bias}}, sequences);
+    // Every other step goes backwards, and so starts with weights that the L2
+    // cache still holds.
+    const int64_t columns = layout_.gates.columns();
+    const int64_t strips = CeilDiv(columns, strip_);
+    for (int64_t i = 0; i < strips; ++i) {
+      const int64_t column = (step % 2 == 0 ? i : strips - 1 - i) * strip_;
+      gates_.Multiply({hiddens, weights, all_sums, width, {bias}}, sequences,
+                      {column, std::min(column + strip_, columns)});
+    }
     const CellKind cell = layout_.cell;
     if (cell == CellKind::kGru) {
       // The reset gate gives way to its product with the state or the
@@ -299,6 +309,8 @@ class RecurrenceTask {
   Sequences sequences_;
   Gemm gates_;
   Gemm second_;
+  // In columns of the gates.
+  int64_t strip_;
   Ref x_;
   Ref input_biases_;
   Ref projected_;

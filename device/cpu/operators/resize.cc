@@ -11,6 +11,14 @@ namespace nnrt::cpu {
 
 namespace {
 
+// Whether all that reads the image is a transpose to NCHW.
+bool GoesToPlanes(Planner& planner, TensorId image) {
+  const Node* reader = planner.stage().SoleReader(image);
+  if (reader == nullptr || reader->type() != OH_NN_OPS_TRANSPOSE) return false;
+  const TensorView& order = planner.stage().View(reader->inputs[1]);
+  return order.data != nullptr && order.Ints() == Dims{0, 3, 1, 2};
+}
+
 // Blends two input rows, then the neighbouring pixels of the blend.
 bool LowerBilinear(Planner& planner, const OpView& op) {
   if (!IsFloat32(op.input(0))) return false;
@@ -25,9 +33,15 @@ bool LowerBilinear(Planner& planner, const OpView& op) {
                        static_cast<float>(column.fraction)});
   }
   const Ref x = planner.ReadDense(op.node().inputs[0]);
-  const Ref y = planner.Write(op.node().outputs[0]).ref;
+  const bool is_planar = GoesToPlanes(planner, op.node().outputs[0]);
+  Strided y = planner.Write(op.node().outputs[0]);
+  if (is_planar) {
+    y.strides = {y.strides[0], out[2], 1, out[1] * out[2]};
+    planner.Alias(op.node().outputs[0], y);
+  }
   const int64_t line = in[2] * in[3];
-  const ThreadScratch scratch = planner.ScratchPerThread(line);
+  const ThreadScratch scratch =
+      planner.ScratchPerThread(line + (is_planar ? out[2] * out[3] : 0));
   planner.Emit("resize", [=, kernels = &planner.kernels()](const Frame& frame) {
     frame.workers.ForRanges(
         out[0] * out[1], (line + out[2] * out[3]) * kMoveCost,
@@ -39,8 +53,13 @@ bool LowerBilinear(Planner& planner, const OpView& op) {
                                     static_cast<float>(row.fraction)};
             kernels->blend(frame.Get(x) + i / out[1] * in[1] * line, &vertical,
                            1, line, blended);
+            float* const to = frame.Get(
+                y.At(i / out[1] * y.strides[0] + i % out[1] * y.strides[1]));
             kernels->blend(blended, columns.data(), out[2], out[3],
-                           frame.Get(y) + i * out[2] * out[3]);
+                           is_planar ? blended + line : to);
+            if (!is_planar) continue;
+            kernels->transpose(blended + line, out[3], out[2], out[3], to,
+                               y.strides[3]);
           }
         });
     return absl::OkStatus();

@@ -44,12 +44,8 @@ Words ChooseWords(const ByteMatrix& weights, const void* data) {
   const auto has = [&](Words form) {
     return kernels.product(form).stage != nullptr;
   };
-  const auto centred = [&](int32_t zero) {
-    return zero == LowestByte(weights.type) + 128;
-  };
-  if (!std::ranges::all_of(weights.zero_points, centred)) return Words::kPairs;
   if (has(Words::kQuads)) return Words::kQuads;
-  return has(Words::kSplitQuads) && data != nullptr &&
+  return has(Words::kSplitQuads) && weights.IsCentred() && data != nullptr &&
                  SplitsSeldom(weights, data, kernels.lanes)
              ? Words::kSplitQuads
              : Words::kPairs;
@@ -79,17 +75,20 @@ void PackedWords::PackPanel(const void* from, int64_t group, int64_t column,
   constexpr int64_t kPerWord = kWordBytes / sizeof(Element);
   const int64_t width = PanelWidth(column);
   int32_t* const sums = packed + Offset(group, column);
-  int32_t* const rows = form_ == Words::kPairs ? sums : sums + width;
+  int32_t* const rows = sums + head_rows() * width;
   for (int64_t lane = 0; lane < std::min(width, columns() - column); ++lane) {
+    const int64_t own = group * columns() + column + lane;
+    const int32_t zero = has_zero_points_ ? weights_.ZeroPoint(own) : 0;
     int32_t sum = 0;
-    weights_.ForColumn(from, group * columns() + column + lane,
-                       [&](uint64_t k, int32_t weight) {
-                         reinterpret_cast<Element*>(
-                             rows + k / kPerWord * width + lane)[k % kPerWord] =
-                             static_cast<Element>(weight);
-                         sum += weight;
-                       });
+    weights_.ForColumn(from, own, [&](uint64_t k, int32_t weight) {
+      weight += zero;
+      reinterpret_cast<Element*>(rows + k / kPerWord * width +
+                                 lane)[k % kPerWord] =
+          static_cast<Element>(weight);
+      sum += weight;
+    });
     if (form_ != Words::kPairs) sums[lane] = sum;
+    if (has_zero_points_) sums[width + lane] = zero;
   }
 }
 

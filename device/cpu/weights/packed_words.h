@@ -40,6 +40,16 @@ struct ByteMatrix {
     }
   }
 
+  // From the middle of the type's range.
+  int32_t ZeroPoint(int64_t column) const {
+    return zero_points[column % zero_points.size()] - LowestByte(type) - 128;
+  }
+  bool IsCentred() const {
+    return std::ranges::all_of(zero_points, [&](int32_t zero) {
+      return zero == LowestByte(type) + 128;
+    });
+  }
+
   DataType type;
   int64_t depth;
   int64_t columns;
@@ -58,22 +68,26 @@ Words ChooseWords(const ByteMatrix& weights, const void* data);
 class PackedWords {
  public:
   PackedWords(ByteMatrix weights, int64_t groups, Words form)
-      : weights_(std::move(weights)), groups_(groups), form_(form) {}
+      : weights_(std::move(weights)),
+        groups_(groups),
+        form_(form),
+        has_zero_points_(form == Words::kQuads && !weights_.IsCentred()) {}
 
   const IntegerKernels& kernels() const { return *kernels_; }
   Words form() const { return form_; }
+  bool has_zero_points() const { return has_zero_points_; }
   int64_t groups() const { return groups_; }
   int64_t depth() const { return weights_.depth; }
   // Of one group.
   int64_t columns() const { return weights_.columns / groups_; }
   int64_t panel() const {
-    return int64_t{kernels_->lanes} * kIntegerPanelVectors;
+    return int64_t{kernels_->lanes} * kernels_->product(form_).panel_vectors;
   }
   int64_t words() const { return CeilDiv(depth(), ElementsPerWord(form_)); }
   // In words, of the panel that starts at this column of the group.
   int64_t Offset(int64_t group, int64_t column) const {
     return (group * RoundUp(columns(), kernels_->lanes) + column) *
-           (words() + (form_ == Words::kPairs ? 0 : 1));
+           (words() + head_rows());
   }
   // From that panel on; null unless the form has them.
   Rests RestsAt(const int32_t* packed, int64_t group, int64_t column) const;
@@ -89,6 +103,9 @@ class PackedWords {
     int64_t end;
   };
 
+  int64_t head_rows() const {
+    return form_ == Words::kPairs ? 0 : has_zero_points_ ? 2 : 1;
+  }
   RestOffsets LocateRests() const;
   template <typename Element>
   void PackPanel(const void* from, int64_t group, int64_t column,
@@ -106,6 +123,7 @@ class PackedWords {
   ByteMatrix weights_;
   int64_t groups_;
   Words form_;
+  bool has_zero_points_;
 };
 
 }  // namespace nnrt::cpu

@@ -16,9 +16,41 @@ namespace nnrt::cpu {
 namespace {
 
 // Raise it with any change to a packed layout: caches of another are rebuilt.
-constexpr int kLayoutVersion = 2;
+constexpr int kLayoutVersion = 3;
+
+void DropSubnormals(absl::Span<int32_t> floats) {
+  constexpr int32_t kLeastNormal = 1 << 23;
+  constexpr int32_t kLeastLarge = 65 * kLeastNormal;
+  constexpr size_t kBlock = 256;
+  const auto size = [](int32_t bits) { return bits & INT32_MAX; };
+  if (std::ranges::none_of(
+          floats, [&](int32_t bits) { return size(bits) >= kLeastLarge; })) {
+    return;
+  }
+  const auto drop = [&](int32_t* at, size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+      at[i] = size(at[i]) < kLeastNormal ? 0 : at[i];
+    }
+  };
+  // Blocks of a fixed size, which the compiler turns into vectors.
+  for (; floats.size() >= kBlock; floats.remove_prefix(kBlock)) {
+    drop(floats.data(), kBlock);
+  }
+  drop(floats.data(), floats.size());
+}
 
 }  // namespace
+
+Packing WithoutSubnormals(Packing packing) {
+  packing.pack = [count = packing.bytes / sizeof(float),
+                  pack = std::move(packing.pack)](const void* from,
+                                                  std::byte* to) {
+    NNRT_RETURN_IF_ERROR(pack(from, to));
+    DropSubnormals({reinterpret_cast<int32_t*>(to), count});
+    return absl::OkStatus();
+  };
+  return packing;
+}
 
 void Packer::Add(const Graph& graph, const Node& node, Packing packing,
                  PackedWeights* result) {

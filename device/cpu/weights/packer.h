@@ -28,6 +28,11 @@ struct Packing {
   const char* shared_as = nullptr;
 };
 
+// For a packing of nothing but float32. Trained networks hold many subnormal
+// weights, and x86 takes a hundred times as long for each. They become zeros,
+// where other weights are at least 2^64 times as large.
+Packing WithoutSubnormals(Packing packing);
+
 struct PackedWeights {
   const std::byte* data = nullptr;
   int32_t variant = 0;

@@ -23,25 +23,30 @@ bool IsBlocked(const wire::Node& node) {
 }
 
 // How much more the filters differ in size, if read with this block, than
-// chance would make them: in standard deviations.
+// chance would make them: in standard deviations. Zeros are mostly padding.
 double Unevenness(const TensorView& weights, int64_t block) {
   const int64_t filters = weights.shape[0];
   const int64_t depth = weights.size() / filters;
   std::vector<double> sums(filters);
+  std::vector<double> counts(filters);
   double squares = 0;
   for (int64_t i = 0, size = weights.size(); i < size; ++i) {
     const double weight = std::abs(weights.As<float>()[i]);
-    sums[i / (depth * block) * block + i % block] += weight;
+    const int64_t filter = i / (depth * block) * block + i % block;
+    sums[filter] += weight;
+    counts[filter] += weight != 0 ? 1 : 0;
     squares += weight * weight;
   }
-  const auto count = static_cast<double>(weights.size());
+  const auto count = std::reduce(counts.begin(), counts.end());
   const double total = std::reduce(sums.begin(), sums.end());
   const double chance = total * total / count;
-  const double between =
-      std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) /
-          static_cast<double>(depth) -
-      chance;
-  const auto freedom = static_cast<double>(filters - 1);
+  double between = -chance;
+  double freedom = -1;
+  for (int64_t i = 0; i < filters; ++i) {
+    if (counts[i] == 0) continue;
+    between += sums[i] * sums[i] / counts[i];
+    ++freedom;
+  }
   const double score = (between / (squares - chance) * (count - 1) - freedom) /
                        std::sqrt(2 * freedom);
   return std::isfinite(score) ? score : 0;

@@ -225,14 +225,9 @@ BlockKernels BlockKernelsFor() {
   using Packed = PackedChunk<kFormat>;
   using Unpacked = UnpackedChunk<Packed::kBits == 8 ? 8 : 4, Packed::kRuns,
                                  Packed::kHasOffset>;
-  constexpr bool kHas32Registers =
-      HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3);
+  constexpr int kStrips = kHas32Registers ? 4 : 2;
   return {RoundChunks<Packed::kBits, Packed::kRuns, kQuads>,
-          UnpackStrip<Packed>,
-          kProduct<Packed, kQuads, 1, kMostStrips>,
+          UnpackStrip<Packed>, kProduct<Packed, kQuads, 1, kMostStrips>,
           kProduct<Packed, kQuads, 4, 2>,
-          kProduct < Unpacked,
-          kQuads,
-          4,
-          kHas32Registers ? 4 : 2 > };
+          kProduct<Unpacked, kQuads, 4, kStrips>};
 }

@@ -9,65 +9,92 @@ void PackRows(const float* from, int64_t from_stride, int64_t rows,
   }
 }
 
-// Blocks of 4 x 4 suit every instruction set, and memory limits wider ones.
 constexpr int64_t kQuad = 4;
 
-HWY_INLINE void TransposeOneByOne(const float* from, int64_t from_stride,
-                                  int64_t rows, int64_t columns, float* to,
-                                  int64_t to_stride) {
-  // An image's three planes are the common case: few rows, and long ones.
+HWY_NOINLINE void TransposeOneByOne(const float* from, int64_t from_stride,
+                                    int64_t rows, int64_t columns, float* to,
+                                    int64_t to_stride) {
+  int64_t done = 0;
+  // An image's three planes.
+  for (; rows == 3 && to_stride == 3 && done + kLanes <= columns;
+       done += kLanes) {
+    hn::StoreInterleaved3(WholeVector::Load(from + done),
+                          WholeVector::Load(from + from_stride + done),
+                          WholeVector::Load(from + 2 * from_stride + done),
+                          kFloats, to + 3 * done);
+  }
   for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t column = 0; column < columns; ++column) {
+    for (int64_t column = done; column < columns; ++column) {
       std::memcpy(to + column * to_stride + row,
                   from + row * from_stride + column, sizeof(float));
     }
   }
 }
 
-HWY_INLINE void TransposeQuad(const float* from, int64_t from_stride, float* to,
-                              int64_t to_stride) {
-#if HWY_TARGET == HWY_SCALAR
-  TransposeOneByOne(from, from_stride, kQuad, kQuad, to, to_stride);
-#else
-  const hn::Full128<float> d;
-  const auto row = [&](int i) NNRT_INLINE_LAMBDA {
-    return hn::LoadU(d, from + i * from_stride);
-  };
-  const auto even_low = hn::InterleaveLower(d, row(0), row(2));
-  const auto even_high = hn::InterleaveUpper(d, row(0), row(2));
-  const auto odd_low = hn::InterleaveLower(d, row(1), row(3));
-  const auto odd_high = hn::InterleaveUpper(d, row(1), row(3));
-  hn::StoreU(hn::InterleaveLower(d, even_low, odd_low), d, to);
-  hn::StoreU(hn::InterleaveUpper(d, even_low, odd_low), d, to + to_stride);
-  hn::StoreU(hn::InterleaveLower(d, even_high, odd_high), d,
-             to + 2 * to_stride);
-  hn::StoreU(hn::InterleaveUpper(d, even_high, odd_high), d,
-             to + 3 * to_stride);
-#endif
+#if HWY_TARGET != HWY_SCALAR
+// Four elements from every fourth row.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> LoadQuads(Tag d, const float* from, int64_t stride) {
+  if constexpr (hn::MaxLanes(d) == kQuad) {
+    return hn::LoadU(d, from);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(
+        d, LoadQuads(half, from + hn::MaxLanes(half) * stride, stride),
+        LoadQuads(half, from, stride));
+  }
 }
+
+// As many rows as it has lanes.
+template <typename Tag>
+HWY_INLINE void TransposeBand(Tag d, const float* from, int64_t from_stride,
+                              int64_t columns, float* to, int64_t to_stride) {
+  for (; columns >= kQuad;
+       columns -= kQuad, from += kQuad, to += kQuad * to_stride) {
+    const auto row = [&](int i) NNRT_INLINE_LAMBDA {
+      return LoadQuads(d, from + i * from_stride, from_stride);
+    };
+    const auto even_low = hn::InterleaveLower(d, row(0), row(2));
+    const auto even_high = hn::InterleaveUpper(d, row(0), row(2));
+    const auto odd_low = hn::InterleaveLower(d, row(1), row(3));
+    const auto odd_high = hn::InterleaveUpper(d, row(1), row(3));
+    hn::StoreU(hn::InterleaveLower(d, even_low, odd_low), d, to);
+    hn::StoreU(hn::InterleaveUpper(d, even_low, odd_low), d, to + to_stride);
+    hn::StoreU(hn::InterleaveLower(d, even_high, odd_high), d,
+               to + 2 * to_stride);
+    hn::StoreU(hn::InterleaveUpper(d, even_high, odd_high), d,
+               to + 3 * to_stride);
+  }
+  if (columns > 0) {
+    TransposeOneByOne(from, from_stride, hn::MaxLanes(d), columns, to,
+                      to_stride);
+  }
+}
+#endif
 
 void Transpose(const float* from, int64_t from_stride, int64_t rows,
                int64_t columns, float* to, int64_t to_stride) {
-  constexpr int64_t kBand = 16;  // The rows that fill a cache line of `to`.
-  const int64_t quad_rows = rows / kQuad * kQuad;
-  const int64_t quad_columns = columns / kQuad * kQuad;
-  for (int64_t band = 0; band < quad_rows; band += kBand) {
-    const int64_t band_end = std::min(band + kBand, quad_rows);
-    for (int64_t column = 0; column < quad_columns; column += kQuad) {
-      for (int64_t row = band; row < band_end; row += kQuad) {
-        TransposeQuad(from + row * from_stride + column, from_stride,
-                      to + column * to_stride + row, to_stride);
+  int64_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  // Few enough rows of `to` at once for the prefetcher to follow.
+  constexpr int64_t kBlock = 32;
+  for (int64_t first = 0; first < columns && rows >= kQuad; first += kBlock) {
+    const auto bands = [&](auto d) NNRT_INLINE_LAMBDA {
+      for (const int64_t lanes = hn::MaxLanes(d); row + lanes <= rows;
+           row += lanes) {
+        TransposeBand(d, from + row * from_stride + first, from_stride,
+                      std::min(kBlock, columns - first),
+                      to + first * to_stride + row, to_stride);
       }
-    }
+    };
+    row = 0;
+    bands(kFloats);
+    bands(hn::Full128<float>());
   }
-  if (quad_columns < columns) {
-    TransposeOneByOne(from + quad_columns, from_stride, quad_rows,
-                      columns - quad_columns, to + quad_columns * to_stride,
-                      to_stride);
-  }
-  if (quad_rows < rows) {
-    TransposeOneByOne(from + quad_rows * from_stride, from_stride,
-                      rows - quad_rows, columns, to + quad_rows, to_stride);
+#endif
+  if (row < rows) {
+    TransposeOneByOne(from + row * from_stride, from_stride, rows - row,
+                      columns, to + row, to_stride);
   }
 }
 

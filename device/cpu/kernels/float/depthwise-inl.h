@@ -4,13 +4,18 @@
 // With five weights and an input, this fills AVX2's registers but for three.
 constexpr int kStrip = 7;
 
+// A row whose pixels may lie further apart than their channels reach.
+struct SpacedRow : DepthwiseRow {
+  int64_t step;
+};
+
 // Adds one kernel row to a strip. Each input is loaded once, for all the
 // outputs that it feeds. Bit i of `inside` tells that column i is not padding.
 template <int kWidth, int kStride>
 struct FixedTaps {
   static constexpr int kColumns = (kStrip - 1) * kStride + kWidth;
 
-  FixedTaps(const DepthwiseRow& row, int64_t first) {
+  FixedTaps(const SpacedRow& row, int64_t first) {
     const int64_t begin = std::clamp<int64_t>(-first, 0, kColumns);
     const int64_t end =
         std::clamp<int64_t>(row.input_width - first, begin, kColumns);
@@ -18,19 +23,19 @@ struct FixedTaps {
   }
 
   template <typename Io>
-  HWY_INLINE void Add(Io io, const DepthwiseRow& row, const float* input,
-                      int64_t at, const float* weights,
-                      Vector (&sums)[kStrip]) const {
-    const int64_t channels = row.channels;
+  HWY_INLINE void Add(Io io, const SpacedRow& row, const float* input,
+                      const float* weights, Vector (&sums)[kStrip]) const {
     Vector taps[kWidth];
     NNRT_UNROLL
     for (int tap = 0; tap < kWidth; ++tap) {
-      taps[tap] = io.Load(weights + tap * channels);
+      taps[tap] = io.Load(weights + tap * row.channels);
     }
     NNRT_UNROLL
-    for (int column = 0; column < kColumns; ++column, at += channels) {
+    for (int column = 0; column < kColumns; ++column, input += row.step) {
+      // Or the compiler keeps an address for each column, and spills them.
+      asm("" : "+r"(input));
       if (HWY_UNLIKELY((inside >> column & 1U) == 0)) continue;
-      const Vector x = io.Load(input + at);
+      const Vector x = io.Load(input);
       NNRT_UNROLL
       for (int out = 0; out < kStrip; ++out) {
         const int tap = column - out * kStride;
@@ -46,21 +51,22 @@ struct FixedTaps {
 
 // The same for any width, stride and dilation.
 struct AnyTaps {
-  AnyTaps(const DepthwiseRow& /*row*/, int64_t first_column)
+  AnyTaps(const SpacedRow& /*row*/, int64_t first_column)
       : first(first_column) {}
 
   template <typename Io>
-  HWY_INLINE void Add(Io io, const DepthwiseRow& row, const float* input,
-                      int64_t at, const float* weights,
-                      Vector (&sums)[kStrip]) const {
+  HWY_INLINE void Add(Io io, const SpacedRow& row, const float* input,
+                      const float* weights, Vector (&sums)[kStrip]) const {
     for (int64_t tap = 0; tap < row.kernel_width; ++tap) {
       const Vector weight = io.Load(weights + tap * row.channels);
       NNRT_UNROLL
       for (int out = 0; out < kStrip; ++out) {
         const int64_t column = out * row.stride + tap * row.dilation;
-        if (first + column < 0 || first + column >= row.input_width) continue;
-        sums[out] = hn::MulAdd(io.Load(input + (at + column * row.channels)),
-                               weight, sums[out]);
+        if (static_cast<uint64_t>(first + column) >=
+            static_cast<uint64_t>(row.input_width)) {
+          continue;
+        }
+        Accumulate(io.Load(input + column * row.step), weight, sums[out]);
       }
     }
   }
@@ -68,34 +74,58 @@ struct AnyTaps {
   int64_t first;
 };
 
+// Stores `count` outputs, from pixel `x` and channel `c` on.
+template <typename Io>
+HWY_INLINE void FinishStrip(Io io, const SpacedRow& row, int64_t x, int64_t c,
+                            int64_t count, Vector (&sums)[kStrip]) {
+  const Vector bias = LoadBias(io, row.finish, c);
+  const Vector scale =
+      row.scales != nullptr ? io.Load(row.scales + c) : Splat(1);
+  float* to = row.output + x * row.step + c;
+  NNRT_UNROLL
+  for (int out = 0; out < kStrip; ++out, to += row.step) {
+    asm("" : "+r"(to));
+    if (HWY_UNLIKELY(out >= count)) break;
+    io.Store(Finished(io, hn::MulAdd(sums[out], scale, bias), row.finish,
+                      x + out, c),
+             to);
+  }
+}
+
 template <typename Taps>
-void DepthwiseStrips(const DepthwiseRow& shared) {
-  const DepthwiseRow row = shared;  // No store can alias a copy.
+void DepthwiseStrips(const SpacedRow& shared) {
+  const SpacedRow row = shared;  // No store can alias a copy.
+  const auto lanes = hn::Iota(kLaneInts, 0);
+  const auto within = hn::Set(kLaneInts, static_cast<int32_t>(row.group - 1));
+  const auto next = hn::IndicesFromVec(
+      kFloats, hn::Or(hn::AndNot(within, lanes),
+                      hn::And(hn::Add(lanes, hn::Set(kLaneInts, 1)), within)));
   for (int64_t x = 0; x < row.output_width; x += kStrip) {
     const int64_t first = x * row.stride - row.pad_left;
-    const int64_t count = row.output_width - x;
     const Taps taps(row, first);
     ForEachVector(row.channels, [&](auto io, int64_t c) NNRT_INLINE_LAMBDA {
       Vector sums[kStrip];
-      const Vector bias = LoadBias(io, row.finish, c);
       NNRT_UNROLL
-      for (Vector& sum : sums) sum = bias;
-      for (int64_t ky = 0; ky < row.kernel_rows; ++ky) {
-        taps.Add(io, row, row.input,
-                 ky * row.input_row_stride + first * row.channels + c,
-                 row.weights + ky * row.kernel_width * row.channels + c, sums);
+      for (Vector& sum : sums) sum = Zeros();
+      for (int64_t turn = 0;;) {
+        const float* input = row.input + first * row.step + c;
+        const float* weights = row.weights + turn * row.turn_stride + c;
+        for (int64_t ky = 0; ky < row.kernel_rows; ++ky) {
+          taps.Add(io, row, input, weights, sums);
+          input += row.input_row_stride;
+          weights += row.kernel_width * row.channels;
+        }
+        if (row.group == 1) break;
+        NNRT_UNROLL
+        for (Vector& sum : sums) sum = hn::TableLookupLanes(sum, next);
+        if (++turn == row.group) break;
       }
-      NNRT_UNROLL
-      for (int out = 0; out < kStrip; ++out) {
-        if (HWY_UNLIKELY(out >= count)) break;
-        io.Store(Finished(io, sums[out], row.finish, x + out, c),
-                 row.output + (x + out) * row.channels + c);
-      }
+      FinishStrip(io, row, x, c, row.output_width - x, sums);
     });
   }
 }
 
-void Depthwise(const DepthwiseRow& row) {
+void DepthwiseSpaced(const SpacedRow& row) {
   const auto is = [&](int width, int stride) {
     return row.dilation == 1 && row.kernel_width == width &&
            row.stride == stride;
@@ -106,6 +136,29 @@ void Depthwise(const DepthwiseRow& row) {
   if (is(5, 2)) return DepthwiseStrips<FixedTaps<5, 2>>(row);
   if (is(7, 1)) return DepthwiseStrips<FixedTaps<7, 1>>(row);
   DepthwiseStrips<AnyTaps>(row);
+}
+
+// A dilated row is several plain ones, interleaved.
+void Depthwise(const DepthwiseRow& row) {
+  const int64_t phases = row.dilation;
+  if (phases == 1 || row.stride != 1) {
+    return DepthwiseSpaced({row, row.channels});
+  }
+  SpacedRow part = {row, row.channels * phases};
+  part.dilation = 1;
+  part.finish.addend_stride *= phases;
+  for (int64_t phase = 0; phase < std::min(phases, row.output_width); ++phase) {
+    part.pad_left = (row.pad_left - phase + phases - 1) / phases;
+    const int64_t first = phase - row.pad_left + part.pad_left * phases;
+    part.input = row.input + first * row.channels;
+    part.input_width = (row.input_width - first + phases - 1) / phases;
+    part.output = row.output + phase * row.channels;
+    part.output_width = (row.output_width - phase + phases - 1) / phases;
+    if (row.finish.addend != nullptr) {
+      part.finish.addend = row.finish.addend + phase * row.finish.addend_stride;
+    }
+    DepthwiseSpaced(part);
+  }
 }
 
 void AddDepthwiseKernels(Kernels& kernels) { kernels.depthwise = Depthwise; }

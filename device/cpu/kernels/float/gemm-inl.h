@@ -1,7 +1,6 @@
 // The register tile of every matrix product and dense convolution.
 
-constexpr int kPanelVectors =
-    HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) ? 4 : 2;
+constexpr int kPanelVectors = kHas32Registers ? 4 : 2;
 
 // The sums of kRows rows and kStreams panels of kVectors vectors.
 template <int kRows, int kVectors, int kStreams>
@@ -40,15 +39,17 @@ struct TileSums {
     }
   }
 
-  // Calls body(sum, address) for the sums and a matrix that they lie over.
-  template <typename T, typename Body>
-  HWY_INLINE void Over(T* matrix, int64_t stride, const Body& body) {
+  // Calls body(io, sum, address) for the sums and a matrix that they lie over.
+  template <typename Last, typename T, typename Body>
+  HWY_INLINE void Over(Last last, T* matrix, int64_t stride, const Body& body) {
+    constexpr int kLast = kStreams * kVectors - 1;
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r, matrix += stride) {
       NNRT_UNROLL
-      for (int v = 0; v < kStreams * kVectors; ++v) {
-        body(sums[r][v], matrix + v * kLanes);
+      for (int v = 0; v < kLast; ++v) {
+        body(WholeVector(), sums[r][v], matrix + v * kLanes);
       }
+      body(last, sums[r][kLast], matrix + kLast * kLanes);
     }
   }
 
@@ -63,29 +64,27 @@ struct TileSums {
 
   HWY_INLINE void Store(const GemmTile& tile, int64_t row, int64_t column) {
     const Finish& finish = tile.finish;
+    const auto last = [&]() NNRT_INLINE_LAMBDA {
+      if constexpr (kIsAvx512) {
+        return PartVector{kLanes - tile.spare_lanes};
+      } else {
+        return WholeVector();
+      }
+    }();
+    const auto add =
+        [](auto io, Vector& sum, const float* at)
+            NNRT_INLINE_LAMBDA { sum = hn::Add(sum, io.Load(at)); };
     // Last, since a sum that starts from a large bias rounds each of its terms
     // to the bias's precision.
-    if (finish.bias != nullptr) {
-      NNRT_UNROLL
-      for (int v = 0; v < kStreams * kVectors; ++v) {
-        const Vector bias =
-            WholeVector::Load(finish.bias + column + v * kLanes);
-        NNRT_UNROLL
-        for (int r = 0; r < kRows; ++r) sums[r][v] = hn::Add(sums[r][v], bias);
-      }
-    }
+    if (finish.bias != nullptr) Over(last, finish.bias + column, 0, add);
     if (finish.addend != nullptr) {
-      Over(finish.addend + row * finish.addend_stride + column,
-           finish.addend_stride,
-           [](Vector& sum, const float* at) NNRT_INLINE_LAMBDA {
-             sum = hn::Add(sum, WholeVector::Load(at));
-           });
+      Over(last, finish.addend + row * finish.addend_stride + column,
+           finish.addend_stride, add);
     }
     const Bounds bounds = finish.bounds;
-    Over(tile.c + row * tile.c_stride + column, tile.c_stride,
-         [bounds](Vector& sum, float* at) NNRT_INLINE_LAMBDA {
-           WholeVector::Store(Limit(sum, bounds), at);
-         });
+    Over(last, tile.c + row * tile.c_stride + column, tile.c_stride,
+         [bounds](auto io, Vector& sum, float* at)
+             NNRT_INLINE_LAMBDA { io.Store(Limit(sum, bounds), at); });
   }
 
   Vector sums[kRows][kStreams * kVectors];
@@ -134,6 +133,7 @@ void Gemm(const GemmTile& tile) {
 
 void AddGemmKernels(Kernels& kernels) {
   kernels.panel_vectors = kPanelVectors;
+  kernels.spares_lanes = kIsAvx512;
   [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
     ((kernels.gemm[kIndex / kPanelVectors][kIndex % kPanelVectors] =
           Gemm<kIndex / kPanelVectors + 1, kIndex % kPanelVectors + 1>),

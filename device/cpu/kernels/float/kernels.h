@@ -61,6 +61,8 @@ struct GemmTile {
   // time. The address need not be valid.
   uintptr_t prefetch;
   size_t prefetch_step;
+  // Those of a panel's last vector that C lacks, if Kernels::spares_lanes.
+  int64_t spare_lanes;
 };
 
 // How many steps of the depth pass between two prefetches.
@@ -115,13 +117,18 @@ struct LooseKernels {
   LooseProduct times_columns[kMaxLooseRows];
 };
 
-// One output row of a depthwise convolution.
+// One output row of a depthwise convolution, or of one whose groups divide a
+// vector.
 struct DepthwiseRow {
   // The first of `kernel_rows` input rows; rows of padding are left out.
   const float* input;
   int64_t input_row_stride;
-  // [kernel_rows, kernel_width, channels].
+  // [kernel_rows, kernel_width, channels], for each of `group` turns. In turn
+  // t, a lane has its own input, and the output that is t further round its
+  // group.
   const float* weights;
+  int64_t group;
+  int64_t turn_stride;
   int64_t kernel_rows;
   int64_t kernel_width;
   int64_t stride;
@@ -131,6 +138,8 @@ struct DepthwiseRow {
   int64_t output_width;
   int64_t channels;
   float* output;
+  // By channel, for the sums before the finish. It may be null.
+  const float* scales;
   Finish finish;
 };
 
@@ -150,6 +159,7 @@ struct WinogradOutputTile {
   int64_t columns;
   float* output;
   int64_t output_width;
+  int64_t output_stride;
   Finish finish;
 };
 
@@ -248,6 +258,7 @@ struct Kernels {
   int lanes;
   // The vectors in a full panel of packed B.
   int panel_vectors;
+  bool spares_lanes;
 
   // By [rows - 1][vectors - 1].
   void (*gemm[kMaxTileRows][kMaxTileVectors])(const GemmTile& tile);

@@ -180,7 +180,7 @@ bool WinogradOutput(const WinogradOutputTile& shared) {
           (F::kCancels ? pixels[y][x] : points).Take(sum);
           const int64_t pixel = y * tile.output_width + x;
           io.Store(Finished(io, sum, tile.finish, pixel, c),
-                   tile.output + pixel * tile.channels + c);
+                   tile.output + pixel * tile.output_stride + c);
         });
   });
   bool sound = true;

@@ -1,25 +1,28 @@
 // Arithmetic, pools and conversions of bytes.
 
-void Arithmetic(const ByteArithmetic& given, const uint8_t* x, int64_t x_stride,
-                const uint8_t* y, int64_t y_stride, uint8_t* result,
-                int64_t count) {
-  const ByteArithmetic function =
-      given;  // The stores could alias the original.
+void Arithmetic(const ByteArithmetic& given, ByteRows x, ByteRows y,
+                uint8_t* result, int64_t rows, int64_t columns) {
+  const ByteArithmetic function = given;  // No store can alias a copy.
   const Rounder round(function.rounding);
-  const auto load = [](auto io, const uint8_t* from, int64_t stride, int64_t i,
+  const auto load = [](auto io, const ByteRows& from, int64_t i,
                        ByteCode code) NNRT_INLINE_LAMBDA {
-    return ToFloats(stride == 0 ? SplatInt((*from ^ code.flip) - code.zero)
-                                : LoadCentred(io, from + i, code));
+    return ToFloats(from.column_stride == 0
+                        ? SplatInt((*from.data ^ code.flip) - code.zero)
+                        : LoadCentred(io, from.data + i, code));
   };
-  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-    const Vector left = load(io, x, x_stride, i, function.x);
-    const Vector right = load(io, y, y_stride, i, function.y);
-    const Vector factor =
-        hn::MulAdd(right, Splat(function.product), Splat(function.a));
-    const Vector steps =
-        hn::MulAdd(left, factor, hn::Mul(right, Splat(function.b)));
-    StoreBytes(io, round(steps, Splat(1)), result + i);
-  });
+  for (; rows > 0; --rows, result += columns) {
+    ForEachVector(columns, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+      const Vector left = load(io, x, i, function.x);
+      const Vector right = load(io, y, i, function.y);
+      const Vector factor =
+          hn::MulAdd(right, Splat(function.product), Splat(function.a));
+      const Vector steps =
+          hn::MulAdd(left, factor, hn::Mul(right, Splat(function.b)));
+      StoreBytes(io, round(steps, Splat(1)), result + i);
+    });
+    x.data += x.row_stride;
+    y.data += y.row_stride;
+  }
 }
 
 template <bool kMax>
@@ -76,16 +79,40 @@ void Dequantize(const uint8_t* x, ByteCode code, float scale, float* y,
   });
 }
 
-Bounds Span(const float* x, int64_t count) {
-  Vector low = Zeros();
-  Vector high = Zeros();
+void FlagsToFloats(const uint8_t* x, float* y, int64_t count) {
   ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-    const Vector value = io.Load(x + i);
-    low = AtMost(low, value);
-    high = AtLeast(high, value);
+    io.Store(ToFloats(hn::Min(LoadBytes(io, x + i), SplatInt(1))), y + i);
   });
-  return {hn::GetLane(hn::MinOfLanes(kFloats, low)),
-          hn::GetLane(hn::MaxOfLanes(kFloats, high))};
+}
+
+void SumsToFloats(const int32_t* x, float* y, int64_t count) {
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    io.Store(ToFloats(LoadInts(io, x + i)), y + i);
+  });
+}
+
+Bounds Span(const float* x, int64_t count) {
+  // Several chains hide the latency of the comparisons.
+  constexpr int kChains = 4;
+  Vector lows[kChains] = {Zeros(), Zeros(), Zeros(), Zeros()};
+  Vector highs[kChains] = {Zeros(), Zeros(), Zeros(), Zeros()};
+  const auto take = [&](int chain, Vector low, Vector high) NNRT_INLINE_LAMBDA {
+    lows[chain] = AtMost(lows[chain], low);
+    highs[chain] = AtLeast(highs[chain], high);
+  };
+  for (; count >= kChains * kLanes; count -= kChains * kLanes) {
+    NNRT_UNROLL
+    for (int i = 0; i < kChains; ++i, x += kLanes) {
+      take(i, WholeVector::Load(x), WholeVector::Load(x));
+    }
+  }
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    take(0, io.Load(x + i), io.Load(x + i));
+  });
+  NNRT_UNROLL
+  for (int i = 1; i < kChains; ++i) take(0, lows[i], highs[i]);
+  return {hn::GetLane(hn::MinOfLanes(kFloats, lows[0])),
+          hn::GetLane(hn::MaxOfLanes(kFloats, highs[0]))};
 }
 
 void AddElementwiseKernels(IntegerKernels& kernels) {
@@ -95,5 +122,7 @@ void AddElementwiseKernels(IntegerKernels& kernels) {
   kernels.quantize_to_even = Quantize<true>;
   kernels.quantize_away = Quantize<false>;
   kernels.dequantize = Dequantize;
+  kernels.flags_to_floats = FlagsToFloats;
+  kernels.sums_to_floats = SumsToFloats;
   kernels.span = Span;
 }

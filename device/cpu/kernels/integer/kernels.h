@@ -29,7 +29,7 @@ struct Rounding {
 // How a 32-bit word holds the operands of a dot product.
 enum class Words : int32_t {
   kPairs,  // Two of 16 bits, less their zero points.
-  kQuads,  // Four of 8 bits; the weights are signed, with no zero point.
+  kQuads,  // Four of 8 bits; the weights are signed.
   // kQuads for x86 without VNNI, which adds each two products in 16 bits. Where
   // two weights could overflow those, the second moves to a row of Rests.
   kSplitQuads,
@@ -40,13 +40,12 @@ constexpr int64_t ElementsPerWord(Words words) {
 }
 
 inline constexpr int kIntegerTileRows = 6;
-inline constexpr int kIntegerPanelVectors = 2;
 
 // What becomes of the sums of a matrix product.
 struct SumsOutput {
   enum class Type : uint8_t {
     kBytes,   // rounding((sum + bias[column]) * scales[column]).
-    kFloats,  // finish(sum * scales[column * scale_stride]).
+    kFloats,  // finish((sum + bias[column]) * scales[column * scale_stride]).
     kSums,
   };
 
@@ -70,7 +69,7 @@ struct Rests {
 };
 
 // Some rows of A times `panels` panels of B, in words. A panel of quads starts
-// with the sums of its columns.
+// with the sums of its columns, and then any zero points.
 struct IntegerTile {
   const int32_t* a;
   int64_t a_stride;
@@ -80,6 +79,8 @@ struct IntegerTile {
   Rests rests;
   // What a real 0 is in the elements of A.
   int32_t a_zero;
+  // Each row of A is then followed by its sum.
+  bool has_zero_points;
   const SumsOutput* output;
   // Where the tile starts in the output, and where the output's rows end.
   int64_t row;
@@ -108,9 +109,14 @@ struct ByteRuns {
 
 struct ProductKernels {
   // By [rows - 1][vectors - 1]. Null if the CPU lacks the instruction.
-  void (*tile[kIntegerTileRows][kIntegerPanelVectors])(const IntegerTile& tile);
+  void (*tile[kIntegerTileRows][kMaxTileVectors])(const IntegerTile& tile);
+  int panel_vectors;
   // Writes (byte ^ code.flip) - code.zero as elements of A.
   void (*stage)(const ByteRuns& runs, ByteCode code);
+  // For quads: puts the sum of a row's `depth` elements, each less `zero`,
+  // after its words.
+  void (*append_sums)(int32_t* rows, int64_t stride, int64_t count,
+                      int64_t depth, int32_t zero);
   // For quads: the number that is staged as 0.
   int32_t origin;
 };
@@ -173,6 +179,13 @@ struct ByteArithmetic {
   Rounding rounding;
 };
 
+// As Rows.
+struct ByteRows {
+  const uint8_t* data;
+  int64_t row_stride;
+  int64_t column_stride;
+};
+
 // The cells of a pooling window that lie inside the input; at least one.
 struct ByteCells {
   const uint8_t* first;
@@ -192,10 +205,8 @@ struct IntegerKernels {
   IntegerWinogradKernels winograd2;
   IntegerWinogradKernels winograd4;
 
-  // An operand steps by 0 or 1.
-  void (*arithmetic)(const ByteArithmetic& function, const uint8_t* x,
-                     int64_t x_stride, const uint8_t* y, int64_t y_stride,
-                     uint8_t* result, int64_t count);
+  void (*arithmetic)(const ByteArithmetic& function, ByteRows x, ByteRows y,
+                     uint8_t* result, int64_t rows, int64_t columns);
   // The steps are `scale` times the largest or the sum, less the zeros.
   void (*max_pool)(const ByteCells& cells, float scale, Rounding rounding,
                    uint8_t* y);
@@ -210,6 +221,8 @@ struct IntegerKernels {
                         uint8_t* y, int64_t count);
   void (*dequantize)(const uint8_t* x, ByteCode code, float scale, float* y,
                      int64_t count);
+  void (*flags_to_floats)(const uint8_t* x, float* y, int64_t count);
+  void (*sums_to_floats)(const int32_t* x, float* y, int64_t count);
   // The range of 0 and the values that are not NaN.
   Bounds (*span)(const float* x, int64_t count);
 

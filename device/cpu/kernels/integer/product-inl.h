@@ -4,8 +4,7 @@ template <typename Io>
 HWY_INLINE Vector LoadIntegerBias(Io io, const SumsOutput& output,
                                   int64_t column) {
   if (output.bias == nullptr) return Zeros();
-  return ToFloats(hn::BitCast(
-      kInts, io.Load(reinterpret_cast<const float*>(output.bias + column))));
+  return ToFloats(LoadInts(io, output.bias + column));
 }
 
 // Any output, from sums in memory.
@@ -36,8 +35,12 @@ HWY_NOINLINE void StoreSums(const IntegerTile& tile, const int32_t* sums,
                                  : io.Load(output.scales + column);
         if (output.type == SumsOutput::Type::kFloats) {
           const Vector bias = LoadBias(io, output.finish, column);
+          const Ints whole_bias = output.bias != nullptr
+                                      ? LoadInts(io, output.bias + column)
+                                      : hn::Zero(kInts);
           return for_rows(
               [&](Ints sum, int64_t row, int64_t at) NNRT_INLINE_LAMBDA {
+                sum = hn::Add(sum, whole_bias);
                 io.Store(Finished(io, hn::MulAdd(ToFloats(sum), scale, bias),
                                   output.finish, row, column),
                          floats + at);
@@ -94,17 +97,30 @@ struct IntegerSums {
   static constexpr int64_t kWidth = kVectors * kLanes;
 
   // Gives the start of the panel's weights.
-  HWY_INLINE const int32_t* Start(const int32_t* panel, int32_t a_zero) {
+  HWY_INLINE const int32_t* Start(const IntegerTile& tile,
+                                  const int32_t* panel) {
     NNRT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       Ints start = hn::Zero(kInts);
       if constexpr (kWords != Words::kPairs) {
-        start = hn::Mul(LoadInts(panel + v * kLanes), SplatInt(-a_zero));
+        start = hn::Mul(LoadInts(panel + v * kLanes), SplatInt(-tile.a_zero));
       }
       NNRT_UNROLL
       for (int r = 0; r < kRows; ++r) sums[r][v] = start;
     }
-    return kWords == Words::kPairs ? panel : panel + kWidth;
+    if constexpr (kWords == Words::kPairs) return panel;
+    panel += kWidth;
+    if (kWords != Words::kQuads || !tile.has_zero_points) return panel;
+    NNRT_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const Ints sum = SplatWord(tile.a + r * tile.a_stride + tile.words);
+      NNRT_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] =
+            hn::Sub(sums[r][v], hn::Mul(sum, LoadInts(panel + v * kLanes)));
+      }
+    }
+    return panel + kWidth;
   }
 
   HWY_INLINE void Step(const int32_t* a, int64_t a_stride, const int32_t* b) {
@@ -211,7 +227,7 @@ void Product(const IntegerTile& tile) {
   const Rounder round(tile.output->rounding);
   for (int64_t panel = 0; panel < tile.panels; ++panel) {
     Sums sums;
-    b = sums.Start(b, tile.a_zero);
+    b = sums.Start(tile, b);
     const int32_t* a = tile.a;
     int64_t left = words;
     for (; left >= kUnroll; left -= kUnroll) {
@@ -265,24 +281,44 @@ void Stage(const ByteRuns& runs, ByteCode code) {
   }
 }
 
-template <Words kWords, int... kIndex>
-void AddTiles(IntegerKernels& kernels,
-              std::integer_sequence<int, kIndex...> /*tiles*/) {
-  constexpr int kVectors = kIntegerPanelVectors;
+void AppendSums(int32_t* row, int64_t stride, int64_t count, int64_t depth,
+                int32_t zero) {
+  const int64_t words = (depth + 3) / 4;
+  const auto zeros = static_cast<int32_t>(zero * depth);
+  for (; count > 0; --count, row += stride) {
+    for (int64_t i = depth; i < 4 * words; ++i) {
+      reinterpret_cast<uint8_t*>(row)[i] = 0;
+    }
+    Ints sum = hn::Zero(kInts);
+    ForEachVector(words, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+      sum = DotQuads(sum, LoadInts(io, row + i), SplatInt(0x01010101));
+    });
+    row[words] = hn::GetLane(hn::SumOfLanes(kInts, sum)) - zeros;
+  }
+}
+
+template <Words kWords, int kVectors = 2>
+void AddTiles(IntegerKernels& kernels) {
   ProductKernels& product = kernels.products[static_cast<int>(kWords)];
-  ((product.tile[kIndex / kVectors][kIndex % kVectors] =
-        Product<kWords, kIndex / kVectors + 1, kIndex % kVectors + 1>),
-   ...);
+  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+    ((product.tile[kIndex / kVectors][kIndex % kVectors] =
+          Product<kWords, kIndex / kVectors + 1, kIndex % kVectors + 1>),
+     ...);
+  }
+  (std::make_integer_sequence<int, kIntegerTileRows * kVectors>());
+  product.panel_vectors = kVectors;
   product.stage =
       Stage<std::conditional_t<kWords == Words::kPairs, int16_t, uint8_t>>;
+  product.append_sums = AppendSums;
   product.origin = kQuadOrigin;
 }
 
 void AddProductKernels(IntegerKernels& kernels) {
-  constexpr auto kTiles =
-      std::make_integer_sequence<int,
-                                 kIntegerTileRows * kIntegerPanelVectors>();
-  AddTiles<Words::kPairs>(kernels, kTiles);
-  if constexpr (NNRT_X86_VECTORS) AddTiles<Words::kSplitQuads>(kernels, kTiles);
-  if (HasQuads()) AddTiles<Words::kQuads>(kernels, kTiles);
+  AddTiles<Words::kPairs>(kernels);
+  if constexpr (NNRT_X86_VECTORS) AddTiles<Words::kSplitQuads>(kernels);
+  // SSE4 has no quads.
+  if constexpr (!NNRT_X86_VECTORS || kLanes > 4) {
+    constexpr int kVectors = kIsAvx512 ? 4 : 2;
+    if (HasQuads()) AddTiles<Words::kQuads, kVectors>(kernels);
+  }
 }

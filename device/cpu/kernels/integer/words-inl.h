@@ -12,6 +12,10 @@ using Ints = hn::Vec<decltype(kInts)>;
 
 HWY_INLINE Ints SplatInt(int32_t value) { return hn::Set(kInts, value); }
 HWY_INLINE Ints LoadInts(const int32_t* from) { return hn::LoadU(kInts, from); }
+template <typename Io>
+HWY_INLINE Ints LoadInts(Io io, const int32_t* from) {
+  return hn::BitCast(kInts, io.Load(reinterpret_cast<const float*>(from)));
+}
 HWY_INLINE Vector ToFloats(Ints v) { return hn::ConvertTo(kFloats, v); }
 
 // As a float, since that broadcast takes no vector pipe on Zen.
@@ -130,12 +134,19 @@ HWY_INLINE Ints Dot(Ints sum, Ints a, Ints b) {
 HWY_INLINE Ints LoadBytes(WholeVector /*io*/, const uint8_t* from) {
   return hn::PromoteTo(kInts, hn::LoadU(kBytes, from));
 }
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE Ints LoadBytes(PartVector io, const uint8_t* from) {
+  return {_mm512_cvtepu8_epi32(
+      _mm_maskz_loadu_epi8(hn::FirstN(kInts, io.count).raw, from))};
+}
+#else
 [[maybe_unused]] HWY_NOINLINE Ints LoadBytes(PartVector io,
                                              const uint8_t* from) {
   uint8_t lanes[kLanes] = {};
   std::copy_n(from, io.count, lanes);
   return LoadBytes(WholeVector(), lanes);
 }
+#endif
 
 // The low byte of each word.
 HWY_INLINE void StoreBytes(WholeVector /*io*/, Ints v, uint8_t* to) {
@@ -144,6 +155,8 @@ HWY_INLINE void StoreBytes(WholeVector /*io*/, Ints v, uint8_t* to) {
       _mm256_shuffle_epi8(v.raw, _mm256_set1_epi32(0x0c080400));
   _mm_storeu_si64(to, _mm_unpacklo_epi32(_mm256_castsi256_si128(halves),
                                          _mm256_extracti128_si256(halves, 1)));
+#elif HWY_TARGET == HWY_AVX3
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(v.raw));
 #else
   hn::StoreU(
       hn::TruncateTo(kBytes,
@@ -151,12 +164,19 @@ HWY_INLINE void StoreBytes(WholeVector /*io*/, Ints v, uint8_t* to) {
       kBytes, to);
 #endif
 }
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE void StoreBytes(PartVector io, Ints v, uint8_t* to) {
+  _mm_mask_storeu_epi8(to, hn::FirstN(kInts, io.count).raw,
+                       _mm512_cvtepi32_epi8(v.raw));
+}
+#else
 [[maybe_unused]] HWY_NOINLINE void StoreBytes(PartVector io, Ints v,
                                               uint8_t* to) {
   uint8_t lanes[kLanes];
   StoreBytes(WholeVector(), v, lanes);
   std::copy_n(lanes, io.count, to);
 }
+#endif
 
 // The bytes as numbers less their zero.
 template <typename Io>

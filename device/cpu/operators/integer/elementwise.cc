@@ -59,23 +59,21 @@ bool LowerArithmetic(Planner& planner, const OpView& op) {
   }
   Dims extents = output.shape.dims();
   Coalesce(extents, {&x.strides, &y.strides, &result.strides}, 2);
-  planner.Emit(
-      "integer binary", [=, loop = MatrixLoop(extents),
-                         kernels = &BestIntegerKernels()](const Frame& frame) {
-        loop.Run(frame.workers, kMoveCost, [&](const MatrixLoop::Piece& piece) {
-          for (int64_t row = 0; row < piece.rows.size(); ++row) {
-            const auto start = [&](const Strided& value) {
-              return frame.Get<uint8_t>(value.ref) +
-                     loop.Offset(piece, value.strides) +
-                     row * value.strides.end()[-2];
-            };
-            kernels->arithmetic(function, start(x), x.strides.back(), start(y),
-                                y.strides.back(), start(result),
-                                piece.columns.size());
-          }
-        });
-        return absl::OkStatus();
-      });
+  planner.Emit("integer binary", [=, loop = MatrixLoop(extents),
+                                  kernels = &BestIntegerKernels()](
+                                     const Frame& frame) {
+    loop.Run(frame.workers, kMoveCost, [&](const MatrixLoop::Piece& piece) {
+      const auto rows_of = [&](const Strided& value) -> ByteRows {
+        return {frame.Get<uint8_t>(value.At(loop.Offset(piece, value.strides))),
+                value.strides.end()[-2], value.strides.back()};
+      };
+      kernels->arithmetic(
+          function, rows_of(x), rows_of(y),
+          frame.Get<uint8_t>(result.At(loop.Offset(piece, result.strides))),
+          piece.rows.size(), piece.columns.size());
+    });
+    return absl::OkStatus();
+  });
   return true;
 }
 

@@ -48,8 +48,9 @@ IntegerProduct::IntegerProduct(Planner& planner, PackedWords b,
       window_(IsPointwise(window.y) && IsPointwise(window.x) ? Pointwise(rows)
                                                              : window),
       rows_(rows),
-      // Rows a multiple of 1 KiB apart would crowd a few sets of the cache.
-      a_stride_(b_.words() + (b_.words() % 256 == 0 ? 16 : 0)) {
+      a_stride_(b_.words() + (b_.has_zero_points() ? 1 : 0)) {
+  // Rows a multiple of 1 KiB apart would crowd a few sets of the cache.
+  if (a_stride_ % 256 == 0) a_stride_ += 16;
   const int64_t column_bytes = b_.Offset(0, 1) * kWordBytes;
   block_columns_ =
       std::max<int64_t>(kNearBytes / column_bytes / b_.panel(), 1) * b_.panel();
@@ -138,6 +139,7 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
   IntegerTile tile = {.a_stride = a_stride_,
                       .words = b_.words(),
                       .a_zero = StagedZero(operands.code),
+                      .has_zero_points = b_.has_zero_points(),
                       .output = &operands.output,
                       .column_end = origin + columns.end};
   const int64_t column_words = b_.Offset(0, 1);
@@ -149,7 +151,7 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
        column += block_columns_) {
     const int64_t vectors =
         CeilDiv(std::min(block_columns_, columns.end - column), lanes);
-    const int64_t panels = vectors / kIntegerPanelVectors;
+    const int64_t panels = vectors / kernels_->panel_vectors;
     const int32_t* const b = operands.b + b_.Offset(group, column);
     tile.prefetch = reinterpret_cast<uintptr_t>(b) +
                     block_columns_ * column_words * kWordBytes;
@@ -164,12 +166,12 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
         tile.panels = count;
         tile.rests = rests;
         if (first > 0 && rests.starts != nullptr) {
-          tile.rests.starts += panels * kIntegerPanelVectors;
+          tile.rests.starts += panels * kernels_->panel_vectors;
         }
         kernels_->tile[height - 1][width - 1](tile);
       };
-      if (panels > 0) run(0, panels, kIntegerPanelVectors);
-      if (const int64_t rest = vectors % kIntegerPanelVectors; rest > 0) {
+      if (panels > 0) run(0, panels, kernels_->panel_vectors);
+      if (const int64_t rest = vectors % kernels_->panel_vectors; rest > 0) {
         run(panels * panel, 1, rest);
       }
       tile.row += height;
@@ -214,6 +216,10 @@ void IntegerProduct::Run(const Frame& frame,
                                     kIntegerTileRows, rows_);
           if (item == items.begin || item % column_parts == 0) {
             Stage(operands, group, rows, reinterpret_cast<std::byte*>(a));
+            if (b_.has_zero_points()) {
+              kernels_->append_sums(a, a_stride_, rows.size(), b_.depth(),
+                                    StagedZero(operands.code));
+            }
           }
           Multiply(operands, group, rows,
                    scaled(Part(panels, column_parts, item % column_parts),

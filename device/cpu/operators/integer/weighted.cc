@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/cpu/operators/conv.h"
 #include "device/cpu/operators/integer/depthwise.h"
 #include "device/cpu/operators/integer/product.h"
 #include "device/cpu/operators/integer/winograd.h"
@@ -206,72 +207,176 @@ std::optional<ByteMatrix> PlainWeightsOf(const OpView& op) {
   return fits && HasSafeDepth(matrix) ? std::optional(matrix) : std::nullopt;
 }
 
+// Such a ConvInteger runs on the float kernel, whose sums are exact this far.
+bool IsPlainDepthwise(const OpView& op, const ByteMatrix& weights) {
+  constexpr int64_t kMostTaps = (1 << 24) / (255 * 255);
+  return IsConv(op) && op.shape(1).back() == 1 &&
+         weights.columns == ConvGroups(op) && weights.depth <= kMostTaps;
+}
+
+Packing PlainDepthwisePacking(const ByteMatrix& weights) {
+  return {weights.depth * weights.columns * sizeof(float), 0,
+          [weights](const void* from, std::byte* packed) {
+            auto* const to = reinterpret_cast<float*>(packed);
+            for (int64_t i = 0; i < weights.columns; ++i) {
+              weights.ForColumn(from, i, [&](int64_t tap, int32_t weight) {
+                to[tap * weights.columns + i] = static_cast<float>(weight);
+              });
+            }
+            return absl::OkStatus();
+          }};
+}
+
 std::optional<Packing> PackPlainWeights(const Target& /*target*/,
                                         const OpView& op) {
   const std::optional<ByteMatrix> weights = PlainWeightsOf(op);
   if (!weights || !KnowsGroups(op)) return std::nullopt;
-  return WithDetails(ProductPacking(op, *weights), op, *weights);
+  return WithDetails(IsPlainDepthwise(op, *weights)
+                         ? PlainDepthwisePacking(*weights)
+                         : ProductPacking(op, *weights),
+                     op, *weights);
 }
 
-// A dynamically quantised model casts the sums to floats and scales them. If
-// that is all that happens to them, this absorbs both nodes, moves the output
-// on, and gives the scales.
-TensorId AbsorbScaling(Planner& planner, Epilogue& epilogue) {
+// What a dynamically quantised model does with its sums: it may add a bias, and
+// then casts them to floats and scales them.
+struct Scaling {
+  Ref bias;
+  // Null if nothing was absorbed.
+  Ref scales;
+  int64_t scale_stride = 0;
+};
+
+// If that is all that happens to them, this absorbs the nodes and moves the
+// output on.
+Scaling AbsorbScaling(Planner& planner, Epilogue& epilogue, bool takes_bias) {
   Stage& stage = planner.stage();
-  const Node* cast = stage.SoleReader(epilogue.output);
-  if (cast == nullptr || cast->type() != OH_NN_OPS_CAST ||
-      cast->inputs[0] != epilogue.output ||
-      !IsFloat32(stage.View(cast->outputs[0]))) {
-    return kNoTensor;
+  std::vector<const Node*> nodes;
+  TensorId sums = epilogue.output;
+  const auto take = [&](const Node* node) {
+    nodes.push_back(node);
+    sums = node->outputs[0];
+  };
+  // Takes the reader if it is of this type, and gives its other input.
+  const auto next = [&](OpType type) {
+    const Node* node = stage.SoleReader(sums);
+    while (node != nullptr && OnlyReshapes(stage, *node, sums)) {
+      take(node);
+      node = stage.SoleReader(sums);
+    }
+    if (node == nullptr || node->type() != type) return kNoTensor;
+    const TensorId other = node->inputs[node->inputs[0] == sums ? 1 : 0];
+    take(node);
+    return other;
+  };
+  const auto is_per_column = [&](TensorId id) {
+    const Shape& shape = stage.View(id).shape;
+    return planner.IsReady(id) && shape.rank() > 0 &&
+           shape.NumElements() == epilogue.columns &&
+           shape.back() == epilogue.columns &&
+           stage.View(sums).shape.back() == epilogue.columns &&
+           stage.View(sums).size() == stage.View(epilogue.output).size();
+  };
+  const TensorId bias = takes_bias ? next(OH_NN_OPS_ADD) : kNoTensor;
+  if (bias != kNoTensor &&
+      (!is_per_column(bias) ||
+       AttrsOf<ArithmeticAttrs>(*nodes.back()).activation != Fuse::kNone)) {
+    return {};
   }
-  const Node* mul = stage.SoleReader(cast->outputs[0]);
-  if (mul == nullptr || mul->type() != OH_NN_OPS_MUL) return kNoTensor;
-  const TensorId scales =
-      mul->inputs[mul->inputs[0] == cast->outputs[0] ? 1 : 0];
-  const Shape& shape = stage.View(scales).shape;
-  const bool fits =
-      shape.NumElements() == 1 || (shape.NumElements() == epilogue.columns &&
-                                   shape.back() == epilogue.columns);
-  if (!fits || !planner.IsReady(scales)) return kNoTensor;
-  planner.Absorb(*cast);
-  planner.Absorb(*mul);
-  epilogue.output = mul->outputs[0];
-  epilogue.bounds = BoundsOf(AttrsOf<ArithmeticAttrs>(*mul).activation);
+  const TensorId type = next(OH_NN_OPS_CAST);
+  if (type == kNoTensor || type != nodes.back()->inputs[1] ||
+      !IsFloat32(stage.View(sums))) {
+    return {};
+  }
+  const TensorId scales = next(OH_NN_OPS_MUL);
+  if (scales == kNoTensor || !planner.IsReady(scales)) return {};
+  const bool is_shared = stage.View(scales).size() == 1;
+  if (!is_shared && !is_per_column(scales)) return {};
+  for (const Node* node : nodes) planner.Absorb(*node);
+  epilogue.output = sums;
+  epilogue.bounds =
+      BoundsOf(AttrsOf<ArithmeticAttrs>(*nodes.back()).activation);
   Extend(planner, epilogue);
-  return scales;
+  return {bias != kNoTensor ? planner.ReadDense(bias) : Ref(),
+          planner.ReadDense(scales), is_shared ? 0 : 1};
+}
+
+// Gives the input's code in a run, whose zero point is a tensor.
+auto ReadCode(Planner& planner, const OpView& op) {
+  return [zero = planner.ReadDense(op.node().inputs[2]),
+          flip = CodeOf(op.input(0).type, 0).flip](const Frame& frame) {
+    return ByteCode{flip, *frame.Get<uint8_t>(zero) ^ flip};
+  };
+}
+
+void FloatsToSums(const float* x, float* y, int64_t count, float /*alpha*/,
+                  float /*beta*/) {
+  std::copy_n(x, count, reinterpret_cast<int32_t*>(y));
+}
+
+void LowerPlainDepthwise(Planner& planner, const OpView& op,
+                         const ByteMatrix& weights) {
+  const Node& node = op.node();
+  const int64_t channels = weights.columns;
+  Convolution conv = {
+      .batch = op.shape(0)[0],
+      .channels = channels,
+      .filters = channels,
+      .groups = channels,
+      .window = *ConvWindow(op),
+      .weights = planner.ReadPacked(node, PlainDepthwisePacking(weights)),
+      .epilogue = {.output = node.outputs[0], .columns = channels}};
+  const Scaling scaling = AbsorbScaling(planner, conv.epilogue, false);
+  Ref scales = scaling.scales;
+  if (scales.is_null()) {
+    conv.epilogue.activation = {FloatsToSums};
+  } else if (scaling.scale_stride == 0) {
+    const Strided one = {scales, DataType::kFloat32, {channels}, {0}};
+    scales = planner.Densify(one).ref;
+  }
+  const int64_t line = conv.window.x.input * channels;
+  const auto fill = [line, height = conv.window.y.input,
+                     x = planner.ReadDense(node.inputs[0]),
+                     code = ReadCode(planner, op),
+                     kernels = &BestIntegerKernels()](
+                        const Frame& frame, int64_t image, Range lines,
+                        float* to, float* /*scratch*/) {
+    kernels->dequantize(
+        frame.Get<uint8_t>(x) + (image * height + lines.begin) * line,
+        code(frame), 1, to, lines.size() * line);
+  };
+  EmitDepthwise(planner, conv,
+                {"integer depthwise conv", fill, line * kMoveCost}, scales);
 }
 
 bool LowerPlain(Planner& planner, const OpView& op) {
   const std::optional<ByteMatrix> weights = PlainWeightsOf(op);
   if (!weights) return false;
+  if (IsPlainDepthwise(op, *weights)) {
+    LowerPlainDepthwise(planner, op, *weights);
+    return true;
+  }
   const PackedWords packed(*weights, GroupsOf(op),
                            FormOf(planner, op, *weights));
   const Node& node = op.node();
   const Ref b = planner.ReadPacked(node, packed.packing());
   const Ref a = planner.ReadDense(node.inputs[0]);
-  const Ref a_zero = planner.ReadDense(node.inputs[2]);
+  const auto code = ReadCode(planner, op);
   Epilogue epilogue = {.output = node.outputs[0], .columns = weights->columns};
-  SumsOutput output;
-  Ref scales;
-  if (const TensorId id = AbsorbScaling(planner, epilogue); id != kNoTensor) {
-    output.type = SumsOutput::Type::kFloats;
-    output.scale_stride = planner.stage().View(id).size() == 1 ? 0 : 1;
-    scales = planner.ReadDense(id);
-  }
+  const Scaling scaling = AbsorbScaling(planner, epilogue, true);
   const OutputRows c = WriteRows(planner, epilogue);
-  output.stride = c.stride;
   const IntegerProduct product = MakeProduct(planner, op, packed);
-  planner.Emit(KernelName(op), [=, flip = CodeOf(op.input(0).type, 0).flip](
-                                   const Frame& frame) {
-    IntegerOperands operands = {frame.Get<uint8_t>(a),
-                                {flip, *frame.Get<uint8_t>(a_zero) ^ flip},
-                                frame.Get<int32_t>(b),
-                                output,
-                                epilogue.activation};
-    operands.output.data = frame.Get<void>(c.ref);
-    operands.output.scales = frame.Get(scales);
-    operands.output.finish = epilogue.Bind(frame);
-    product.Run(frame, operands);
+  planner.Emit(KernelName(op), [=](const Frame& frame) {
+    const SumsOutput output = {.type = scaling.scales.is_null()
+                                           ? SumsOutput::Type::kSums
+                                           : SumsOutput::Type::kFloats,
+                               .data = frame.Get<void>(c.ref),
+                               .stride = c.stride,
+                               .scales = frame.Get(scaling.scales),
+                               .scale_stride = scaling.scale_stride,
+                               .bias = frame.Get<int32_t>(scaling.bias),
+                               .finish = epilogue.Bind(frame)};
+    product.Run(frame, {frame.Get<uint8_t>(a), code(frame),
+                        frame.Get<int32_t>(b), output, epilogue.activation});
     return absl::OkStatus();
   });
   return true;

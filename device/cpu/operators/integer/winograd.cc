@@ -176,7 +176,7 @@ void IntegerWinograd::Multiply(const int32_t* a, int64_t rows, const int32_t* b,
     for (int64_t part = 0; part < parts.count(); ++part) {
       const int64_t height = parts.Height(part);
       tile.a = a + point * point_stride_ + tile.row * tile.a_stride;
-      product.tile[height - 1][kIntegerPanelVectors - 1](tile);
+      product.tile[height - 1][product.panel_vectors - 1](tile);
       tile.row += height;
       tile.prefetch += prefetch_bytes;
     }

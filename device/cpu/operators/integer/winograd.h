@@ -33,7 +33,8 @@ class WinogradWords {
   int64_t filters() const { return weights_.columns; }
   int64_t words() const { return CeilDiv(channels(), 2); }
   int64_t panel() const {
-    return int64_t{kernels_->lanes} * kIntegerPanelVectors;
+    return int64_t{kernels_->lanes} *
+           kernels_->product(Words::kPairs).panel_vectors;
   }
   int64_t panels() const { return CeilDiv(filters(), panel()); }
   // In words.

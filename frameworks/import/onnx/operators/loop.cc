@@ -1,5 +1,6 @@
 // Loop, and Scan as a kind of it.
 #include <limits>
+#include <tuple>
 
 #include "absl/functional/function_ref.h"
 #include "frameworks/import/onnx/converter.h"
@@ -23,30 +24,47 @@ TensorIds AddLoop(NodeReader& node, TensorId trips, const TensorIds& states,
   GraphWriter& graph = node.graph();
   std::vector<Shape> shapes;
   for (const TensorId id : states) shapes.push_back(graph.shape(id));
+  // A state that the body only passes on is captured instead, so that weights
+  // are packed once.
+  std::vector<bool> is_fixed(states.size());
+  const auto changing = [&](const TensorIds& ids) {
+    TensorIds kept;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      if (i >= states.size() || !is_fixed[i]) kept.push_back(ids[i]);
+    }
+    return kept;
+  };
   // A state may change its shape, so the body is written again until it assumes
   // no more than it keeps.
   while (graph.status().ok()) {
     Subgraph body(node.scope());
     TensorIds inputs = {body.AddInput(DataType::kInt64, {})};
     for (size_t i = 0; i < states.size(); ++i) {
-      inputs.push_back(body.AddInput(graph.type(states[i]), shapes[i]));
+      inputs.push_back(is_fixed[i]
+                           ? body.Capture(states[i])
+                           : body.AddInput(graph.type(states[i]), shapes[i]));
     }
     const TensorIds outputs = write(body, inputs);
-    if (const absl::Status status = body.Finish(outputs); !status.ok()) {
+    if (const absl::Status status = body.Finish(changing(outputs));
+        !status.ok()) {
       return {graph.Fail(status)};
     }
     if (outputs.size() < states.size()) {
       return {node.Invalid("its body has fewer outputs than states")};
     }
-    const std::vector<Shape> assumed = shapes;
+    const std::tuple assumed(shapes, is_fixed);
     for (size_t i = 0; i < states.size(); ++i) {
       shapes[i] = Join(shapes[i], body.writer().shape(outputs[i]));
+      if (i > 0 && outputs[i] == inputs[i + 1]) is_fixed[i] = true;
     }
-    if (shapes != assumed) continue;
-    Node loop = {.op = LoopBuilder::Make(), .inputs = {trips}};
-    loop.inputs.insert(loop.inputs.end(), states.begin(), states.end());
+    if (std::tie(shapes, is_fixed) != assumed) continue;
+    Node loop = {.op = LoopBuilder::Make(), .inputs = changing(states)};
+    loop.inputs.insert(loop.inputs.begin(), trips);
     const std::vector<DataType> types = Subgraph::Attach({&body}, loop);
-    const TensorIds results = graph.Add(std::move(loop), types);
+    TensorIds results = graph.Add(std::move(loop), types);
+    for (size_t i = 0; i < states.size(); ++i) {
+      if (is_fixed[i]) results.insert(results.begin() + i, states[i]);
+    }
     return {results.begin() + 1, results.end()};
   }
   return {};
