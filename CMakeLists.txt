@@ -22,20 +22,38 @@ add_library(nnrt_internal STATIC)
 nnrt_configure(nnrt_internal)
 nnrt_precompile_headers(nnrt_internal)
 nnrt_read_list(folders folders.txt)
+# These are a third of the code and little of a run's time, so they are built for
+# size. That takes a target, since it takes another precompiled header.
+set(compact frameworks/compiler frameworks/import frameworks/language)
+list(REMOVE_ITEM folders ${compact})
 nnrt_add_sources(nnrt_internal ${folders})
-nnrt_add_protos(nnrt_internal)
+add_library(nnrt_compact OBJECT)
+nnrt_configure(nnrt_compact)
+nnrt_precompile_headers(nnrt_compact)
+nnrt_add_sources(nnrt_compact ${compact})
+target_compile_options(nnrt_compact PRIVATE $<$<CONFIG:Release>:-Os>)
+target_sources(nnrt_internal PRIVATE $<TARGET_OBJECTS:nnrt_compact>)
+# Each start or token waits for these.
+foreach(name gguf json_file sampler tokenizer utf8)
+  set_source_files_properties(frameworks/language/${name}.cc PROPERTIES
+    COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_PRECOMPILE_HEADERS ON)
+endforeach()
+nnrt_add_protos(nnrt_compact)
 # A cache is kept apart from those of other releases.
 set_property(SOURCE frameworks/runtime/cache_directory.cc APPEND PROPERTY
   COMPILE_DEFINITIONS NNRT_VERSION="${PROJECT_VERSION}")
-target_include_directories(nnrt_internal SYSTEM PRIVATE
-  ${NNRT_XXHASH_INCLUDE_DIR})
-target_include_directories(nnrt_internal PUBLIC
-  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/interfaces/kits/c)
-target_link_libraries(nnrt_internal PUBLIC
-  absl::cleanup absl::flat_hash_map absl::inlined_vector absl::statusor
-  absl::strings hwy::hwy protobuf::libprotobuf-lite Threads::Threads
-  ${CMAKE_DL_LIBS} ${NNRT_CPUINFO_LIBRARY} nlohmann_json::nlohmann_json
-  ${NNRT_PCRE2_LIBRARY} ${NNRT_UTF8PROC_LIBRARY})
+foreach(target nnrt_internal nnrt_compact)
+  target_include_directories(${target} SYSTEM PRIVATE ${NNRT_XXHASH_INCLUDE_DIR})
+  target_include_directories(${target} PUBLIC
+    ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/interfaces/kits/c)
+  target_include_directories(${target} SYSTEM PUBLIC
+    ${PROJECT_BINARY_DIR}/generated)
+  target_link_libraries(${target} PUBLIC
+    absl::cleanup absl::flat_hash_map absl::inlined_vector absl::statusor
+    absl::strings hwy::hwy protobuf::libprotobuf-lite Threads::Threads
+    ${CMAKE_DL_LIBS} ${NNRT_CPUINFO_LIBRARY} nlohmann_json::nlohmann_json
+    ${NNRT_PCRE2_LIBRARY} ${NNRT_UTF8PROC_LIBRARY})
+endforeach()
 
 include(cmake/libraries.cmake)
 add_subdirectory(device/npu/emulated)

@@ -18,8 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import nnrt
-from bench.engines.language_engines import Engine, LlamaCpp, open_nnrt, open_peers
+from bench.engines.language_engines import Engine, GenAi, LlamaCpp, open_nnrt, open_peers
 from bench.language_models import FORMS, MODELS
+from bench.probe import settle
 
 PROMPTS, CONTEXTS = (128, 512), (32, 512, 2048)
 NEW_TOKENS, ROUNDS = 6, 3
@@ -39,6 +40,7 @@ def speeds(engines: list[Engine], context: int, feeds: list[list[int]], rounds: 
     for _ in range(rounds):
         for engine, own in zip(engines, times, strict=True):
             engine.rewind(context)
+            settle()
             own.append(statistics.median(seconds(partial(engine.feed, part)) for part in feeds))
     return [len(feeds[0]) / min(own) for own in times]
 
@@ -113,10 +115,10 @@ def show_errors(paths: list[Path], _thread_counts: list[int]) -> None:
 def show_start(paths: list[Path], _thread_counts: list[int]) -> None:
     """Our peak is the command's, with 512 tokens in the cache."""
     header(
-        "Second start", "First token, ms", "llama.cpp's", "File, MiB", "Peak: first start", "Second"
+        "Second start", "First token, ms", "The peer's", "File, MiB", "Peak: first start", "Second"
     )
     command = Path(nnrt.__file__).parent / "bin/nnrt"
-    for path in (path for path in paths if path.is_file()):
+    for path in paths:
 
         def peak(*options: str | Path, path: Path = path) -> int:
             words = [command, "bench", path, "--prompt-tokens", "512", "--context", "512", *options]
@@ -127,9 +129,11 @@ def show_start(paths: list[Path], _thread_counts: list[int]) -> None:
             times = [seconds(lambda: open_engine(path, 2).feed(TOKENS[:8])) for _ in range(3)]
             return f"{1000 * min(times):.0f}"
 
-        starts = start(open_nnrt), start(partial(LlamaCpp, is_flash=True))
+        peer = partial(LlamaCpp, is_flash=True) if path.is_file() else GenAi
+        starts = start(open_nnrt), start(peer)
+        size = (path if path.is_file() else path / "model.onnx.data").stat().st_size
         peaks = peak("--no-cache"), peak("--cache-dir", path.parent / "cache")
-        row(path.stem, *starts, round(path.stat().st_size / MIB), *peaks)
+        row(path.stem, *starts, round(size / MIB), *peaks)
 
 
 SECTIONS = {"speed": show_speed, "errors": show_errors, "start": show_start}

@@ -45,6 +45,26 @@ def write_qwen(folder: Path, tokenizer: Path) -> None:
     AutoTokenizer.from_pretrained(tokenizer).save_pretrained(folder)
 
 
+def borrow_vocabulary(model: Path, source: Path) -> None:
+    """Gives a GGUF file the tokenizer of another."""
+    import gguf
+
+    own, other = gguf.GGUFReader(model), gguf.GGUFReader(source)
+    writer = gguf.GGUFWriter(draft := model.with_suffix(".draft"), "qwen3")
+    for reader in (own, other):
+        for name, field in reader.fields.items():
+            is_written = name.startswith("GGUF.") or name == "general.architecture"
+            if not is_written and name.startswith("tokenizer.") == (reader is other):
+                writer.add_key_value(name, field.contents(), field.types[0], field.types[-1])
+    for tensor in own.tensors:
+        writer.add_tensor(tensor.name, tensor.data)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    draft.replace(model)
+
+
 def quantize(source: Path, target: Path, form: str) -> None:
     import llama_cpp
 
@@ -67,6 +87,8 @@ def prepare(folder: Path) -> None:
             write_qwen(source, folder / MODELS[0])
         if not halves.exists():
             python(converter, source, "--outtype", "f16", "--outfile", halves)
+            if name.startswith("qwen"):
+                borrow_vocabulary(halves, converter.parent / "models/ggml-vocab-qwen2.gguf")
         for form in FORMS:
             if not (target := folder / f"{name}-{form}.gguf").exists():
                 quantize(halves, target, form)

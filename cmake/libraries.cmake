@@ -39,7 +39,7 @@ function(nnrt_add_api_library name objects)
 endfunction()
 
 nnrt_add_api_library(core nnrt_internal)
-target_link_libraries(neural_network_core PRIVATE nnrt_internal)
+target_link_libraries(neural_network_core PRIVATE nnrt_internal nnrt_compact)
 
 nnrt_add_api_library(runtime nnrt_forwarders)
 target_link_libraries(neural_network_runtime PUBLIC neural_network_core)

@@ -28,6 +28,7 @@ if(NNRT_ASAN)
   # A branch at each access of their unrolled loops takes minutes to compile, so
   # the kernels get only ASan, and by calls.
   set_property(SOURCE device/cpu/kernels/float/kernels.cc
+    device/cpu/kernels/block/kernels.cc
     device/cpu/kernels/integer/kernels.cc APPEND PROPERTY COMPILE_OPTIONS
     -fno-sanitize=undefined -fno-sanitize-coverage=inline-8bit-counters,pc-table
     -fno-sanitize-address-use-after-scope
@@ -61,7 +62,7 @@ add_link_options(-fuse-ld=lld "$<${is_program}:${shared_runtime}>")
 # checkout's path. With these, clones share them through ccache.
 set(CMAKE_CXX_COMPILE_OPTIONS_CREATE_PCH -x c++-header
   -Xclang -working-directory=/proc/self/cwd
-  -Xclang -emit-pch -Xclang -fno-pch-timestamp
+  -fpch-instantiate-templates -Xclang -emit-pch -Xclang -fno-pch-timestamp
   -Xclang -fmodules-embed-all-files -Xclang -include -Xclang cmake_pch.hxx)
 set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH
   -Xclang -include-pch -Xclang <PCH_FILE> -Xclang -fno-validate-pch)

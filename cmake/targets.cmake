@@ -16,7 +16,8 @@ function(nnrt_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -fno-strict-aliasing
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
-    $<$<CONFIG:Release>:-O2>)
+    $<$<CONFIG:Release>:-O2> -ffunction-sections -fdata-sections)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections)
   # A build that names no type, such as a parent project's, still gets the speed.
   target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
 endfunction()
@@ -36,17 +37,10 @@ function(nnrt_add_sources target)
   foreach(folder IN LISTS ARGN)
     nnrt_read_list(sources ${folder}/sources.txt)
     list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
-    target_sources(${target} PRIVATE ${sources})
     if(folder IN_LIST NNRT_UNOPTIMISED_FOLDERS)
       set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -O0)
-    elseif(CMAKE_BUILD_TYPE STREQUAL Release AND
-        folder MATCHES "^frameworks/(compiler|import|language)$")
-      # These are a third of the code and little of a run's time, but for the
-      # files that each start or token waits for.
-      list(FILTER sources EXCLUDE REGEX "/(gguf|json_file|sampler|tokenizer|utf8).cc$")
-      set_source_files_properties(${sources} PROPERTIES
-        COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
     endif()
+    target_sources(${target} PRIVATE ${sources})
   endforeach()
 endfunction()
 
@@ -66,15 +60,13 @@ function(nnrt_add_protos target)
     target_sources(${target} PRIVATE ${stem}.cc ${stem}.h)
   endforeach()
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
-  target_include_directories(${target} SYSTEM PUBLIC
-    ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
 # Parsing the standard library and Abseil is most of a small file's build time.
 function(nnrt_precompile_headers target)
   target_precompile_headers(${target} PRIVATE
     <algorithm> <atomic> <chrono> <cmath> <functional> <map> <memory> <mutex>
-    <optional> <string> <vector> <absl/container/flat_hash_map.h>
+    <optional> <string> <unordered_map> <unordered_set> <vector> <absl/container/flat_hash_map.h>
     <absl/container/inlined_vector.h> <absl/status/statusor.h>
     <absl/strings/str_cat.h> ${ARGN})
   target_compile_options(${target} PRIVATE

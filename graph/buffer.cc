@@ -121,11 +121,18 @@ absl::StatusOr<Buffer> Buffer::Deferred(
                 data, size);
 }
 
+bool Buffer::is_deferred() const {
+  return std::get_deleter<Deferral>(owner_) != nullptr;
+}
+
+absl::Status Buffer::Fill(std::byte* to) const {
+  return std::get_deleter<Deferral>(owner_)->fill(to);
+}
+
 absl::StatusOr<Buffer> Buffer::Load() const {
-  const Deferral* deferral = std::get_deleter<Deferral>(owner_);
-  if (deferral == nullptr) return *this;
+  if (!is_deferred()) return *this;
   NNRT_ASSIGN_OR_RETURN(Block block, Block::ForWeights(size_));
-  NNRT_RETURN_IF_ERROR(deferral->fill(block.data()));
+  NNRT_RETURN_IF_ERROR(Fill(block.data()));
   return Buffer(std::move(block), size_);
 }
 

@@ -81,9 +81,12 @@ class Buffer {
   static absl::StatusOr<Buffer> Map(int fd, size_t size);
 
   // Weights that `fill` writes only once they are wanted, which with a cache is
-  // never. Only their address may be used, and only `cpu` takes them.
+  // never. Until they are loaded, only their address may be used.
   static absl::StatusOr<Buffer> Deferred(
       size_t size, std::function<absl::Status(std::byte*)> fill);
+  bool is_deferred() const;
+  // Writes the bytes of a Deferred.
+  absl::Status Fill(std::byte* to) const;
   // The bytes of a Deferred, made anew, or else this itself.
   absl::StatusOr<Buffer> Load() const;
 

@@ -216,7 +216,11 @@ absl::StatusOr<bool> InferAndFoldAt(Graph& graph, Node& node,
     graph.tensors[node.outputs[i]].type = outputs[i].type;
     graph.tensors[node.outputs[i]].shape = outputs[i].shape;
   }
-  if (evaluate == nullptr || !CanEvaluate(op) || !IsWorthFolding(op)) {
+  const auto is_deferred = [&](TensorId id) {
+    return id != kNoTensor && graph.tensors[id].data.is_deferred();
+  };
+  if (evaluate == nullptr || !CanEvaluate(op) || !IsWorthFolding(op) ||
+      std::ranges::any_of(node.inputs, is_deferred)) {
     return false;
   }
   return Fold(graph, op, evaluate);

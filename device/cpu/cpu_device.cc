@@ -115,7 +115,8 @@ class CpuDevice final : public Device {
             .priorities = true,
             .caches = true,
             .async_runs = true,
-            .accepts_rewrites = true};
+            .accepts_rewrites = true,
+            .defers_weights = true};
   }
 
   absl::StatusOr<std::vector<absl::Status>> QuerySupport(

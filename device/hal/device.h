@@ -38,6 +38,8 @@ struct Capabilities {
   bool async_runs = false;
   // It runs every operator, so passes may trade the app's for others.
   bool accepts_rewrites = false;
+  // It loads each Buffer::Deferred itself, if it needs it.
+  bool defers_weights = false;
   // It has PrepareOffline.
   bool offline_models = false;
   // It computes FLOAT32 in FLOAT16, whatever the options say.

@@ -84,4 +84,20 @@ absl::StatusOr<Buffer> ExternalFiles::Read(const std::string& location,
   return bytes;
 }
 
+std::function<absl::StatusOr<Buffer>()> ExternalFiles::Rereader(
+    const Buffer& bytes) const {
+  for (const auto& [place, read] : read_) {
+    if (read.data() != bytes.data() || read.size() != bytes.size()) continue;
+    return [facts = opened_.at(std::get<0>(place)), offset = std::get<1>(place),
+            size = bytes.size()]() -> absl::StatusOr<Buffer> {
+      NNRT_ASSIGN_OR_RETURN(const File file, File::Open(facts.path));
+      if (!facts.IsUnchanged(file.facts()->status)) {
+        return ChangedError(facts.path);
+      }
+      return file.Read(offset, size);
+    };
+  }
+  return [bytes] { return bytes; };
+}
+
 }  // namespace nnrt

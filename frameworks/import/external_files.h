@@ -2,6 +2,7 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_EXTERNAL_FILES_H_
 #define NNRT_FRAMEWORKS_IMPORT_EXTERNAL_FILES_H_
 
+#include <functional>
 #include <map>
 #include <string>
 #include <tuple>
@@ -22,6 +23,9 @@ class ExternalFiles {
   absl::StatusOr<File> Open(const std::string& location);
   absl::StatusOr<Buffer> Read(const std::string& location, size_t offset,
                               size_t size);
+
+  // Gives the same bytes again. If Read gave them, it does not hold on to them.
+  std::function<absl::StatusOr<Buffer>()> Rereader(const Buffer& bytes) const;
 
   bool HasOpened(const std::string& location) const {
     return opened_.contains(location);

@@ -15,7 +15,8 @@ struct ImportOptions {
   // Inputs that the file gives a value, and that are to be fed instead.
   std::vector<std::string> fed_initializers;
   // It is a language model, and will get one sequence at a time, with no
-  // padding in its tokens or its caches.
+  // padding in its tokens or its caches. Weights that are converted to blocks
+  // are Buffer::Deferred.
   bool is_decoder = false;
 };
 

@@ -24,9 +24,13 @@ absl::Status ReadJsonFile(const std::string& path, JsonReader read);
 const Json& Member(const Json& object, const char* name);
 
 template <typename T>
-T MemberOr(const Json& object, const char* name, T fallback) {
+T MemberOr(const Json& object, const char* name, T fallback) try {
   const Json& member = Member(object, name);
   return member.is_null() ? fallback : member.get<T>();
+} catch (const Json::type_error& error) {
+  throw Json::type_error::create(
+      error.id, absl::StrCat("the key ", Quoted(name), " has the wrong type"),
+      nullptr);
 }
 
 // A whole number. For anything else it gives -1, which no range allows.

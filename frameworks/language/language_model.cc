@@ -7,6 +7,7 @@
 #include <atomic>
 #include <filesystem>
 #include <thread>
+#include <unordered_map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
@@ -186,6 +187,67 @@ class Loader {
     return absl::OkStatus();
   }
 
+  bool on_cpu() const { return device_->info.short_name == "cpu"; }
+
+  absl::Status CompileWithCache(Graph graph, std::vector<FileFacts> sources,
+                                const std::string& variant, int64_t heads,
+                                int64_t head_size) {
+    NNRT_RETURN_IF_ERROR(WatchWeights(graph));
+    const std::string folder =
+        on_cpu() ? options_.cache_folder.value_or(DefaultCacheFolder()) : "";
+    const WeightCache cache(folder, std::move(sources), variant);
+    const Buffer cached = folder.empty() ? Buffer() : cache.Find();
+    NNRT_RETURN_IF_ERROR(Compile(std::move(graph), cached, heads, head_size));
+    if (folder.empty()) return absl::OkStatus();
+    NNRT_ASSIGN_OR_RETURN(const Buffer packed,
+                          model_.compiled_->prepared().ExportCache());
+    if (packed.data() == cached.data()) {
+      Log(NNRT_LOG_INFO, "mapped the packed weights from their cache");
+    } else if (const absl::Status stored = cache.Store(packed); !stored.ok()) {
+      Log(NNRT_LOG_WARNING,
+          "cannot cache the packed weights: ", stored.message());
+    }
+    return absl::OkStatus();
+  }
+
+  // Any thread may call it. Only the loading one tells the app.
+  absl::Status Advance(double share) {
+    const double now = done_ += share;
+    const bool goes_on = std::this_thread::get_id() != caller_ ||
+                         !options_.progress ||
+                         options_.progress(std::min(now, 1.0));
+    return goes_on ? absl::OkStatus()
+                   : absl::CancelledError("the load was cancelled");
+  }
+
+  // Makes the loading of each deferred matrix count as progress.
+  absl::Status WatchWeights(Graph& graph) {
+    std::unordered_map<const std::byte*, Buffer> watched;
+    double total = 0;
+    for (const Tensor& tensor : graph.tensors) {
+      if (tensor.data.is_deferred() &&
+          watched.emplace(tensor.data.data(), Buffer()).second) {
+        total += static_cast<double>(tensor.data.size());
+      }
+    }
+    for (Tensor& tensor : graph.tensors) {
+      if (!tensor.data.is_deferred()) continue;
+      Buffer& own = watched[tensor.data.data()];
+      if (!own.has_value()) {
+        NNRT_ASSIGN_OR_RETURN(
+            own,
+            Buffer::Deferred(tensor.data.size(),
+                             [this, total, inner = tensor.data](std::byte* to) {
+                               NNRT_RETURN_IF_ERROR(inner.Fill(to));
+                               return Advance(
+                                   static_cast<double>(inner.size()) / total);
+                             }));
+      }
+      tensor.data = own;
+    }
+    return Advance(0);
+  }
+
   absl::Status LoadSafetensors(const std::string& folder) {
     NNRT_ASSIGN_OR_RETURN(Checkpoint checkpoint, ReadHubCheckpoint(folder));
     NNRT_RETURN_IF_ERROR(SetTokenizer(ReadHubVocabulary(folder)));
@@ -195,12 +257,11 @@ class Loader {
   absl::Status LoadCheckpoint(Checkpoint checkpoint) {
     const Architecture shape = checkpoint.architecture;
     NNRT_RETURN_IF_ERROR(SetContext(shape.context));
-    const bool on_cpu = device_->info.short_name == "cpu";
-    const std::string folder =
-        on_cpu ? options_.cache_folder.value_or(DefaultCacheFolder()) : "";
     const std::string variant = absl::StrCat(
         static_cast<int>(choices_.quantize), " ", checkpoint.tensors.size());
-    const WeightCache cache(folder, checkpoint.files, variant);
+    std::vector<FileFacts> sources;
+    sources.reserve(checkpoint.files.size());
+    for (const File& file : checkpoint.files) sources.push_back(*file.facts());
     model_.digest_ = [files = checkpoint.files,
                       settings = absl::StrCat(
                           variant, " ", shape.epsilon, " ", shape.rope_base,
@@ -213,36 +274,15 @@ class Loader {
         return absl::OkStatus();
       });
     };
-    std::atomic<double> done = 0;
-    choices_.defers = on_cpu;
-    choices_.on_read = [&, caller = std::this_thread::get_id()](double share) {
-      const double now = done += share;
-      const bool goes_on = std::this_thread::get_id() != caller ||
-                           !options_.progress ||
-                           options_.progress(std::min(now, 1.0));
-      return goes_on ? absl::OkStatus()
-                     : absl::CancelledError("the load was cancelled");
-    };
     NNRT_ASSIGN_OR_RETURN(Graph graph,
                           BuildTransformer(std::move(checkpoint), choices_));
     model_.can_check_drafts_ =
-        on_cpu && std::ranges::all_of(graph.nodes, [](const Node& node) {
+        on_cpu() && std::ranges::all_of(graph.nodes, [](const Node& node) {
           return node.type() != kOpBlockMatMul ||
                  AttrsOf<NarrowAttrs>(node).blocks != BlockFormat::kNone;
         });
-    const Buffer cached = folder.empty() ? Buffer() : cache.Find();
-    NNRT_RETURN_IF_ERROR(
-        Compile(std::move(graph), cached, shape.shared_heads, shape.head_size));
-    if (folder.empty()) return absl::OkStatus();
-    NNRT_ASSIGN_OR_RETURN(const Buffer packed,
-                          model_.compiled_->prepared().ExportCache());
-    if (packed.data() == cached.data()) {
-      Log(NNRT_LOG_INFO, "mapped the packed weights from their cache");
-    } else if (const absl::Status stored = cache.Store(packed); !stored.ok()) {
-      Log(NNRT_LOG_WARNING,
-          "cannot cache the packed weights: ", stored.message());
-    }
-    return absl::OkStatus();
+    return CompileWithCache(std::move(graph), std::move(sources), variant,
+                            shape.shared_heads, shape.head_size);
   }
 
   absl::Status LoadOnnx(const std::string& folder, const std::string& named) {
@@ -259,10 +299,15 @@ class Loader {
       return DigestOfScan(
           [&](PieceVisitor visit) { return ScanImport(file, path, visit); });
     };
+    const std::vector<FileFacts>& read = ReadLog::Current()->files();
+    const auto before = std::ssize(read);
     NNRT_ASSIGN_OR_RETURN(Graph graph,
                           Import(file, {.path = path, .is_decoder = true}));
-    NNRT_RETURN_IF_ERROR(
-        Compile(std::move(graph), {}, found.shared_heads, found.head_size));
+    std::vector<FileFacts> sources = {*file.facts()};
+    sources.insert(sources.end(), read.begin() + before, read.end());
+    NNRT_RETURN_IF_ERROR(CompileWithCache(std::move(graph), std::move(sources),
+                                          "", found.shared_heads,
+                                          found.head_size));
     const DataType own = model_.ports_.caches[0].empty.type;
     if (choices_.cache_type != DataType::kUnknown &&
         choices_.cache_type != own) {
@@ -277,7 +322,17 @@ class Loader {
   LanguageModel& model_;
   TransformerOptions choices_;
   const RegisteredDevice* device_ = nullptr;
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::atomic<double> done_ = 0;
 };
+
+absl::StatusOr<std::string> LanguageModel::ContentDigest() const {
+  const std::lock_guard lock(mutex_);
+  if (known_digest_.empty()) {
+    NNRT_ASSIGN_OR_RETURN(known_digest_, digest_());
+  }
+  return known_digest_;
+}
 
 bool LanguageModel::Recognises(const std::string& path) {
   std::error_code ignored;

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -73,8 +74,9 @@ class LanguageModel {
   }
   const Ports& ports() const { return ports_; }
   const std::vector<FileFacts>& files() const { return files_; }
-  // Of all that a cache's contents depend on. It reads the model's files again.
-  absl::StatusOr<std::string> ContentDigest() const { return digest_(); }
+  // Of all that a cache's contents depend on. The first call reads the model's
+  // files again.
+  absl::StatusOr<std::string> ContentDigest() const;
 
  private:
   friend class Loader;
@@ -88,6 +90,8 @@ class LanguageModel {
   Ports ports_;
   std::vector<FileFacts> files_;
   std::function<absl::StatusOr<std::string>()> digest_;
+  mutable std::mutex mutex_;
+  mutable std::string known_digest_;
 };
 
 }  // namespace nnrt::language

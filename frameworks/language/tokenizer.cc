@@ -65,20 +65,20 @@ std::string Tokenizer::Unspelled(absl::string_view token) const {
 
 Token Tokenizer::Find(absl::string_view bytes) const {
   const auto found = plain_.find(bytes);
-  return found != plain_.end() ? found->second : kNone;
+  return found != plain_.end() ? *found : kNone;
 }
 
 absl::Status Tokenizer::IndexTokens() {
-  std::vector<std::string>& tokens = vocabulary_.tokens;
+  std::vector<std::string> tokens = std::exchange(vocabulary_.tokens, {});
   bytes_.fill(kNone);
   Reserve(plain_, tokens.size());
+  texts_->starts.reserve(tokens.size() + 1);
   size_t specials = 0;
   for (Token id = 0; id < std::ssize(tokens); ++id) {
     std::string& token = tokens[id];
     const TokenType type = vocabulary_.types[id];
     if (type == TokenType::kNormal) {
       token = Unspelled(token);
-      plain_.emplace(token, id);
       if (vocabulary_.is_byte_level && token.size() == 1) {
         bytes_[FirstByte(token)] = id;
       }
@@ -102,6 +102,11 @@ absl::Status Tokenizer::IndexTokens() {
           CheckInRange("special tokens", ++specials, 0, kMaxSpecials));
       specials_[FirstByte(token)].push_back(id);
     }
+    texts_->bytes += token;
+    NNRT_RETURN_IF_ERROR(CheckInRange("bytes of tokens",
+                                      std::ssize(texts_->bytes), 0, INT32_MAX));
+    texts_->starts.push_back(static_cast<uint32_t>(texts_->bytes.size()));
+    if (type == TokenType::kNormal) plain_.insert(id);
   }
   for (Tokens& alike : specials_) {
     std::ranges::stable_sort(alike, std::greater(),
@@ -169,7 +174,7 @@ std::optional<Token> Tokenizer::SpecialAt(absl::string_view text,
                                           bool is_markup) const {
   for (const Token id : specials_[FirstByte(text)]) {
     if ((is_markup || vocabulary_.types[id] == TokenType::kAdded) &&
-        absl::StartsWith(text, vocabulary_.tokens[id])) {
+        absl::StartsWith(text, TextOf(id))) {
       return id;
     }
   }
@@ -179,7 +184,7 @@ std::optional<Token> Tokenizer::SpecialAt(absl::string_view text,
 std::optional<Token> Tokenizer::FindSpecial(absl::string_view name) const {
   const std::optional<Token> id =
       name.empty() ? std::nullopt : SpecialAt(name, true);
-  return id && vocabulary_.tokens[*id] == name ? id : std::nullopt;
+  return id && TextOf(*id) == name ? id : std::nullopt;
 }
 
 bool Tokenizer::EndsText(Token token) const {
@@ -308,7 +313,7 @@ absl::StatusOr<Tokens> Tokenizer::Encode(
       } else {
         plain += rest[0];
       }
-      rest.remove_prefix(special ? vocabulary_.tokens[*special].size() : 1);
+      rest.remove_prefix(special ? TextOf(*special).size() : 1);
     }
   }
   NNRT_RETURN_IF_ERROR(EncodePlain(std::move(plain), tokens.empty(), tokens));
@@ -325,10 +330,10 @@ absl::StatusOr<Tokens> Tokenizer::EncodePrompt(const TextPart& prompt) const {
 }
 
 absl::string_view Tokenizer::BytesOf(Token token) const {
-  const bool shows = token < std::ssize(vocabulary_.tokens) &&
+  const bool shows = token < size() &&
                      vocabulary_.types[token] != TokenType::kControl &&
                      vocabulary_.types[token] != TokenType::kUnused;
-  return shows ? vocabulary_.tokens[token] : absl::string_view();
+  return shows ? TextOf(token) : absl::string_view();
 }
 
 absl::StatusOr<std::string> Tokenizer::Decode(
@@ -336,9 +341,8 @@ absl::StatusOr<std::string> Tokenizer::Decode(
   std::string bytes;
   for (const Token token : tokens) {
     NNRT_RETURN_IF_ERROR(CheckInRange("token", token, 0, kMaxVocabulary));
-    if (token < std::ssize(vocabulary_.tokens) &&
-        vocabulary_.types[token] != TokenType::kUnused) {
-      bytes += vocabulary_.tokens[token];
+    if (token < size() && vocabulary_.types[token] != TokenType::kUnused) {
+      absl::StrAppend(&bytes, TextOf(token));
     }
   }
   if (vocabulary_.space != Vocabulary::Space::kNever &&

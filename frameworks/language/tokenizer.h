@@ -2,12 +2,14 @@
 #define NNRT_FRAMEWORKS_LANGUAGE_TOKENIZER_H_
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "frameworks/language/splitter.h"
 #include "frameworks/language/vocabulary.h"
@@ -24,10 +26,6 @@ struct TextPart {
 class Tokenizer {
  public:
   static absl::StatusOr<Tokenizer> Create(Vocabulary vocabulary);
-
-  // Its maps point into its tokens.
-  Tokenizer(Tokenizer&&) = default;
-  Tokenizer& operator=(Tokenizer&&) = default;
 
   // Adds no start token.
   absl::StatusOr<Tokens> Encode(absl::Span<const TextPart> parts) const;
@@ -50,8 +48,34 @@ class Tokenizer {
     Token token;
   };
 
+  // The bytes that each token stands for, end to end.
+  struct Texts {
+    absl::string_view operator[](Token id) const {
+      return {bytes.data() + starts[id], starts[id + 1] - starts[id]};
+    }
+
+    std::string bytes;
+    std::vector<uint32_t> starts = {0};
+  };
+  // Hashes and compares a token as its text.
+  struct ByText {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+
+    absl::string_view Of(Token id) const { return (*texts)[id]; }
+    static absl::string_view Of(absl::string_view text) { return text; }
+    size_t operator()(const auto& a) const { return absl::HashOf(Of(a)); }
+    bool operator()(const auto& a, const auto& b) const {
+      return Of(a) == Of(b);
+    }
+
+    const Texts* texts = nullptr;
+  };
+
   explicit Tokenizer(Vocabulary vocabulary)
       : vocabulary_(std::move(vocabulary)) {}
+
+  int64_t size() const { return std::ssize(vocabulary_.types); }
+  absl::string_view TextOf(Token id) const { return (*texts_)[id]; }
 
   absl::Status IndexTokens();
   absl::Status IndexMerges();
@@ -64,10 +88,12 @@ class Tokenizer {
                                absl::string_view both) const;
   void EncodePiece(absl::string_view piece, Tokens& tokens) const;
 
-  // Its tokens are the bytes that they stand for, and its merges are gone.
+  // Its tokens and its merges are gone.
   Vocabulary vocabulary_;
+  std::unique_ptr<Texts> texts_ = std::make_unique<Texts>();
   std::vector<Splitter> splitters_;
-  absl::flat_hash_map<absl::string_view, Token> plain_;
+  absl::flat_hash_set<Token, ByText, ByText> plain_{0, ByText{texts_.get()},
+                                                    ByText{texts_.get()}};
   absl::flat_hash_map<std::pair<Token, Token>, Merge> merges_;
   // Both by their first byte. The longest special token comes first.
   std::array<Token, 256> bytes_;

@@ -53,7 +53,6 @@ class TransformerWriter : public GraphWriter {
         cache_type_(options.cache_type) {
     bool has_blocks = false;
     for (const auto& [name, tensor] : stored_) {
-      weights_ += static_cast<double>(tensor.shape.NumElements());
       has_blocks |= tensor.encoding.has_blocks();
     }
     const bool quantizes = options.quantize != BlockFormat::kNone;
@@ -192,13 +191,9 @@ class TransformerWriter : public GraphWriter {
     const int64_t row_bytes = encoding.BytesOf(depth);
     absl::StatusOr<Buffer> data = Buffer::Deferred(
         rows * row_bytes,
-        [=, on_read = options_.on_read,
-         share = static_cast<double>(rows * depth) / weights_](std::byte* to) {
-          NNRT_RETURN_IF_ERROR(ReadRows(parts, encoding, to));
-          return on_read(share);
-        });
+        [=](std::byte* to) { return ReadRows(parts, encoding, to); });
     // The passes and the planner may read what is small.
-    if (data.ok() && (!options_.defers || rows * depth < kLeastNarrowWeights)) {
+    if (data.ok() && rows * depth < kLeastNarrowWeights) {
       data = data->Load();
     }
     if (!data.ok()) return {Fail(data.status())};
@@ -302,7 +297,6 @@ class TransformerWriter : public GraphWriter {
   std::map<std::string, StoredTensor> stored_;
   const TransformerOptions& options_;
   DataType cache_type_;
-  double weights_ = 0;
   int32_t layer_ = 0;
   std::string prefix_;
 };

@@ -14,14 +14,10 @@ struct TransformerOptions {
   BlockFormat quantize = BlockFormat::kNone;
   // kUnknown takes FLOAT16 for weights in blocks, and otherwise FLOAT32.
   DataType cache_type = DataType::kUnknown;
-  // Matrices are Buffer::Deferred.
-  bool defers = false;
-  // Any thread may call it, with the share of the weights that it has just
-  // read. An error ends the reading.
-  std::function<absl::Status(double)> on_read;
 };
 
-// Fails for a tensor that is missing, has another shape, or has no use.
+// Large matrices are Buffer::Deferred. Fails for a tensor that is missing, has
+// another shape, or has no use.
 absl::StatusOr<Graph> BuildTransformer(Checkpoint checkpoint,
                                        const TransformerOptions& options);
 

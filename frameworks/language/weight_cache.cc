@@ -47,13 +47,15 @@ std::string DefaultCacheFolder() {
   return "";
 }
 
-WeightCache::WeightCache(std::string folder, const std::vector<File>& sources,
+WeightCache::WeightCache(std::string folder, std::vector<FileFacts> sources,
                          const std::string& variant)
-    : folder_(std::move(folder)), stamp_(OptionsDigest({})) {
+    : folder_(std::move(folder)),
+      sources_(std::move(sources)),
+      stamp_(OptionsDigest({})) {
   // Hashing the contents would take longer than the start does. Any write moves
   // a file's status time, and nothing can set that.
-  for (const File& file : sources) {
-    const struct stat& is = sources_.emplace_back(*file.facts()).status;
+  for (const FileFacts& source : sources_) {
+    const struct stat& is = source.status;
     absl::StrAppend(&stamp_, " ", is.st_dev, " ", is.st_ino, " ", is.st_size,
                     " ", is.st_mtim.tv_sec, ".", is.st_mtim.tv_nsec, " ",
                     is.st_ctim.tv_sec, ".", is.st_ctim.tv_nsec);

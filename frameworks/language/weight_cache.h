@@ -16,7 +16,7 @@ std::string DefaultCacheFolder();
 class WeightCache {
  public:
   // `variant` tells apart what is made of the same `sources`.
-  WeightCache(std::string folder, const std::vector<File>& sources,
+  WeightCache(std::string folder, std::vector<FileFacts> sources,
               const std::string& variant);
 
   // Mapped. It has no value unless the sources are as they were.

@@ -106,6 +106,18 @@ absl::Status ApplySeed(const CompileOptions& options, Graph& graph) {
   return absl::OkStatus();
 }
 
+absl::Status LoadDeferred(Graph& graph) {
+  for (Tensor& tensor : graph.tensors) {
+    NNRT_ASSIGN_OR_RETURN(tensor.data, tensor.data.Load());
+  }
+  for (Node& node : graph.nodes) {
+    for (Graph& subgraph : node.subgraphs) {
+      NNRT_RETURN_IF_ERROR(LoadDeferred(subgraph));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<absl::Status>> SupportOf(const Device& device,
@@ -125,6 +137,9 @@ CompiledModel::Result CompiledModel::Compile(
   NNRT_RETURN_IF_ERROR(PinInputShapes(options, graph));
   NNRT_RETURN_IF_ERROR(ApplySeed(options, graph));
   NNRT_ASSIGN_OR_RETURN(const bool falls_back, WantsFallback(options, *device));
+  if (falls_back || !device->capabilities().defers_weights) {
+    NNRT_RETURN_IF_ERROR(LoadDeferred(graph));
+  }
   auto model = std::make_shared<CompiledModel>();
   model->device_ = device;
   model->metadata_ = graph.metadata;

@@ -166,7 +166,7 @@ bool Lower(Planner& planner, const OpView& op) {
              frame.Get<std::byte>(weights) + offsets[phase] +
                  group * matrix.bytes(),
              frame.Get(output.ref) + pixel * output.stride + column,
-             step * output.stride, finish, epilogue.activation},
+             step * output.stride, finish},
             {0, CeilDiv(shape[2] - first, step)});
       }
     };
@@ -177,6 +177,9 @@ bool Lower(Planner& planner, const OpView& op) {
             for (int64_t first = 0; first < std::min(step, shape[2]); ++first) {
               convolve_line(line, first);
             }
+            epilogue.activation.Apply(
+                frame.Get(output.ref) + line * shape[2] * output.stride,
+                shape[2], shape[3], output.stride);
           }
         });
     return absl::OkStatus();

@@ -212,7 +212,7 @@ absl::StatusOr<Graph> Translate(const File& file,
   NNRT_ASSIGN_OR_RETURN(UnreadData unread, Parse(file, model));
   wire::Graph& source = *model.mutable_graph();
   Library library(model, std::move(unread), options.path);
-  library.set_is_decoder(options.is_decoder);
+  if (options.is_decoder) library.SetIsDecoder(source);
   NNRT_RETURN_IF_ERROR(DropInitializers(options.fed_initializers, model));
   NNRT_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
   NNRT_RETURN_IF_ERROR(CheckOperators(source, library));

@@ -44,6 +44,16 @@ Library::Library(wire::Model& model, UnreadData unread, std::string model_path)
   }
 }
 
+void Library::SetIsDecoder(const wire::Graph& main) {
+  is_decoder_ = true;
+  for (const wire::Node& node : main.node()) {
+    for (const wire::Attribute& attribute : node.attribute()) {
+      rounds_inputs_ |=
+          attribute.name() == "accuracy_level" && attribute.i() == 4;
+    }
+  }
+}
+
 wire::Function* Library::FindFunction(const wire::Node& node) const {
   if (functions_.empty()) return nullptr;
   const auto it = functions_.find(

@@ -29,7 +29,12 @@ class Library {
   Composites& composites() { return composites_; }
   // As in ImportOptions.
   bool is_decoder() const { return is_decoder_; }
-  void set_is_decoder(bool is_decoder) { is_decoder_ = is_decoder; }
+  // Whether it is one that lets a product round its inputs to 8 bits.
+  bool rounds_inputs() const { return rounds_inputs_; }
+  void SetIsDecoder(const wire::Graph& main);
+  const ExternalFiles& external_files() const { return external_files_; }
+  // What has been made of the weights that `key` describes, or no value yet.
+  Buffer& Converted(const std::string& key) { return converted_[key]; }
   int64_t NextRandomStream() { return random_streams_++; }
 
   // Counts a node of a function or a subgraph. Calls multiply them, so a small
@@ -47,6 +52,8 @@ class Library {
   int64_t random_streams_ = 0;
   int nested_nodes_ = 0;
   bool is_decoder_ = false;
+  bool rounds_inputs_ = false;
+  std::unordered_map<std::string, Buffer> converted_;
 };
 
 // The version of the default domain that a model or a function imports.

@@ -91,6 +91,32 @@ Term Unpacked(const Term& bytes, int bits) {
   });
 }
 
+// Each scale, and each zero point of kQ41, is for `chunks` blocks.
+void WriteBlocks(BlockFormat format, int64_t chunks, const Buffer& codes,
+                 const Buffer& scales, const Buffer& zeros, std::byte* to) {
+  const BlockTraits traits = TraitsOf(format);
+  const auto* from = reinterpret_cast<const uint8_t*>(codes.data());
+  BlockFields fields;
+  for (size_t i = 0; i < scales.size() / sizeof(float); ++i) {
+    const auto at = [i](const Buffer& floats) {
+      return reinterpret_cast<const float*>(floats.data())[i];
+    };
+    fields.scale = Half::FromFloat(at(scales));
+    if (traits.has_offsets) {
+      fields.offset = Half::FromFloat(-at(zeros) * fields.scale.ToFloat());
+    }
+    for (int64_t chunk = 0; chunk < chunks;
+         ++chunk, from += kChunk * traits.bits / 8, to += traits.bytes) {
+      if (traits.bits == 8) std::copy_n(from, kChunk, fields.codes);
+      for (int64_t n = 0; traits.bits == 4 && n < kChunk / 2; ++n) {
+        fields.codes[2 * n] = from[n] & 15;
+        fields.codes[2 * n + 1] = from[n] >> 4;
+      }
+      WriteBlock(format, fields, to);
+    }
+  }
+}
+
 // A matrix [N, K] as com.microsoft's operators have it: each row's codes, and
 // its zero points unless those are floats, are packed into whole bytes.
 struct RowsOfBlocks {
@@ -137,55 +163,61 @@ struct RowsOfBlocks {
   }
 
   // In one of GGUF's formats, if that holds the weights. Their scales become
-  // float16, which loses far less than the rounding of x does.
-  std::optional<Term> MultiplyAsBlocks(NodeReader& node, const Term& x,
-                                       const Term& codes) const {
+  // float16, which loses far less than the rounding of a product's inputs does.
+  template <typename B>
+  std::optional<Term> ApplyAsBlocks(NodeReader& node, const Term& first,
+                                    const Term& codes) const {
     GraphWriter& graph = node.graph();
     const Tensor scales = graph.tensor(Scales(node));
     const Tensor zeros = graph.tensor(ZeroPoints(node));
     const Tensor given = graph.tensor(codes);
     if (!graph.status().ok() || bits == 2 || (bits == 8 && node.Has(3)) ||
         block % kChunk != 0 || given.type != DataType::kUint8 ||
-        !given.is_constant() || !scales.is_constant() || !zeros.is_constant()) {
+        given.shape != Shape{each[0], each[1] * block * bits / 8} ||
+        !given.is_constant() || !scales.is_constant() || !zeros.is_constant() ||
+        each.NumElements() == 0) {
       return std::nullopt;
     }
-    const auto sizes =
-        absl::MakeSpan(scales.View().As<float>(), each.NumElements());
     const float largest = std::abs(std::ranges::max(
-        sizes, {}, [](float scale) { return std::abs(scale); }));
+        absl::MakeSpan(scales.View().As<float>(), each.NumElements()), {},
+        [](float scale) { return std::abs(scale); }));
     if (!(largest > 0x1p-12F && largest < 0x1p11F)) return std::nullopt;
     const BlockFormat format = bits == 8     ? BlockFormat::kQ80
                                : node.Has(3) ? BlockFormat::kQ41
                                              : BlockFormat::kQ40;
     const int64_t chunks = block / kChunk;
-    const TensorView like = {
-        DataType::kUint8, {each[0], each[1] * chunks * TraitsOf(format).bytes}};
-    OutputBuffer blocks;
-    if (!blocks.Claim(like).ok()) return std::nullopt;
-    const auto* from = reinterpret_cast<const uint8_t*>(given.data.data());
-    const auto* zero_points = zeros.View().As<float>();
-    auto* to = blocks.view().As<std::byte>();
-    BlockFields fields;
-    for (size_t i = 0; i < sizes.size(); ++i) {
-      fields.scale = Half::FromFloat(sizes[i]);
-      if (node.Has(3)) {
-        fields.offset =
-            Half::FromFloat(-zero_points[i] * fields.scale.ToFloat());
-      }
-      for (int64_t chunk = 0; chunk < chunks;
-           ++chunk, from += kChunk * bits / 8, to += TraitsOf(format).bytes) {
-        if (bits == 8) std::copy_n(from, kChunk, fields.codes);
-        for (int64_t n = 0; bits == 4 && n < kChunk / 2; ++n) {
-          fields.codes[2 * n] = from[n] & 15;
-          fields.codes[2 * n + 1] = from[n] >> 4;
-        }
-        WriteBlock(format, fields, to);
-      }
+    const Shape shape = {each[0], each[1] * chunks * TraitsOf(format).bytes};
+    // A table and the product that it is tied to share theirs.
+    std::string key =
+        absl::StrCat(TraitsOf(format).name, shape.ToString(), block);
+    for (const Buffer* part : {&given.data, &scales.data, &zeros.data}) {
+      if (part == &zeros.data && !node.Has(3)) continue;
+      absl::StrAppend(&key, " ", reinterpret_cast<uintptr_t>(part->data()));
     }
-    return x.Apply<BlockMatMulBuilder>(
-        {graph.AddTensor({.type = like.type,
-                          .shape = like.shape,
-                          .data = blocks.Release()})},
+    Library& library = node.scope().library();
+    Buffer& blocks = library.Converted(key);
+    if (!blocks.has_value()) {
+      const ExternalFiles& files = library.external_files();
+      absl::StatusOr<Buffer> made = Buffer::Deferred(
+          shape.NumElements(),
+          [format, chunks, zeros = zeros.data,
+           read_codes = files.Rereader(given.data),
+           read_scales = files.Rereader(scales.data)](std::byte* to) {
+            NNRT_ASSIGN_OR_RETURN(const Buffer all_codes, read_codes());
+            NNRT_ASSIGN_OR_RETURN(const Buffer all_scales, read_scales());
+            WriteBlocks(format, chunks, all_codes, all_scales, zeros, to);
+            return absl::OkStatus();
+          });
+      // The passes and the planner may read what is small.
+      if (made.ok() && shape.NumElements() < kLeastNarrowWeights) {
+        made = made->Load();
+      }
+      if (!made.ok()) return Term(graph, graph.Fail(made.status()));
+      blocks = *std::move(made);
+    }
+    return first.Apply<B>(
+        {graph.AddTensor(
+            {.type = DataType::kUint8, .shape = shape, .data = blocks})},
         {.format = WeightFormat::kUint8, .blocks = format});
   }
 
@@ -226,7 +258,8 @@ TensorId MatMulNBits(NodeReader& node) {
       y = y.Pad(node.Rank(kX) - 1, y.Int(0), y.Int(padded - depth));
     }
     const std::optional<Term> rounded =
-        may_round ? rows.MultiplyAsBlocks(node, y, codes) : std::nullopt;
+        may_round ? rows.ApplyAsBlocks<BlockMatMulBuilder>(node, y, codes)
+                  : std::nullopt;
     y = rounded ? *rounded : rows.Apply<BlockMatMulBuilder>(node, y, codes);
   }
   if (node.Has(kBias)) {
@@ -313,8 +346,14 @@ TensorId GatherBlockQuantized(NodeReader& node) {
   } else if (shape.rank() == 2 && axis == 0 &&
              node.Axis("quantize_axis", 1, 2) == 1) {
     const int64_t depth = shape[1] * 8 / std::max<int64_t>(bits, 1);
-    y = RowsOfBlocks(node, bits, shape[0], depth, block)
-            .Apply<BlockGatherBuilder>(node, indices, node.Operand(0));
+    const RowsOfBlocks rows(node, bits, shape[0], depth, block);
+    const Term codes = node.Operand(0);
+    const std::optional<Term> as_blocks =
+        node.scope().library().rounds_inputs()
+            ? rows.ApplyAsBlocks<BlockGatherBuilder>(node, indices, codes)
+            : std::nullopt;
+    y = as_blocks ? *as_blocks
+                  : rows.Apply<BlockGatherBuilder>(node, indices, codes);
   } else {
     return node.Unsupported("a table of UINT8 that is no matrix of rows");
   }
