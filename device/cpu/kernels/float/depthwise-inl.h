@@ -30,11 +30,14 @@ struct FixedTaps {
     for (int tap = 0; tap < kWidth; ++tap) {
       taps[tap] = io.Load(weights + tap * row.channels);
     }
+    // Or the compiler keeps a flag and an address for each column, and spills
+    // them.
+    uint32_t bits = inside;
+    asm volatile("" : "+r"(bits));
     NNRT_UNROLL
     for (int column = 0; column < kColumns; ++column, input += row.step) {
-      // Or the compiler keeps an address for each column, and spills them.
       asm("" : "+r"(input));
-      if (HWY_UNLIKELY((inside >> column & 1U) == 0)) continue;
+      if (HWY_UNLIKELY((bits >> column & 1U) == 0)) continue;
       const Vector x = io.Load(input);
       NNRT_UNROLL
       for (int out = 0; out < kStrip; ++out) {
@@ -78,17 +81,18 @@ struct AnyTaps {
 template <typename Io>
 HWY_INLINE void FinishStrip(Io io, const SpacedRow& row, int64_t x, int64_t c,
                             int64_t count, Vector (&sums)[kStrip]) {
-  const Vector bias = LoadBias(io, row.finish, c);
-  const Vector scale =
-      row.scales != nullptr ? io.Load(row.scales + c) : Splat(1);
+  if (HWY_UNLIKELY(row.scales != nullptr)) {
+    const Vector bias = LoadBias(io, row.finish, c);
+    NNRT_UNROLL
+    for (Vector& sum : sums)
+      sum = hn::MulAdd(sum, io.Load(row.scales + c), bias);
+  }
   float* to = row.output + x * row.step + c;
   NNRT_UNROLL
   for (int out = 0; out < kStrip; ++out, to += row.step) {
     asm("" : "+r"(to));
     if (HWY_UNLIKELY(out >= count)) break;
-    io.Store(Finished(io, hn::MulAdd(sums[out], scale, bias), row.finish,
-                      x + out, c),
-             to);
+    io.Store(Finished(io, sums[out], row.finish, x + out, c), to);
   }
 }
 
@@ -105,8 +109,10 @@ void DepthwiseStrips(const SpacedRow& shared) {
     const Taps taps(row, first);
     ForEachVector(row.channels, [&](auto io, int64_t c) NNRT_INLINE_LAMBDA {
       Vector sums[kStrip];
+      const Vector start =
+          row.scales == nullptr ? LoadBias(io, row.finish, c) : Zeros();
       NNRT_UNROLL
-      for (Vector& sum : sums) sum = Zeros();
+      for (Vector& sum : sums) sum = start;
       for (int64_t turn = 0;;) {
         const float* input = row.input + first * row.step + c;
         const float* weights = row.weights + turn * row.turn_stride + c;
