@@ -249,7 +249,7 @@ void NoteCrash(int signal) {
 // Those that every x86 and Arm machine gets from the default graphs.
 constexpr absl::string_view kWantedKernels =
     "attention,batched gemm,binary,cast,compare,concat,copy,depthwise conv,"
-    "formula,patched conv,whole numbers,"
+    "formula,patched conv,separable conv,whole numbers,"
     "dequantize,direct and depthwise conv,direct conv,dynamic quantize,gather,"
     "gemm,instance norm,integer binary,integer conv,integer depthwise conv,"
     "integer gemm,integer pool,l2 norm,layer norm,log softmax,lstm,pad,pool,"

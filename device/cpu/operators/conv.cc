@@ -1,6 +1,7 @@
 #include "device/cpu/operators/conv.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "device/cpu/operators/lowering.h"
@@ -89,41 +90,114 @@ Convolution ReadConvolution(Planner& planner, const OpView& op) {
   return conv;
 }
 
-// The depthwise convolution that alone reads this one's result, if that result
-// would not fit the cache.
-const Node* DepthwiseToFuse(Planner& planner, const Convolution& conv) {
-  const TensorView& result = planner.stage().View(conv.epilogue.output);
-  const Node* reader = planner.stage().SoleReader(conv.epilogue.output);
-  if (reader == nullptr || conv.groups != 1 ||
-      !conv.epilogue.addend.is_null() ||
-      std::cmp_less(result.bytes(), planner.target().l2_bytes) ||
-      result.shape != Shape{conv.batch, conv.window.y.output,
-                            conv.window.x.output, conv.filters} ||
-      (reader->type() != OH_NN_OPS_CONV2D &&
-       reader->type() != OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE)) {
-    return nullptr;
-  }
-  const PackedWeights* weights = planner.Prepacked(*reader);
-  const bool depthwise =
-      weights != nullptr &&
-      static_cast<ConvMethod>(weights->variant) == ConvMethod::kDepthwise;
-  return depthwise && planner.IsReady(reader->inputs[2]) ? reader : nullptr;
+bool IsPointwise(const Window& window) {
+  return std::ranges::all_of(std::array{window.y, window.x},
+                             [](const WindowAxis& axis) {
+                               return axis.kernel == 1 && axis.stride == 1 &&
+                                      axis.input == axis.output;
+                             });
 }
+
+// Goes on from a convolution to those that can be done in one pass with it.
+class Fuser {
+ public:
+  Fuser(Planner& planner, const Convolution& first)
+      : planner_(planner), last_(first) {}
+
+  std::optional<Convolution> TakeDepthwise() {
+    if (last_.groups != 1 || !last_.epilogue.addend.is_null()) {
+      return std::nullopt;
+    }
+    return Take([](ConvMethod method, const OpView& /*op*/) {
+      return method == ConvMethod::kDepthwise;
+    });
+  }
+
+  // As long as all their weights stay in the cache.
+  void TakePointwise(std::vector<Convolution>& convs) {
+    const auto suits = [&](ConvMethod method, const OpView& op) {
+      int64_t weights = op.input(1).size();
+      for (const Convolution& conv : convs) {
+        weights += conv.channels * conv.filters;
+      }
+      return method != ConvMethod::kDepthwise && ConvGroups(op) == 1 &&
+             IsPointwise(*ConvWindow(op)) && !ExpandsForDepthwise(op) &&
+             weights * int64_t{sizeof(float)} <= planner_.target().l2_bytes / 4;
+    };
+    while (const std::optional<Convolution> next = Take(suits)) {
+      convs.push_back(*next);
+    }
+  }
+
+ private:
+  std::optional<ConvMethod> MethodOf(const Node& node) const {
+    const PackedWeights* weights = planner_.Prepacked(node);
+    const bool convolves = node.type() == OH_NN_OPS_CONV2D ||
+                           node.type() == OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE;
+    return convolves && weights != nullptr
+               ? std::optional(static_cast<ConvMethod>(weights->variant))
+               : std::nullopt;
+  }
+
+  // Such a one goes better with what follows it.
+  bool ExpandsForDepthwise(const OpView& op) const {
+    const Node* next = planner_.stage().SoleReader(op.node().outputs[0]);
+    if (next != nullptr && UnaryFunctionOf(*next)) {
+      next = planner_.stage().SoleReader(next->outputs[0]);
+    }
+    return op.shape(1)[0] > op.shape(1).back() && next != nullptr &&
+           MethodOf(*next) == ConvMethod::kDepthwise;
+  }
+
+  // The convolution that alone reads the last one's result, if that result
+  // would crowd the cache.
+  std::optional<Convolution> Take(
+      absl::FunctionRef<bool(ConvMethod, const OpView&)> suits) {
+    Stage& stage = planner_.stage();
+    const TensorView& result = stage.View(last_.epilogue.output);
+    const Node* reader = stage.SoleReader(last_.epilogue.output);
+    if (reader == nullptr ||
+        std::cmp_less(result.bytes(), planner_.target().l2_bytes / 2) ||
+        result.shape != Shape{last_.batch, last_.window.y.output,
+                              last_.window.x.output, last_.filters}) {
+      return std::nullopt;
+    }
+    const std::optional<ConvMethod> method = MethodOf(*reader);
+    BoundNode bound = stage.Bind(*reader);
+    if (!method || !planner_.IsReady(reader->inputs[2]) ||
+        !suits(*method, bound.view())) {
+      return std::nullopt;
+    }
+    planner_.Absorb(*reader);
+    return last_ = ReadConvolution(planner_, bound.view());
+  }
+
+  Planner& planner_;
+  Convolution last_;
+};
 
 bool LowerConv(Planner& planner, const OpView& op) {
   if (!IsTuned(op)) return false;
   const Convolution conv = ReadConvolution(planner, op);
-  const ConvMethod method = conv.method;
-  if (method == ConvMethod::kDepthwise) {
-    LowerDepthwise(planner, conv);
-  } else if (method == ConvMethod::kWinograd2 ||
-             method == ConvMethod::kWinograd4) {
+  if (conv.method == ConvMethod::kWinograd2 ||
+      conv.method == ConvMethod::kWinograd4) {
     LowerWinograd(planner, conv);
-  } else if (const Node* depthwise = DepthwiseToFuse(planner, conv)) {
-    planner.Absorb(*depthwise);
-    LowerDirectAndDepthwise(
-        planner, conv,
-        ReadConvolution(planner, planner.stage().Bind(*depthwise).view()));
+    return true;
+  }
+  Fuser fuser(planner, conv);
+  std::vector<Convolution> chain;
+  const bool is_depthwise = conv.method == ConvMethod::kDepthwise;
+  if (const auto depthwise = is_depthwise ? conv : fuser.TakeDepthwise()) {
+    fuser.TakePointwise(chain);
+    LowerDepthwise(planner, *depthwise,
+                   is_depthwise ? LineSource() : DirectSource(planner, conv),
+                   std::move(chain));
+    return true;
+  }
+  chain = {conv};
+  if (conv.groups == 1 && IsPointwise(conv.window)) fuser.TakePointwise(chain);
+  if (chain.size() > 1) {
+    LowerPointwise(planner, std::move(chain));
   } else {
     LowerDirect(planner, conv);
   }

@@ -1,8 +1,9 @@
-// What the three ways to convolve share.
+// What the ways to convolve share.
 #ifndef NNRT_DEVICE_CPU_OPERATORS_CONV_H_
 #define NNRT_DEVICE_CPU_OPERATORS_CONV_H_
 
 #include <functional>
+#include <vector>
 
 #include "device/cpu/operators/gemm.h"
 #include "ops/nn/conv.h"
@@ -52,32 +53,28 @@ inline int64_t PointStride(int64_t elements) {
   return RoundUp(elements, 2 * kMaxLanes) + kMaxLanes;
 }
 
-// A direct convolution as a product, per group, with a row for each pixel.
-struct DirectProduct {
-  Strided input;
-  Gemm gemm;
-};
-DirectProduct ReadDirect(Planner& planner, const Convolution& conv);
-
 void LowerDirect(Planner& planner, const Convolution& conv);
-void LowerDepthwise(Planner& planner, const Convolution& conv);
-// Both at once, a few lines at a time, so that what passes from the first to
-// the second stays in the cache. The first has one group and no addend.
-void LowerDirectAndDepthwise(Planner& planner, const Convolution& first,
-                             const Convolution& second);
-// A depthwise convolution whose input is made a few lines at a time.
+// 1 x 1 ones, of which each reads the result of the one before.
+void LowerPointwise(Planner& planner, std::vector<Convolution> convs);
+
+// The input of a depthwise convolution, made a few lines at a time, so that
+// they stay in the cache.
 struct LineSource {
-  const char* kernel;
-  // Writes those lines of an image, densely.
+  const char* kernel = "depthwise conv";
+  // Writes those lines of an image, densely. Without it they are read in place.
   std::function<void(const Frame&, int64_t image, Range lines, float* to,
                      float* scratch)>
       fill;
   int64_t line_cost = 0;
   int64_t scratch_floats = 0;
+  // As in DepthwiseRow.
+  Ref scales;
 };
-// `scales` are as in DepthwiseRow.
-void EmitDepthwise(Planner& planner, const Convolution& conv, LineSource source,
-                   Ref scales = {});
+// `conv` has one group and no addend.
+LineSource DirectSource(Planner& planner, const Convolution& conv);
+// `after` is as for LowerPointwise, and may be empty.
+void LowerDepthwise(Planner& planner, const Convolution& conv,
+                    LineSource source, std::vector<Convolution> after = {});
 void LowerWinograd(Planner& planner, const Convolution& conv);
 
 }  // namespace nnrt::cpu

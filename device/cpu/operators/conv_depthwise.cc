@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cstring>
+#include <optional>
+#include <utility>
 
-#include "device/cpu/operators/conv.h"
+#include "device/cpu/operators/conv_pointwise.h"
 
 namespace nnrt::cpu {
 
@@ -14,41 +16,158 @@ Range LinesOf(const WindowAxis& y, int64_t row) {
   return {y.Position(row, taps.begin), y.Position(row, taps.end - 1) + 1};
 }
 
-int64_t RowCost(const Convolution& conv) {
-  const Window& window = conv.window;
-  return window.x.output * conv.channels *
-         (2 * window.y.kernel * window.x.kernel * conv.channels / conv.groups +
-          kMoveCost);
-}
+class DepthwiseTask {
+ public:
+  DepthwiseTask(Planner& planner, const Convolution& conv, LineSource source,
+                std::vector<Convolution> after)
+      : kernels_(&planner.kernels()),
+        conv_(conv),
+        source_(std::move(source)),
+        input_line_(conv.window.x.input * conv.channels),
+        output_line_(conv.window.x.output * conv.channels) {
+    const WindowAxis& y = conv.window.y;
+    if (source_.fill) {
+      const int64_t fitting = planner.target().l2_bytes / 4 /
+                              int64_t{sizeof(float)} /
+                              std::max<int64_t>(input_line_, 1);
+      held_lines_ = std::min(std::max(fitting, y.extent() + y.stride), y.input);
+    } else {
+      input_ = planner.ReadDense(conv.input);
+    }
+    int64_t floats = 0;
+    if (after.empty()) {
+      output_ = planner.Write(conv.epilogue.output).ref;
+    } else {
+      chain_.emplace(planner, std::move(after));
+      batched_rows_ = CeilDiv(chain_->best_pixels(), conv.window.x.output);
+      floats = chain_->ScratchFloats(batched_rows_ * conv.window.x.output);
+    }
+    scratch_ =
+        planner.ScratchPerThread(held_floats() + batched_floats() +
+                                 std::max(floats, source_.scratch_floats));
+  }
 
-// `row` counts through all images, and `input` is the first of its LinesOf.
-void ConvolveRow(const Kernels& kernels, const Frame& frame,
-                 const Convolution& conv, int64_t row, const float* input,
-                 Ref output, Ref scales = {}) {
-  const WindowAxis& y = conv.window.y;
-  const WindowAxis& x = conv.window.x;
-  const Taps taps = y.TapsInside(row % y.output);
-  float* const out = frame.Get(output) + row * x.output * conv.channels;
-  kernels.depthwise(
-      {.input = input,
-       .input_row_stride = y.dilation * x.input * conv.channels,
-       .weights =
-           frame.Get(conv.weights) + taps.begin * x.kernel * conv.channels,
-       .group = conv.channels / conv.groups,
-       .turn_stride = y.kernel * x.kernel * conv.channels,
-       .kernel_rows = taps.count(),
-       .kernel_width = x.kernel,
-       .stride = x.stride,
-       .dilation = x.dilation,
-       .pad_left = x.before,
-       .input_width = x.input,
-       .output_width = x.output,
-       .channels = conv.channels,
-       .output = out,
-       .scales = frame.Get(scales),
-       .finish = Shifted(conv.epilogue.Bind(frame), row * x.output, 0)});
-  conv.epilogue.activation.Apply(out, x.output * conv.channels);
-}
+  absl::Status operator()(const Frame& frame) const {
+    const Window& window = conv_.window;
+    const int64_t taps =
+        window.y.kernel * window.x.kernel * conv_.channels / conv_.groups;
+    const int64_t row_cost =
+        output_line_ * (2 * taps + kMoveCost) +
+        (chain_ ? window.x.output * chain_->pixel_cost() : 0);
+    const int64_t parts = frame.workers.PartsFor(
+        static_cast<double>(window.y.output * row_cost +
+                            window.y.input * source_.line_cost) *
+        static_cast<double>(conv_.batch));
+    // Neighbouring bands both make the lines between them, so those are few.
+    const int64_t bands = std::min(
+        CeilDiv(parts, (source_.fill ? 2 : 1) * conv_.batch), window.y.output);
+    frame.workers.ForEach(conv_.batch * bands, [&](int64_t item, int thread) {
+      Convolve(frame, item / bands, Part(window.y.output, bands, item % bands),
+               scratch_.Get(frame, thread));
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  int64_t held_floats() const {
+    return RoundUp(held_lines_ * input_line_, kMaxLanes);
+  }
+  int64_t batched_floats() const {
+    return RoundUp(batched_rows_ * output_line_, kMaxLanes);
+  }
+
+  // Gives the first of `needed`. `lines` has those that are `held`, and none
+  // from `end` on will be wanted.
+  const float* Hold(const Frame& frame, int64_t image, Range needed,
+                    int64_t end, Range& held, float* lines) const {
+    if (!source_.fill) {
+      return frame.Get(input_) +
+             (image * conv_.window.y.input + needed.begin) * input_line_;
+    }
+    if (needed.size() == 0) return lines;
+    if (needed.begin < held.begin || needed.end > held.end) {
+      const int64_t kept = needed.begin < held.begin
+                               ? 0
+                               : std::max<int64_t>(held.end - needed.begin, 0);
+      if (kept > 0) {
+        std::memmove(lines, lines + (needed.begin - held.begin) * input_line_,
+                     kept * input_line_ * sizeof(float));
+      }
+      held = {needed.begin, std::min(needed.begin + held_lines_, end)};
+      source_.fill(frame, image, {held.begin + kept, held.end},
+                   lines + kept * input_line_,
+                   lines + held_floats() + batched_floats());
+    }
+    return lines + (needed.begin - held.begin) * input_line_;
+  }
+
+  // `row` counts through all images.
+  void ConvolveRow(const Frame& frame, int64_t row, const float* input,
+                   float* output) const {
+    const WindowAxis& y = conv_.window.y;
+    const WindowAxis& x = conv_.window.x;
+    const int64_t channels = conv_.channels;
+    const Taps taps = y.TapsInside(row % y.output);
+    kernels_->depthwise(
+        {.input = input,
+         .input_row_stride = y.dilation * input_line_,
+         .weights = frame.Get(conv_.weights) + taps.begin * x.kernel * channels,
+         .group = channels / conv_.groups,
+         .turn_stride = y.kernel * x.kernel * channels,
+         .kernel_rows = taps.count(),
+         .kernel_width = x.kernel,
+         .stride = x.stride,
+         .dilation = x.dilation,
+         .pad_left = x.before,
+         .input_width = x.input,
+         .output_width = x.output,
+         .channels = channels,
+         .output = output,
+         .scales = frame.Get(source_.scales),
+         .finish = Shifted(conv_.epilogue.Bind(frame), row * x.output, 0)});
+    conv_.epilogue.activation.Apply(output, output_line_);
+  }
+
+  void Convolve(const Frame& frame, int64_t image, Range rows,
+                float* scratch) const {
+    const WindowAxis& y = conv_.window.y;
+    const int64_t width = conv_.window.x.output;
+    const int64_t end =
+        std::min(y.Position(rows.end - 1, y.kernel - 1) + 1, y.input);
+    const int64_t batches = chain_ ? CeilDiv(rows.size(), batched_rows_) : 1;
+    Range held;
+    for (int64_t batch = 0; batch < batches; ++batch) {
+      const Range own = Part(rows.size(), batches, batch);
+      const int64_t first = image * y.output + rows.begin + own.begin;
+      float* const output = chain_ ? scratch + held_floats()
+                                   : frame.Get(output_) + first * output_line_;
+      for (int64_t i = 0; i < own.size(); ++i) {
+        const Range needed = LinesOf(y, rows.begin + own.begin + i);
+        ConvolveRow(frame, first + i,
+                    Hold(frame, image, needed, end, held, scratch),
+                    output + i * output_line_);
+      }
+      if (!chain_) continue;
+      chain_->Run(frame, output, {first * width, (first + own.size()) * width},
+                  output + batched_floats());
+    }
+  }
+
+  const Kernels* kernels_;
+  Convolution conv_;
+  LineSource source_;
+  std::optional<PointwiseChain> chain_;
+  // In floats.
+  int64_t input_line_;
+  int64_t output_line_;
+  // A thread's scratch has these lines of the input, these rows of the output,
+  // and then what the source or the chain needs.
+  int64_t held_lines_ = 0;
+  int64_t batched_rows_ = 0;
+  Ref input_;
+  Ref output_;
+  ThreadScratch scratch_;
+};
 
 }  // namespace
 
@@ -75,98 +194,11 @@ Packing DepthwisePacking(const Shape& weights) {
           }};
 }
 
-void LowerDepthwise(Planner& planner, const Convolution& conv) {
-  const Ref input = planner.ReadDense(conv.input);
-  const Ref output = planner.Write(conv.epilogue.output).ref;
-  planner.Emit("depthwise conv", [=, kernels = &planner.kernels()](
-                                     const Frame& frame) {
-    const WindowAxis& y = conv.window.y;
-    const int64_t line = conv.window.x.input * conv.channels;
-    frame.workers.ForRanges(
-        conv.batch * y.output, RowCost(conv), [&](Range rows, int /*thread*/) {
-          for (int64_t row = rows.begin; row < rows.end; ++row) {
-            const int64_t first =
-                row / y.output * y.input + LinesOf(y, row % y.output).begin;
-            ConvolveRow(*kernels, frame, conv, row,
-                        frame.Get(input) + first * line, output);
-          }
-        });
-    return absl::OkStatus();
-  });
-}
-
-void EmitDepthwise(Planner& planner, const Convolution& conv, LineSource source,
-                   Ref scales) {
-  const Ref output = planner.Write(conv.epilogue.output).ref;
-  const WindowAxis y = conv.window.y;
-  const int64_t line = conv.window.x.input * conv.channels;
-  const int64_t capacity =
-      std::min(std::max(planner.target().l2_bytes / 2 / int64_t{sizeof(float)} /
-                            std::max<int64_t>(line, 1),
-                        y.extent()),
-               y.input);
-  const ThreadScratch scratch =
-      planner.ScratchPerThread(capacity * line + source.scratch_floats);
-  planner.Emit(source.kernel, [=, kernels =
-                                      &planner.kernels()](const Frame& frame) {
-    const auto convolve = [&](int64_t image, Range rows, float* lines) {
-      // The lines in the scratch, and the end of those that these rows need.
-      Range held;
-      const int64_t end =
-          std::min(y.Position(rows.end - 1, y.kernel - 1) + 1, y.input);
-      for (int64_t row = rows.begin; row < rows.end; ++row) {
-        const Range needed = LinesOf(y, row);
-        if (needed.size() > 0 &&
-            (needed.begin < held.begin || needed.end > held.end)) {
-          const int64_t kept =
-              needed.begin < held.begin
-                  ? 0
-                  : std::max<int64_t>(held.end - needed.begin, 0);
-          if (kept > 0) {
-            std::memmove(lines, lines + (needed.begin - held.begin) * line,
-                         kept * line * sizeof(float));
-          }
-          held = {needed.begin, std::min(needed.begin + capacity, end)};
-          source.fill(frame, image, {held.begin + kept, held.end},
-                      lines + kept * line, lines + capacity * line);
-        }
-        const int64_t skipped =
-            needed.size() > 0 ? needed.begin - held.begin : 0;
-        ConvolveRow(*kernels, frame, conv, image * y.output + row,
-                    lines + skipped * line, output, scales);
-      }
-    };
-    // Neighbouring bands both compute the lines between them, so bands are few.
-    const int64_t cost = y.output * RowCost(conv) + y.input * source.line_cost;
-    const int64_t parts = frame.workers.PartsFor(
-        static_cast<double>(cost) * static_cast<double>(conv.batch));
-    const int64_t bands = std::min(CeilDiv(parts, 2 * conv.batch), y.output);
-    frame.workers.ForEach(conv.batch * bands, [&](int64_t item, int thread) {
-      convolve(item / bands, Part(y.output, bands, item % bands),
-               scratch.Get(frame, thread));
-    });
-    return absl::OkStatus();
-  });
-}
-
-void LowerDirectAndDepthwise(Planner& planner, const Convolution& first,
-                             const Convolution& second) {
-  const DirectProduct product = ReadDirect(planner, first);
-  const int64_t width = first.window.x.output;
-  const auto fill = [=](const Frame& frame, int64_t image, Range lines,
-                        float* to, float* scratch) {
-    const Dims& strides = product.input.strides;
-    const Ref input = product.input.At(
-        image * strides[0] + lines.begin * first.window.y.stride * strides[1]);
-    product.gemm.Multiply(
-        {frame.Get(input), frame.Get(first.weights), to, first.filters,
-         first.epilogue.Bind(frame), first.epilogue.activation},
-        {0, lines.size() * width}, scratch);
-  };
-  EmitDepthwise(
-      planner, second,
-      {"direct and depthwise conv", fill, width * product.gemm.b().size(),
-       product.gemm.scratch_floats()});
+void LowerDepthwise(Planner& planner, const Convolution& conv,
+                    LineSource source, std::vector<Convolution> after) {
+  const char* const kernel = after.empty() ? source.kernel : "separable conv";
+  planner.Emit(kernel, DepthwiseTask(planner, conv, std::move(source),
+                                     std::move(after)));
 }
 
 }  // namespace nnrt::cpu

@@ -37,6 +37,21 @@ Gemm ProductOver(Planner& planner, const Convolution& conv, const Dims& strides,
   return {planner.target(), packed, pixels, runs};
 }
 
+// A product, per group, with a row for each pixel.
+struct DirectProduct {
+  Strided input;
+  Gemm gemm;
+};
+
+DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {
+  const WindowAxis& y = conv.window.y;
+  const WindowAxis& x = conv.window.x;
+  const Strided input =
+      ReadPadded(planner, conv.input, y.before, x.before,
+                 {conv.batch, Reach(y), Reach(x), conv.channels});
+  return {input, ProductOver(planner, conv, input.strides, y.output, x.output)};
+}
+
 int64_t Span(const WindowAxis& axis, int64_t outputs) {
   return (outputs - 1) * axis.stride + axis.extent();
 }
@@ -186,13 +201,21 @@ Packing DirectPacking(const Target& target, const Shape& weights,
           {groups}};
 }
 
-DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {
-  const WindowAxis& y = conv.window.y;
-  const WindowAxis& x = conv.window.x;
-  const Strided input =
-      ReadPadded(planner, conv.input, y.before, x.before,
-                 {conv.batch, Reach(y), Reach(x), conv.channels});
-  return {input, ProductOver(planner, conv, input.strides, y.output, x.output)};
+LineSource DirectSource(Planner& planner, const Convolution& conv) {
+  const DirectProduct product = ReadDirect(planner, conv);
+  const int64_t width = conv.window.x.output;
+  const auto fill = [=](const Frame& frame, int64_t image, Range lines,
+                        float* to, float* scratch) {
+    const Dims& strides = product.input.strides;
+    const Ref input = product.input.At(
+        image * strides[0] + lines.begin * conv.window.y.stride * strides[1]);
+    product.gemm.Multiply(
+        {frame.Get(input), frame.Get(conv.weights), to, conv.filters,
+         conv.epilogue.Bind(frame), conv.epilogue.activation},
+        {0, lines.size() * width}, scratch);
+  };
+  return {"direct and depthwise conv", fill, width * product.gemm.b().size(),
+          product.gemm.scratch_floats()};
 }
 
 void LowerDirect(Planner& planner, const Convolution& conv) {

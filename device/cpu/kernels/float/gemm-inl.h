@@ -81,10 +81,26 @@ struct TileSums {
       Over(last, finish.addend + row * finish.addend_stride + column,
            finish.addend_stride, add);
     }
-    const Bounds bounds = finish.bounds;
-    Over(last, tile.c + row * tile.c_stride + column, tile.c_stride,
-         [bounds](auto io, Vector& sum, float* at)
-             NNRT_INLINE_LAMBDA { io.Store(Limit(sum, bounds), at); });
+    float* const c = tile.c + row * tile.c_stride + column;
+    const auto change = [&](const auto& function) NNRT_INLINE_LAMBDA {
+      NNRT_UNROLL
+      for (int i = 0; i < kRows * kStreams * kVectors; ++i) {
+        Vector& sum = sums[i % kRows][i / kRows];
+        sum = function(sum);
+      }
+    };
+    const auto [low, high] = finish.bounds;
+    if (low != Bounds().low) {
+      change([v = Splat(low)](Vector x)
+                 NNRT_INLINE_LAMBDA { return AtLeast(x, v); });
+    }
+    if (high != Bounds().high) {
+      change([v = Splat(high)](Vector x)
+                 NNRT_INLINE_LAMBDA { return AtMost(x, v); });
+    }
+    Over(last, c, tile.c_stride,
+         [](auto io, Vector& sum, float* at)
+             NNRT_INLINE_LAMBDA { io.Store(sum, at); });
   }
 
   Vector sums[kRows][kStreams * kVectors];

@@ -344,8 +344,11 @@ void LowerPlainDepthwise(Planner& planner, const OpView& op,
         frame.Get<uint8_t>(x) + (image * height + lines.begin) * line,
         code(frame), 1, to, lines.size() * line);
   };
-  EmitDepthwise(planner, conv,
-                {"integer depthwise conv", fill, line * kMoveCost}, scales);
+  LowerDepthwise(planner, conv,
+                 {.kernel = "integer depthwise conv",
+                  .fill = fill,
+                  .line_cost = line * kMoveCost,
+                  .scales = scales});
 }
 
 bool LowerPlain(Planner& planner, const OpView& op) {
