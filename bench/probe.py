@@ -1,6 +1,8 @@
 """The inside of a worker process: it holds one runtime, and takes measurements on request."""
 
+import subprocess
 import sys
+import tempfile
 import time
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -74,6 +76,19 @@ class Probe:
         mnnconvert(["mnnconvert", "-f", "ONNX", "--optimizePrefer", "2", *files])
         if not target.exists():
             raise RuntimeError("MNN cannot convert the model")
+
+    def convert_for_ncnn(self, source: Path, target: Path) -> None:
+        import onnx
+        import pnnx
+
+        inputs = onnx.load(source).graph.input
+        if [len(value.type.tensor_type.shape.dim) for value in inputs] != [4]:
+            raise RuntimeError("only a model of one image is converted")
+        # It leaves many files beside its source.
+        with tempfile.TemporaryDirectory() as folder:
+            (link := Path(folder, "model.onnx")).symlink_to(source)
+            files = [f"ncnnbin={target}", f"ncnnparam={target.with_suffix('.param')}"]
+            subprocess.run([pnnx.EXEC_PATH, link, "fp16=0", *files], cwd=folder, check=True)
 
 
 def serve(connection: Connection) -> None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bench.engines import BASELINE, OURS
+from bench.engines import BASELINE, OURS, RUNTIMES
 from bench.results import Record
 from bench.suite import THREADS, Entry, Suite, largest_error, rms_error
 from bench.worker import WorkerError
@@ -58,10 +58,10 @@ def build_peaks_program(suite: Suite) -> Path:
 def prepare(suite: Suite, cases: list[str]) -> Rows:
     """Times nothing: it counts each model's work, and converts it for the peers."""
     for case in cases:
-        if "mnn" in suite.runtimes:
+        for runtime in (name for name in suite.runtimes if RUNTIMES[name].converts):
             # The sections that need the model try again, and report the failure.
             with suppress(WorkerError):
-                suite.converted(suite.model(case))
+                suite.converted(suite.model(case), runtime)
         yield [Record("work", case, "", 0, suite.work(case))]
 
 

@@ -85,13 +85,13 @@ class Suite:
         work: dict[str, float] = json.loads(path.read_bytes())
         return work
 
-    def converted(self, model: Path) -> Path:
-        path = self._derived(model, f"{model.stem}.mnn")
+    def converted(self, model: Path, runtime: str) -> Path:
+        path = self._derived(model, f"{model.stem}.{runtime}")
         if not path.exists():
             partial = path.with_suffix(".partial")
             partial.unlink(missing_ok=True)
             with self._worker() as converter:
-                converter.ask("convert_for_mnn", model, partial)
+                converter.ask(f"convert_for_{runtime}", model, partial)
             partial.rename(path)
         return path
 
@@ -124,8 +124,8 @@ class Suite:
         return self.scratch / f"{status.st_size:x}-{status.st_mtime_ns:x}-{name}"
 
     def _load(self, entry: Entry, job: Job) -> None:
-        if job.runtime == "mnn":
-            job = replace(job, model=self.converted(job.model))
+        if RUNTIMES[job.runtime].converts:
+            job = replace(job, model=self.converted(job.model, job.runtime))
         # No runtime's load time should include the disk's.
         with job.model.open("rb") as file:
             while file.read(1 << 20):

@@ -120,8 +120,8 @@ def detail_tables(results: Results) -> Iterator[str]:
     note = "The largest difference from ONNX Runtime, relative to the output's largest value."
     yield detail("Errors", note, error)
     note = (
-        "Milliseconds to load / peak MiB, in a fresh process with two threads. MNN loads a model "
-        "converted beforehand. Memory is what the runtime adds to Python and NumPy."
+        "Milliseconds to load / peak MiB, in a fresh process with two threads. MNN and ncnn load "
+        "converted models. Memory is what the runtime adds to Python and NumPy."
     )
     yield detail("Load time and memory", note, load)
 

@@ -41,6 +41,8 @@ class Runtime:
     title: str
     engine: str
     colour: str
+    # It loads what Probe.convert_for_NAME writes.
+    converts: bool = False
 
 
 OURS, BASELINE = "nnrt", "onnxruntime"
@@ -48,7 +50,8 @@ RUNTIMES = {
     OURS: Runtime("nnrt", "NnrtEngine", "#0072b2"),
     BASELINE: Runtime("ONNX Runtime", "OnnxRuntimeEngine", "#999999"),
     "openvino": Runtime("OpenVINO", "OpenVinoEngine", "#e69f00"),
-    "mnn": Runtime("MNN", "MnnEngine", "#009e73"),
+    "mnn": Runtime("MNN", "MnnEngine", "#009e73", converts=True),
+    "ncnn": Runtime("ncnn", "NcnnEngine", "#cc79a7", converts=True),
 }
 
 

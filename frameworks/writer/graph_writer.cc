@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <numeric>
+#include <unordered_set>
 #include <utility>
 
 #include "device/reference/evaluate.h"
@@ -156,8 +157,28 @@ TensorIds GraphWriter::Add(Node node, absl::Span<const DataType> output_types) {
     Keep(std::move(node));
   } else if (!key.empty()) {
     folded_.emplace(key, tensor(outputs[0]).data);
+    fold_keys_.push_back(key);
   }
   return outputs;
+}
+
+void GraphWriter::ReleaseSince(Mark mark, const TensorIds& used_up,
+                               const TensorIds& results) {
+  // Their keys hold addresses, which other constants may now get.
+  for (; fold_keys_.size() > mark.folds; fold_keys_.pop_back()) {
+    folded_.erase(fold_keys_.back());
+  }
+  std::unordered_set<TensorId> kept(results.begin(), results.end());
+  for (size_t i = mark.nodes; i < nodes_.size(); ++i) {
+    kept.insert(nodes_[i].inputs.begin(), nodes_[i].inputs.end());
+  }
+  const auto release = [&](TensorId id) {
+    if (!kept.contains(id)) tensor(id).data = Buffer();
+  };
+  std::ranges::for_each(used_up, release);
+  for (size_t id = mark.tensors; id < graph_.tensors.size(); ++id) {
+    release(static_cast<TensorId>(id));
+  }
 }
 
 TensorId GraphWriter::AddUnfolded(std::shared_ptr<const Operation> op,

@@ -92,6 +92,20 @@ class GraphWriter {
   // The permutation of a Transpose node, if it is constant.
   std::optional<Dims> PermutationOf(const Node* node) const;
 
+  // How far the writing has come.
+  struct Mark {
+    size_t nodes;
+    size_t tensors;
+    size_t folds;
+  };
+  Mark mark() const {
+    return {nodes_.size(), graph_.tensors.size(), fold_keys_.size()};
+  }
+  // Frees the constants that were added since, and those in `used_up`, but for
+  // `results` and what the nodes read. Nothing else may read any of them.
+  void ReleaseSince(Mark mark, const TensorIds& used_up,
+                    const TensorIds& results);
+
  protected:
   // Keeps a node that is inferred already.
   void Keep(Node node);
@@ -104,6 +118,7 @@ class GraphWriter {
   // The results of those that were folded, so that a weight which many nodes
   // read is transposed or converted once.
   std::unordered_map<std::string, Buffer> folded_;
+  std::vector<std::string> fold_keys_;
   std::deque<Node> nodes_;
   std::vector<const Node*> producers_;
   absl::Status status_;

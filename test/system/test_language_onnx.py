@@ -1,6 +1,7 @@
 """Language models as onnxruntime-genai exports them, against ONNX Runtime."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -82,3 +83,50 @@ def test_a_genai_folder(rng, bits, block, zeros, level, window):
     with Sequence(folder) as sequence:
         tolerance = (2e-2 if level == 4 else 1e-5) * abs(expected).max()
         np.testing.assert_allclose(sequence.logits_at(tokens, ends), expected, 0, tolerance)
+
+
+TIED = DECODER.replace(
+    "x = Gather(table, input_ids)",
+    """flat = Reshape(codes, rows)
+    row = com.microsoft.GatherBlockQuantized<block_size=32>(flat, input_ids, scales)
+    x = Concat<axis=2>(row, row)""",
+)
+
+
+def test_tied_weights_in_external_data(rng, device):
+    """They are converted only once they are packed, and the second time come from the cache."""
+    folder, words = Model(rng).save_folder(), 2000
+    (folder / "model.safetensors").unlink()
+    decoder = {"filename": "own.onnx", "num_key_value_heads": 2, "head_size": 16}
+    (folder / "genai_config.json").write_text(
+        json.dumps({"model": {"context_length": 64, "decoder": decoder}})
+    )
+    tokens = rng.integers(0, words, 9)
+    feeds = {
+        f"past_key_values.0.{k}": np.zeros((1, 2, 0, 16), np.float32) for k in ("key", "value")
+    }
+    feeds |= {"input_ids": tokens[None], "attention_mask": np.ones((1, 9), np.int64)}
+    for _ in range(2):
+        angles = rng.uniform(0, 6, (64, 8))
+        weights = {
+            "rows": np.array([words, 32]),
+            "cos": np.float32(np.cos(angles)),
+            "sin": np.float32(np.sin(angles)),
+            "codes": rng.integers(0, 256, (words, 2, 16), np.uint8),
+            "scales": np.float32(rng.uniform(0.1, 0.2, (words, 2))),
+        }
+        exact, rounding = (
+            parse(TIED.format(words=words, bits=4, block=32, zeros="", level=level, window=-1))
+            for level in (0, 4)
+        )
+        for model in (exact, rounding):
+            model.graph.initializer.extend(map(numpy_helper.from_array, weights.values(), weights))
+        expected = open_in_onnxruntime(exact.SerializeToString()).run(["logits"], feeds)[0][0, -1]
+        (folder / "own.data").unlink(missing_ok=True)
+        onnx.save(rounding, folder / "own.onnx", save_as_external_data=True, location="own.data")
+        for _ in range(2):
+            with Sequence(folder, device=device, cache_dir="cache") as sequence:
+                found = sequence.feed(list(tokens))
+            np.testing.assert_allclose(found, expected, 0, 2e-2 * abs(expected).max())
+    sizes = [path.stat().st_size for path in Path("cache").glob("*")]
+    assert [size < 1.5 * weights["codes"].size for size in sizes] == [True] * (device == "cpu")

@@ -2,14 +2,17 @@
 // a reader needs them dense.
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/padding.h"
 #include "device/cpu/operators/pick.h"
+#include "device/reference/indices.h"
 #include "device/reference/loops.h"
 #include "ops/shape/axes.h"
 #include "ops/shape/concat.h"
 #include "ops/shape/pad.h"
+#include "ops/shape/scatter.h"
 
 namespace nnrt::cpu {
 
@@ -64,6 +67,52 @@ bool LowerGather(Planner& planner, const OpView& op) {
       if (source < 0 || source >= pick.extent) return complain(frame);
     }
     return pick(frame);
+  });
+  return true;
+}
+
+bool LowerGatherElements(Planner& planner, const OpView& op) {
+  if (!IsFloat32(op.input(0))) {
+    return false;
+  }
+  const Node& node = op.node();
+  const int axis = *NormalizeAxis(
+      "axis", AttrsOf<GatherElementsAttrs>(node).axis, op.shape(0).rank());
+  Strided x = planner.Read(node.inputs[0]);
+  Strided indices = planner.Read(node.inputs[1]);
+  Strided y = planner.Write(node.outputs[0]);
+  const int64_t extent = x.shape[axis];
+  const int64_t step = std::exchange(x.strides[axis], 0);
+  Dims extents = y.shape.dims();
+  Coalesce(extents, {&x.strides, &indices.strides, &y.strides}, 2);
+  planner.Emit("gather", [=, loop = MatrixLoop(extents),
+                          bound = planner.stage().Bind(node)](
+                             const Frame& frame) mutable {
+    std::atomic<int64_t> wrong = 0;
+    std::atomic<bool> has_failed = false;
+    loop.Run(frame.workers, 4 * kMoveCost, [&](MatrixLoop::Piece piece) {
+      for (; piece.rows.size() > 0; ++piece.rows.begin) {
+        const auto at = [&](const Strided& value) {
+          return value.At(loop.Offset(piece, value.strides));
+        };
+        const float* from = frame.Get(at(x));
+        const auto* index = frame.Get<int64_t>(at(indices));
+        float* const to = frame.Get(at(y));
+        for (int64_t i = 0; i < piece.columns.size();
+             ++i, from += x.strides.back(), index += indices.strides.back()) {
+          if (*index < -extent || *index >= extent) {
+            wrong = *index;
+            has_failed = true;
+            return;
+          }
+          to[i] = from[(*index < 0 ? *index + extent : *index) * step];
+        }
+      }
+    });
+    if (!has_failed) return absl::OkStatus();
+    const OpView view = bound.view();
+    return InContext(view.node().FileLabel(),
+                     reference::IndexError(view, 1, wrong, -extent, extent));
   });
   return true;
 }
@@ -212,9 +261,13 @@ bool LowerWhere(Planner& planner, const OpView& op) {
 }
 
 constexpr Lowering kLowerings[] = {
-    {OH_NN_OPS_CONCAT, LowerConcat}, {OH_NN_OPS_GATHER, LowerGather},
-    {OH_NN_OPS_PAD, LowerPad},       {OH_NN_OPS_TILE, LowerTile},
-    {OH_NN_OPS_WHERE, LowerWhere},   {kOpPadAxes, LowerPadAxes},
+    {OH_NN_OPS_CONCAT, LowerConcat},
+    {OH_NN_OPS_GATHER, LowerGather},
+    {OH_NN_OPS_PAD, LowerPad},
+    {OH_NN_OPS_TILE, LowerTile},
+    {OH_NN_OPS_WHERE, LowerWhere},
+    {kOpPadAxes, LowerPadAxes},
+    {kOpGatherElements, LowerGatherElements},
 };
 
 }  // namespace

@@ -23,9 +23,10 @@ bool SplitsSeldom(const ByteMatrix& weights, const void* data, int64_t lanes) {
       bool overflows = false;
       for (int64_t column = first; column < std::min(first + lanes, end);
            ++column) {
+        const int32_t zero = weights.ZeroPoint(column);
         for (const int64_t pair : {k, k + 2}) {
-          overflows |= Overflows(weights.At(data, pair, column),
-                                 weights.At(data, pair + 1, column));
+          overflows |= Overflows(weights.At(data, pair, column) + zero,
+                                 weights.At(data, pair + 1, column) + zero);
         }
       }
       split += overflows ? 1 : 0;
@@ -45,7 +46,7 @@ Words ChooseWords(const ByteMatrix& weights, const void* data) {
     return kernels.product(form).stage != nullptr;
   };
   if (has(Words::kQuads)) return Words::kQuads;
-  return has(Words::kSplitQuads) && weights.IsCentred() && data != nullptr &&
+  return has(Words::kSplitQuads) && data != nullptr &&
                  SplitsSeldom(weights, data, kernels.lanes)
              ? Words::kSplitQuads
              : Words::kPairs;
@@ -102,8 +103,9 @@ void PackedWords::SplitVector(int64_t group, int64_t column,
   int32_t* const start = packed + rests.starts + VectorIndex(group, column);
   start[1] = start[0];
   for (int32_t word = 0; word < words(); ++word) {
-    auto* const row = reinterpret_cast<int8_t*>(
-        packed + Offset(group, column - lane) + (word + 1) * width + lane);
+    auto* const row =
+        reinterpret_cast<int8_t*>(packed + Offset(group, column - lane) +
+                                  (word + head_rows()) * width + lane);
     auto* const rest =
         reinterpret_cast<int8_t*>(packed + rests.weights + start[1] * lanes);
     bool split = false;

@@ -71,7 +71,7 @@ class PackedWords {
       : weights_(std::move(weights)),
         groups_(groups),
         form_(form),
-        has_zero_points_(form == Words::kQuads && !weights_.IsCentred()) {}
+        has_zero_points_(form != Words::kPairs && !weights_.IsCentred()) {}
 
   const IntegerKernels& kernels() const { return *kernels_; }
   Words form() const { return form_; }

@@ -23,6 +23,8 @@ class Library {
 
   // Reading a tensor again shares its data. It may be Packed.
   absl::StatusOr<Tensor> ReadTensor(wire::Tensor& source);
+  // It will not be read again.
+  void Forget(const wire::Tensor& source) { tensors_.erase(&source); }
   // Null unless the tensor is such a one, or a subgraph's copy of it.
   const Packed* FindPacked(const Tensor& tensor) const;
 

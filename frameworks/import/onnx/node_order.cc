@@ -41,6 +41,15 @@ void AddReads(const wire::Node& node, Names& reads) {
 
 }  // namespace
 
+std::unordered_map<std::string, int> CountReads(const wire::Graph& graph) {
+  Names reads;
+  for (const wire::Node& node : graph.node()) AddReads(node, reads);
+  std::unordered_map<std::string, int> counts;
+  for (const std::string* name : reads) ++counts[*name];
+  for (const wire::ValueInfo& output : graph.output()) ++counts[output.name()];
+  return counts;
+}
+
 std::vector<int> OrderNodes(
     const google::protobuf::RepeatedPtrField<wire::Node>& nodes,
     absl::FunctionRef<bool(const std::string&)> is_given) {

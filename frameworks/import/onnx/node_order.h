@@ -2,6 +2,7 @@
 #define NNRT_FRAMEWORKS_IMPORT_ONNX_NODE_ORDER_H_
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -16,6 +17,9 @@ namespace nnrt::onnx {
 std::vector<int> OrderNodes(
     const google::protobuf::RepeatedPtrField<wire::Node>& nodes,
     absl::FunctionRef<bool(const std::string&)> is_given);
+
+// By name, how many inputs of nodes, captures and outputs read a value.
+std::unordered_map<std::string, int> CountReads(const wire::Graph& graph);
 
 }  // namespace nnrt::onnx
 

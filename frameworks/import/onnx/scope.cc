@@ -89,6 +89,10 @@ absl::Status Scope::AddInitializers(wire::Graph& source) {
   if (!source.sparse_initializer().empty()) {
     return UnsupportedError("sparse initializers are not supported");
   }
+  // Other graphs may be written more than once.
+  const bool is_main = outer_ == nullptr && depth_ == 0;
+  std::unordered_map<std::string, int> reads;
+  if (is_main) reads = CountReads(source);
   for (wire::Tensor& initializer : *source.mutable_initializer()) {
     // Of two with one name the later counts, as in ONNX Runtime.
     names_.erase(initializer.name());
@@ -97,8 +101,11 @@ absl::Status Scope::AddInitializers(wire::Graph& source) {
       return InContext("initializer " + Quoted(initializer.name()),
                        tensor.status());
     }
-    NNRT_RETURN_IF_ERROR(
-        Define(initializer.name(), writer_.AddTensor(*std::move(tensor))));
+    const TensorId id = writer_.AddTensor(*std::move(tensor));
+    NNRT_RETURN_IF_ERROR(Define(initializer.name(), id));
+    if (!is_main) continue;
+    library_.Forget(initializer);
+    if (reads[initializer.name()] == 1) read_once_.insert(id);
   }
   return absl::OkStatus();
 }
@@ -140,6 +147,7 @@ absl::Status Scope::AddNode(wire::Node& source) {
     }
     inputs.push_back(*id);
   }
+  const GraphWriter::Mark start = writer_.mark();
   wire::Function* function = library_.FindFunction(source);
   NNRT_ASSIGN_OR_RETURN(const TensorIds outputs,
                         function != nullptr ? Call(*function, source, inputs)
@@ -151,7 +159,32 @@ absl::Status Scope::AddNode(wire::Node& source) {
     }
     NNRT_RETURN_IF_ERROR(Define(source.output(i), outputs[i]));
   }
+  ReleaseWeights(start, inputs, outputs);
   return absl::OkStatus();
+}
+
+void Scope::ReleaseWeights(GraphWriter::Mark start, const TensorIds& inputs,
+                           const TensorIds& outputs) {
+  TensorIds used_up;
+  bool shares = false;
+  for (const TensorId id : inputs) {
+    // A node that only passes it on gives it more readers.
+    const bool is_own = read_once_.erase(id) > 0;
+    if (id == kNoTensor ||
+        writer_.tensor(id).data.size() < Block::kLeastPaged) {
+      continue;
+    }
+    if (is_own) used_up.push_back(id);
+    shares |= !is_own;
+  }
+  const auto is_composite = [&](TensorId id) {
+    return id != kNoTensor &&
+           library_.composites().Find(writer_.tensor(id)) != nullptr;
+  };
+  if (used_up.empty() || shares || std::ranges::any_of(outputs, is_composite)) {
+    return;
+  }
+  writer_.ReleaseSince(start, used_up, outputs);
 }
 
 absl::StatusOr<TensorIds> Scope::Convert(wire::Node& source,

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "frameworks/import/onnx/library.h"
@@ -51,6 +52,10 @@ class Scope {
   template <typename Source>
   absl::Status AddNodes(Source& source);
   absl::Status AddNode(wire::Node& source);
+  // Frees the weights that only this node reads, and what it made of them on
+  // the way, so that an import does not hold each weight in several forms.
+  void ReleaseWeights(GraphWriter::Mark start, const TensorIds& inputs,
+                      const TensorIds& outputs);
   absl::StatusOr<TensorIds> Call(wire::Function& function, wire::Node& source,
                                  const TensorIds& inputs) const;
   absl::StatusOr<TensorId> FindOutput(const std::string& name) const;
@@ -62,6 +67,8 @@ class Scope {
   const Scope* outer_ = nullptr;
   Capture capture_;
   std::unordered_map<std::string, TensorId> names_;
+  // The main graph's initializers that are read once.
+  std::unordered_set<TensorId> read_once_;
   std::unordered_map<std::string, wire::Attribute*> arguments_;
 };
 

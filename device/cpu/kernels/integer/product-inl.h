@@ -110,7 +110,7 @@ struct IntegerSums {
     }
     if constexpr (kWords == Words::kPairs) return panel;
     panel += kWidth;
-    if (kWords != Words::kQuads || !tile.has_zero_points) return panel;
+    if (!tile.has_zero_points) return panel;
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r) {
       const Ints sum = SplatWord(tile.a + r * tile.a_stride + tile.words);
@@ -126,7 +126,14 @@ struct IntegerSums {
   HWY_INLINE void Step(const int32_t* a, int64_t a_stride, const int32_t* b) {
     Ints weights[kVectors];
     NNRT_UNROLL
-    for (int v = 0; v < kVectors; ++v) weights[v] = LoadInts(b + v * kLanes);
+    for (int v = 0; v < kVectors; ++v) {
+      weights[v] = LoadInts(b + v * kLanes);
+      // So few rows wait for memory.
+      constexpr int64_t kAhead = 512;
+      if (kRows <= 2 && v * kLanes % 16 == 0) {
+        __builtin_prefetch(b + v * kLanes + kAhead);
+      }
+    }
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r) {
 #if HWY_TARGET == HWY_AVX2
@@ -291,7 +298,8 @@ void AppendSums(int32_t* row, int64_t stride, int64_t count, int64_t depth,
     }
     Ints sum = hn::Zero(kInts);
     ForEachVector(words, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-      sum = DotQuads(sum, LoadInts(io, row + i), SplatInt(0x01010101));
+      sum = Dot<Words::kSplitQuads>(sum, LoadInts(io, row + i),
+                                    SplatInt(0x01010101));
     });
     row[words] = hn::GetLane(hn::SumOfLanes(kInts, sum)) - zeros;
   }

@@ -3,6 +3,7 @@
 
 #include "frameworks/import/onnx/attention.h"
 #include "frameworks/import/onnx/converter.h"
+#include "ops/elementwise/quantize.h"
 
 namespace nnrt::onnx {
 
@@ -47,12 +48,13 @@ TensorIds QAttention(NodeReader& node) {
 TensorIds DynamicQuantizeLstm(NodeReader& node) {
   const auto weights = [&](int input, int scale) {
     const auto by_gate = [&](int list) {
-      const Term values = node.Operand(list).Cast(kReal).Unsqueeze(1);
-      return node.Rank(list) == 1 ? values.Unsqueeze(1) : values;
+      const Term values = node.Operand(list).Unsqueeze(-1);
+      return node.Rank(list) == 1 ? values.Unsqueeze(-1) : values;
     };
-    return ((node.Operand(input, 3).Cast(kReal) - by_gate(scale + 1)) *
-            by_gate(scale))
-        .Transpose({0, 2, 1});
+    return node.Operand(input, 3)
+        .Transpose({0, 2, 1})
+        .Apply<DequantizeLinearBuilder>(
+            {by_gate(scale).Cast(kReal), by_gate(scale + 1)}, {});
   };
   TensorIds inputs = {node.In(0), weights(1, 8), weights(2, 10)};
   for (int i = 3; i < 8; ++i) inputs.push_back(node.Optional(i));

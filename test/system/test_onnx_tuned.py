@@ -1,0 +1,214 @@
+"""The shapes and patterns that `cpu` has methods of its own for, against ONNX Runtime."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import report
+from ohnn import Error, Session
+from onnx import numpy_helper
+from onnx_text import open_in_onnxruntime, parse
+from simd import simd_target  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+on_each_target = pytest.mark.usefixtures("simd_target")
+
+
+def build(text, **weights):
+    model = parse(text)
+    model.graph.initializer.extend(map(numpy_helper.from_array, weights.values(), weights))
+    return model.SerializeToString()
+
+
+def check(data, *inputs, share=1e-5):
+    """On one thread and on three, which must give the same bits."""
+    oracle = open_in_onnxruntime(data, False)
+    expected = oracle.run(
+        None, dict(zip((x.name for x in oracle.get_inputs()), inputs, strict=True))
+    )
+    with Session(data, "cpu", threads=1) as one, Session(data, "cpu", threads=3) as three:
+        for found, again, wanted in zip(
+            one.run(*inputs), three.run(*inputs), expected, strict=True
+        ):
+            most = abs(wanted[np.isfinite(wanted)]).max(initial=0)
+            np.testing.assert_allclose(found, wanted, 0, share * most, strict=True)
+            np.testing.assert_array_equal(found, again)
+
+
+def profile(data):
+    Path("model.onnx").write_bytes(data)
+    return report("bench", "model.onnx", "--runs", 1, "--profile")["profile"]["nodes"]
+
+
+def kernels(data):
+    return {node["kernel"] for node in profile(data)}
+
+
+def normal(rng, *shape):
+    return rng.standard_normal(shape, np.float32)
+
+
+@on_each_target
+@pytest.mark.parametrize(("group", "channels"), [(1, 19), (2, 22), (4, 36), (8, 40)])
+@pytest.mark.parametrize(
+    ("side", "stride", "dilation"), [(3, 1, 1), (3, 2, 1), (5, 1, 2), (3, 1, 12), (2, 2, 3)]
+)
+def test_narrow_groups(rng, group, channels, side, stride, dilation):
+    pad = dilation * (side // 2)
+    text = f"""(float[2, {channels}, 9, 17] x, float[] shift) => (float[] y) {{
+        a = Conv<group={channels // group}, pads=[{pad}, {pad + 1}, {pad}, {pad}],
+                 strides=[{stride}, {stride}], dilations=[{dilation}, {dilation}]>(x, w, b)
+        y = Add(a, shift)
+    }}"""
+    data = build(text, w=normal(rng, channels, group, side, side), b=normal(rng, channels))
+    x = normal(rng, 2, channels, 9, 17)
+    x[1, channels - 3, 4, 5] = np.nan  # It must stay in its group.
+    feeds = {"x": x, "shift": np.zeros(1, np.float32)}
+    (plain,) = open_in_onnxruntime(data, False).run(None, feeds)
+    check(data, x, normal(rng, *plain.shape))
+
+
+@on_each_target
+def test_blocks_of_large_images(rng):
+    text = """(float[2, 3, 260, 300] x) => (float[] y, float[] z) {
+        a = Conv<pads=[1, 1, 1, 1], strides=[2, 2]>(x, stem)
+        b = Conv(a, expand)
+        c = HardSwish(b)
+        d = Conv<pads=[1, 1, 1, 1], group=72>(c, depthwise)
+        e = Conv(d, project)
+        f = Add(e, a)
+        g = Conv(f, expand)
+        h = Relu(g)
+        y = Conv(h, project)
+        z = Conv<pads=[0, 0, 1, 1]>(y, square)
+    }"""
+    shapes = {"stem": (40, 3, 3, 3), "expand": (72, 40, 1, 1), "depthwise": (72, 1, 3, 3)}
+    shapes |= {"project": (40, 72, 1, 1), "square": (5, 40, 2, 2)}
+    data = build(text, **{name: normal(rng, *shape) for name, shape in shapes.items()})
+    check(data, normal(rng, 2, 3, 260, 300))
+    assert {"separable conv", "patched conv"} <= kernels(data)
+
+
+@on_each_target
+def test_pointwise_layers_and_a_long_signal(rng):
+    text = """(float[1, 24, 1, 40000] x) => (float[] y) {
+        a = Conv<pads=[0, 9, 0, 9], dilations=[1, 3]>(x, wide)
+        b = Conv(a, up)
+        c = Sigmoid(b)
+        d = Conv(c, down)
+        y = Add(d, a)
+    }"""
+    shapes = {"wide": (20, 24, 1, 7), "up": (50, 20, 1, 1), "down": (20, 50, 1, 1)}
+    data = build(text, **{name: normal(rng, *shape) / 4 for name, shape in shapes.items()})
+    check(data, normal(rng, 1, 24, 1, 40000))
+    assert {"patched conv", "pointwise convs"} <= kernels(data)
+
+
+@on_each_target
+@pytest.mark.parametrize("group", [1, 6, 18])
+@pytest.mark.parametrize("zero", [0, 117, 128])
+@pytest.mark.parametrize("ending", ["sums", "scaled", "biased"])
+def test_conv_integer(rng, group, zero, ending):
+    rest = {
+        "sums": "y = Cast<to=11>(a)",
+        "scaled": "c = Cast<to=1>(a) d = Mul(c, scale) y = Cast<to=11>(d)",
+        "biased": "b = Add(a, bias) c = Cast<to=1>(b) d = Mul(c, scale) y = Cast<to=11>(d)",
+    }
+    text = f"""(uint8[2, 18, 7, 9] x, uint8 x_zero) => (double[] y) <float scale = {{0.25}}> {{
+        a = ConvInteger<pads=[1, 1, 1, 1], group={group}>(x, w, x_zero, zero)
+        {rest[ending]}
+    }}"""
+    codes = np.uint8(np.clip(rng.normal(zero, 20, (18, 18 // group, 3, 3)), 0, 255))
+    codes.flat[:4] = 255, 255, 0, 0
+    bias = rng.integers(-1000, 1000, (18, 1, 1), np.int32)
+    data = build(text, w=codes, zero=np.array(zero, np.uint8), bias=bias)
+    check(data, rng.integers(0, 256, (2, 18, 7, 9), np.uint8), np.array(200, np.uint8), share=0)
+
+
+@on_each_target
+@pytest.mark.parametrize("rows", [1, 2, 13])
+def test_deep_integer_products_with_zero_points(rng, rows):
+    text = f"""(uint8[{rows}, 1023] x, uint8 x_zero) => (int32[] y) {{
+        y = MatMulInteger(x, w, x_zero, zero)
+    }}"""
+    zero = rng.integers(120, 136, 150, np.uint8)
+    codes = np.uint8(np.clip(rng.normal(zero, 16, (1023, 150)), 0, 255))
+    codes[4:6, 100] = 255
+    x = rng.integers(0, 256, (rows, 1023), np.uint8)
+    with Session(build(text, w=codes, zero=zero), "cpu") as session:
+        (found,) = session.run(x, np.array(9, np.uint8))
+    np.testing.assert_array_equal(found, (np.int64(x) - 9) @ (np.int64(codes) - zero))
+
+
+@pytest.mark.parametrize("length", [1, 2, 15, 20, 98, 400, 512])
+@pytest.mark.parametrize("parts", [1, 2])
+def test_spectra(rng, length, parts):
+    text = f"""(float[3, 300, 3, {parts}] x) => (float[] y)
+        <int64 length = {{{length}}}, int64 axis = {{1}}> {{ y = DFT(x, length, axis) }}"""
+    x = normal(rng, 3, 300, 3, parts)
+    expected = np.fft.fft(np.float64(x) @ np.array([1, 1j])[:parts], length, 1)
+    with Session(data := build(text), "cpu") as session:
+        (found,) = session.run(x)
+    np.testing.assert_allclose(found @ np.array([1, 1j]), expected, 2e-7)
+    assert kernels(data) == {"fourier"}
+
+
+@on_each_target
+def test_a_run_of_elementwise_operators_on_transposed_data(rng):
+    text = """(float[3, 700, 21] x, float[3, 21, 700] other) => (float[] y, float[] c, float[] z) {
+        t = Transpose<perm=[0, 2, 1]>(x)
+        a = Mul(t, alpha)
+        b = Sin(a)
+        c = Mul(b, b)
+        d = Div(c, alpha)
+        y = Add(t, d)
+        z = Max(y, other)
+    }"""
+    data = build(text, alpha=np.float32(rng.uniform(1, 2, (21, 1))))
+    check(data, normal(rng, 3, 700, 21), normal(rng, 3, 21, 700))
+    assert "formula" in kernels(data)
+
+
+LOOP = """(float[7, 2, 130] x, float[2, 140] first) => (float[] last, float[] same, float[] all)
+        <int64 trips = {{{trips}}}> {{
+    last, unused, same, all = Loop(trips, , first, w, r) <body = step (
+            int64 i, bool on, float[] h, float[] own_w, float[] own_r)
+            => (bool on, float[] next, float[] own_w, float[] kept_r, float[] slice) {{
+        row = Gather(x, i)
+        a = MatMul(row, own_w)
+        b = MatMul(h, own_r)
+        c = Add(a, b)
+        next = Tanh(c)
+        kept_r = Identity(own_r)
+        slice = Identity(next)
+    }}>
+}}"""
+
+
+@pytest.mark.parametrize("trips", [1, 4, 7])
+def test_a_loop_that_carries_its_weights(rng, trips):
+    weights = {"w": normal(rng, 130, 140) / 12, "r": normal(rng, 140, 140) / 12}
+    data = build(LOOP.format(trips=trips), **weights)
+    check(data, normal(rng, 7, 2, 130), normal(rng, 2, 140))
+    products = [
+        (n["kernel"], n["shape"], n["calls"]) for n in profile(data) if "gemm" in n["kernel"]
+    ]
+    assert sorted(products) == [("gemm", [2, 140], trips), ("gemm", [7, 2, 140], 1)]
+
+
+@pytest.mark.parametrize("others", [0, 1])
+def test_subnormal_weights_count_unless_others_dwarf_them(others):
+    text = "(float[1, 2, 1, 1] x) => (float[] y) { y = Conv(x, w) }"
+    weights = np.float32([2.0**-130, others]).reshape(1, 2, 1, 1)
+    with Session(build(text, w=weights), "cpu") as session:
+        (found,) = session.run(np.float32([2.0**30, 0]).reshape(1, 2, 1, 1))
+    assert found.item() == (0 if others else 2.0**-100)
+
+
+def test_gather_elements_names_a_wrong_index():
+    text = "(float[2, 3] x, int64[2, 2] i) => (float[] y) { y = GatherElements<axis=1>(x, i) }"
+    x = np.float32([[1, 2, 3], [4, 5, 6]])
+    with Session(build(text), "cpu") as session:
+        assert session.run(x, np.array([[2, -3], [-1, 1]]))[0].tolist() == [[3, 1], [6, 5]]
+        with pytest.raises(Error, match=r"GatherElements.*found 3"):
+            session.run(x, np.array([[0, 0], [3, 0]]))
