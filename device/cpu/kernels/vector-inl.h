@@ -118,6 +118,28 @@ HWY_INLINE void ForEachVector(int64_t count, const Body& body) {
   if (kLanes > 1 && i < count) body(PartVector{count - i}, i);
 }
 
+// Rows that end within a vector are slow. If `a` is dense and `b` repeats one
+// such row, this calls kernel(a, b, y, rows, columns) for most of them as
+// longer rows, and gives how many it took.
+template <typename Operand, typename T, typename Kernel>
+HWY_INLINE int64_t JoinShortRows(Operand a, Operand b, T* y, int64_t rows,
+                                 int64_t columns, const Kernel& kernel) {
+  constexpr int64_t kShort = 128;
+  if (columns % kLanes == 0 || columns >= kShort || rows < 4 * kLanes ||
+      a.row_stride != columns || a.column_stride != 1 || b.row_stride != 0 ||
+      b.column_stride != 1) {
+    return 0;
+  }
+  T repeated[kShort * kLanes];
+  for (int64_t i = 0; i < kLanes; ++i) {
+    std::copy_n(b.data, columns, repeated + i * columns);
+  }
+  a.row_stride *= kLanes;
+  b.data = repeated;
+  kernel(a, b, y, rows / kLanes, columns * kLanes);
+  return rows / kLanes * kLanes;
+}
+
 template <typename Io>
 HWY_INLINE Vector LoadBias(Io io, const Finish& finish, int64_t column) {
   return finish.bias != nullptr ? io.Load(finish.bias + column) : Zeros();

@@ -196,8 +196,9 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
   // Each tile draws in its share of the next block, evenly over its own time.
   const size_t share = CeilDiv(next.bytes, tiles.count());
   const size_t prefetches = std::max<int64_t>(
-      CeilDiv(columns.size(), b_.panel()) * block.depth.size() /
-          DepthPerPrefetch(static_cast<int>(tiles.least_height())),
+      columns.size() * block.depth.size() *
+          PrefetchesPerPair(tiles.least_height(), b_.kernels().lanes) /
+          (2 * b_.panel()),
       1);
   const size_t prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine);
 

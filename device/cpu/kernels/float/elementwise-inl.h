@@ -97,12 +97,17 @@ HWY_INLINE Vector Apply(Vector a, Vector b) {
 }
 
 template <BinaryOp kOp>
-void Binary(const Rows& a, const Rows& b, float* y, int64_t rows,
-            int64_t columns, Bounds bounds) {
+HWY_NOINLINE void Binary(const Rows& a, const Rows& b, float* y, int64_t rows,
+                         int64_t columns, Bounds bounds) {
+  const int64_t done = JoinShortRows(
+      a, b, y, rows, columns, [&](const auto&... longer) NNRT_INLINE_LAMBDA {
+        Binary<kOp>(longer..., bounds);
+      });
+  y += done * columns;
   // The branches on these are the same for every vector, and so cost little.
   const bool a_varies = a.column_stride != 0;
   const bool b_varies = b.column_stride != 0;
-  for (int64_t row = 0; row < rows; ++row, y += columns) {
+  for (int64_t row = done; row < rows; ++row, y += columns) {
     const float* a_row = a.data + row * a.row_stride;
     const float* b_row = b.data + row * b.row_stride;
     const Vector a_first = Splat(*a_row);

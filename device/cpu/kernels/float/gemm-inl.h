@@ -110,6 +110,12 @@ template <int kRows, int kVectors, int kStreams = 1>
 void Gemm(const GemmTile& tile) {
   using Sums = TileSums<kRows, kVectors, kStreams>;
   constexpr int kUnroll = kStreams == 1 ? 4 : 1;
+  // A narrow panel has as much less time.
+  constexpr int kPrefetches =
+      kStreams > 1
+          ? 0
+          : (PrefetchesPerPair(kRows, kLanes) * kVectors + kPanelVectors - 1) /
+                kPanelVectors;
   const float* a[kRows];
   NNRT_UNROLL
   for (int r = 0; r < kRows; ++r) a[r] = tile.a[r];
@@ -130,7 +136,8 @@ void Gemm(const GemmTile& tile) {
         for (; k + kUnroll <= end; k += kUnroll) {
           NNRT_UNROLL
           for (int i = 0; i < kUnroll; ++i, b += Sums::kPanel) {
-            if (kStreams == 1 && i % DepthPerPrefetch(kRows) == 0) {
+            NNRT_UNROLL
+            for (int n = 0; n < (kPrefetches + 1 - i % 2) / 2; ++n) {
               // NOLINTNEXTLINE(performance-no-int-to-ptr)
               __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
               prefetch += prefetch_step;

@@ -65,8 +65,11 @@ struct GemmTile {
   int64_t spare_lanes;
 };
 
-// How many steps of the depth pass between two prefetches.
-constexpr int DepthPerPrefetch(int tile_rows) { return tile_rows > 4 ? 2 : 1; }
+// A tile's prefetches in two steps of the depth. Wider vectors use up more
+// weights in that time.
+constexpr int PrefetchesPerPair(int64_t rows, int64_t lanes) {
+  return (rows > 4 ? 1 : 2) * (lanes == kMaxLanes ? 4 : 1);
+}
 
 // A product of very few rows waits for memory, which delivers half as much
 // again to several streams as to one. So it reads this many panels at once.

@@ -1,8 +1,15 @@
 // Arithmetic, pools and conversions of bytes.
 
-void Arithmetic(const ByteArithmetic& given, ByteRows x, ByteRows y,
-                uint8_t* result, int64_t rows, int64_t columns) {
+HWY_NOINLINE void Arithmetic(const ByteArithmetic& given, ByteRows x,
+                             ByteRows y, uint8_t* result, int64_t rows,
+                             int64_t columns) {
   const ByteArithmetic function = given;  // No store can alias a copy.
+  const int64_t done =
+      JoinShortRows(x, y, result, rows, columns,
+                    [&](const auto&... longer)
+                        NNRT_INLINE_LAMBDA { Arithmetic(given, longer...); });
+  x.data += done * columns;
+  result += done * columns;
   const Rounder round(function.rounding);
   const auto load = [](auto io, const ByteRows& from, int64_t i,
                        ByteCode code) NNRT_INLINE_LAMBDA {
@@ -10,7 +17,7 @@ void Arithmetic(const ByteArithmetic& given, ByteRows x, ByteRows y,
                         ? SplatInt((*from.data ^ code.flip) - code.zero)
                         : LoadCentred(io, from.data + i, code));
   };
-  for (; rows > 0; --rows, result += columns) {
+  for (rows -= done; rows > 0; --rows, result += columns) {
     ForEachVector(columns, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
       const Vector left = load(io, x, i, function.x);
       const Vector right = load(io, y, i, function.y);
