@@ -88,6 +88,8 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
   const auto size = static_cast<int64_t>(SizeOf(from.type));
   const bool transposes = size == sizeof(float) && source.row == 1 &&
                           source.column != 1 && sink.column == 1;
+  const bool interleaves = size == 1 && source.row == 1 && sink.column == 1 &&
+                           sink.row == 3 && extents.back() == 3;
   const auto copy = size == 1   ? CopyMatrix<uint8_t>
                     : size == 2 ? CopyMatrix<uint16_t>
                     : size == 4 ? CopyMatrix<uint32_t>
@@ -103,6 +105,9 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
         kernels->transpose(reinterpret_cast<const float*>(in), source.column,
                            piece.columns.size(), piece.rows.size(),
                            reinterpret_cast<float*>(out), sink.row);
+      } else if (interleaves) {
+        kernels->interleave(reinterpret_cast<const uint8_t*>(in), source.column,
+                            piece.rows.size(), reinterpret_cast<uint8_t*>(out));
       } else {
         copy(in, source, out, sink, piece.rows.size(), piece.columns.size());
       }

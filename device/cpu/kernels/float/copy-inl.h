@@ -11,20 +11,27 @@ void PackRows(const float* from, int64_t from_stride, int64_t rows,
 
 constexpr int64_t kQuad = 4;
 
+template <typename T>
+void Interleave(const T* from, int64_t from_stride, int64_t columns, T* to) {
+  const hn::ScalableTag<T> d;
+  const int64_t lanes = hn::MaxLanes(d);
+  for (; columns >= lanes; columns -= lanes, from += lanes, to += 3 * lanes) {
+    hn::StoreInterleaved3(hn::LoadU(d, from), hn::LoadU(d, from + from_stride),
+                          hn::LoadU(d, from + 2 * from_stride), d, to);
+  }
+  for (int64_t i = 0; i < 3 * columns; ++i) {
+    std::memcpy(to + i, from + i % 3 * from_stride + i / 3, sizeof(T));
+  }
+}
+
 HWY_NOINLINE void TransposeOneByOne(const float* from, int64_t from_stride,
                                     int64_t rows, int64_t columns, float* to,
                                     int64_t to_stride) {
-  int64_t done = 0;
-  // An image's three planes.
-  for (; rows == 3 && to_stride == 3 && done + kLanes <= columns;
-       done += kLanes) {
-    hn::StoreInterleaved3(WholeVector::Load(from + done),
-                          WholeVector::Load(from + from_stride + done),
-                          WholeVector::Load(from + 2 * from_stride + done),
-                          kFloats, to + 3 * done);
+  if (rows == 3 && to_stride == 3) {
+    return Interleave(from, from_stride, columns, to);
   }
   for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t column = done; column < columns; ++column) {
+    for (int64_t column = 0; column < columns; ++column) {
       std::memcpy(to + column * to_stride + row,
                   from + row * from_stride + column, sizeof(float));
     }
@@ -121,6 +128,7 @@ void Narrow(const float* from, uint16_t* to, int64_t count) {
 void AddCopyKernels(Kernels& kernels) {
   kernels.pack_rows = PackRows;
   kernels.transpose = Transpose;
+  kernels.interleave = Interleave<uint8_t>;
   kernels.widen = Widen;
   kernels.narrow = Narrow;
 }

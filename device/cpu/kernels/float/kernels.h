@@ -68,7 +68,7 @@ struct GemmTile {
 // A tile's prefetches in two steps of the depth. Wider vectors use up more
 // weights in that time.
 constexpr int PrefetchesPerPair(int64_t rows, int64_t lanes) {
-  return (rows > 4 ? 1 : 2) * (lanes == kMaxLanes ? 4 : 1);
+  return lanes == kMaxLanes ? 4 : rows > 4 ? 1 : 2;
 }
 
 // A product of very few rows waits for memory, which delivers half as much
@@ -323,6 +323,9 @@ struct Kernels {
   // to[column][row] = from[row][column], for any four-byte type.
   void (*transpose)(const float* from, int64_t from_stride, int64_t rows,
                     int64_t columns, float* to, int64_t to_stride);
+  // The same for three rows of bytes, and a dense `to`: an image's planes.
+  void (*interleave)(const uint8_t* from, int64_t from_stride, int64_t columns,
+                     uint8_t* to);
   // Between IEEE binary16 and float32.
   void (*widen)(const uint16_t* from, float* to, int64_t count);
   void (*narrow)(const float* from, uint16_t* to, int64_t count);

@@ -204,18 +204,12 @@ struct IntegerSums {
     }
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r) {
-      const auto biased = [&](int v) NNRT_INLINE_LAMBDA {
-        return hn::Add(ToFloats(sums[r][v]), biases[v]);
-      };
+      Vector biased[kVectors];
       NNRT_UNROLL
-      for (int v = 0; v + 1 < kVectors; v += 2) {
-        round.StorePair({biased(v), biased(v + 1)}, {scales[v], scales[v + 1]},
-                        to + r * stride + v * kLanes);
+      for (int v = 0; v < kVectors; ++v) {
+        biased[v] = hn::Add(ToFloats(sums[r][v]), biases[v]);
       }
-      if constexpr (constexpr int kLast = kVectors - 1; kLast % 2 == 0) {
-        StoreBytes(WholeVector(), round(biased(kLast), scales[kLast]),
-                   to + r * stride + kLast * kLanes);
-      }
+      round.Store(biased, scales, to + r * stride);
     }
   }
 

@@ -202,23 +202,49 @@ class Rounder {
     return hn::Add(LessOdd(value, scale), odd_);
   }
 
-  // Stores the bytes of two vectors side by side.
-  HWY_INLINE void StorePair(const Vector (&values)[2],
-                            const Vector (&scales)[2], uint8_t* to) const {
-#if HWY_TARGET == HWY_AVX2
-    const __m256i first = _mm256_shuffle_epi8(LessOdd(values[0], scales[0]).raw,
-                                              _mm256_set1_epi32(0x0c080400));
-    const __m256i second = _mm256_shuffle_epi8(
-        LessOdd(values[1], scales[1]).raw, _mm256_set1_epi32(0x0c080400));
-    const __m256i both =
-        _mm256_add_epi8(_mm256_blend_epi32(first, second, 0xaa), odd_.raw);
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to),
-                     _mm_unpacklo_epi32(_mm256_castsi256_si128(both),
-                                        _mm256_extracti128_si256(both, 1)));
-#else
-    StoreBytes(WholeVector(), (*this)(values[0], scales[0]), to);
-    StoreBytes(WholeVector(), (*this)(values[1], scales[1]), to + kLanes);
+  // Stores the bytes of some vectors side by side.
+  template <int kCount>
+  HWY_INLINE void Store(const Vector (&values)[kCount],
+                        const Vector (&scales)[kCount], uint8_t* to) const {
+    [[maybe_unused]] constexpr int32_t kLowBytes = 0x0c080400;
+#if HWY_TARGET == HWY_AVX3
+    if constexpr (kCount > 1) {
+      // Word i of each quarter gets the bytes of vector i.
+      __m512i all = LessOdd(values[0], scales[0]).raw;
+      all = _mm512_shuffle_epi8(all, _mm512_set1_epi32(kLowBytes));
+      NNRT_UNROLL
+      for (int i = 1; i < kCount; ++i) {
+        all = _mm512_mask_shuffle_epi8(all, 0x000f000f000f000fULL << 4 * i,
+                                       LessOdd(values[i], scales[i]).raw,
+                                       _mm512_set1_epi32(kLowBytes));
+      }
+      all = _mm512_permutexvar_epi32(
+          _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11,
+                            15),
+          _mm512_add_epi8(all, odd_.raw));
+      if constexpr (kCount == 2) {
+        return _mm256_storeu_epi32(to, _mm512_castsi512_si256(all));
+      }
+      return _mm512_mask_storeu_epi32(to, (1U << 4 * kCount) - 1, all);
+    }
+#elif HWY_TARGET == HWY_AVX2
+    if constexpr (kCount == 2) {
+      const auto low_bytes = [&](int i) NNRT_INLINE_LAMBDA {
+        return _mm256_shuffle_epi8(LessOdd(values[i], scales[i]).raw,
+                                   _mm256_set1_epi32(kLowBytes));
+      };
+      const __m256i both = _mm256_add_epi8(
+          _mm256_blend_epi32(low_bytes(0), low_bytes(1), 0xaa), odd_.raw);
+      return _mm_storeu_si128(
+          reinterpret_cast<__m128i*>(to),
+          _mm_unpacklo_epi32(_mm256_castsi256_si128(both),
+                             _mm256_extracti128_si256(both, 1)));
+    }
 #endif
+    NNRT_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      StoreBytes(WholeVector(), (*this)(values[i], scales[i]), to + i * kLanes);
+    }
   }
 
  private:

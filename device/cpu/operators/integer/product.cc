@@ -71,6 +71,15 @@ int32_t IntegerProduct::StagedZero(ByteCode code) const {
   return b_.form() == Words::kPairs ? 0 : code.zero - kernels_->origin;
 }
 
+// Whether staging would only copy.
+bool IntegerProduct::ReadsInPlace(const IntegerOperands& operands) const {
+  return b_.form() != Words::kPairs && b_.groups() == 1 &&
+         IsPointwise(window_.y) && IsPointwise(window_.x) &&
+         a_stride_ * kWordBytes == b_.depth() &&
+         operands.code.flip == kernels_->origin &&
+         reinterpret_cast<uintptr_t>(operands.a) % kWordBytes == 0;
+}
+
 void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
                            Range rows, std::byte* to) const {
   const WindowAxis& y = window_.y;
@@ -203,6 +212,7 @@ void IntegerProduct::Run(const Frame& frame,
       std::min(CeilDiv(wanted, blocks), CeilDiv(panels, kFewestPanels));
   const int64_t cost =
       CeilDiv(rows_, row_parts) * b_.Offset(1, 0) / column_parts;
+  const bool in_place = ReadsInPlace(operands);
   frame.workers.ForRanges(
       blocks * column_parts, cost, [&](Range items, int thread) {
         auto* const a = reinterpret_cast<int32_t*>(scratch_.Get(frame, thread));
@@ -214,7 +224,7 @@ void IntegerProduct::Run(const Frame& frame,
           };
           const Range rows = scaled(Part(tiles, row_parts, block / b_.groups()),
                                     kIntegerTileRows, rows_);
-          if (item == items.begin || item % column_parts == 0) {
+          if (!in_place && (item == items.begin || item % column_parts == 0)) {
             Stage(operands, group, rows, reinterpret_cast<std::byte*>(a));
             if (b_.has_zero_points()) {
               kernels_->append_sums(a, a_stride_, rows.size(), b_.depth(),
@@ -224,7 +234,9 @@ void IntegerProduct::Run(const Frame& frame,
           Multiply(operands, group, rows,
                    scaled(Part(panels, column_parts, item % column_parts),
                           b_.panel(), b_.columns()),
-                   a);
+                   in_place ? reinterpret_cast<const int32_t*>(operands.a) +
+                                  rows.begin * a_stride_
+                            : a);
         }
       });
 }

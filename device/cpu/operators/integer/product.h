@@ -29,6 +29,7 @@ class IntegerProduct {
   void Run(const Frame& frame, const IntegerOperands& operands) const;
 
  private:
+  bool ReadsInPlace(const IntegerOperands& operands) const;
   int32_t StagedZero(ByteCode code) const;
   void Stage(const IntegerOperands& operands, int64_t group, Range rows,
              std::byte* to) const;
