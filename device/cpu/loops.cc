@@ -88,6 +88,11 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
   const auto size = static_cast<int64_t>(SizeOf(from.type));
   const bool transposes = size == sizeof(float) && source.row == 1 &&
                           source.column != 1 && sink.column == 1;
+  // A call of memcpy would take longer than such a row does.
+  const bool has_short_rows =
+      size == sizeof(float) && source.column == 1 && sink.column == 1 &&
+      extents.back() <= 128 &&
+      (target.kernels->spares_lanes || extents.back() >= target.kernels->lanes);
   const bool interleaves = size == 1 && source.row == 1 && sink.column == 1 &&
                            sink.row == 3 && extents.back() == 3;
   const auto copy = size == 1   ? CopyMatrix<uint8_t>
@@ -104,6 +109,10 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
       if (transposes) {
         kernels->transpose(reinterpret_cast<const float*>(in), source.column,
                            piece.columns.size(), piece.rows.size(),
+                           reinterpret_cast<float*>(out), sink.row);
+      } else if (has_short_rows) {
+        kernels->copy_rows(reinterpret_cast<const float*>(in), source.row,
+                           piece.rows.size(), piece.columns.size(),
                            reinterpret_cast<float*>(out), sink.row);
       } else if (interleaves) {
         kernels->interleave(reinterpret_cast<const uint8_t*>(in), source.column,

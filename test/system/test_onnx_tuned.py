@@ -69,6 +69,31 @@ def test_narrow_groups(rng, group, channels, side, stride, dilation):
 
 
 @on_each_target
+@pytest.mark.parametrize(
+    ("channels", "filters", "group"), [(9, 18, 9), (5, 15, 5), (3, 24, 3), (37, 1, 1), (130, 3, 1)]
+)
+def test_few_filters_for_each_group(rng, channels, filters, group):
+    text = f"""(float[2, {channels}, 9, 17] x, float[2, {filters}, 5, 9] shift) => (float[] y) {{
+        a = Conv<group={group}, pads=[1, 1, 1, 1], strides=[2, 2]>(x, w, b)
+        c = Add(a, shift)
+        y = Relu(c)
+    }}"""
+    data = build(text, w=normal(rng, filters, channels // group, 3, 3), b=normal(rng, filters))
+    check(data, normal(rng, 2, channels, 9, 17), normal(rng, 2, filters, 5, 9))
+
+
+@on_each_target
+@pytest.mark.parametrize("width", [2, 7, 24, 300])
+def test_many_lines_of_a_norm(rng, width):
+    text = f"""(float[1100, {width}] x) => (float[] y, float[] z) {{
+        y = Softmax(x)
+        z = LayerNormalization<epsilon=0.01>(x, gamma, beta)
+    }}"""
+    data = build(text, gamma=normal(rng, width), beta=normal(rng, width))
+    check(data, 9 * normal(rng, 1100, width))
+
+
+@on_each_target
 def test_blocks_of_large_images(rng):
     text = """(float[2, 3, 260, 300] x) => (float[] y, float[] z) {
         a = Conv<pads=[1, 1, 1, 1], strides=[2, 2]>(x, stem)

@@ -170,20 +170,29 @@ class AttentionTask {
                            : m.Get<T>(frame, head) + row * RowStride(m);
   }
 
-  // Turns one query's scores into weights.
-  void Weigh(const Frame& frame, int64_t head, int64_t query,
+  // Turns some queries' scores into weights.
+  void Weigh(const Frame& frame, int64_t head, Range queries,
              float* scores) const {
     float scale = *frame.Get(scale_);
-    const float* bias = Row(frame, bias_, head, query);
-    if (const auto* mask = Row<uint8_t>(frame, mask_, head, query)) {
-      kernels_->hide(scores, std::exchange(scale, 1),
-                     attrs_->bias_last ? nullptr : std::exchange(bias, nullptr),
-                     mask, attrs_->mask_hides, attrs_->fill, v_.rows);
+    Rows bias = {Row(frame, bias_, head, queries.begin), RowStride(bias_), 1};
+    if (const auto* mask = Row<uint8_t>(frame, mask_, head, queries.begin)) {
+      const float* early =
+          attrs_->bias_last ? nullptr : std::exchange(bias.data, nullptr);
+      for (int64_t i = 0; i < queries.size(); ++i) {
+        kernels_->hide(scores + i * width_, scale,
+                       early != nullptr ? early + i * bias.row_stride : nullptr,
+                       mask + i * RowStride(mask_), attrs_->mask_hides,
+                       attrs_->fill, v_.rows);
+      }
+      scale = 1;
     }
-    kernels_->softmax(scores, scale, bias, scores, v_.rows);
-    // A row has no NaN, or nothing else.
-    if (attrs_->nan_fill && std::isnan(*scores)) {
-      std::fill_n(scores, v_.rows, *attrs_->nan_fill);
+    kernels_->softmax({scores, scores, queries.size(), v_.rows, width_}, scale,
+                      bias);
+    for (int64_t i = 0; i < queries.size() && attrs_->nan_fill; ++i) {
+      // A row has no NaN, or nothing else.
+      if (std::isnan(scores[i * width_])) {
+        std::fill_n(scores + i * width_, v_.rows, *attrs_->nan_fill);
+      }
     }
   }
 
@@ -209,7 +218,8 @@ class AttentionTask {
     };
     multiply(queries.data(), k_, scores.data());
     for (int64_t i = 0; i < count; ++i) {
-      Weigh(frame, (first + i) / y_.rows, (first + i) % y_.rows, scores[i]);
+      const auto [head, query] = std::div(first + i, y_.rows);
+      Weigh(frame, head, {query, query + 1}, scores[i]);
     }
     multiply(scores.data(), v_, results.data());
   }
@@ -236,9 +246,7 @@ class AttentionTask {
       to_scores_.Multiply(
           {Row(frame, q_, head, rows.begin), key_panels, scores, width_},
           {0, rows.size()});
-      for (int64_t row = 0; row < rows.size(); ++row) {
-        Weigh(frame, head, rows.begin + row, scores + row * width_);
-      }
+      Weigh(frame, head, rows, scores);
       to_output_.Multiply({scores, value_panels,
                            Row(frame, y_, head, rows.begin), y_.row_stride},
                           {0, rows.size()});

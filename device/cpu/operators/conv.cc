@@ -21,6 +21,11 @@ bool IsTuned(const OpView& op) {
 bool IsDepthwise(const Target& target, const OpView& op) {
   const int64_t group = op.shape(1).back();
   const int64_t lanes = target.kernels->lanes;
+  // So do a few filters for each channel, once that is repeated for them.
+  if (group == 1 && ConvGroups(op) > 1 &&
+      op.shape(1)[0] <= ConvGroups(op) * lanes / 2) {
+    return true;
+  }
   return op.shape(1)[0] == ConvGroups(op) * group &&
          (group == 1 ||
           (ConvGroups(op) > 1 && group < lanes && lanes % group == 0));
@@ -108,8 +113,9 @@ class Fuser {
     if (last_.groups != 1 || !last_.epilogue.addend.is_null()) {
       return std::nullopt;
     }
-    return Take([](ConvMethod method, const OpView& /*op*/) {
-      return method == ConvMethod::kDepthwise;
+    return Take([](ConvMethod method, const OpView& op) {
+      return method == ConvMethod::kDepthwise &&
+             op.shape(0).back() == op.shape(1)[0];
     });
   }
 

@@ -73,8 +73,8 @@ struct LineSource {
 // `conv` has one group and no addend.
 LineSource DirectSource(Planner& planner, const Convolution& conv);
 // `after` is as for LowerPointwise, and may be empty.
-void LowerDepthwise(Planner& planner, const Convolution& conv,
-                    LineSource source, std::vector<Convolution> after = {});
+void LowerDepthwise(Planner& planner, Convolution conv, LineSource source,
+                    std::vector<Convolution> after = {});
 void LowerWinograd(Planner& planner, const Convolution& conv);
 
 }  // namespace nnrt::cpu

@@ -194,8 +194,21 @@ Packing DepthwisePacking(const Shape& weights) {
           }};
 }
 
-void LowerDepthwise(Planner& planner, const Convolution& conv,
-                    LineSource source, std::vector<Convolution> after) {
+void LowerDepthwise(Planner& planner, Convolution conv, LineSource source,
+                    std::vector<Convolution> after) {
+  if (const int64_t times = conv.filters / conv.channels; times > 1) {
+    const int64_t line = conv.window.x.input * conv.channels;
+    source.fill = [line, times, height = conv.window.y.input,
+                   x = planner.ReadDense(conv.input),
+                   kernels = &planner.kernels()](
+                      const Frame& frame, int64_t image, Range lines, float* to,
+                      float* /*scratch*/) {
+      kernels->repeat(frame.Get(x) + (image * height + lines.begin) * line,
+                      lines.size() * line, times, to);
+    };
+    source.line_cost = line * times * kMoveCost;
+    conv.channels = conv.groups = conv.filters;
+  }
   const char* const kernel = after.empty() ? source.kernel : "separable conv";
   planner.Emit(kernel, DepthwiseTask(planner, conv, std::move(source),
                                      std::move(after)));

@@ -99,6 +99,9 @@ Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
       run = {run.offset + length, run.length - length};
     }
   }
+  const int64_t lanes = b.kernels().lanes;
+  is_slim_ = !has_plain_rows_ && b.columns() <= lanes / 4 &&
+             b.depth() >= 2 * lanes * std::ssize(runs_);
 }
 
 // The tile reads and writes whole vectors, so it works on padded copies.
@@ -143,6 +146,10 @@ void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
                          const Activation& activation) const {
   float* const c = tile.c;
   const Kernels& kernels = b_.kernels();
+  if (is_slim_) {
+    kernels.slim_gemm[columns - 1](tile, height);
+    return activation.Apply(c, tile.tiles * height, columns, tile.c_stride);
+  }
   const bool pads = NeedsPadding(kernels, columns);
   const int64_t direct = pads ? columns / b_.panel() * b_.panel() : columns;
   tile.spare_lanes = 0;
@@ -206,6 +213,13 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
                    .run_count = block.runs.size(),
                    .panel_stride = block.depth.size() * b_.panel(),
                    .c_stride = operands.c_stride};
+  float by_column[kMaxBlockDepth * kMaxLanes / 4];
+  if (is_slim_) {
+    tile.panel_stride = block.depth.size();
+    b_.kernels().transpose(b, b_.kernels().lanes, block.depth.size(),
+                           columns.size(), by_column, tile.panel_stride);
+    b = by_column;
+  }
   RowCursor cursor(rows_, rows.begin);
   for (int64_t index = 0, row = rows.begin; index < tiles.count();
        index += tile.tiles) {

@@ -79,6 +79,8 @@ class Gemm {
   PackedMatrix b_;
   RowWalk rows_;
   bool has_plain_rows_;
+  // It has too few columns to fill a vector, and runs that fill several.
+  bool is_slim_;
   int64_t threads_;
   int64_t block_columns_;
   absl::InlinedVector<Run, 4> runs_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "device/cpu/operators/epilogue.h"
 #include "device/cpu/operators/lines.h"
@@ -15,17 +16,58 @@ namespace {
 constexpr int64_t kSoftmaxCost = 30;
 constexpr int64_t kNormCost = 16;
 
-// Calls body(frame, line, x, y, width) for each line along the axes.
+// Calls body(frame, first, set) for sets of the lines along the axes.
 template <typename Body>
-void EmitNorm(Planner& planner, const OpView& op, const char* name,
-              uint32_t axes, int64_t cost, const Body& body) {
+void EmitLineSets(Planner& planner, const OpView& op, const char* name,
+                  uint32_t axes, int64_t cost, const Body& body) {
   const Lines x = ReadLines(planner, op.node().inputs[0], axes);
   const Ref y = WriteLines(planner, op, axes);
   planner.MayOverwrite(x.ref, y);
-  EmitLines(planner, name, x, cost, [=](const Frame& frame, int64_t line) {
-    const int64_t at = line * x.width;
-    body(frame, line, frame.Get(x.ref) + at, frame.Get(y) + at, x.width);
+  planner.Emit(name, [=](const Frame& frame) {
+    frame.workers.ForRanges(
+        x.count, x.width * cost, [&](Range lines, int /*thread*/) {
+          const int64_t at = lines.begin * x.width;
+          body(frame, lines.begin,
+               LineSet{frame.Get(x.ref) + at, frame.Get(y) + at, lines.size(),
+                       x.width, x.width});
+        });
+    return absl::OkStatus();
   });
+}
+
+// Calls body(frame, line, x, y, width) for each of them.
+template <typename Body>
+void EmitNorm(Planner& planner, const OpView& op, const char* name,
+              uint32_t axes, int64_t cost, const Body& body) {
+  EmitLineSets(planner, op, name, axes, cost,
+               [=](const Frame& frame, int64_t first, const LineSet& set) {
+                 for (int64_t i = 0; i < set.count; ++i) {
+                   body(frame, first + i, set.x + i * set.width,
+                        set.y + i * set.width, set.width);
+                 }
+               });
+}
+
+// Lines of a few elements share their vectors.
+void ShortSoftmax(const Kernels& kernels, const LineSet set) {
+  constexpr int64_t kAtOnce = 512;
+  const int64_t width = set.width;
+  for (int64_t first = 0; first < set.count; first += kAtOnce) {
+    const int64_t size = std::min(kAtOnce, set.count - first) * width;
+    const float* x = set.x + first * width;
+    float* const y = set.y + first * width;
+    for (int64_t at = 0; at < size; at += width) {
+      float largest = x[at];
+      for (int64_t i = 1; i < width; ++i)
+        largest = std::max(largest, x[at + i]);
+      for (int64_t i = 0; i < width; ++i) y[at + i] = x[at + i] - largest;
+    }
+    kernels.unary[static_cast<int>(UnaryOp::kExp)](y, y, size, 1, 0);
+    for (int64_t at = 0; at < size; at += width) {
+      const float factor = 1 / std::accumulate(y + at, y + at + width, 0.0F);
+      for (int64_t i = 0; i < width; ++i) y[at + i] *= factor;
+    }
+  }
 }
 
 uint32_t AxisBit(const OpView& op, int64_t axis) {
@@ -38,11 +80,14 @@ uint32_t AxesFrom(const OpView& op, int64_t first) {
 
 bool LowerSoftmax(Planner& planner, const OpView& op) {
   if (!IsFloat32(op.input(0))) return false;
-  EmitNorm(planner, op, "softmax",
-           AxisBit(op, AttrsOf<SoftmaxAttrs>(op.node()).axis), kSoftmaxCost,
-           [kernel = planner.kernels().softmax](
-               const Frame& /*frame*/, int64_t /*line*/, const float* x,
-               float* y, int64_t width) { kernel(x, 1, nullptr, y, width); });
+  EmitLineSets(
+      planner, op, "softmax",
+      AxisBit(op, AttrsOf<SoftmaxAttrs>(op.node()).axis), kSoftmaxCost,
+      [kernels = &planner.kernels()](const Frame& /*frame*/, int64_t /*first*/,
+                                     const LineSet& set) {
+        if (set.width < 8) return ShortSoftmax(*kernels, set);
+        kernels->softmax(set, 1, {});
+      });
   return true;
 }
 
@@ -61,12 +106,12 @@ bool LowerLayerNorm(Planner& planner, const OpView& op) {
   const auto& attrs = AttrsOf<LayerNormAttrs>(op.node());
   const Ref gamma = planner.ReadDense(op.node().inputs[1]);
   const Ref beta = planner.ReadDense(op.node().inputs[2]);
-  EmitNorm(planner, op, "layer norm", AxesFrom(op, attrs.axis), kNormCost,
-           [=, epsilon = attrs.epsilon, kernel = planner.kernels().layer_norm](
-               const Frame& frame, int64_t /*line*/, const float* x, float* y,
-               int64_t width) {
-             kernel(x, frame.Get(gamma), frame.Get(beta), epsilon, y, width);
-           });
+  EmitLineSets(
+      planner, op, "layer norm", AxesFrom(op, attrs.axis), kNormCost,
+      [=, epsilon = attrs.epsilon, kernel = planner.kernels().layer_norm](
+          const Frame& frame, int64_t /*first*/, const LineSet& set) {
+        kernel(set, frame.Get(gamma), frame.Get(beta), epsilon);
+      });
   return true;
 }
 
@@ -82,8 +127,8 @@ bool LowerInstanceNorm(Planner& planner, const OpView& op) {
             kernel = planner.kernels().instance_norm](
                const Frame& frame, int64_t line, const float* x, float* y,
                int64_t width) {
-             kernel(x, frame.Get(gamma) + line % channels,
-                    frame.Get(beta) + line % channels, epsilon, y, width);
+             kernel({x, y, 1, width}, frame.Get(gamma) + line % channels,
+                    frame.Get(beta) + line % channels, epsilon);
            });
   return true;
 }

@@ -7,10 +7,6 @@ namespace nnrt::cpu {
 
 namespace {
 
-// A tile's six rows of this depth take 18 KiB, and so stay in the L1 cache
-// while B streams past them.
-constexpr int64_t kMaxBlockDepth = 768;
-
 void PackPanel(const Kernels& kernels, const float* from, int64_t depth_stride,
                int64_t column_stride, int64_t depth, int64_t columns,
                float* to) {

@@ -11,6 +11,9 @@
 namespace nnrt::cpu {
 
 inline constexpr int64_t kMaxPanel = int64_t{kMaxLanes} * kMaxTileVectors;
+// A tile's six rows of this depth take 18 KiB, and so stay in the L1 cache
+// while B streams past them.
+inline constexpr int64_t kMaxBlockDepth = 768;
 
 // How a packed matrix keeps its weights narrow.
 struct Coding {

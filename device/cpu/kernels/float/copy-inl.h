@@ -9,6 +9,40 @@ void PackRows(const float* from, int64_t from_stride, int64_t rows,
   }
 }
 
+void CopyRows(const float* from, int64_t from_stride, int64_t rows,
+              int64_t columns, float* to, int64_t to_stride) {
+  for (; rows > 0; --rows, from += from_stride, to += to_stride) {
+    if (kIsAvx512 || columns < kLanes) {
+      ForEachVector(columns, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        io.Store(io.Load(from + i), to + i);
+      });
+      continue;
+    }
+    // The last vector overlaps the one before.
+    for (int64_t i = 0; i < columns; i += kLanes) {
+      const int64_t at = std::min(i, columns - kLanes);
+      WholeVector::Store(WholeVector::Load(from + at), to + at);
+    }
+  }
+}
+
+void Repeat(const float* from, int64_t count, int64_t times, float* to) {
+  int32_t sources[kLanes * kLanes];
+  for (int64_t i = 0; i < times * kLanes; ++i) {
+    sources[i] = static_cast<int32_t>(i / times);
+  }
+  for (; count >= kLanes; count -= kLanes, from += kLanes) {
+    const Vector x = WholeVector::Load(from);
+    for (int64_t i = 0; i < times; ++i, to += kLanes) {
+      WholeVector::Store(
+          hn::TableLookupLanes(
+              x, hn::SetTableIndices(kFloats, sources + i * kLanes)),
+          to);
+    }
+  }
+  for (int64_t i = 0; i < count * times; ++i) to[i] = from[sources[i]];
+}
+
 constexpr int64_t kQuad = 4;
 
 template <typename T>
@@ -127,6 +161,8 @@ void Narrow(const float* from, uint16_t* to, int64_t count) {
 
 void AddCopyKernels(Kernels& kernels) {
   kernels.pack_rows = PackRows;
+  kernels.copy_rows = CopyRows;
+  kernels.repeat = Repeat;
   kernels.transpose = Transpose;
   kernels.interleave = Interleave<uint8_t>;
   kernels.widen = Widen;

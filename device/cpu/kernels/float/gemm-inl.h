@@ -154,6 +154,51 @@ void Gemm(const GemmTile& tile) {
   }
 }
 
+// Every tile has kMaxTileRows, of which the first `rows` count.
+template <int kColumns>
+void SlimGemm(const GemmTile& tile, int64_t rows) {
+  const Finish finish = tile.finish;
+  for (int64_t index = 0; index < tile.tiles; ++index) {
+    TileSums<kMaxTileRows, kColumns, 1> own;
+    own.Start();
+    const float* b = tile.b;
+    for (const Run* run = tile.runs; run != tile.runs + tile.run_count;
+         b += run++->length) {
+      const int64_t first = run->offset + index * tile.a_step;
+      ForEachVector(run->length, [&](auto io, int64_t k) NNRT_INLINE_LAMBDA {
+        Vector weights[kColumns];
+        NNRT_UNROLL
+        for (int c = 0; c < kColumns; ++c) {
+          weights[c] = io.Load(b + c * tile.panel_stride + k);
+        }
+        NNRT_UNROLL
+        for (int r = 0; r < kMaxTileRows; ++r) {
+          const Vector x = io.Load(tile.a[r < rows ? r : 0] + first + k);
+          NNRT_UNROLL
+          for (int c = 0; c < kColumns; ++c) {
+            Accumulate(x, weights[c], own.sums[r][c]);
+          }
+        }
+      });
+    }
+    float sums[kMaxTileRows * kColumns];
+    NNRT_UNROLL
+    for (int i = 0; i < kMaxTileRows * kColumns; ++i) {
+      sums[i] = SumOf(own.sums[i / kColumns][i % kColumns]);
+    }
+    for (int64_t i = 0; i < rows * kColumns; ++i) {
+      const int64_t row = index * rows + i / kColumns;
+      const int64_t c = i % kColumns;
+      float sum = finish.bias != nullptr ? sums[i] + finish.bias[c] : sums[i];
+      if (finish.addend != nullptr) {
+        sum += finish.addend[row * finish.addend_stride + c];
+      }
+      tile.c[row * tile.c_stride + c] =
+          std::min(std::max(sum, finish.bounds.low), finish.bounds.high);
+    }
+  }
+}
+
 void AddGemmKernels(Kernels& kernels) {
   kernels.panel_vectors = kPanelVectors;
   kernels.spares_lanes = kIsAvx512;
@@ -169,4 +214,8 @@ void AddGemmKernels(Kernels& kernels) {
      ...);
   }
   (std::make_integer_sequence<int, kMaxThinRows>());
+  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+    ((kernels.slim_gemm[kIndex] = SlimGemm<kIndex + 1>), ...);
+  }
+  (std::make_integer_sequence<int, kLanes / 4>());
 }

@@ -256,6 +256,15 @@ struct WeightedRows {
   int64_t taps;
 };
 
+// Lines of `width` elements, `stride` apart in both x and y, which may be x.
+struct LineSet {
+  const float* x;
+  float* y;
+  int64_t count;
+  int64_t width;
+  int64_t stride;
+};
+
 struct Kernels {
   const char* target;
   int lanes;
@@ -267,6 +276,9 @@ struct Kernels {
   void (*gemm[kMaxTileRows][kMaxTileVectors])(const GemmTile& tile);
   // By [rows - 1], for a multiple of StreamsOfThinTile(rows) whole panels.
   void (*thin_gemm[kMaxThinRows])(const GemmTile& tile);
+  // By [columns - 1], for at most a quarter of `lanes`. It has the depth in its
+  // lanes, and so takes B column by column, `panel_stride` apart.
+  void (*slim_gemm[kMaxLanes / 4])(const GemmTile& tile, int64_t rows);
   NarrowKernels narrow_gemm[kWeightFormatCount];
   LooseKernels loose;
   LooseKernels loose_halves;
@@ -299,9 +311,8 @@ struct Kernels {
   void (*lstm_cell)(const float* gates, float* cell, float* hidden,
                     int64_t units);
 
-  // y = softmax(scale * x + mask); `mask` may be null.
-  void (*softmax)(const float* x, float scale, const float* mask, float* y,
-                  int64_t count);
+  // y = softmax(scale * x + mask); the mask's data may be null.
+  void (*softmax)(const LineSet& lines, float scale, const Rows& mask);
   // A part of a softmax: raises `largest` to that of scale * x, sets x to
   // exp(scale * x - largest), and gives the sum of that.
   float (*exponentiate)(float* x, float scale, float& largest, int64_t count);
@@ -309,17 +320,22 @@ struct Kernels {
   // may be null.
   void (*hide)(float* x, float scale, const float* bias, const uint8_t* mask,
                bool hides, float fill, int64_t count);
-  void (*layer_norm)(const float* x, const float* gamma, const float* beta,
-                     float epsilon, float* y, int64_t count);
+  void (*layer_norm)(const LineSet& lines, const float* gamma,
+                     const float* beta, float epsilon);
   // The same with one gamma and one beta.
-  void (*instance_norm)(const float* x, const float* gamma, const float* beta,
-                        float epsilon, float* y, int64_t count);
+  void (*instance_norm)(const LineSet& lines, const float* gamma,
+                        const float* beta, float epsilon);
   void (*log_softmax)(const float* x, float* y, int64_t count);
 
   // to[row][column] = from[row][column], then zeros up to `width`, which is
   // whole vectors and also the distance between the rows of `to`.
   void (*pack_rows)(const float* from, int64_t from_stride, int64_t rows,
                     int64_t columns, float* to, int64_t width);
+  // The same without the zeros, for any four-byte type.
+  void (*copy_rows)(const float* from, int64_t from_stride, int64_t rows,
+                    int64_t columns, float* to, int64_t to_stride);
+  // Each element `times` in a row, which is at most `lanes`.
+  void (*repeat)(const float* from, int64_t count, int64_t times, float* to);
   // to[column][row] = from[row][column], for any four-byte type.
   void (*transpose)(const float* from, int64_t from_stride, int64_t rows,
                     int64_t columns, float* to, int64_t to_stride);

@@ -117,28 +117,69 @@ void MaxPool(const PoolWindowCells& cells, float* y, Bounds bounds) {
   Pool<true>(cells, 1, y, bounds);
 }
 
-void Softmax(const float* x, float scale, const float* mask, float* y,
-             int64_t count) {
-  const Vector largest = hn::MaxOfLanes(
-      kFloats,
-      Fold(
-          count, Splat(Bounds().low),
-          [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-            Vector v = hn::Mul(io.Load(x + i), Splat(scale));
-            if (mask != nullptr) v = hn::Add(v, io.Load(mask + i));
-            io.Store(v, y + i);
-            return v;
-          },
-          [](Vector a, Vector b) NNRT_INLINE_LAMBDA { return hn::Max(a, b); }));
-  const double total =
-      SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-        const Vector power = Exp(hn::Sub(io.Load(y + i), largest));
-        io.Store(power, y + i);
-        return power;
-      });
-  const Vector factor = Splat(static_cast<float>(1 / total));
-  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-    io.Store(hn::Mul(io.Load(y + i), factor), y + i);
+// Each step of a short line waits for the one before. So body(each) gets a few
+// lines at once, and takes each step for all of them: each(step) calls
+// step(slot, line, x, y).
+constexpr int64_t kMostLines = 16;
+template <typename Body>
+HWY_INLINE void ForSomeLines(const LineSet lines, const Body& body) {
+  constexpr int64_t kNearFloats = 2048;
+  const int64_t most =
+      lines.count == 1
+          ? 1
+          : std::clamp<int64_t>(kNearFloats / lines.width, 1, kMostLines);
+  for (int64_t first = 0; first < lines.count; first += most) {
+    const int64_t end = std::min(first + most, lines.count);
+    body([&](const auto& step) NNRT_INLINE_LAMBDA {
+      for (int64_t line = first; line < end; ++line) {
+        step(line - first, line, lines.x + line * lines.stride,
+             lines.y + line * lines.stride);
+      }
+    });
+  }
+}
+
+void Softmax(const LineSet& lines, float scale, const Rows& masks) {
+  const int64_t count = lines.width;
+  ForSomeLines(lines, [&](const auto& each) NNRT_INLINE_LAMBDA {
+    float largest[kMostLines];
+    float factors[kMostLines];
+    const auto scored = [scale, masks](int64_t line,
+                                       const float* x) NNRT_INLINE_LAMBDA {
+      const float* mask = masks.data == nullptr
+                              ? nullptr
+                              : masks.data + line * masks.row_stride;
+      return [=](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        // Fused here, so that each use of it rounds alike.
+        return hn::MulAdd(io.Load(x + i), Splat(scale),
+                          mask != nullptr ? io.Load(mask + i) : Zeros());
+      };
+    };
+    each([&](int64_t slot, int64_t line, const float* x,
+             float* /*y*/) NNRT_INLINE_LAMBDA {
+      largest[slot] = hn::GetLane(hn::MaxOfLanes(
+          kFloats, Fold(count, Splat(Bounds().low), scored(line, x),
+                        [](Vector a, Vector b)
+                            NNRT_INLINE_LAMBDA { return hn::Max(a, b); })));
+    });
+    each([&](int64_t slot, int64_t line, const float* x,
+             float* y) NNRT_INLINE_LAMBDA {
+      const auto score = scored(line, x);
+      const Vector top = Splat(largest[slot]);
+      factors[slot] = static_cast<float>(
+          1 / SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+            const Vector power = Exp(hn::Sub(score(io, i), top));
+            io.Store(power, y + i);
+            return power;
+          }));
+    });
+    each([&](int64_t slot, int64_t /*line*/, const float* /*x*/, float* y)
+             NNRT_INLINE_LAMBDA {
+               const Vector factor = Splat(factors[slot]);
+               ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+                 io.Store(hn::Mul(io.Load(y + i), factor), y + i);
+               });
+             });
   });
 }
 
@@ -161,24 +202,48 @@ void LogSoftmax(const float* x, float* y, int64_t count) {
 }
 
 template <bool kWeighsEach>
-void Standardize(const float* x, const float* gamma, const float* beta,
-                 float epsilon, float* y, int64_t count) {
+void Standardize(const LineSet& lines, const float* gamma, const float* beta,
+                 float epsilon) {
+  const int64_t count = lines.width;
   const auto size = static_cast<double>(count);
-  const Vector mean = Splat(static_cast<float>(Sum(x, count) / size));
-  // A second pass, since E[x^2] - mean^2 cancels when the mean is large.
-  const double squares =
-      SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-        const Vector deviation = hn::Sub(io.Load(x + i), mean);
-        return hn::Mul(deviation, deviation);
+  ForSomeLines(lines, [&](const auto& each) NNRT_INLINE_LAMBDA {
+    float means[kMostLines];
+    double squares[kMostLines];
+    float scales[kMostLines];
+    each([&](int64_t slot, int64_t /*line*/, const float* x,
+             float* /*y*/) NNRT_INLINE_LAMBDA {
+      means[slot] = static_cast<float>(
+          SumTerms(count, [&](auto io, int64_t i)
+                              NNRT_INLINE_LAMBDA { return io.Load(x + i); }) /
+          size);
+    });
+    // A second pass, since E[x^2] - mean^2 cancels when the mean is large.
+    each([&](int64_t slot, int64_t /*line*/, const float* x, float* /*y*/)
+             NNRT_INLINE_LAMBDA {
+               const Vector mean = Splat(means[slot]);
+               squares[slot] =
+                   SumTerms(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+                     const Vector deviation = hn::Sub(io.Load(x + i), mean);
+                     return hn::Mul(deviation, deviation);
+                   });
+             });
+    each([&](int64_t slot, int64_t /*line*/, const float* /*x*/,
+             float* /*y*/) NNRT_INLINE_LAMBDA {
+      scales[slot] =
+          static_cast<float>(1 / std::sqrt(squares[slot] / size + epsilon));
+    });
+    each([&](int64_t slot, int64_t /*line*/, const float* x,
+             float* y) NNRT_INLINE_LAMBDA {
+      const Vector mean = Splat(means[slot]);
+      const Vector scale = Splat(scales[slot]);
+      ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+        const Vector normal = hn::Mul(hn::Sub(io.Load(x + i), mean), scale);
+        io.Store(kWeighsEach
+                     ? hn::MulAdd(normal, io.Load(gamma + i), io.Load(beta + i))
+                     : hn::MulAdd(normal, Splat(*gamma), Splat(*beta)),
+                 y + i);
       });
-  const Vector scale =
-      Splat(static_cast<float>(1 / std::sqrt(squares / size + epsilon)));
-  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-    const Vector normal = hn::Mul(hn::Sub(io.Load(x + i), mean), scale);
-    io.Store(kWeighsEach
-                 ? hn::MulAdd(normal, io.Load(gamma + i), io.Load(beta + i))
-                 : hn::MulAdd(normal, Splat(*gamma), Splat(*beta)),
-             y + i);
+    });
   });
 }
 
