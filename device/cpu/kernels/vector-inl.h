@@ -29,6 +29,16 @@ HWY_INLINE void Accumulate(Vector a, Vector b, Vector& sum) {
 #endif
 }
 
+// Keeps the vector in a register here.
+template <typename V>
+HWY_INLINE void Pin([[maybe_unused]] V& v) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  asm volatile("" : "+v"(v.raw));
+#elif HWY_ARCH_ARM_A64 && HWY_TARGET == HWY_NEON
+  asm volatile("" : "+w"(v.raw));
+#endif
+}
+
 HWY_INLINE float SumOf(Vector v) {
   return hn::GetLane(hn::SumOfLanes(kFloats, v));
 }

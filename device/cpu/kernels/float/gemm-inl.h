@@ -158,9 +158,14 @@ void Gemm(const GemmTile& tile) {
 template <int kColumns>
 void SlimGemm(const GemmTile& tile, int64_t rows) {
   const Finish finish = tile.finish;
+  const int64_t b_stride = tile.panel_stride;
+  const float* a[kMaxTileRows];
+  NNRT_UNROLL
+  for (int r = 0; r < kMaxTileRows; ++r) a[r] = tile.a[r < rows ? r : 0];
   for (int64_t index = 0; index < tile.tiles; ++index) {
-    TileSums<kMaxTileRows, kColumns, 1> own;
-    own.Start();
+    Vector parts[kMaxTileRows * kColumns];
+    NNRT_UNROLL
+    for (int i = 0; i < kMaxTileRows * kColumns; ++i) parts[i] = Zeros();
     const float* b = tile.b;
     for (const Run* run = tile.runs; run != tile.runs + tile.run_count;
          b += run++->length) {
@@ -169,14 +174,17 @@ void SlimGemm(const GemmTile& tile, int64_t rows) {
         Vector weights[kColumns];
         NNRT_UNROLL
         for (int c = 0; c < kColumns; ++c) {
-          weights[c] = io.Load(b + c * tile.panel_stride + k);
+          weights[c] = io.Load(b + c * b_stride + k);
+          Pin(weights[c]);
         }
         NNRT_UNROLL
         for (int r = 0; r < kMaxTileRows; ++r) {
-          const Vector x = io.Load(tile.a[r < rows ? r : 0] + first + k);
+          Vector x = io.Load(a[r] + first + k);
+          Pin(x);
           NNRT_UNROLL
           for (int c = 0; c < kColumns; ++c) {
-            Accumulate(x, weights[c], own.sums[r][c]);
+            Vector& part = parts[r * kColumns + c];
+            part = hn::MulAdd(x, weights[c], part);
           }
         }
       });
@@ -184,7 +192,7 @@ void SlimGemm(const GemmTile& tile, int64_t rows) {
     float sums[kMaxTileRows * kColumns];
     NNRT_UNROLL
     for (int i = 0; i < kMaxTileRows * kColumns; ++i) {
-      sums[i] = SumOf(own.sums[i / kColumns][i % kColumns]);
+      sums[i] = SumOf(parts[i]);
     }
     for (int64_t i = 0; i < rows * kColumns; ++i) {
       const int64_t row = index * rows + i / kColumns;

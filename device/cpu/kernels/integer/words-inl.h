@@ -25,14 +25,6 @@ HWY_INLINE Ints SplatWord(const int32_t* word) {
   return hn::BitCast(kInts, Splat(bits));
 }
 
-HWY_INLINE void Pin([[maybe_unused]] Ints& v) {
-#if NNRT_X86_VECTORS
-  asm volatile("" : "+v"(v.raw));
-#elif NNRT_A64_VECTORS
-  asm volatile("" : "+w"(v.raw));
-#endif
-}
-
 // Field `kIndex` of each word.
 template <int kBits, int kIndex>
 HWY_INLINE Ints SignedField(Ints v) {
