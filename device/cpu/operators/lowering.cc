@@ -11,10 +11,10 @@ namespace nnrt::cpu {
 
 const Lowering* FindLowering(const Graph& graph, const Node& node) {
   using Index = FamilyIndex<OpType, Lowering>;
-  static const auto& on_bytes =
-      *new Index({IntegerConversionLowerings, IntegerElementwiseLowerings,
-                  IntegerPoolLowerings, IntegerWeightedLowerings},
-                 &Lowering::type);
+  static const auto& on_bytes = *new Index(
+      {IntegerConversionLowerings, IntegerElementwiseLowerings,
+       IntegerPlainLowerings, IntegerPoolLowerings, IntegerWeightedLowerings},
+      &Lowering::type);
   static const auto& on_any =
       *new Index({AttentionLowerings, CacheAttentionLowerings, CompareLowerings,
                   ConvLowerings, ElementwiseLowerings, FourierLowerings,

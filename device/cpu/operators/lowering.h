@@ -29,6 +29,7 @@ Lowerings ElementwiseLowerings();
 Lowerings FourierLowerings();
 Lowerings IntegerConversionLowerings();
 Lowerings IntegerElementwiseLowerings();
+Lowerings IntegerPlainLowerings();
 Lowerings IntegerPoolLowerings();
 Lowerings IntegerWeightedLowerings();
 Lowerings MatMulLowerings();
@@ -41,6 +42,8 @@ Lowerings ResizeLowerings();
 Lowerings RotaryLowerings();
 Lowerings TransposedConvLowerings();
 
+// For a float32 function of one element or two. It takes the like after it too.
+bool LowerChain(Planner& planner, const OpView& op);
 // For the arithmetic of two tensors that are not float32.
 bool LowerWholeNumbers(Planner& planner, const OpView& op);
 

@@ -91,22 +91,30 @@ absl::Status Packer::RunJobs(const Target& target, std::byte* packed) {
   size_t before = 0;
   for (const Job& job : jobs_) before += job.originals[0].size();
   const bool backwards = jobs_.back().offset > before;
+  const size_t total = jobs_.back().offset + jobs_.back().packing.bytes;
   std::atomic<bool> has_failed = false;
   std::mutex mutex;
   absl::Status result;
+  const auto run = [&](Job& job) {
+    if (has_failed || job.originals.empty()) return;
+    // Padding is zero, so that equal models give equal caches.
+    const size_t end = job.offset + job.packing.bytes;
+    std::memset(packed + end, 0, RoundUp(end, kAlignment) - end);
+    const absl::Status status = job.Pack(packed);
+    job.originals.clear();
+    const std::lock_guard lock(mutex);
+    result.Update(status);
+    has_failed = !result.ok();
+  };
+  // One that is most of the model goes alone, or the rest would be held twice
+  // just when it is.
+  for (Job& job : jobs_) {
+    if (job.packing.bytes > total / 2) run(job);
+  }
   const StopToken never;
   Workers(target.threads, never)
       .ForEach(std::ssize(jobs_), [&](int64_t index, int /*thread*/) {
-        Job& job = jobs_[backwards && index > 0 ? jobs_.size() - index : index];
-        if (has_failed) return;
-        // Padding is zero, so that equal models give equal caches.
-        const size_t end = job.offset + job.packing.bytes;
-        std::memset(packed + end, 0, RoundUp(end, kAlignment) - end);
-        const absl::Status status = job.Pack(packed);
-        job.originals.clear();
-        const std::lock_guard lock(mutex);
-        result.Update(status);
-        has_failed = !result.ok();
+        run(jobs_[backwards && index > 0 ? jobs_.size() - index : index]);
       });
   return InContext("cannot pack the weights", result);
 }
