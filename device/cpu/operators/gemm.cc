@@ -202,17 +202,25 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
                                                  : tiles.count());
   // Each tile draws in its share of the next block, evenly over its own time.
   const size_t share = CeilDiv(next.bytes, tiles.count());
-  const size_t prefetches = std::max<int64_t>(
-      columns.size() * block.depth.size() *
-          PrefetchesPerPair(tiles.least_height(), b_.kernels().lanes) /
-          (2 * b_.panel()),
-      1);
+  const auto prefetches_at = [&](int64_t in_four_steps) {
+    return static_cast<size_t>(
+        std::max<int64_t>(CeilDiv(columns.size(), b_.panel()) *
+                              block.depth.size() * in_four_steps / 4,
+                          1));
+  };
+  const int usual =
+      4 / DepthPerPrefetch(static_cast<int>(tiles.least_height()));
+  const bool adds_prefetches = b_.kernels().lanes == kMaxLanes &&
+                               share > prefetches_at(usual) * kCacheLine;
+  const size_t prefetches =
+      prefetches_at(usual + (adds_prefetches ? kExtraPrefetches : 0));
   const size_t prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine);
 
   GemmTile tile = {.runs = runs_.data() + block.runs.begin,
                    .run_count = block.runs.size(),
                    .panel_stride = block.depth.size() * b_.panel(),
-                   .c_stride = operands.c_stride};
+                   .c_stride = operands.c_stride,
+                   .adds_prefetches = adds_prefetches};
   float by_column[kMaxBlockDepth * kMaxLanes / 4];
   if (is_slim_) {
     tile.panel_stride = block.depth.size();

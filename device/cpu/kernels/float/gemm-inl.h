@@ -110,17 +110,18 @@ template <int kRows, int kVectors, int kStreams = 1>
 void Gemm(const GemmTile& tile) {
   using Sums = TileSums<kRows, kVectors, kStreams>;
   constexpr int kUnroll = kStreams == 1 ? 4 : 1;
-  // A narrow panel has as much less time.
-  constexpr int kPrefetches =
-      kStreams > 1
-          ? 0
-          : (PrefetchesPerPair(kRows, kLanes) * kVectors + kPanelVectors - 1) /
-                kPanelVectors;
   const float* a[kRows];
   NNRT_UNROLL
   for (int r = 0; r < kRows; ++r) a[r] = tile.a[r];
   uintptr_t prefetch = tile.prefetch;
   const size_t prefetch_step = tile.prefetch_step;
+  const bool adds_prefetches =
+      kIsAvx512 && kStreams == 1 && kVectors > 2 && tile.adds_prefetches;
+  const auto draw_in = [&]() NNRT_INLINE_LAMBDA {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
+    __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+    prefetch += prefetch_step;
+  };
   for (int64_t index = 0; index < tile.tiles; ++index) {
     for (int64_t panel = 0; panel < tile.panels; panel += kStreams) {
       const float* b = tile.b + panel * tile.panel_stride;
@@ -134,14 +135,13 @@ void Gemm(const GemmTile& tile) {
         int64_t k = run->offset + index * tile.a_step;
         const int64_t end = k + run->length;
         for (; k + kUnroll <= end; k += kUnroll) {
+          if (adds_prefetches) {
+            NNRT_UNROLL
+            for (int i = 0; i < kExtraPrefetches; ++i) draw_in();
+          }
           NNRT_UNROLL
           for (int i = 0; i < kUnroll; ++i, b += Sums::kPanel) {
-            NNRT_UNROLL
-            for (int n = 0; n < (kPrefetches + 1 - i % 2) / 2; ++n) {
-              // NOLINTNEXTLINE(performance-no-int-to-ptr)
-              __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-              prefetch += prefetch_step;
-            }
+            if (kStreams == 1 && i % DepthPerPrefetch(kRows) == 0) draw_in();
             sums.Step(a, k + i, b, tile.panel_stride);
           }
         }

@@ -61,15 +61,16 @@ struct GemmTile {
   // time. The address need not be valid.
   uintptr_t prefetch;
   size_t prefetch_step;
+  bool adds_prefetches;
   // Those of a panel's last vector that C lacks, if Kernels::spares_lanes.
   int64_t spare_lanes;
 };
 
-// A tile's prefetches in two steps of the depth. Wider vectors use up more
-// weights in that time.
-constexpr int PrefetchesPerPair(int64_t rows, int64_t lanes) {
-  return lanes == kMaxLanes ? 4 : rows > 4 ? 1 : 2;
-}
+// How many steps of the depth pass between two prefetches.
+constexpr int DepthPerPrefetch(int tile_rows) { return tile_rows > 4 ? 2 : 1; }
+// AVX-512 uses up weights faster than those bring them, unless many tiles share
+// the task. So it may add this many in four steps.
+inline constexpr int kExtraPrefetches = 6;
 
 // A product of very few rows waits for memory, which delivers half as much
 // again to several streams as to one. So it reads this many panels at once.
