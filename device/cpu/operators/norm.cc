@@ -58,8 +58,9 @@ void ShortSoftmax(const Kernels& kernels, const LineSet set) {
     float* const y = set.y + first * width;
     for (int64_t at = 0; at < size; at += width) {
       float largest = x[at];
-      for (int64_t i = 1; i < width; ++i)
+      for (int64_t i = 1; i < width; ++i) {
         largest = std::max(largest, x[at + i]);
+      }
       for (int64_t i = 0; i < width; ++i) y[at + i] = x[at + i] - largest;
     }
     kernels.unary[static_cast<int>(UnaryOp::kExp)](y, y, size, 1, 0);

@@ -84,8 +84,9 @@ HWY_INLINE void FinishStrip(Io io, const SpacedRow& row, int64_t x, int64_t c,
   if (HWY_UNLIKELY(row.scales != nullptr)) {
     const Vector bias = LoadBias(io, row.finish, c);
     NNRT_UNROLL
-    for (Vector& sum : sums)
+    for (Vector& sum : sums) {
       sum = hn::MulAdd(sum, io.Load(row.scales + c), bias);
+    }
   }
   float* to = row.output + x * row.step + c;
   NNRT_UNROLL
