@@ -39,6 +39,7 @@ foreach(name gguf json_file sampler tokenizer utf8)
     COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_PRECOMPILE_HEADERS ON)
 endforeach()
 nnrt_add_protos(nnrt_compact)
+nnrt_add_flat_schemas(nnrt_compact)
 # A cache is kept apart from those of other releases.
 set_property(SOURCE frameworks/runtime/cache_directory.cc APPEND PROPERTY
   COMPILE_DEFINITIONS NNRT_VERSION="${PROJECT_VERSION}")

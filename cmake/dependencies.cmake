@@ -7,10 +7,13 @@ find_library(NNRT_PCRE2_LIBRARY pcre2-8)
 find_library(NNRT_UTF8PROC_LIBRARY utf8proc)
 find_library(NNRT_CPUINFO_LIBRARY cpuinfo)
 find_path(NNRT_XXHASH_INCLUDE_DIR xxhash.h)
+find_path(NNRT_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h)
+find_program(NNRT_FLATC flatc)
 find_path(NNRT_FP16_INCLUDE_DIR fp16.h)
 nnrt_require(absl_FOUND hwy_FOUND Protobuf_FOUND Protobuf_PROTOC_EXECUTABLE
   nlohmann_json_FOUND NNRT_PCRE2_LIBRARY NNRT_UTF8PROC_LIBRARY
-  NNRT_CPUINFO_LIBRARY NNRT_XXHASH_INCLUDE_DIR NNRT_FP16_INCLUDE_DIR)
+  NNRT_CPUINFO_LIBRARY NNRT_XXHASH_INCLUDE_DIR NNRT_FP16_INCLUDE_DIR
+  NNRT_FLATBUFFERS_INCLUDE_DIR NNRT_FLATC)
 
 # A parent project chooses its own launcher.
 find_program(NNRT_CCACHE ccache)

@@ -62,6 +62,24 @@ function(nnrt_add_protos target)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
+# Sources include each NAME.fbs that interfaces/flat lists as
+# "interfaces/flat/NAME_generated.h". FlatBuffers itself is only headers.
+function(nnrt_add_flat_schemas target)
+  nnrt_read_list(schemas interfaces/flat/sources.txt)
+  set(folder ${PROJECT_BINARY_DIR}/generated/interfaces/flat)
+  foreach(schema IN LISTS schemas)
+    cmake_path(GET schema STEM name)
+    add_custom_command(
+      OUTPUT ${folder}/${name}_generated.h
+      COMMAND ${NNRT_FLATC} --cpp --scoped-enums -o ${folder} ${schema}
+      DEPENDS ${PROJECT_SOURCE_DIR}/${schema}
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    target_sources(${target} PRIVATE ${folder}/${name}_generated.h)
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE
+    ${NNRT_FLATBUFFERS_INCLUDE_DIR})
+endfunction()
+
 # Parsing the standard library and Abseil is most of a small file's build time.
 function(nnrt_precompile_headers target)
   target_precompile_headers(${target} PRIVATE

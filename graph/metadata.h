@@ -12,6 +12,9 @@
 
 namespace nnrt {
 
+// Names the file of labels in the ZIP archive that ends a TFLite file.
+inline constexpr char kLabelsFileProperty[] = "labels_file";
+
 struct Metadata {
   struct Axis {
     int64_t extent = kDynamic;

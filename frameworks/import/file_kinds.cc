@@ -38,9 +38,6 @@ struct Sign {
 constexpr Sign kSigns[] = {
     {{0, "version https://git-lfs"},
      {"a Git LFS pointer", "fetch the file itself with `git lfs pull`"}},
-    {{4, "TFL3"},
-     {"a TensorFlow Lite model (.tflite)",
-      "convert it to ONNX, with tf2onnx for one"}},
     {{4, "ORTM"},
      {"a model in ONNX Runtime's own format (.ort)",
       "use the .onnx file that it was converted from"}},

@@ -4,7 +4,9 @@
 
 #include "frameworks/compiler/optimize.h"
 #include "frameworks/import/file_kinds.h"
+#include "frameworks/import/lite/translate.h"
 #include "frameworks/import/onnx/importer.h"
+#include "frameworks/import/tflite/model.h"
 #include "graph/budget.h"
 #include "graph/limits.h"
 
@@ -15,12 +17,35 @@ namespace {
 struct Importer {
   Magic magic;
   absl::StatusOr<Graph> (*translate)(const File&, const ImportOptions&);
+  decltype(&ReadOutline) outline;
   decltype(&ScanImport) scan;
 };
 
+template <lite::Opener kOpen>
+constexpr Importer Lite(absl::string_view identifier) {
+  return {{4, identifier},
+          [](const File& file,
+             const ImportOptions& options) -> absl::StatusOr<Graph> {
+            NNRT_ASSIGN_OR_RETURN(const auto model, kOpen(file, options.path));
+            return lite::Translate(*model, options);
+          },
+          [](const File& file) -> absl::StatusOr<Outline> {
+            NNRT_ASSIGN_OR_RETURN(const auto model, kOpen(file, ""));
+            return lite::ReadOutline(*model);
+          },
+          [](const File& file, const std::string& path,
+             absl::FunctionRef<void(const Buffer&)> visit) {
+            NNRT_RETURN_IF_ERROR(file.Scan(file.size(), visit));
+            const auto model = kOpen(file, path);
+            return model.ok() ? (*model)->ScanOtherFiles(visit)
+                              : absl::OkStatus();
+          }};
+}
+
 // The first that matches counts. ONNX has no magic number, and so comes last.
 constexpr Importer kImporters[] = {
-    {{}, onnx::Translate, onnx::ScanWithExternalData}};
+    Lite<tflite::Open>("TFL3"),
+    {{}, onnx::Translate, onnx::ReadOutline, onnx::ScanWithExternalData}};
 
 const Importer& ImporterFor(absl::string_view ends) {
   return *std::ranges::find_if(kImporters, [&](const Importer& importer) {
@@ -34,11 +59,16 @@ absl::StatusOr<Graph> Translate(const File& file,
   absl::StatusOr<Graph> graph = ImporterFor(ends).translate(file, options);
   const FileKind* kind = graph.ok() ? nullptr : KindOfFile(ends);
   if (kind == nullptr) return graph;
-  return InvalidError("it is ", kind->name, ", not an ONNX or .nnrt model; ",
+  return InvalidError("it is ", kind->name, ", not a model that nnrt reads; ",
                       kind->advice);
 }
 
 }  // namespace
+
+absl::StatusOr<Outline> ReadOutline(const File& file) {
+  NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(file));
+  return ImporterFor(ends).outline(file);
+}
 
 absl::Status ScanImport(const File& file, const std::string& path,
                         absl::FunctionRef<void(const Buffer&)> visit) {

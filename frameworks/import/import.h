@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "frameworks/import/outline.h"
 #include "graph/file.h"
 #include "graph/graph.h"
 
@@ -18,12 +19,17 @@ struct ImportOptions {
   // padding in its tokens or its caches. Weights that are converted to blocks
   // are Buffer::Deferred.
   bool is_decoder = false;
+  // If not empty, one for each input, in place of those that a TFLite or
+  // MindSpore Lite file declares. Their own runtimes resize any input.
+  std::vector<Shape> input_shapes;
 };
 
 // Gives the model in another runtime's file as an inferred, optimised graph,
 // and needs `file` no longer. Inputs and outputs keep the file's order, names
 // and layout.
 absl::StatusOr<Graph> Import(const File& file, const ImportOptions& options);
+
+absl::StatusOr<Outline> ReadOutline(const File& file);
 
 // Visits all the bytes that Import depends on: those of the file, and then of
 // any external data.

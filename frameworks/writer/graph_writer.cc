@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "device/reference/evaluate.h"
 #include "graph/budget.h"
 #include "graph/limits.h"
@@ -32,6 +33,12 @@ bool IsPermutation(const Dims& perm, const Shape& shape) {
 }
 
 }  // namespace
+
+absl::Status InNode(const Node& origin, const absl::Status& status) {
+  const std::string label = origin.FileLabel();
+  return absl::StartsWith(status.message(), label) ? status
+                                                   : InContext(label, status);
+}
 
 Dims ChannelsLast(int rank) {
   Dims perm = Identity(rank);

@@ -125,6 +125,9 @@ class GraphWriter {
   Node origin_;
 };
 
+// Puts the node's label in its file before the message, unless it is there.
+absl::Status InNode(const Node& origin, const absl::Status& status);
+
 // [0, 2, 3, 1] for rank 4, and its inverse.
 Dims ChannelsLast(int rank);
 Dims ChannelsFirst(int rank);

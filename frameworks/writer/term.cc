@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "graph/limits.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/choose.h"
 #include "ops/elementwise/compare.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/series.h"
 #include "ops/shape/concat.h"
+#include "ops/shape/extents.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
 #include "ops/shape/pad.h"
@@ -213,6 +215,38 @@ Term Term::Along(int axis, int rank) const {
     if (i != axis) result = result.Unsqueeze(i);
   }
   return result;
+}
+
+Term Term::DepthToSpace(int64_t size, bool channel_first) const {
+  if (size < 1 || size > kMaxWindowValue || !MayDivide(dim(3), size * size)) {
+    return {*graph_, graph_->Fail(InvalidError(
+                         "the channels do not divide into blocks of ", size,
+                         "x", size))};
+  }
+  const Term block = Int(size);
+  const Term channels = Extent(3) / block / block;
+  Terms extents = {Extent(0), Extent(1), Extent(2), block, block, channels};
+  if (channel_first) std::swap(extents[3], extents[5]);
+  return Reshape(extents)
+      .Transpose(channel_first ? Dims{0, 1, 4, 2, 5, 3}
+                               : Dims{0, 1, 3, 2, 4, 5})
+      .Reshape({Extent(0), Extent(1) * block, Extent(2) * block, channels});
+}
+
+Term Term::SpaceToDepth(int64_t size, bool channel_first) const {
+  if (size < 1 || size > kMaxWindowValue || !MayDivide(dim(1), size) ||
+      !MayDivide(dim(2), size)) {
+    return {*graph_,
+            graph_->Fail(InvalidError(
+                "the image does not divide into blocks of ", size, "x", size))};
+  }
+  const Term block = Int(size);
+  const Term rows = Extent(1) / block;
+  const Term columns = Extent(2) / block;
+  return Reshape({Extent(0), rows, block, columns, block, Extent(3)})
+      .Transpose(channel_first ? Dims{0, 1, 3, 5, 2, 4}
+                               : Dims{0, 1, 3, 2, 4, 5})
+      .Merge(3, 6);
 }
 
 Term Term::Reversed(int64_t axis) const {

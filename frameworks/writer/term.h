@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "frameworks/writer/graph_writer.h"
@@ -100,6 +101,10 @@ class Term {
   }
   // At(0, index), for any rank and for a negative index.
   Term Entry(int64_t index) const { return Take(0, Int(index)); }
+  // Of NHWC images. Along the channels, the place in the block changes slowest,
+  // unless `channel_first`.
+  Term DepthToSpace(int64_t size, bool channel_first = false) const;
+  Term SpaceToDepth(int64_t size, bool channel_first = false) const;
   Term Reversed(int64_t axis) const;
   // Of indices: adds the extent to those that are negative.
   Term FromStart(TensorId extent) const;
@@ -113,10 +118,13 @@ Term operator+(const Term& a, const Term& b);
 Term operator-(const Term& a, const Term& b);
 Term operator*(const Term& a, const Term& b);
 Term operator/(const Term& a, const Term& b);
-inline Term operator+(const Term& a, double b) { return a + a.Like(b); }
-inline Term operator-(const Term& a, double b) { return a - a.Like(b); }
-inline Term operator*(const Term& a, double b) { return a * a.Like(b); }
-inline Term operator/(const Term& a, double b) { return a / a.Like(b); }
+// With a plain double, `term + 1` could also mean the sum of two ids.
+template <typename T>
+concept Number = std::is_arithmetic_v<T>;
+Term operator+(const Term& a, Number auto b) { return a + a.Like(b); }
+Term operator-(const Term& a, Number auto b) { return a - a.Like(b); }
+Term operator*(const Term& a, Number auto b) { return a * a.Like(b); }
+Term operator/(const Term& a, Number auto b) { return a / a.Like(b); }
 
 Term IsEqual(const Term& a, const Term& b);
 Term IsLess(const Term& a, const Term& b);

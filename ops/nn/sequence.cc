@@ -22,8 +22,12 @@ absl::Status CheckActivations(const RecurrenceAttrs& attrs,
     NNRT_RETURN_IF_ERROR(CheckInRange(
         "activations", code, 0, static_cast<int>(GateActivation::kSoftplus)));
   }
-  if (!attrs.clip || *attrs.clip > 0) return absl::OkStatus();
-  return InvalidError("'clip': expected a value above 0, found ", *attrs.clip);
+  for (const std::optional<float>& clip : {attrs.clip, attrs.cell_clip}) {
+    if (clip && !(*clip > 0)) {
+      return InvalidError("'clip': expected a value above 0, found ", *clip);
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace

@@ -45,6 +45,7 @@ struct RecurrenceAttrs {
   std::optional<float> clip;  // Bounds what enters each gate.
   bool linear_before_reset = false;
   bool input_forget = false;
+  std::optional<float> cell_clip;  // Bounds an LSTM's cell.
 };
 
 // The product of the input and its weights is left to MatMul, which does all
@@ -83,7 +84,8 @@ class RecurrenceBuilder final
                  Extension<&Attrs::betas>("betas"),
                  Extension<&Attrs::clip>("clip"),
                  Extension<&Attrs::linear_before_reset>("linear_before_reset"),
-                 Extension<&Attrs::input_forget>("input_forget")}};
+                 Extension<&Attrs::input_forget>("input_forget"),
+                 Extension<&Attrs::cell_clip>("cell_clip")}};
 
   absl::Status Infer(const OpView& op) const override;
 };

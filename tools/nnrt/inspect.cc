@@ -106,7 +106,7 @@ void PrintSummary(const ModelSummary& summary) {
 absl::Status DescribeRefused(const std::string& path,
                              const absl::Status& refusal, bool as_json) {
   NNRT_ASSIGN_OR_RETURN(const File file, OpenInput(path));
-  const absl::StatusOr<onnx::Outline> outline = onnx::ReadOutline(file);
+  const absl::StatusOr<Outline> outline = ReadOutline(file);
   if (!outline.ok()) return refusal;
   if (as_json) {
     PrintLine(ToJson(path, *outline, refusal));

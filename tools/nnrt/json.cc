@@ -276,7 +276,7 @@ std::string ToJson(const ModelSummary& summary) {
   return Dump(json);
 }
 
-std::string ToJson(const std::string& model, const onnx::Outline& outline,
+std::string ToJson(const std::string& model, const Outline& outline,
                    const absl::Status& refusal) {
   Json json = {{"model", model},
                {"refusal", std::string(refusal.message())},

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frameworks/import/onnx/importer.h"
+#include "frameworks/import/import.h"
 #include "tools/nnrt/check/results.h"
 #include "tools/nnrt/inspect/summary.h"
 #include "tools/nnrt/reports.h"
@@ -18,7 +18,7 @@ std::string ToJson(const Session& session, const CompileReport& report);
 std::string ToJson(absl::Span<const RegisteredDevice> devices);
 std::string ToJson(const CheckReport& report);
 std::string ToJson(const ModelSummary& summary);
-std::string ToJson(const std::string& model, const onnx::Outline& outline,
+std::string ToJson(const std::string& model, const Outline& outline,
                    const absl::Status& refusal);
 
 // The Trace Event Format, which Perfetto and chrome://tracing open.

@@ -1,6 +1,7 @@
 // RNN, GRU and LSTM, with their default activations. Recurrence is given the
 // projections of its inputs; for LSTM, one product makes those of all steps.
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -57,7 +58,8 @@ struct Layer {
             op.shape(Input::kWeight)[1],
             0,
             attrs.reverse,
-            attrs.cell == CellKind::kGru && !attrs.linear_before_reset};
+            attrs.cell == CellKind::kGru && !attrs.linear_before_reset,
+            attrs.cell_clip};
   }
 
   CellKind cell = CellKind::kLstm;
@@ -68,7 +70,17 @@ struct Layer {
   bool reverse = false;
   // A GRU's candidate must wait for the reset gate.
   bool waits = false;
+  std::optional<float> cell_clip;
 };
+
+// Corrects a step that took no notice of the bound, which few cells reach.
+void ClipCells(float most, float* cell, float* hidden, int64_t units) {
+  for (int64_t i = 0; i < units; ++i) {
+    if (!(std::abs(cell[i]) > most)) continue;
+    hidden[i] *= std::tanh(most) / std::tanh(std::abs(cell[i]));
+    cell[i] = std::copysign(most, cell[i]);
+  }
+}
 
 // Per direction, the matrix of the gates, and then any of the candidate or of
 // the inputs.
@@ -291,8 +303,11 @@ class RecurrenceTask {
       } else if (cell == CellKind::kGru) {
         kernels_->gru_cell(sums, sums + start, hidden, units);
       } else {
-        kernels_->lstm_cell(sums, sequences_.cell(frame) + (first + b) * units,
-                            hidden, units);
+        float* const cells = sequences_.cell(frame) + (first + b) * units;
+        kernels_->lstm_cell(sums, cells, hidden, units);
+        if (layout_.cell_clip) {
+          ClipCells(*layout_.cell_clip, cells, hidden, units);
+        }
       }
       // LSTM has the directions inside the batch.
       const int64_t row =

@@ -131,6 +131,9 @@ class Stepper {
       const int64_t last = 3 * units_ + i;
       cell[i] =
           keep * cell[i] + admit * Activation(1, input[last] + gates_[last]);
+      if (const std::optional<float>& most = attrs_.cell_clip) {
+        cell[i] = std::clamp<T>(cell[i], -*most, *most);
+      }
       hidden[i] = gate(1) * Activation(2, cell[i]);
     }
   }

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
-#include "absl/strings/str_join.h"
 #include "device/hal/arena_message.h"
 #include "frameworks/import/onnx/converter.h"
 #include "frameworks/import/onnx/parse.h"
@@ -46,26 +44,9 @@ void ForEachNode(const wire::Graph& graph, const Library& library,
   }
 }
 
-struct Advice {
-  const char* prefix;
-  const char* text;
-};
-
-constexpr char kText[] =
-    "This model works on strings; tokenise outside the graph, and export it "
-    "with numbers as inputs";
-constexpr Advice kAdvice[] = {
-    {"ai.onnx.ml.",
-     "This is a classical machine-learning model, as from scikit-learn or "
-     "XGBoost; run it with its own library or ONNX Runtime"},
-    {"String", kText},
-    {"RegexFullMatch", kText},
-    {"TfIdfVectorizer", kText},
-    {"ai.onnx.contrib.", kText}};
-
-std::map<std::string, Outline::Operator> CountOperators(
-    const wire::Graph& graph, const Library& library) {
-  std::map<std::string, Outline::Operator> operators;
+Outline::Operators CountOperators(const wire::Graph& graph,
+                                  const Library& library) {
+  Outline::Operators operators;
   ForEachNode(graph, library, [&](const wire::Node& node) {
     if (library.FindFunction(node) != nullptr) return;
     const std::string name = OperatorName(node);
@@ -73,26 +54,6 @@ std::map<std::string, Outline::Operator> CountOperators(
     operators[name].is_missing = FindConverter(name) == nullptr;
   });
   return operators;
-}
-
-absl::Status CheckOperators(const wire::Graph& graph, const Library& library) {
-  std::map<std::string, int> counts;
-  for (const auto& [name, found] : CountOperators(graph, library)) {
-    if (found.is_missing) counts[name] = found.nodes;
-  }
-  if (counts.empty()) return absl::OkStatus();
-  const auto format = [](std::string* out, const auto& entry) {
-    absl::StrAppend(out, Quoted(entry.first), " (", entry.second,
-                    entry.second == 1 ? " node)" : " nodes)");
-  };
-  const auto* advice = std::ranges::find_if(kAdvice, [&](const Advice& entry) {
-    return std::ranges::any_of(counts, [&](const auto& count) {
-      return count.first.starts_with(entry.prefix);
-    });
-  });
-  return UnsupportedError(
-      "unsupported ONNX operators: ", absl::StrJoin(counts, ", ", format),
-      advice != std::end(kAdvice) ? absl::StrCat(". ", advice->text) : "");
 }
 
 absl::Status AddInputs(const wire::Graph& source, Graph& graph) {
@@ -215,7 +176,8 @@ absl::StatusOr<Graph> Translate(const File& file,
   if (options.is_decoder) library.SetIsDecoder(source);
   NNRT_RETURN_IF_ERROR(DropInitializers(options.fed_initializers, model));
   NNRT_ASSIGN_OR_RETURN(const int opset, ReadOpset(model));
-  NNRT_RETURN_IF_ERROR(CheckOperators(source, library));
+  NNRT_RETURN_IF_ERROR(
+      CheckNoneMissing("ONNX", CountOperators(source, library)));
   if (source.output().empty()) return InvalidError("the model has no outputs");
 
   Graph graph = {.metadata = std::make_shared<Metadata>(ReadMetadata(model))};

@@ -1,9 +1,7 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_ONNX_IMPORTER_H_
 #define NNRT_FRAMEWORKS_IMPORT_ONNX_IMPORTER_H_
 
-#include <map>
 #include <string>
-#include <vector>
 
 #include "frameworks/import/import.h"
 #include "graph/file.h"
@@ -14,18 +12,6 @@ namespace nnrt::onnx {
 // A model with operators that nnrt lacks is refused with all of them listed.
 absl::StatusOr<Graph> Translate(const File& file, const ImportOptions& options);
 
-// What a file says of a model, whether or not nnrt can run it.
-struct Outline {
-  struct Operator {
-    int nodes = 0;
-    bool is_missing = false;
-  };
-
-  // A type that nnrt lacks is kUnknown.
-  std::vector<Tensor> inputs;
-  std::vector<Tensor> outputs;
-  std::map<std::string, Operator> operators;
-};
 absl::StatusOr<Outline> ReadOutline(const File& file);
 
 // As ScanImport.

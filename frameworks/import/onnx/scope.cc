@@ -3,7 +3,6 @@
 #include <string_view>
 #include <unordered_set>
 
-#include "absl/strings/match.h"
 #include "frameworks/import/onnx/converter.h"
 #include "frameworks/import/onnx/narrow.h"
 #include "frameworks/import/onnx/nchwc.h"
@@ -21,13 +20,6 @@ namespace {
 absl::Status CountExpansion(const google::protobuf::MessageLite& part) {
   return Budget::Spend(Budget::kWrittenBytes,
                        static_cast<double>(part.ByteSizeLong()));
-}
-
-absl::Status InNode(const Node& origin, const absl::Status& status) {
-  // An error from inference names the node already.
-  const std::string label = origin.FileLabel();
-  return absl::StartsWith(status.message(), label) ? status
-                                                   : InContext(label, status);
 }
 
 }  // namespace

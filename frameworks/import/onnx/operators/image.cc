@@ -176,37 +176,15 @@ TensorId BlockedUpsample(NodeReader& node) {
 TensorId DepthToSpace(NodeReader& node) {
   const Term x = ToChannelsLast(node.Operand(0, 4), 2);
   const int64_t size = ReadCount(node, "blocksize");
-  if (!MayDivide(x.dim(3), size * size)) {
-    return node.Invalid("the channels do not divide into blocks of ", size, "x",
-                        size);
-  }
-  const Term block = x.Int(size);
   const bool channel_first = node.Choice<int>("mode", {"DCR", "CRD"}) == 1;
-  const Term channels = x.Extent(3) / block / block;
-  Terms extents = {x.Extent(0), x.Extent(1), x.Extent(2),
-                   block,       block,       channels};
-  if (channel_first) std::swap(extents[3], extents[5]);
-  const Term blocks = x.Reshape(extents).Transpose(
-      channel_first ? Dims{0, 1, 4, 2, 5, 3} : Dims{0, 1, 3, 2, 4, 5});
-  return ToChannelsFirst(blocks.Reshape({x.Extent(0), x.Extent(1) * block,
-                                         x.Extent(2) * block, channels}),
-                         2);
+  return ToChannelsFirst(x.DepthToSpace(size, channel_first), 2);
 }
 
 TensorId SpaceToDepth(NodeReader& node) {
   const Term x = ToChannelsLast(node.Operand(0, 4), 2);
   const int64_t size = ReadCount(node, "blocksize");
-  if (!MayDivide(x.dim(1), size) || !MayDivide(x.dim(2), size)) {
-    return node.Invalid("the image does not divide into blocks of ", size, "x",
-                        size);
-  }
-  const Term block = x.Int(size);
-  const Term blocks = x.Reshape({x.Extent(0), x.Extent(1) / block, block,
-                                 x.Extent(2) / block, block, x.Extent(3)});
-  const Dims order = node.Choice<bool>("mode", {"DCR", "CRD"})
-                         ? Dims{0, 1, 3, 5, 2, 4}
-                         : Dims{0, 1, 3, 2, 4, 5};
-  return ToChannelsFirst(blocks.Transpose(order).Merge(3, 6), 2);
+  const bool channel_first = node.Choice<bool>("mode", {"DCR", "CRD"});
+  return ToChannelsFirst(x.SpaceToDepth(size, channel_first), 2);
 }
 
 TensorId GridSample(NodeReader& node) {
