@@ -24,7 +24,16 @@ constexpr FileKind kHtml = {
 constexpr FileKind kPyTorch = {"a PyTorch file (.pt)",
                                "export the model with torch.onnx.export"};
 constexpr FileKind kZip = {"a ZIP archive", "unpack it first"};
-constexpr FileKind kMindSpore = {"a MindSpore Lite model (.ms)", kExport};
+constexpr char kConvert[] = "convert it with MindSpore Lite 1.2 or later";
+constexpr FileKind kOldLite = {"a MindSpore Lite model in the old schema",
+                               kConvert};
+constexpr FileKind kUnmarkedLite = {
+    "a .ms file without the mark MSL2, so damaged, encrypted or in the old "
+    "schema",
+    "convert it again with MindSpore Lite 1.2 or later, without encryption"};
+constexpr FileKind kMindIr = {"a MindSpore model (.mindir)", kConvert};
+constexpr FileKind kEncrypted = {"an encrypted MindSpore model",
+                                 "convert it without encryption"};
 
 // The pickled number that opens what torch.save wrote before release 1.6.
 constexpr char kPyTorchNumber[] =
@@ -41,8 +50,8 @@ constexpr Sign kSigns[] = {
     {{4, "ORTM"},
      {"a model in ONNX Runtime's own format (.ort)",
       "use the .onnx file that it was converted from"}},
-    {{4, "MSL1"}, kMindSpore},
-    {{4, "MSL2"}, kMindSpore},
+    {{4, "MSL1"}, kOldLite},
+    {{1, "\x5e\x3a\x7f"}, kEncrypted},  // After a byte that names the cipher.
     {{0, "IMOD"},
      {"a Huawei offline model (.om)",
       "only its own chip's driver can load it"}},
@@ -95,14 +104,16 @@ absl::StatusOr<std::string> ReadEnds(const File& file) {
   return ends;
 }
 
-const FileKind* KindOfFile(absl::string_view bytes) {
+const FileKind* KindOfFile(absl::string_view bytes, absl::string_view path) {
   for (const Sign& sign : kSigns) {
     if (sign.magic.IsIn(bytes)) return &sign.format;
   }
   if (absl::StartsWith(bytes, kZipMagic)) {
     return HoldsPyTorchFiles(bytes) ? &kPyTorch : &kZip;
   }
-  return IsHtml(bytes) ? &kHtml : nullptr;
+  if (IsHtml(bytes)) return &kHtml;
+  if (absl::EndsWith(path, ".mindir")) return &kMindIr;
+  return absl::EndsWith(path, ".ms") ? &kUnmarkedLite : nullptr;
 }
 
 }  // namespace nnrt

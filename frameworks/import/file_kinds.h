@@ -23,8 +23,9 @@ struct FileKind {
   const char* advice;
 };
 
-// Null for any other bytes.
-const FileKind* KindOfFile(absl::string_view bytes);
+// Null for any other bytes. A few kinds have no mark, and go by their `path`.
+const FileKind* KindOfFile(absl::string_view bytes,
+                           absl::string_view path = "");
 
 // As much of a file as tells its format: its start, and an archive's end.
 absl::StatusOr<std::string> ReadEnds(const File& file);

@@ -5,6 +5,7 @@
 #include "frameworks/compiler/optimize.h"
 #include "frameworks/import/file_kinds.h"
 #include "frameworks/import/lite/translate.h"
+#include "frameworks/import/mindspore/model.h"
 #include "frameworks/import/onnx/importer.h"
 #include "frameworks/import/tflite/model.h"
 #include "graph/budget.h"
@@ -45,6 +46,7 @@ constexpr Importer Lite(absl::string_view identifier) {
 // The first that matches counts. ONNX has no magic number, and so comes last.
 constexpr Importer kImporters[] = {
     Lite<tflite::Open>("TFL3"),
+    Lite<mindspore::Open>("MSL2"),
     {{}, onnx::Translate, onnx::ReadOutline, onnx::ScanWithExternalData}};
 
 const Importer& ImporterFor(absl::string_view ends) {
@@ -56,8 +58,10 @@ const Importer& ImporterFor(absl::string_view ends) {
 absl::StatusOr<Graph> Translate(const File& file,
                                 const ImportOptions& options) {
   NNRT_ASSIGN_OR_RETURN(const std::string ends, ReadEnds(file));
-  absl::StatusOr<Graph> graph = ImporterFor(ends).translate(file, options);
-  const FileKind* kind = graph.ok() ? nullptr : KindOfFile(ends);
+  const Importer& importer = ImporterFor(ends);
+  absl::StatusOr<Graph> graph = importer.translate(file, options);
+  if (graph.ok() || !importer.magic.bytes.empty()) return graph;
+  const FileKind* kind = KindOfFile(ends, options.path);
   if (kind == nullptr) return graph;
   return InvalidError("it is ", kind->name, ", not a model that nnrt reads; ",
                       kind->advice);

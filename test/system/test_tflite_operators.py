@@ -76,10 +76,9 @@ def window(stride_h=1, stride_w=1, padding=SAME, act=0, **others):
 
 
 def elementwise():
-    for name in (
-        "ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOGISTIC NEG RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 "
-        "ROUND SIGN SIN SQUARE TANH ZEROS_LIKE"
-    ).split():
+    names = "ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOGISTIC NEG RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1"
+    names += " ROUND SIGN SIN SQUARE TANH ZEROS_LIKE"
+    for name in names.split():
         yield single(name, x(3, 17))
     for name in ("LOG", "SQRT", "RSQRT"):
         yield single(name, positive(3, 5))

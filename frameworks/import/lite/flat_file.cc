@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "graph/budget.h"
+#include "graph/limits.h"
 
 namespace nnrt::lite {
 
@@ -57,6 +59,22 @@ absl::StatusOr<Buffer> FlatFile::Read(uint64_t offset, uint64_t size) {
   NNRT_ASSIGN_OR_RETURN(Block block, Block::ForWeights(size));
   NNRT_RETURN_IF_ERROR(file_.ReadInto(offset, size, block.data()));
   return bytes = Buffer(std::move(block), size);
+}
+
+absl::StatusOr<Shape> ShapeOf(const flatbuffers::Vector<int32_t>* extents) {
+  NNRT_RETURN_IF_ERROR(
+      CheckCount("axes", OrEmpty(extents).size(), size_t{kMaxRank}));
+  const Shape shape(List(extents));
+  NNRT_RETURN_IF_ERROR(CheckLimits(shape));
+  return shape;
+}
+
+absl::StatusOr<Block> Zeros(size_t size) {
+  NNRT_RETURN_IF_ERROR(
+      Budget::Spend(Budget::kWrittenBytes, static_cast<double>(size)));
+  NNRT_ASSIGN_OR_RETURN(Block block, Block::ForWeights(size));
+  std::memset(block.data(), 0, size);
+  return block;
 }
 
 }  // namespace nnrt::lite

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "graph/file.h"
+#include "graph/shape.h"
 
 namespace nnrt::lite {
 
@@ -39,6 +40,8 @@ class FlatFile {
   const Root& root() const {
     return *flatbuffers::GetRoot<Root>(bytes_.data());
   }
+
+  size_t size() const { return file_.size(); }
 
   // The same bytes give the same Buffer.
   absl::StatusOr<Buffer> Read(uint64_t offset, uint64_t size);
@@ -88,6 +91,11 @@ template <typename To = int64_t, typename T>
 std::vector<To> List(const flatbuffers::Vector<T>* vector) {
   return {OrEmpty(vector).begin(), OrEmpty(vector).end()};
 }
+
+absl::StatusOr<Shape> ShapeOf(const flatbuffers::Vector<int32_t>* extents);
+
+// Room for unpacked weights, within the budget.
+absl::StatusOr<Block> Zeros(size_t size);
 
 // An entry, by an index that the file gives.
 template <typename Table>

@@ -74,14 +74,42 @@ Term Convolve(NodeReader& node, ConvAttrs attrs) {
                   std::move(attrs));
 }
 
-Term PadWith(NodeReader& node, const Term& value) {
-  const Term x = node.In(0);
-  const std::optional<double> known = node.graph().KnownScalar(value);
-  if (known && static_cast<float>(*known) == *known) {
-    return x.Apply<PadBuilder>({node.In(1)}, {static_cast<float>(*known)});
+Term PlusBias(NodeReader& node, const Term& x) {
+  return node.Has(2) ? x + node.In(2) : x;
+}
+
+Term PickNearest(Term x, const Term& size, bool corners, bool half_pixel) {
+  const Term one = x.Int(1);
+  const auto span = [&](const Term& extent) {
+    return (corners ? (extent - one).With<MaximumBuilder>(one) : extent)
+        .Cast(DataType::kFloat32);
+  };
+  for (const int axis : {2, 1}) {
+    const Term out = size.Cast(kWide).Entry(axis - 1);
+    const Term in = x.Extent(axis);
+    const Term places =
+        (out.Iota().Cast(DataType::kFloat32) + (half_pixel ? 0.5 : 0)) *
+        (span(in) / span(out));
+    x = x.Take(axis, (places + (corners ? 0.5 : 0))
+                         .Cast(kWide)
+                         .With<MinimumBuilder>(in - one));
   }
-  return x.Apply<PadAxesBuilder>({Flat(node.In(1, 2).Transpose({1, 0})), value},
-                                 {});
+  return x;
+}
+
+Term Reversed(Term x, absl::Span<const int64_t> axes) {
+  for (const int64_t axis : axes) {
+    if (x.graph().status().ok()) x = x.Reversed(axis);
+  }
+  return x;
+}
+
+Term PadWith(const Term& x, const Term& pads, const Term& value) {
+  const std::optional<double> known = x.graph().KnownScalar(value);
+  if (known && static_cast<float>(*known) == *known) {
+    return x.Apply<PadBuilder>({pads}, {static_cast<float>(*known)});
+  }
+  return x.Apply<PadAxesBuilder>({Flat(pads.Transpose({1, 0})), value}, {});
 }
 
 Term Sign(const Term& x) {
@@ -149,7 +177,7 @@ Term SpaceToBatch(NodeReader& node, const Dims& blocks, const Term& margins) {
   const Dims perm = BlocksFirst(count, x.rank());
   for (int axis = 1; axis <= count; ++axis) {
     x = x.Pad(axis, Margin(margins, axis, 0), Margin(margins, axis, 1),
-              node.zero());
+              node.AsIn(0));
   }
   Terms extents = x.Extents();
   for (int axis = count; axis > 0; --axis) {

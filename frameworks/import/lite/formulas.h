@@ -17,10 +17,18 @@ Term Convolve(const Term& x, const Term& filters, const Term& bias,
 // Zeros if the input is left out.
 Term BiasOr0(NodeReader& node, int input, int64_t count);
 
-// Input 0 padded by input 1, which is [rank, 2].
-Term PadWith(NodeReader& node, const Term& value);
+// Adds input 2, if it is there.
+Term PlusBias(NodeReader& node, const Term& x);
+
+// Resizes an image to `size`. TFLite picks by float arithmetic, which may fall
+// just short of a whole index.
+Term PickNearest(Term x, const Term& size, bool corners, bool half_pixel);
+
+// `pads` is [rank, 2].
+Term PadWith(const Term& x, const Term& pads, const Term& value);
 
 Term Sign(const Term& x);
+Term Reversed(Term x, absl::Span<const int64_t> axes);
 // Like Gather, but the first `batch` axes of x and the indices go together.
 Term GatherInBatches(const Term& x, const Term& indices, int axis, int batch);
 // Input 0 with its first input 1 steps in reverse, for each sequence.

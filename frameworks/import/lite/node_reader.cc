@@ -1,6 +1,7 @@
 #include "frameworks/import/lite/node_reader.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace nnrt::lite {
 
@@ -36,10 +37,15 @@ Term NodeReader::In(int input, int rank) {
                  x.shape().ToString());
 }
 
-TensorIds NodeReader::AllInputs() {
-  TensorIds inputs;
+Terms NodeReader::AllTerms() {
+  Terms inputs;
   for (int i = 0; i < std::max(input_count(), 1); ++i) inputs.push_back(In(i));
   return inputs;
+}
+
+TensorIds NodeReader::AllInputs() {
+  const Terms inputs = AllTerms();
+  return {inputs.begin(), inputs.end()};
 }
 
 Dims NodeReader::Ints(int input, int count) {
@@ -59,6 +65,12 @@ int NodeReader::Axis(int64_t axis, int rank) {
   const absl::StatusOr<int> index = NormalizeAxis("axis", axis, rank);
   if (!index.ok()) Fail(index.status());
   return index.value_or(0);
+}
+
+float NodeReader::AsIn(float real) const {
+  if (moved_ == nullptr) return real;
+  return static_cast<float>(std::round(real / moved_->scales[0]) +
+                            moved_->zero_points[0]);
 }
 
 bool NodeReader::MovesIntegers(const Tensor& output) {
@@ -88,7 +100,7 @@ void NodeReader::Convert() {
   const FileTensor first = Output();
   if (converter.moves && MovesIntegers(first.tensor)) {
     reads_ = Reads::kStored;
-    zero_ = static_cast<float>(first.tensor.quantization->zero_points[0]);
+    moved_ = first.tensor.quantization;
   }
   TensorIds results = converter.convert(*this);
   if (results.empty()) return;

@@ -1,6 +1,7 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_LITE_NODE_READER_H_
 #define NNRT_FRAMEWORKS_IMPORT_LITE_NODE_READER_H_
 
+#include <utility>
 #include <vector>
 
 #include "frameworks/import/lite/scope.h"
@@ -36,6 +37,8 @@ class NodeReader {
   Term In(int input, int rank);
   // One whose rank must be known.
   Term Ranked(int input);
+  // One or more.
+  Terms AllTerms();
   TensorIds AllInputs();
   Value& Find(int input);
   Term Stored(int input) { return {graph(), Find(input).stored}; }
@@ -55,8 +58,8 @@ class NodeReader {
   void Define(int output, const Value& value) {
     scope_.Define(node_.outputs[output], value);
   }
-  // What stands for 0 among the elements that In gives.
-  float zero() const { return zero_; }
+  // What stands for a real number among the elements that In gives.
+  float AsIn(float real) const;
 
   template <typename... Parts>
   Term Unsupported(const Parts&... parts) {
@@ -78,7 +81,8 @@ class NodeReader {
   Scope& scope_;
   const FileNode& node_;
   Reads reads_ = Reads::kReal;
-  float zero_ = 0;
+  // With Reads::kStored.
+  std::shared_ptr<const Quantization> moved_;
   Value missing_;
 };
 
@@ -92,6 +96,13 @@ TensorIds One(NodeReader& node) {
 template <typename B>
 TensorIds Same(NodeReader& node) {
   return {node.graph().Add<B>(node.AllInputs())};
+}
+
+// One that cuts an input into the node's outputs.
+template <typename B>
+TensorIds Pieces(NodeReader& node, int input, typename B::Attrs attrs) {
+  const std::vector<DataType> types(node.output_count());
+  return node.graph().Add(B::Make(std::move(attrs)), {node.In(input)}, types);
 }
 
 }  // namespace nnrt::lite

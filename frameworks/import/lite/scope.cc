@@ -54,6 +54,11 @@ absl::Status Check(const FileTensor& found) {
     return InvalidError("its ", tensor.data.size(), " bytes do not suit ",
                         tensor.View().ToString());
   }
+  if (tensor.type == DataType::kBool &&
+      std::any_of(tensor.data.data(), tensor.data.data() + tensor.data.size(),
+                  [](std::byte value) { return value > std::byte{1}; })) {
+    return InvalidError("a BOOL must be 0 or 1");
+  }
   return tensor.quantization == nullptr ? absl::OkStatus()
                                         : CheckEntries(found);
 }

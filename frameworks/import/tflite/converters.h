@@ -8,15 +8,7 @@
 
 namespace nnrt::tflite {
 
-using lite::Converter;
-using lite::Converters;
-using lite::kMoves;
-using lite::List;
-using lite::NodeReader;
-using lite::One;
-using lite::OrEmpty;
-using lite::Same;
-using lite::Text;
+using namespace lite;  // NOLINT(google-build-using-namespace)
 
 template <typename Table>
 const Table& OptionsOf(const NodeReader& node) {

@@ -13,13 +13,13 @@ namespace nnrt::tflite {
 
 namespace {
 
-const lite::Bytes& CustomOptions(const NodeReader& node) {
+const Bytes& CustomOptions(const NodeReader& node) {
   return OrEmpty(node.source<schema::Operator>().custom_options());
 }
 
 TensorIds Detect(NodeReader& node) {
   constexpr size_t kMostBytes = 4096;
-  const lite::Bytes& given = CustomOptions(node);
+  const Bytes& given = CustomOptions(node);
   if (given.size() > kMostBytes)
     return {node.Invalid("its options are too long")};
   // A copy is aligned.
@@ -61,7 +61,7 @@ Term TransposeConvWithBias(NodeReader& node) {
     int32_t stride_w;
     int32_t stride_h;
   } options{};
-  const lite::Bytes& bytes = CustomOptions(node);
+  const Bytes& bytes = CustomOptions(node);
   if (bytes.size() < sizeof(options)) {
     return node.Invalid("its options are cut short");
   }

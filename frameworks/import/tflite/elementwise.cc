@@ -118,7 +118,7 @@ Term Magnitude(NodeReader& node) {
 constexpr Converter kConverters[] = {
     {"ABS", Same<AbsBuilder>},
     {"ADD", Arithmetic<AddBuilder, schema::AddOptions>},
-    {"ADD_N", One<lite::AddN>},
+    {"ADD_N", One<AddN>},
     {"ATAN2", One<Atan2>},
     {"BITCAST", One<BitCast>},
     {"BITWISE_XOR", Bitwise<BitFunction::kXor>},
@@ -134,8 +134,8 @@ constexpr Converter kConverters[] = {
     {"EXP", Same<ExpBuilder>},
     {"FAKE_QUANT", One<FakeQuant>},
     {"FLOOR", Same<FloorBuilder>},
-    {"FLOOR_DIV", One<lite::FloorDiv>},
-    {"FLOOR_MOD", One<lite::FloorMod>},
+    {"FLOOR_DIV", One<FloorDiv>},
+    {"FLOOR_MOD", One<FloorMod>},
     {"GELU", One<Gelu>},
     {"GREATER", Same<GreaterBuilder>},
     {"GREATER_EQUAL", Same<GreaterEqualBuilder>},
@@ -174,7 +174,7 @@ constexpr Converter kConverters[] = {
     {"SQUARED_DIFFERENCE", Same<SquaredDifferenceBuilder>},
     {"SUB", Arithmetic<SubBuilder, schema::SubOptions>},
     {"TANH", Same<TanhBuilder>},
-    {"ZEROS_LIKE", One<lite::ZerosLike>}};
+    {"ZEROS_LIKE", One<ZerosLike>}};
 
 }  // namespace
 

@@ -35,10 +35,6 @@ ConvAttrs WindowOf(NodeReader& node, const Options& options) {
           ModeOf(node, options.padding())};
 }
 
-Term PlusBias(NodeReader& node, const Term& x) {
-  return node.Has(2) ? x + node.In(2) : x;
-}
-
 // The file's, where the graph cannot tell.
 int64_t Channels(NodeReader& node) {
   const int64_t known = node.Stored(0).dim(3);
@@ -55,7 +51,7 @@ Term Conv(NodeReader& node) {
   return Activate(node,
                   IsHybrid(node, 0)
                       ? PlusBias(node, HybridConv(node, node.Stored(1), attrs))
-                      : lite::Convolve(node, attrs),
+                      : Convolve(node, attrs),
                   options.activation());
 }
 
@@ -113,9 +109,9 @@ Term Conv3d(NodeReader& node) {
   }
   if (planes.empty()) return x;
   const Term stacked = Concat(planes, 4);
-  const Term y = lite::Convolve(stacked.Merge(0, 2),
-                                weights.Transpose({4, 1, 2, 0, 3}).Merge(3, 5),
-                                BiasOr0(node, 2, weights.dim(4)), attrs);
+  const Term y = Convolve(stacked.Merge(0, 2),
+                          weights.Transpose({4, 1, 2, 0, 3}).Merge(3, 5),
+                          BiasOr0(node, 2, weights.dim(4)), attrs);
   return Activate(node, y.Split(0, x.Extent(0)), options.activation());
 }
 
@@ -216,28 +212,10 @@ Term Bilinear(NodeReader& node) {
                                                          : kAsymmetric});
 }
 
-// TFLite picks by float arithmetic, which may fall just short of a whole index.
 Term Nearest(NodeReader& node) {
   const auto& options = OptionsOf<schema::ResizeNearestNeighborOptions>(node);
-  const bool corners = options.align_corners();
-  Term x = node.In(0, 4);
-  const Term size = node.In(1, 1).Cast(DataType::kInt64);
-  for (const int axis : {2, 1}) {
-    const Term out = size.Entry(axis - 1);
-    const Term in = x.Extent(axis);
-    const Term one = x.Int(1);
-    const auto span = [&](const Term& extent) {
-      return (corners ? (extent - one).With<MaximumBuilder>(one) : extent)
-          .Cast(DataType::kFloat32);
-    };
-    const Term places = (out.Iota().Cast(DataType::kFloat32) +
-                         (options.half_pixel() ? 0.5 : 0)) *
-                        (span(in) / span(out));
-    x = x.Take(axis, (places + (corners ? 0.5 : 0))
-                         .Cast(DataType::kInt64)
-                         .With<MinimumBuilder>(in - one));
-  }
-  return x;
+  return PickNearest(node.In(0, 4), node.In(1, 1), options.align_corners(),
+                     options.half_pixel());
 }
 
 TensorIds Rfft2d(NodeReader& node) {

@@ -12,8 +12,6 @@ namespace nnrt::tflite {
 
 namespace {
 
-using lite::At;
-
 std::vector<const lite::Bytes*> Weights(const schema::Model& model) {
   std::vector<const lite::Bytes*> weights;
   for (const schema::Buffer* buffer : OrEmpty(model.buffers())) {
@@ -129,7 +127,7 @@ class Model final : public lite::Model {
                                               bool with_data) override {
     NNRT_ASSIGN_OR_RETURN(const auto* graph, Subgraph(body));
     NNRT_ASSIGN_OR_RETURN(const auto* source,
-                          At(graph->tensors(), index, "such tensor as"));
+                          At(graph->tensors(), index, "tensor"));
     if (!with_data) return Describe(*source);
     NNRT_ASSIGN_OR_RETURN(const Buffer bytes, ReadBuffer(source->buffer()));
     return WithData(*source, bytes);

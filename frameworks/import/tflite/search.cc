@@ -125,8 +125,8 @@ constexpr Converter kConverters[] = {
     {"REDUCE_PROD", One<Reduce<ReduceProdBuilder>>},
     {"SUM", One<Reduce<ReduceSumBuilder>>},
     {"TOPK_V2", TopK},
-    {"UNIQUE", lite::Unique},
-    {"WHERE", One<lite::TrueIndices>}};
+    {"UNIQUE", Unique},
+    {"WHERE", One<TrueIndices>}};
 
 }  // namespace
 

@@ -40,8 +40,7 @@ TensorIds Checked(NodeReader& node, const TensorIds& results) {
 
 TensorIds If(NodeReader& node) {
   const auto& options = OptionsOf<schema::IfOptions>(node);
-  return Checked(node,
-                 lite::AddIf(node.graph(), node.In(0), StoredInputs(node, 1),
+  return Checked(node, AddIf(node.graph(), node.In(0), StoredInputs(node, 1),
                              Calling(node, options.then_subgraph()),
                              Calling(node, options.else_subgraph())));
 }
@@ -57,14 +56,14 @@ TensorIds While(NodeReader& node) {
     return states;
   };
   GraphWriter& graph = node.graph();
-  TensorIds results = lite::AddLoop(
-      graph, graph.Int64(std::numeric_limits<int64_t>::max()),
-      with_condition(graph, StoredInputs(node, 0)),
-      [&](GraphWriter& body, const TensorIds& operands) {
-        return with_condition(
-            body, Calling(node, options.body())(
-                      body, {operands.begin() + 2, operands.end()}));
-      });
+  TensorIds results =
+      AddLoop(graph, graph.Int64(std::numeric_limits<int64_t>::max()),
+              with_condition(graph, StoredInputs(node, 0)),
+              [&](GraphWriter& body, const TensorIds& operands) {
+                return with_condition(
+                    body, Calling(node, options.body())(
+                              body, {operands.begin() + 2, operands.end()}));
+              });
   if (!results.empty()) results.erase(results.begin());
   return Checked(node, results);
 }
@@ -183,7 +182,7 @@ class Lstm {
     };
     for (int i = 0; i < kOperands; ++i) pass(first_ + i);
     for (int i = 0; HasNorms() && i < 4; ++i) pass(norms_ + i);
-    const TensorIds results = lite::AddLoop(
+    const TensorIds results = AddLoop(
         graph, x.Extent(0), states,
         [&](GraphWriter& body, const TensorIds& operands) {
           const auto in = [&](int input) {

@@ -36,29 +36,16 @@ Term Squeeze(NodeReader& node) {
       {List(OptionsOf<schema::SqueezeOptions>(node).axes()), true});
 }
 
-Terms AllOf(NodeReader& node) {
-  Terms parts;
-  for (const TensorId id : node.AllInputs())
-    parts.emplace_back(node.graph(), id);
-  return parts;
-}
-
 Term Concatenate(NodeReader& node) {
   const auto& options = OptionsOf<schema::ConcatenationOptions>(node);
   if (options.activation() != schema::Activation::NONE) {
     return node.Unsupported("an activation");
   }
-  return Concat(AllOf(node), options.axis());
+  return Concat(node.AllTerms(), options.axis());
 }
 
 Term Pack(NodeReader& node) {
-  return Stack(AllOf(node), OptionsOf<schema::PackOptions>(node).axis());
-}
-
-template <typename B>
-TensorIds Pieces(NodeReader& node, int input, typename B::Attrs attrs) {
-  const std::vector<DataType> types(node.output_count());
-  return node.graph().Add(B::Make(std::move(attrs)), {node.In(input)}, types);
+  return Stack(node.AllTerms(), OptionsOf<schema::PackOptions>(node).axis());
 }
 
 TensorIds Unpack(NodeReader& node) {
@@ -103,13 +90,7 @@ Term StridedSlice(NodeReader& node) {
        options.new_axis_mask(), options.shrink_axis_mask()});
 }
 
-Term Reverse(NodeReader& node) {
-  Term x = node.In(0);
-  for (const int64_t axis : node.Ints(1)) {
-    if (node.graph().status().ok()) x = x.Reversed(axis);
-  }
-  return x;
-}
+Term Reverse(NodeReader& node) { return Reversed(node.In(0), node.Ints(1)); }
 
 Term ReverseSequence(NodeReader& node) {
   const auto& options = OptionsOf<schema::ReverseSequenceOptions>(node);
@@ -117,7 +98,9 @@ Term ReverseSequence(NodeReader& node) {
 }
 
 Term Pad(NodeReader& node) {
-  return PadWith(node, node.Has(2) ? node.In(2) : node.In(0).Like(node.zero()));
+  const Term x = node.In(0);
+  return PadWith(x, node.In(1),
+                 node.Has(2) ? node.In(2) : x.Like(node.AsIn(0)));
 }
 
 Term MirrorPad(NodeReader& node) {
@@ -158,7 +141,7 @@ Term Gather(NodeReader& node) {
   if (batch < 0 || batch > std::min(axis, indices.rank())) {
     return node.Invalid("'batch_dims' cannot be ", options.batch_dims());
   }
-  return lite::GatherInBatches(x, indices, axis, static_cast<int>(batch));
+  return GatherInBatches(x, indices, axis, static_cast<int>(batch));
 }
 
 Term EmbeddingLookup(NodeReader& node) {
@@ -277,7 +260,7 @@ constexpr Converter kConverters[] = {
     {"SLICE", Same<SliceBuilder>, kMoves},
     {"SPACE_TO_BATCH_ND", One<SpaceToBatch>, kMoves},
     {"SPACE_TO_DEPTH", One<SpaceToDepth>, kMoves},
-    {"SPARSE_TO_DENSE", One<lite::SparseToDense>},
+    {"SPARSE_TO_DENSE", One<SparseToDense>},
     {"SPLIT", Split, kMoves},
     {"SPLIT_V", SplitBySizes, kMoves},
     {"SQUEEZE", One<Squeeze>, kMoves},

@@ -7,7 +7,6 @@
 #include "frameworks/import/lite/flat_file.h"
 #include "frameworks/writer/term.h"
 #include "graph/budget.h"
-#include "graph/limits.h"
 
 namespace nnrt::tflite {
 
@@ -15,6 +14,8 @@ namespace {
 
 using lite::List;
 using lite::OrEmpty;
+using lite::ShapeOf;
+using lite::Zeros;
 using schema::Type;
 
 DataType TypeOf(Type type) {
@@ -32,22 +33,6 @@ DataType TypeOf(Type type) {
     if (theirs == type) return ours;
   }
   return kUnknown;
-}
-
-absl::StatusOr<Shape> ShapeOf(const flatbuffers::Vector<int32_t>* extents) {
-  NNRT_RETURN_IF_ERROR(
-      CheckCount("axes", OrEmpty(extents).size(), size_t{kMaxRank}));
-  const Shape shape(List(extents));
-  NNRT_RETURN_IF_ERROR(CheckLimits(shape));
-  return shape;
-}
-
-absl::StatusOr<Block> Zeros(size_t size) {
-  NNRT_RETURN_IF_ERROR(
-      Budget::Spend(Budget::kWrittenBytes, static_cast<double>(size)));
-  NNRT_ASSIGN_OR_RETURN(Block block, Block::ForWeights(size));
-  std::memset(block.data(), 0, size);
-  return block;
 }
 
 // Signed fields of `bits`, from each byte's lowest, as bytes.
@@ -261,10 +246,6 @@ absl::StatusOr<lite::FileTensor> WithData(const schema::Tensor& source,
         bytes, Unpack(bytes, source.type() == Type::INT4 ? 4 : 2, view.size()));
   } else if (source.type() == Type::BFLOAT16) {
     NNRT_ASSIGN_OR_RETURN(bytes, WidenBfloat16(bytes));
-  } else if (tensor.type == DataType::kBool &&
-             std::any_of(bytes.data(), bytes.data() + bytes.size(),
-                         [](std::byte b) { return b > std::byte{1}; })) {
-    return InvalidError("a BOOL must be 0 or 1");
   }
   tensor.data = std::move(bytes);
   return found;
