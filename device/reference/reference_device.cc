@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "device/reference/evaluate.h"
+#include "ops/inference.h"
 
 namespace nnrt::reference {
 
@@ -11,8 +12,12 @@ namespace {
 
 class Interpreter final : public Execution, public Environment {
  public:
-  explicit Interpreter(const Graph& graph, Environment* outer = nullptr)
-      : graph_(graph), outer_(outer), last_reader_(graph.tensors.size()) {
+  explicit Interpreter(const Graph& graph, Observer observer = {},
+                       Environment* outer = nullptr)
+      : graph_(graph),
+        observer_(std::move(observer)),
+        outer_(outer),
+        last_reader_(graph.tensors.size()) {
     for (const Node& node : graph.nodes) {
       for (const TensorId id : node.inputs) {
         if (id != kNoTensor) last_reader_[id] = &node;
@@ -47,7 +52,7 @@ class Interpreter final : public Execution, public Environment {
   absl::Status RunSubgraph(const Node& node, int index,
                            absl::Span<const TensorView> inputs,
                            absl::Span<OutputBuffer> outputs) override {
-    return Interpreter(node.subgraphs[index], this)
+    return Interpreter(node.subgraphs[index], observer_, this)
         .Run(inputs, outputs, stop());
   }
 
@@ -68,9 +73,13 @@ class Interpreter final : public Execution, public Environment {
     }
     std::vector<TensorView> outputs(node.outputs.size());
     std::vector<OutputBuffer> results(node.outputs.size());
-    NNRT_RETURN_IF_ERROR(
-        InferAndCompute({graph_, node, inputs, absl::MakeSpan(outputs)},
-                        absl::MakeSpan(results), *this));
+    const OpView op(graph_, node, inputs, absl::MakeSpan(outputs));
+    if (observer_) {
+      NNRT_RETURN_IF_ERROR(InferNode(op));
+      observer_(op, false);
+    }
+    NNRT_RETURN_IF_ERROR(InferAndCompute(op, absl::MakeSpan(results), *this));
+    if (observer_) observer_(op, true);
     for (size_t i = 0; i < outputs.size(); ++i) {
       values[node.outputs[i]] = {outputs[i], results[i].Release()};
     }
@@ -81,6 +90,7 @@ class Interpreter final : public Execution, public Environment {
   }
 
   const Graph& graph_;
+  Observer observer_;
   Environment* outer_;
   std::vector<const Node*> last_reader_;
 };
@@ -128,6 +138,11 @@ class ReferenceDevice final : public Device {
 
 std::shared_ptr<Device> CreateDevice() {
   return std::make_shared<ReferenceDevice>();
+}
+
+std::unique_ptr<Execution> CreateObservedExecution(const Graph& graph,
+                                                   Observer observer) {
+  return std::make_unique<Interpreter>(graph, std::move(observer));
 }
 
 }  // namespace nnrt::reference
