@@ -92,14 +92,15 @@ Libs: -L${libdir} @libraries@
 endfunction()
 nnrt_install_pkg_config(nnrt "-lneural_network_runtime -lneural_network_core")
 nnrt_install_pkg_config(nnrt-core -lneural_network_core)
+nnrt_install_pkg_config(nnrt-lite "-lmindspore_lite_ndk -lneural_network_core")
 
 # CPack's settings are global, and a parent project has its own.
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The nnrt project")
   set(CPACK_PACKAGE_DESCRIPTION
-    "The OH_NN C API with a tuned CPU device and an ONNX importer: libraries,
-headers, drivers and the nnrt command.")
+    "The OH_NN and OH_AI C APIs with a tuned CPU device and an ONNX importer:
+libraries, headers, drivers and the nnrt command.")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION libs)

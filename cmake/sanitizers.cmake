@@ -17,7 +17,8 @@ endif()
 
 # They build in half the time, and little of a test's or a fuzzer's is theirs.
 set(NNRT_UNOPTIMISED_FOLDERS device/hal device/npu/emulated frameworks/runtime
-  frameworks/language frameworks/capi tools/driver_host tools/nnrt)
+  frameworks/language frameworks/lite frameworks/capi frameworks/capi/lite
+  tools/driver_host tools/nnrt)
 
 if(NNRT_ASAN)
   # ASan sees null pointers by itself, and the other two checks need type

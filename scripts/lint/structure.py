@@ -24,6 +24,7 @@ LAYERS = (
     ("frameworks/import",),
     ("frameworks/runtime",),
     ("frameworks/language",),
+    ("frameworks/lite",),
     ("frameworks/capi",),
     ("tools", "python"),
     ("test", "bench", "examples"),
