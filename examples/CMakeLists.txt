@@ -8,6 +8,10 @@ nnrt_configure(example_classify_async)
 target_link_libraries(example_classify_async PRIVATE
   nnrt::core Threads::Threads)
 
+add_executable(example_classify_image classify_image.c)
+nnrt_configure(example_classify_image)
+target_link_libraries(example_classify_image PRIVATE nnrt::lite)
+
 add_executable(example_answer answer.c)
 nnrt_configure(example_answer)
 target_link_libraries(example_answer PRIVATE nnrt::core)

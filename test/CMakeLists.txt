@@ -42,7 +42,7 @@ target_compile_options(nnrt_api_test PRIVATE -O0)
 target_compile_definitions(nnrt_api_test PRIVATE
   NNRT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(nnrt_api_test PRIVATE
-  nnrt_forwarders nnrt_internal GTest::gmock_main)
+  nnrt_forwarders nnrt_lite_api nnrt_internal GTest::gmock_main)
 add_test(NAME api COMMAND nnrt_api_test --gtest_brief=1)
 if(NNRT_ASAN)
   # As C apps may, these pass any int for an enum.

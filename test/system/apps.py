@@ -69,6 +69,19 @@ def check_classifier(program, folder, model=DIGITS / "digits.onnx", **environmen
     assert found and found == list(expected.items())
 
 
+def check_image_classifier(
+    program, folder, model=DIGITS / "digits.onnx", tolerance=1e-5, **environment
+):
+    session = onnxruntime.InferenceSession(DIGITS / "digits.onnx")
+    for digit in "07":
+        image = Image.open(DIGITS / f"sample_{digit}.png")
+        image.save(folder / "digit.pgm")
+        score = session.run(None, {"image": np.float32(image)[None, None] / 255})[0].max()
+        output = run(program, model, folder / "digit.pgm", **environment)
+        found = re.fullmatch(rf"class {digit}, score (.*)\n", output)
+        assert found and float(found[1]) == pytest.approx(score, abs=tolerance)
+
+
 def check_command(program, *options):
     lines = re.findall(r"^sample_(\d).png: (\d)", run(program, "run", *options), re.M)
     assert lines == [(digit, digit) for digit in "02479"]

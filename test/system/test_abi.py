@@ -4,12 +4,13 @@ import subprocess
 
 import ohnn
 import pytest
-from test_libraries import CORE, HEADERS, RUNTIME, exported
+from test_libraries import CORE, HEADERS, LITE, RUNTIME, exported
 
 LINES = (ohnn.ROOT / "test/data/abi.txt").read_text().splitlines()
 RELEASED = [line for line in LINES if not line.startswith("#")]
 
 PREAMBLE = """
+#include "mindspore/model.h"
 #include "neural_network_runtime/neural_network_runtime.h"
 #include "nnrt/extensions.h"
 #define SAME __builtin_types_compatible_p
@@ -52,7 +53,9 @@ def test_a_change_would_be_seen(line):
     assert "static assertion failed" in complaints([line])
 
 
-@pytest.mark.parametrize(("kind", "library"), [("core", CORE), ("runtime", RUNTIME)])
+@pytest.mark.parametrize(
+    ("kind", "library"), [("core", CORE), ("runtime", RUNTIME), ("lite", LITE)]
+)
 def test_each_function_stays_in_its_library(kind, library):
     names = {line.split()[1] for line in RELEASED if line.startswith(kind)}
     assert names and names <= exported(library)

@@ -42,6 +42,7 @@ def test_no_source_is_missing(out, target, cmake_targets):
 def test_a_source_of_each_folder_compiles(out):
     folders = (ohnn.ROOT / "folders.txt").read_text().split()
     folders += ["tools/nnrt", "tools/driver_host", "device/npu/emulated", "test/unittest/graph"]
+    folders += ["frameworks/capi/lite"]
     built = commands(out, "default", "unittest")
     firsts = [(ohnn.ROOT / folder / "sources.txt").read_text().split()[0] for folder in folders]
     objects = [built[source][built[source].index("-o") + 1] for source in firsts]

@@ -8,7 +8,15 @@ from pathlib import Path
 
 import ohnn
 import pytest
-from apps import BUILD, check_classifier, check_command, check_xor, run, write_project
+from apps import (
+    BUILD,
+    check_classifier,
+    check_command,
+    check_image_classifier,
+    check_xor,
+    run,
+    write_project,
+)
 
 ON_NPU = ("--device", "npu-emulated", "--shape", "image:1x1x8x8")
 
@@ -59,12 +67,19 @@ def test_older_name_loads(prefix):
 
 
 def test_find_package(prefix, tmp_path):
-    app = write_project(tmp_path, "find_package(nnrt 0.1 REQUIRED)")
+    lines = """
+        find_package(nnrt 0.1 REQUIRED)
+        add_executable(classify_image classify_image.c)
+        target_link_libraries(classify_image PRIVATE nnrt::lite)
+    """
+    app = write_project(tmp_path, lines)
+    shutil.copy(ohnn.ROOT / "examples/classify_image.c", app)
     run("cmake", "-S", app, "-B", app / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", app / "build")
     check_xor(app / "build/xor")
     check_xor(app / "build/xor", NNRT_DEVICES="npu-emulated")
     check_classifier(app / "build/classify_async", tmp_path)
+    check_image_classifier(app / "build/classify_image", tmp_path)
 
 
 def test_example_driver_builds_outside_the_tree_and_passes_the_suite(prefix, tmp_path):
@@ -79,7 +94,8 @@ def test_example_driver_builds_outside_the_tree_and_passes_the_suite(prefix, tmp
 
 
 def test_pkg_config(prefix, tmp_path):
-    for example, package in [("xor", "nnrt"), ("classify_async", "nnrt-core")]:
+    packages = {"xor": "nnrt", "classify_async": "nnrt-core", "classify_image": "nnrt-lite"}
+    for example, package in packages.items():
         flags = run(
             "pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=prefix / "lib/pkgconfig"
         )
@@ -87,6 +103,7 @@ def test_pkg_config(prefix, tmp_path):
         run("cc", source, *shlex.split(flags), "-o", tmp_path / example)
     check_xor(tmp_path / "xor", LD_LIBRARY_PATH=prefix / "lib")
     check_classifier(tmp_path / "classify_async", tmp_path, LD_LIBRARY_PATH=prefix / "lib")
+    check_image_classifier(tmp_path / "classify_image", tmp_path, LD_LIBRARY_PATH=prefix / "lib")
 
 
 @pytest.mark.skipif(not shutil.which("dpkg"), reason="only dpkg knows a library's package")

@@ -1,4 +1,4 @@
-"""The two shared libraries as files: what they export, and how they load."""
+"""The shared libraries as files: what they export, and how they load."""
 
 import os
 import re
@@ -13,6 +13,7 @@ import pytest
 HEADERS = ohnn.ROOT / "interfaces/kits/c"
 CORE = ohnn.LIBRARY_DIR / "libneural_network_core.so"
 RUNTIME = ohnn.LIBRARY_DIR / "libneural_network_runtime.so"
+LITE = ohnn.LIBRARY_DIR / "libmindspore_lite_ndk.so"
 
 LIST_DEVICES = """
 ids, count = c.POINTER(c.c_size_t)(), c.c_uint32()
@@ -26,7 +27,7 @@ for device in ids[: count.value]:
 
 def declared(header):
     code = re.sub(r"//.*", "", (HEADERS / header).read_text())
-    return set(re.findall(r"\b((?:OH_NN|NNRT_)\w+)\(", code))
+    return set(re.findall(r"\b((?:OH_AI_|OH_NN|NNRT_)\w+)\(", code))
 
 
 def exported(library):
@@ -53,7 +54,10 @@ def test_each_library_exports_its_headers_and_no_more():
     assert (len(core), len(runtime)) == (50, 25)
     assert exported(RUNTIME) == runtime
     own = declared("nnrt/extensions.h") | declared("nnrt/language.h")
-    assert exported(CORE) == core | own | {"NNRT_PrivateRuntimeTable"}
+    assert exported(CORE) == core | own | {"NNRT_PrivateRuntimeTable", "NNRT_PrivateLiteTable"}
+    lite = [declared(f"mindspore/{name}.h") for name in ("context", "model", "tensor")]
+    assert list(map(len, lite)) == [37, 31, 19]
+    assert exported(LITE) == set().union(*lite)
 
 
 @pytest.mark.parametrize("header", sorted(HEADERS.rglob("*.h")), ids=lambda path: path.name)
@@ -64,9 +68,9 @@ def test_header_stands_alone(compiler, header):
     assert result.returncode == 0, result.stderr.decode()
 
 
-@pytest.mark.parametrize("library", [CORE, RUNTIME], ids=["core", "runtime"])
-def test_either_library_opens_alone_after_a_move(library, tmp_path):
-    for file in (CORE, RUNTIME):
+@pytest.mark.parametrize("library", [CORE, RUNTIME, LITE], ids=["core", "runtime", "lite"])
+def test_each_library_opens_alone_after_a_move(library, tmp_path):
+    for file in (CORE, RUNTIME, LITE):
         shutil.copy(file, tmp_path)
     script = LIST_DEVICES + "print(open('/proc/self/maps').read(), file=sys.stderr)"
     result = run_with(tmp_path / library.name, script)
