@@ -4,7 +4,7 @@
 
 #include "frameworks/compiler/optimize.h"
 #include "frameworks/import/file_kinds.h"
-#include "frameworks/import/lite/translate.h"
+#include "frameworks/import/flat/translate.h"
 #include "frameworks/import/mindspore/model.h"
 #include "frameworks/import/onnx/importer.h"
 #include "frameworks/import/tflite/model.h"
@@ -22,17 +22,17 @@ struct Importer {
   decltype(&ScanImport) scan;
 };
 
-template <lite::Opener kOpen>
-constexpr Importer Lite(absl::string_view identifier) {
+template <flat::Opener kOpen>
+constexpr Importer Flat(absl::string_view identifier) {
   return {{4, identifier},
           [](const File& file,
              const ImportOptions& options) -> absl::StatusOr<Graph> {
             NNRT_ASSIGN_OR_RETURN(const auto model, kOpen(file, options.path));
-            return lite::Translate(*model, options);
+            return flat::Translate(*model, options);
           },
           [](const File& file) -> absl::StatusOr<Outline> {
             NNRT_ASSIGN_OR_RETURN(const auto model, kOpen(file, ""));
-            return lite::ReadOutline(*model);
+            return flat::ReadOutline(*model);
           },
           [](const File& file, const std::string& path,
              absl::FunctionRef<void(const Buffer&)> visit) {
@@ -45,8 +45,8 @@ constexpr Importer Lite(absl::string_view identifier) {
 
 // The first that matches counts. ONNX has no magic number, and so comes last.
 constexpr Importer kImporters[] = {
-    Lite<tflite::Open>("TFL3"),
-    Lite<mindspore::Open>("MSL2"),
+    Flat<tflite::Open>("TFL3"),
+    Flat<mindspore::Open>("MSL2"),
     {{}, onnx::Translate, onnx::ReadOutline, onnx::ScanWithExternalData}};
 
 const Importer& ImporterFor(absl::string_view ends) {

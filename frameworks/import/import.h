@@ -19,9 +19,12 @@ struct ImportOptions {
   // padding in its tokens or its caches. Weights that are converted to blocks
   // are Buffer::Deferred.
   bool is_decoder = false;
-  // If not empty, one for each input, in place of those that a TFLite or
-  // MindSpore Lite file declares. Their own runtimes resize any input.
+  // By input, in place of the shapes that the file declares.
   std::vector<Shape> input_shapes;
+
+  Shape ShapeOf(size_t input, const Shape& declared) const {
+    return input < input_shapes.size() ? input_shapes[input] : declared;
+  }
 };
 
 // Gives the model in another runtime's file as an inferred, optimised graph,

@@ -12,7 +12,6 @@
 #include "frameworks/runtime/fallback.h"
 #include "frameworks/runtime/input_shapes.h"
 #include "frameworks/runtime/model_file.h"
-#include "frameworks/writer/input_override.h"
 #include "ops/inference.h"
 
 namespace nnrt::lite {
@@ -224,7 +223,7 @@ class RuntimeSession final : public Session {
   }
 
   absl::StatusOr<Graph> Load(absl::Span<const Shape> shapes) {
-    const InputOverride resized(shapes);
+    source_.Resize(shapes);
     NNRT_ASSIGN_OR_RETURN(NnrtFile file, source_.Load());
     Graph& graph = *file.graph;
     // The path was opened twice, and another file may have taken it between.

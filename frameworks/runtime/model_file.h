@@ -1,4 +1,4 @@
-// Model files: .nnrt and ONNX, told apart by content.
+// Model files: .nnrt and those that are imported, told apart by content.
 #ifndef NNRT_FRAMEWORKS_RUNTIME_MODEL_FILE_H_
 #define NNRT_FRAMEWORKS_RUNTIME_MODEL_FILE_H_
 

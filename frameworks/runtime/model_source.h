@@ -23,6 +23,11 @@ class ModelSource {
         label_(std::move(label)),
         options_(std::move(options)) {}
 
+  // Later imports take these shapes for the inputs.
+  void Resize(absl::Span<const Shape> shapes) {
+    options_.input_shapes.assign(shapes.begin(), shapes.end());
+  }
+
   // The result has a graph.
   absl::StatusOr<NnrtFile> Load();
   // Load again. It fails rather than give another model than Load did.

@@ -8,7 +8,6 @@
 
 #include "absl/strings/match.h"
 #include "device/reference/evaluate.h"
-#include "frameworks/writer/input_override.h"
 #include "graph/budget.h"
 #include "graph/limits.h"
 #include "ops/control/control_flow.h"
@@ -58,10 +57,6 @@ bool KeepsOrder(const Shape& shape, const Dims& perm) {
   std::copy_if(perm.begin(), perm.end(), std::back_inserter(moved),
                [&](int64_t axis) { return shape[axis] != 1; });
   return std::is_sorted(moved.begin(), moved.end());
-}
-
-GraphWriter::GraphWriter(Graph& graph) : graph_(graph) {
-  InputOverride::ApplyTo(graph);
 }
 
 absl::Status GraphWriter::Finish() {

@@ -17,7 +17,7 @@ namespace nnrt {
 // give a tensor of unknown type, so that calls can nest and be checked once.
 class GraphWriter {
  public:
-  explicit GraphWriter(Graph& graph);
+  explicit GraphWriter(Graph& graph) : graph_(graph) {}
 
   // Moves the nodes into the graph, and gives the first error.
   absl::Status Finish();

@@ -1,4 +1,4 @@
-"""nnrt runs ONNX models and OH_NN graphs on NumPy arrays.
+"""nnrt runs ONNX, TFLite and MindSpore Lite models and OH_NN graphs on NumPy arrays.
 
 session = nnrt.Session("model.onnx")
 outputs = session.run(None, {"image": image})

@@ -40,7 +40,7 @@ class Options(TypedDict, total=False):
 
 
 class Session(Runnable):
-    """An ONNX or .nnrt model, compiled for one device. Many threads may run it at once.
+    """An ONNX, TFLite, .ms or .nnrt model, compiled for one device. Many threads may run it.
 
     device: A short name, listed or not. The default is the first of `devices()`.
     threads: How many threads a run on `cpu` may use. The default is one per core.

@@ -145,10 +145,11 @@ void AddRandomOptions(CLI::App& command, RandomOptions& random,
 // What `run` and `bench` share.
 void AddModelAndInputs(CLI::App& command, Options& options) {
   command
-      .add_option("files", options.model.files,
-                  "[MODEL] [INPUT...]. The model is ONNX or .nnrt.\n"
-                  "An input is a .npy, .npz, PNG, JPEG, WebP or WAV file,\n"
-                  "in the model's order or as NAME=FILE; - is a pipe.")
+      .add_option(
+          "files", options.model.files,
+          "[MODEL] [INPUT...]. The model is ONNX, TFLite, .ms or .nnrt.\n"
+          "An input is a .npy, .npz, PNG, JPEG, WebP or WAV file,\n"
+          "in the model's order or as NAME=FILE; - is a pipe.")
       ->type_name("");
   AddModelOptions(command, options.model);
   command
@@ -394,7 +395,7 @@ void AddModelFile(CLI::App& command, Options& options) {
       .add_option_function<std::string>(
           "model",
           [&options](const std::string& path) { options.model.files = {path}; },
-          "An ONNX or .nnrt file")
+          "An ONNX, TFLite, .ms or .nnrt file")
       ->type_name("")
       ->required();
 }
@@ -534,7 +535,8 @@ int Execute(const Subcommand& subcommand, const Options& options) {
 int Main(int argc, char** argv) {
   Options options;
   CLI::App app(
-      "Runs neural networks from ONNX and .nnrt files, and language models.",
+      "Runs neural networks from ONNX, TFLite, .ms and .nnrt files, and "
+      "language models.",
       "nnrt");
   app.set_version_flag("--version", "nnrt " NNRT_VERSION);
   app.require_subcommand(0, 1);

@@ -3,11 +3,13 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "graph/file.h"
+#include "graph/metadata.h"
 #include "tools/nnrt/commands.h"
 #include "tools/nnrt/console.h"
 #include "tools/nnrt/io/array.h"
 #include "tools/nnrt/io/content.h"
 #include "tools/nnrt/io/labels.h"
+#include "tools/nnrt/io/npz.h"
 #include "tools/nnrt/json.h"
 #include "tools/nnrt/saver.h"
 #include "tools/nnrt/top_classes.h"
@@ -26,24 +28,40 @@ absl::StatusOr<Labels> ReadLabels(const std::optional<std::string>& path) {
   return labels;
 }
 
+// Those in the archive that ends a TFLite file. They are only an aid, so any
+// fault gives none.
+Labels AttachedLabels(const Session& session) {
+  const Metadata* metadata = session.model->metadata();
+  if (metadata == nullptr ||
+      !metadata->properties.contains(kLabelsFileProperty))
+    return {};
+  const absl::StatusOr<Buffer> model = ReadInput(session.path);
+  if (!model.ok()) return {};
+  const absl::StatusOr<Buffer> text = ExtractZipped(
+      AsText(*model), metadata->properties.at(kLabelsFileProperty));
+  return text.ok() ? DecodeLabels(AsText(*text)).value_or(Labels()) : Labels();
+}
+
 // With labels, only the outputs that they fit are ranked.
 absl::Status AddTopClasses(const RunOptions& options, const Labels& labels,
+                           const std::vector<Tensor>& declared,
                            const std::vector<OutputBuffer>& results,
                            std::vector<OutputReport>& outputs) {
   constexpr int64_t kDefaultTop = 5;
-  if (!options.top && !options.labels && !options.softmax) {
-    return absl::OkStatus();
-  }
+  const bool is_asked = options.top || options.labels || options.softmax;
   std::vector<std::string> misfits;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const int64_t classes = ClassCount(outputs[i].shape);
-    if (options.labels && classes != std::ssize(labels)) {
+    const bool fits = !labels.empty() && classes == std::ssize(labels);
+    if (options.labels && !fits) {
       misfits.push_back(
           absl::StrCat(Quoted(outputs[i].name), " has ", classes, " classes"));
-    } else {
-      outputs[i].top =
-          TopClasses(results[i].view(), options.top.value_or(kDefaultTop),
-                     options.softmax, labels);
+    } else if (is_asked ||
+               (fits && outputs[i].shape.NumElements() == classes)) {
+      TensorView scores = results[i].view();
+      scores.quantization = declared[i].View().quantization;
+      outputs[i].top = TopClasses(scores, options.top.value_or(kDefaultTop),
+                                  options.softmax, fits ? labels : Labels());
     }
   }
   if (misfits.size() < outputs.size()) return absl::OkStatus();
@@ -96,8 +114,9 @@ void PrintRun(const std::string& title, const RunReport& run) {
 
 absl::Status RunCommand(const Options& options) {
   RunOptions wanted = options.run;
-  NNRT_ASSIGN_OR_RETURN(const Labels labels, ReadLabels(wanted.labels));
+  NNRT_ASSIGN_OR_RETURN(Labels labels, ReadLabels(wanted.labels));
   NNRT_ASSIGN_OR_RETURN(const Session session, OpenSession(options.model));
+  if (!wanted.labels) labels = AttachedLabels(session);
   if (session.is_built_in()) {
     Note(
         "no model is named, so the built-in digit classifier runs; see nnrt "
@@ -126,7 +145,8 @@ absl::Status RunCommand(const Options& options) {
     for (size_t i = 0; i < outputs.size(); ++i) {
       run.outputs.push_back(DescribeOutput(outputs[i].name, results[i].view()));
     }
-    NNRT_RETURN_IF_ERROR(AddTopClasses(wanted, labels, results, run.outputs));
+    NNRT_RETURN_IF_ERROR(
+        AddTopClasses(wanted, labels, outputs, results, run.outputs));
     if (wanted.output) {
       NamedArrays arrays;
       for (size_t i = 0; i < outputs.size(); ++i) {

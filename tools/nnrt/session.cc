@@ -27,7 +27,7 @@ absl::StatusOr<bool> IsInputFile(const std::string& path) {
   if (KindOfFile(bytes) != nullptr) return false;
   if (const char* kind = UnsupportedKind(bytes)) {
     return InvalidError(Quoted(path), " is ", kind,
-                        "; expected an ONNX or .nnrt model, or a PNG, JPEG, "
+                        "; expected a model, or a PNG, JPEG, "
                         "WebP, WAV, .npy or .npz input");
   }
   return IsNpy(bytes) || IsImage(bytes) || IsWav(bytes);

@@ -43,7 +43,11 @@ std::vector<std::vector<ClassScore>> TopClasses(
   for (int64_t start = 0; start < scores.size(); start += classes) {
     row.clear();
     for (int64_t i = 0; i < classes; ++i) {
-      row.push_back({i, scores.Real(start + i)});
+      double score = scores.Real(start + i);
+      if (const Quantization* entries = scores.quantization) {
+        score = (score - entries->zero_points[0]) * entries->scales[0];
+      }
+      row.push_back({i, score});
     }
     const auto end = row.begin() + std::min(count, classes);
     std::partial_sort(row.begin(), end, row.end(), RanksBefore);

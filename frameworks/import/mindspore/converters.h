@@ -2,13 +2,13 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_MINDSPORE_CONVERTERS_H_
 #define NNRT_FRAMEWORKS_IMPORT_MINDSPORE_CONVERTERS_H_
 
-#include "frameworks/import/lite/flat_file.h"
-#include "frameworks/import/lite/formulas.h"
+#include "frameworks/import/flat/flat_file.h"
+#include "frameworks/import/flat/formulas.h"
 #include "interfaces/flat/mindspore_generated.h"
 
 namespace nnrt::mindspore {
 
-using namespace lite;  // NOLINT(google-build-using-namespace)
+using namespace flat;  // NOLINT(google-build-using-namespace)
 
 // The primitive's kind has chosen the converter, and so tells the table.
 template <typename Table>

@@ -227,7 +227,7 @@ TensorIds ArgExtreme(NodeReader& node) {
   return best;
 }
 
-// The converter sets `largest` only for ONNX's, where it also sets the axis.
+// The converter leaves `largest` at 0 for the largest too.
 TensorIds TopK(NodeReader& node) {
   const auto& options = OptionsOf<schema::TopKFusion>(node);
   return Extremes(node, node.In(1),

@@ -230,23 +230,31 @@ Term Resize(NodeReader& node) {
   const Term x = node.In(0, 4);
   const Term size = ResizeTarget(node, x);
   const Mode mode = options.coordinate_transform_mode();
+  ResizeAttrs attrs = {.axes = {1, 2},
+                       .coordinates = mode == Mode::ALIGN_CORNERS
+                                          ? kAlignCorners
+                                      : mode == Mode::HALF_PIXEL ? kHalfPixel
+                                                                 : kAsymmetric};
   if (options.method() == schema::ResizeMethod::NEAREST) {
-    return PickNearest(x, size, mode == Mode::ALIGN_CORNERS,
-                       mode == Mode::HALF_PIXEL);
+    // The converter writes ASYMMETRIC for ONNX's default too, whose rounding is
+    // then no guide.
+    const int rule = static_cast<int>(options.nearest_mode()) - 1;
+    if (mode == Mode::ASYMMETRIC || rule < 0 ||
+        rule > static_cast<int>(NearestRule::kCeil)) {
+      return PickNearest(x, size, mode == Mode::ALIGN_CORNERS,
+                         mode == Mode::HALF_PIXEL);
+    }
+    attrs.nearest = static_cast<NearestRule>(rule);
+    return x.Apply<ResizeBuilder>({size}, attrs);
   }
   const bool is_cubic = options.method() == schema::ResizeMethod::CUBIC;
   if (!is_cubic && options.method() != schema::ResizeMethod::LINEAR) {
     return node.Unsupported("method ", static_cast<int>(options.method()));
   }
-  return x.Apply<ResizeBuilder>(
-      {size},
-      {.axes = {1, 2},
-       .mode = is_cubic ? Interpolation::kCubic : Interpolation::kLinear,
-       .coordinates = mode == Mode::ALIGN_CORNERS ? kAlignCorners
-                      : mode == Mode::HALF_PIXEL  ? kHalfPixel
-                                                  : kAsymmetric,
-       .cubic_coefficient = options.cubic_coeff(),
-       .exclude_outside = options.exclude_outside() != 0});
+  attrs.mode = is_cubic ? Interpolation::kCubic : Interpolation::kLinear;
+  attrs.cubic_coefficient = options.cubic_coeff();
+  attrs.exclude_outside = options.exclude_outside() != 0;
+  return x.Apply<ResizeBuilder>({size}, attrs);
 }
 
 TensorIds Detect(NodeReader& node) {

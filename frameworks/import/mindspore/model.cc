@@ -8,7 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "frameworks/import/external_files.h"
-#include "frameworks/import/lite/scope.h"
+#include "frameworks/import/flat/scope.h"
 #include "frameworks/import/mindspore/converters.h"
 #include "frameworks/import/mindspore/tensors.h"
 #include "graph/budget.h"
@@ -19,8 +19,8 @@ namespace {
 
 using schema::Kind;
 
-std::vector<const lite::Bytes*> Weights(const schema::MetaGraph& graph) {
-  std::vector<const lite::Bytes*> weights;
+std::vector<const flat::Bytes*> Weights(const schema::MetaGraph& graph) {
+  std::vector<const flat::Bytes*> weights;
   for (const schema::Tensor* tensor : OrEmpty(graph.all_tensors())) {
     if (tensor->data() != nullptr) weights.push_back(tensor->data());
   }
@@ -64,9 +64,9 @@ int ChannelAxis(const schema::CNode& node, int operand, int release) {
   return is_last ? -1 : -2;
 }
 
-class Model final : public lite::Model {
+class Model final : public flat::Model {
  public:
-  Model(lite::FlatFile file, const std::string& path)
+  Model(flat::FlatFile file, const std::string& path)
       : file_(std::move(file)),
         root_(file_.root<schema::MetaGraph>()),
         others_(path) {}
@@ -85,8 +85,8 @@ class Model final : public lite::Model {
     const Budget budget(file_.size());
     const int release = ReleaseOf(Text(root_.version()));
     for (const schema::CNode* node : OrEmpty(root_.nodes())) {
-      const lite::FileNode read = Describe(*node);
-      NNRT_RETURN_IF_ERROR(lite::SpendOn(read));
+      const flat::FileNode read = Describe(*node);
+      NNRT_RETURN_IF_ERROR(flat::SpendOn(read));
       if (Trains(read.op)) {
         return UnsupportedError("it is a training graph (it has ", read.op,
                                 "); export the model for inference");
@@ -107,18 +107,18 @@ class Model final : public lite::Model {
 
   // More subgraphs mean control flow, whose operators are missing.
   int64_t body_count() const override { return 1; }
-  absl::StatusOr<lite::Body> ReadBody(int64_t /*body*/) const override {
-    return lite::Body{List(root_.input_index()), List(root_.output_index()),
+  absl::StatusOr<flat::Body> ReadBody(int64_t /*body*/) const override {
+    return flat::Body{List(root_.input_index()), List(root_.output_index()),
                       OrEmpty(root_.nodes()).size()};
   }
 
-  absl::StatusOr<lite::FileNode> ReadNode(int64_t /*body*/,
+  absl::StatusOr<flat::FileNode> ReadNode(int64_t /*body*/,
                                           int64_t index) const override {
     NNRT_ASSIGN_OR_RETURN(const auto* source, At(root_.nodes(), index, "node"));
     return Describe(*source);
   }
 
-  absl::StatusOr<lite::FileTensor> ReadTensor(int64_t /*body*/, int64_t index,
+  absl::StatusOr<flat::FileTensor> ReadTensor(int64_t /*body*/, int64_t index,
                                               bool with_data) override {
     NNRT_ASSIGN_OR_RETURN(const auto* source,
                           At(root_.all_tensors(), index, "tensor"));
@@ -142,13 +142,13 @@ class Model final : public lite::Model {
   }
 
  private:
-  static lite::FileNode Describe(const schema::CNode& source) {
+  static flat::FileNode Describe(const schema::CNode& source) {
     std::string op = schema::EnumNameKind(KindOf(source));
     if (op.empty())
       op = absl::StrCat("primitive ", static_cast<int>(KindOf(source)));
     return {op,
             Text(source.name()),
-            lite::FindConverter(
+            flat::FindConverter(
                 {ElementwiseConverters(), LayerConverters(), ShapeConverters()},
                 op),
             List(source.input_index()),
@@ -156,7 +156,7 @@ class Model final : public lite::Model {
             &source};
   }
 
-  void NoteRoles(const schema::CNode& node, const lite::FileNode& read,
+  void NoteRoles(const schema::CNode& node, const flat::FileNode& read,
                  int release) {
     using enum schema::QuantType;
     const Kind kind = KindOf(node);
@@ -196,7 +196,7 @@ class Model final : public lite::Model {
                         place->length());
   }
 
-  lite::FlatFile file_;
+  flat::FlatFile file_;
   const schema::MetaGraph& root_;
   ExternalFiles others_;
   std::vector<Role> roles_;
@@ -204,10 +204,10 @@ class Model final : public lite::Model {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<lite::Model>> Open(const File& file,
+absl::StatusOr<std::unique_ptr<flat::Model>> Open(const File& file,
                                                   const std::string& path) {
-  NNRT_ASSIGN_OR_RETURN(lite::FlatFile flat,
-                        lite::FlatFile::Open(file, Weights));
+  NNRT_ASSIGN_OR_RETURN(flat::FlatFile flat,
+                        flat::FlatFile::Open(file, Weights));
   auto model = std::make_unique<Model>(std::move(flat), path);
   NNRT_RETURN_IF_ERROR(model->FindRoles());
   return model;

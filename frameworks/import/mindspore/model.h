@@ -1,12 +1,12 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_MINDSPORE_MODEL_H_
 #define NNRT_FRAMEWORKS_IMPORT_MINDSPORE_MODEL_H_
 
-#include "frameworks/import/lite/model.h"
+#include "frameworks/import/flat/model.h"
 
 namespace nnrt::mindspore {
 
-// A lite::Opener.
-absl::StatusOr<std::unique_ptr<lite::Model>> Open(const File& file,
+// A flat::Opener.
+absl::StatusOr<std::unique_ptr<flat::Model>> Open(const File& file,
                                                   const std::string& path);
 
 }  // namespace nnrt::mindspore

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "frameworks/import/lite/flat_file.h"
+#include "frameworks/import/flat/flat_file.h"
 
 namespace nnrt::mindspore {
 
@@ -199,7 +199,7 @@ bool DecodeEntropy(const Buffer& bytes, const Values& values) {
 
 absl::Status Unpack(const schema::Tensor& source, Tensor& tensor) {
   const Packing packing = source.weight_quant_compress_type();
-  const int bits = lite::OrEmpty(source.quant_params()).size() > 0
+  const int bits = flat::OrEmpty(source.quant_params()).size() > 0
                        ? source.quant_params()->Get(0)->num_bits()
                        : 8;
   const bool is_entropy =
@@ -226,7 +226,7 @@ absl::Status Unpack(const schema::Tensor& source, Tensor& tensor) {
     tensor.type = bits > 8 ? DataType::kInt16 : DataType::kInt8;
   }
   const size_t size = tensor.View().bytes();
-  NNRT_ASSIGN_OR_RETURN(Block block, lite::Zeros(size));
+  NNRT_ASSIGN_OR_RETURN(Block block, flat::Zeros(size));
   const Values values(block.data(), tensor);
   const bool is_whole =
       is_entropy  ? DecodeEntropy(tensor.data, values)

@@ -72,6 +72,10 @@ TensorIds Unstack(NodeReader& node) {
 TensorIds Split(NodeReader& node) {
   const auto& options = OptionsOf<schema::Split>(node);
   std::vector<int64_t> sizes = List(options.size_splits());
+  if (node.Has(1)) {
+    const Dims given = node.Ints(1);
+    sizes.assign(given.begin(), given.end());
+  }
   if (std::ranges::count(sizes, 0) == std::ssize(sizes)) sizes.clear();
   return Pieces<SplitBuilder>(node, 0, {options.axis(), 0, sizes});
 }

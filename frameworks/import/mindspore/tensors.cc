@@ -4,14 +4,14 @@
 #include <cmath>
 #include <utility>
 
-#include "frameworks/import/lite/flat_file.h"
+#include "frameworks/import/flat/flat_file.h"
 #include "frameworks/import/mindspore/packing.h"
 
 namespace nnrt::mindspore {
 
 namespace {
 
-using lite::OrEmpty;
+using flat::OrEmpty;
 
 std::shared_ptr<const Quantization> EntriesOf(const schema::Tensor& source) {
   auto entries = std::make_shared<Quantization>();
@@ -35,7 +35,7 @@ int SettleAxis(const Shape& shape, int axis, int64_t entries) {
 // Makes the tensor FLOAT32, with real(index) for each element.
 absl::Status Rewrite(Tensor& tensor, absl::FunctionRef<float(int64_t)> real) {
   const int64_t count = tensor.shape.NumElements();
-  NNRT_ASSIGN_OR_RETURN(Block block, lite::Zeros(count * sizeof(float)));
+  NNRT_ASSIGN_OR_RETURN(Block block, flat::Zeros(count * sizeof(float)));
   auto* const values = reinterpret_cast<float*>(block.data());
   for (int64_t i = 0; i < count; ++i) values[i] = real(i);
   tensor = {tensor.name, DataType::kFloat32, tensor.shape,
@@ -45,7 +45,7 @@ absl::Status Rewrite(Tensor& tensor, absl::FunctionRef<float(int64_t)> real) {
 
 // Each channel's values are scaled and moved, to give the weights' own
 // variance and mean. Only a scale leaves them narrow.
-absl::Status Correct(const schema::Tensor& source, lite::FileTensor& found) {
+absl::Status Correct(const schema::Tensor& source, flat::FileTensor& found) {
   Tensor& tensor = found.tensor;
   Quantization entries = *tensor.quantization;
   const int64_t channels = std::ssize(entries.scales);
@@ -97,27 +97,27 @@ DataType TypeOf(int64_t number) {
              : kUnknown;
 }
 
-absl::StatusOr<lite::FileTensor> Declare(const schema::Tensor& source,
+absl::StatusOr<flat::FileTensor> Declare(const schema::Tensor& source,
                                          const Role& role) {
-  Tensor tensor = {lite::Text(source.name()), TypeOf(source.data_type())};
+  Tensor tensor = {flat::Text(source.name()), TypeOf(source.data_type())};
   // The type and the shape of a result are only hints.
   if (role.is_input && tensor.type == DataType::kUnknown) {
     return UnsupportedError(Quoted(tensor.name), " has type ",
                             source.data_type(), ", which is not supported");
   }
   if (role.is_input && OrEmpty(source.dims()).size() > 0) {
-    NNRT_ASSIGN_OR_RETURN(tensor.shape, lite::ShapeOf(source.dims()));
+    NNRT_ASSIGN_OR_RETURN(tensor.shape, flat::ShapeOf(source.dims()));
   }
   if (role.is_quantized_result && SizeOf(tensor.type) == 1 &&
       IsInteger(tensor.type) && OrEmpty(source.quant_params()).size() == 1) {
     tensor.quantization = EntriesOf(source);
   }
-  return lite::FileTensor{tensor};
+  return flat::FileTensor{tensor};
 }
 
-absl::StatusOr<lite::FileTensor> WithData(const schema::Tensor& source,
+absl::StatusOr<flat::FileTensor> WithData(const schema::Tensor& source,
                                           const Role& role, Buffer bytes) {
-  NNRT_ASSIGN_OR_RETURN(lite::FileTensor found,
+  NNRT_ASSIGN_OR_RETURN(flat::FileTensor found,
                         Declare(source, {.is_input = true}));
   Tensor& tensor = found.tensor;
   if (!tensor.shape.has_rank()) tensor.shape = {};

@@ -1,7 +1,7 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_MINDSPORE_TENSORS_H_
 #define NNRT_FRAMEWORKS_IMPORT_MINDSPORE_TENSORS_H_
 
-#include "frameworks/import/lite/model.h"
+#include "frameworks/import/flat/model.h"
 #include "interfaces/flat/mindspore_generated.h"
 
 namespace nnrt::mindspore {
@@ -21,11 +21,11 @@ struct Role {
 // kUnknown for a number that nnrt has no type for.
 DataType TypeOf(int64_t number);
 
-absl::StatusOr<lite::FileTensor> Declare(const schema::Tensor& source,
+absl::StatusOr<flat::FileTensor> Declare(const schema::Tensor& source,
                                          const Role& role);
 
 // `bytes` are its data, if it has any.
-absl::StatusOr<lite::FileTensor> WithData(const schema::Tensor& source,
+absl::StatusOr<flat::FileTensor> WithData(const schema::Tensor& source,
                                           const Role& role, Buffer bytes);
 
 }  // namespace nnrt::mindspore

@@ -56,12 +56,14 @@ Outline::Operators CountOperators(const wire::Graph& graph,
   return operators;
 }
 
-absl::Status AddInputs(const wire::Graph& source, Graph& graph) {
+absl::Status AddInputs(const wire::Graph& source, const ImportOptions& options,
+                       Graph& graph) {
   for (const wire::ValueInfo* input : FedInputs(source)) {
     absl::StatusOr<Tensor> tensor = ReadDeclaration(*input);
     if (!tensor.ok()) {
       return InContext("input " + Quoted(input->name()), tensor.status());
     }
+    tensor->shape = options.ShapeOf(graph.inputs.size(), tensor->shape);
     graph.inputs.push_back(graph.AddTensor(*std::move(tensor)));
   }
   return absl::OkStatus();
@@ -181,7 +183,7 @@ absl::StatusOr<Graph> Translate(const File& file,
   if (source.output().empty()) return InvalidError("the model has no outputs");
 
   Graph graph = {.metadata = std::make_shared<Metadata>(ReadMetadata(model))};
-  NNRT_RETURN_IF_ERROR(AddInputs(source, graph));
+  NNRT_RETURN_IF_ERROR(AddInputs(source, options, graph));
   GraphWriter writer(graph);
   NNRT_ASSIGN_OR_RETURN(
       const TensorIds outputs,

@@ -2,13 +2,13 @@
 #ifndef NNRT_FRAMEWORKS_IMPORT_TFLITE_CONVERTERS_H_
 #define NNRT_FRAMEWORKS_IMPORT_TFLITE_CONVERTERS_H_
 
-#include "frameworks/import/lite/flat_file.h"
-#include "frameworks/import/lite/formulas.h"
+#include "frameworks/import/flat/flat_file.h"
+#include "frameworks/import/flat/formulas.h"
 #include "interfaces/flat/tflite_generated.h"
 
 namespace nnrt::tflite {
 
-using namespace lite;  // NOLINT(google-build-using-namespace)
+using namespace flat;  // NOLINT(google-build-using-namespace)
 
 template <typename Table>
 const Table& OptionsOf(const NodeReader& node) {

@@ -44,7 +44,7 @@ Term LeakyRelu(NodeReader& node) {
       {OptionsOf<schema::LeakyReluOptions>(node).alpha()});
 }
 
-Term Sign(NodeReader& node) { return lite::Sign(node.In(0)); }
+Term Sign(NodeReader& node) { return flat::Sign(node.In(0)); }
 
 Term Atan2(NodeReader& node) {
   const Term y = node.In(0);

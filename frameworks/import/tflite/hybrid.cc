@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "frameworks/import/lite/formulas.h"
+#include "frameworks/import/flat/formulas.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/quantize.h"
 #include "ops/elementwise/unary.h"
@@ -42,7 +42,7 @@ Rounded Round(const Term& x, int first, bool asymmetric) {
       zero, scale};
 }
 
-Term WeightScales(lite::NodeReader& node) {
+Term WeightScales(flat::NodeReader& node) {
   const std::vector<double>& scales = node.Find(1).entries->scales;
   return {node.graph(),
           node.graph().Constant(kReal, {std::ssize(scales)}, DataType::kFloat64,
@@ -51,8 +51,8 @@ Term WeightScales(lite::NodeReader& node) {
 
 }  // namespace
 
-bool IsHybrid(lite::NodeReader& node, int axis) {
-  const lite::Value& weights = node.Find(1);
+bool IsHybrid(flat::NodeReader& node, int axis) {
+  const flat::Value& weights = node.Find(1);
   const GraphWriter& graph = node.graph();
   return node.Stored(0).type() == kReal && weights.entries != nullptr &&
          graph.type(weights.stored) == DataType::kInt8 &&
@@ -62,7 +62,7 @@ bool IsHybrid(lite::NodeReader& node, int axis) {
                              [](int32_t zero) { return zero == 0; });
 }
 
-Term HybridProduct(lite::NodeReader& node, const Term& x, bool transposed,
+Term HybridProduct(flat::NodeReader& node, const Term& x, bool transposed,
                    bool asymmetric) {
   const Term weights =
       transposed ? node.Stored(1).Transpose({1, 0}) : node.Stored(1);
@@ -87,7 +87,7 @@ Term HybridProduct(lite::NodeReader& node, const Term& x, bool transposed,
   return sums * rounded.scale * WeightScales(node);
 }
 
-Term HybridConv(lite::NodeReader& node, const Term& filters,
+Term HybridConv(flat::NodeReader& node, const Term& filters,
                 const ConvAttrs& attrs) {
   GraphWriter& graph = node.graph();
   const Term x = node.In(0, 4);
@@ -107,7 +107,7 @@ Term HybridConv(lite::NodeReader& node, const Term& filters,
         sums(rounded.codes, rounded.zero.Cast(DataType::kInt8).Reshape({})));
   }
   // ConvInteger has one zero point for all images.
-  return scaled(lite::Convolve(
+  return scaled(flat::Convolve(
       rounded.codes.Cast(kReal) - rounded.zero, filters.Cast(kReal),
       {graph, graph.Filled(kReal, {filters.dim(0)}, 0)}, attrs));
 }

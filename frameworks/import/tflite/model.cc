@@ -12,8 +12,8 @@ namespace nnrt::tflite {
 
 namespace {
 
-std::vector<const lite::Bytes*> Weights(const schema::Model& model) {
-  std::vector<const lite::Bytes*> weights;
+std::vector<const flat::Bytes*> Weights(const schema::Model& model) {
+  std::vector<const flat::Bytes*> weights;
   for (const schema::Buffer* buffer : OrEmpty(model.buffers())) {
     if (buffer->data() != nullptr) weights.push_back(buffer->data());
   }
@@ -47,9 +47,9 @@ void ReadNotes(const Buffer& bytes, Metadata& metadata) {
   }
 }
 
-class Model final : public lite::Model {
+class Model final : public flat::Model {
  public:
-  explicit Model(lite::FlatFile file)
+  explicit Model(flat::FlatFile file)
       : file_(std::move(file)), root_(file_.root<schema::Model>()) {
     for (const schema::Signature* signature : OrEmpty(root_.signatures())) {
       if (signature->subgraph() != 0) continue;
@@ -82,22 +82,22 @@ class Model final : public lite::Model {
     return metadata;
   }
 
-  absl::StatusOr<lite::Body> ReadBody(int64_t body) const override {
+  absl::StatusOr<flat::Body> ReadBody(int64_t body) const override {
     NNRT_ASSIGN_OR_RETURN(const auto* graph, Subgraph(body));
     NNRT_RETURN_IF_ERROR(
         CheckCount("tensors", OrEmpty(graph->tensors()).size(), kMaxTensors));
-    return lite::Body{List(graph->inputs()), List(graph->outputs()),
+    return flat::Body{List(graph->inputs()), List(graph->outputs()),
                       OrEmpty(graph->operators()).size()};
   }
 
-  absl::StatusOr<lite::FileNode> ReadNode(int64_t body,
+  absl::StatusOr<flat::FileNode> ReadNode(int64_t body,
                                           int64_t index) const override {
     NNRT_ASSIGN_OR_RETURN(const auto* graph, Subgraph(body));
     NNRT_ASSIGN_OR_RETURN(const auto* source,
                           At(graph->operators(), index, "operator"));
     NNRT_ASSIGN_OR_RETURN(const auto* entry,
                           At(root_.codes(), source->code(), "operator code"));
-    lite::FileNode node = {.inputs = List(source->inputs()),
+    flat::FileNode node = {.inputs = List(source->inputs()),
                            .outputs = List(source->outputs()),
                            .source = source};
     // Older files have only the short one.
@@ -105,10 +105,10 @@ class Model final : public lite::Model {
         std::max(entry->code(), static_cast<schema::Code>(entry->short_code()));
     if (code == schema::Code::CUSTOM) {
       node.op = Text(entry->custom());
-      node.converter = lite::FindConverter({CustomConverters()}, node.op);
+      node.converter = flat::FindConverter({CustomConverters()}, node.op);
     } else {
       node.op = schema::EnumNameCode(code);
-      node.converter = lite::FindConverter(
+      node.converter = flat::FindConverter(
           {ElementwiseConverters(), LayerConverters(), ShapeConverters(),
            SearchConverters(), SequenceConverters()},
           node.op);
@@ -123,7 +123,7 @@ class Model final : public lite::Model {
     return node;
   }
 
-  absl::StatusOr<lite::FileTensor> ReadTensor(int64_t body, int64_t index,
+  absl::StatusOr<flat::FileTensor> ReadTensor(int64_t body, int64_t index,
                                               bool with_data) override {
     NNRT_ASSIGN_OR_RETURN(const auto* graph, Subgraph(body));
     NNRT_ASSIGN_OR_RETURN(const auto* source,
@@ -154,7 +154,7 @@ class Model final : public lite::Model {
     return file_.Read(buffer->offset(), buffer->size());
   }
 
-  lite::FlatFile file_;
+  flat::FlatFile file_;
   const schema::Model& root_;
   // By tensor, and whether it is an output: its name in the signature.
   std::map<std::pair<int64_t, bool>, const flatbuffers::String*> names_;
@@ -162,11 +162,11 @@ class Model final : public lite::Model {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<lite::Model>> Open(const File& file,
+absl::StatusOr<std::unique_ptr<flat::Model>> Open(const File& file,
                                                   const std::string& /*path*/) {
   constexpr uint32_t kVersion = 3;
-  NNRT_ASSIGN_OR_RETURN(lite::FlatFile flat,
-                        lite::FlatFile::Open(file, Weights));
+  NNRT_ASSIGN_OR_RETURN(flat::FlatFile flat,
+                        flat::FlatFile::Open(file, Weights));
   if (const uint32_t version = flat.root<schema::Model>().version();
       version != kVersion) {
     return UnsupportedError("version ", version,

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "frameworks/import/lite/control.h"
+#include "frameworks/import/flat/control.h"
 #include "frameworks/import/tflite/converters.h"
 #include "ops/elementwise/unary.h"
 #include "ops/nn/matmul.h"

@@ -121,11 +121,11 @@ Term SpaceToDepth(NodeReader& node) {
 }
 
 Term SpaceToBatch(NodeReader& node) {
-  return lite::SpaceToBatch(node, node.Ints(1), node.In(2));
+  return flat::SpaceToBatch(node, node.Ints(1), node.In(2));
 }
 
 Term BatchToSpace(NodeReader& node) {
-  return lite::BatchToSpace(node, node.Ints(1), node.In(2));
+  return flat::BatchToSpace(node, node.Ints(1), node.In(2));
 }
 
 Term Gather(NodeReader& node) {

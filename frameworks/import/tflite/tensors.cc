@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "frameworks/import/lite/flat_file.h"
+#include "frameworks/import/flat/flat_file.h"
 #include "frameworks/writer/term.h"
 #include "graph/budget.h"
 
@@ -12,10 +12,10 @@ namespace nnrt::tflite {
 
 namespace {
 
-using lite::List;
-using lite::OrEmpty;
-using lite::ShapeOf;
-using lite::Zeros;
+using flat::List;
+using flat::OrEmpty;
+using flat::ShapeOf;
+using flat::Zeros;
 using schema::Type;
 
 DataType TypeOf(Type type) {
@@ -173,9 +173,9 @@ absl::StatusOr<Buffer> Densify(const schema::Sparsity& sparsity,
 
 }  // namespace
 
-absl::StatusOr<lite::FileTensor> Describe(const schema::Tensor& source) {
-  lite::FileTensor found = {
-      .tensor = {lite::Text(source.name()), TypeOf(source.type())},
+absl::StatusOr<flat::FileTensor> Describe(const schema::Tensor& source) {
+  flat::FileTensor found = {
+      .tensor = {flat::Text(source.name()), TypeOf(source.type())},
       .is_complex = source.type() == Type::COMPLEX64,
       .is_variable = source.is_variable()};
   Tensor& tensor = found.tensor;
@@ -213,9 +213,9 @@ absl::StatusOr<lite::FileTensor> Describe(const schema::Tensor& source) {
   return found;
 }
 
-absl::StatusOr<lite::FileTensor> WithData(const schema::Tensor& source,
+absl::StatusOr<flat::FileTensor> WithData(const schema::Tensor& source,
                                           Buffer bytes) {
-  NNRT_ASSIGN_OR_RETURN(lite::FileTensor found, Describe(source));
+  NNRT_ASSIGN_OR_RETURN(flat::FileTensor found, Describe(source));
   Tensor& tensor = found.tensor;
   if (found.is_complex || source.external_buffer() != 0) {
     return UnsupportedError(

@@ -13,6 +13,8 @@ namespace nnrt::cli {
 
 namespace {
 
+constexpr const char* kModelExtensions[] = {".onnx", ".tflite", ".ms", ".nnrt"};
+
 namespace fs = std::filesystem;
 
 using Paths = std::vector<fs::path>;
@@ -61,7 +63,9 @@ class Finder {
   void Visit(const fs::path& path, bool named) {
     const bool is_folder = IsFolder(path);
     if (!named && !is_folder && !IsJsonName(path) &&
-        !HasExtension(path, ".onnx") && !HasExtension(path, ".nnrt")) {
+        std::ranges::none_of(kModelExtensions, [&](const char* extension) {
+          return HasExtension(path, extension);
+        })) {
       return;
     }
     // Links may lead in a circle, and paths may overlap.
@@ -180,7 +184,8 @@ absl::StatusOr<std::vector<Case>> FindCases(
   if (!cases.empty()) return cases;
   if (finder.filtered_out() > 0) return NoneMatchError(finder.filtered_out());
   return InvalidError(
-      "found no case; expected .jsonc, .json, .onnx or .nnrt files, or ONNX "
+      "found no case; expected .jsonc, .json, .onnx, .tflite, .ms or .nnrt "
+      "files, or ONNX "
       "test folders");
 }
 

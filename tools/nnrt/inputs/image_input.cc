@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "ops/elementwise/quantize.h"
 #include "tools/nnrt/io/array.h"
 
 namespace nnrt::cli {
@@ -70,7 +71,24 @@ absl::Status Spread(const char* option, double absent, size_t channels,
                       " values, and the input has ", channels, " channel(s)");
 }
 
-absl::Status Resolve(DataType type, int64_t channels, ImageOptions& options) {
+// Without a mean or a deviation, pixels span the range of a quantised input.
+bool Normalises(const Tensor& input, const ImageOptions& options) {
+  return IsFloat(input.type) ||
+         (input.is_quantized() && (options.imagenet || !options.mean.empty() ||
+                                   !options.deviation.empty()));
+}
+
+double Stored(double real, const Tensor& input) {
+  if (!input.is_quantized()) return real;
+  const double lowest = LowestByte(input.type);
+  return std::clamp(std::round(real / input.quantization->scales[0]) +
+                        input.quantization->zero_points[0],
+                    lowest, lowest + 255);
+}
+
+absl::Status Resolve(const Tensor& input, int64_t channels,
+                     ImageOptions& options) {
+  const DataType type = input.type;
   if (options.imagenet) {
     if (channels != 3) {
       return InvalidError("--imagenet needs 3 channels, and the input has ",
@@ -80,7 +98,7 @@ absl::Status Resolve(DataType type, int64_t channels, ImageOptions& options) {
     if (options.mean.empty()) options.mean = {0.485, 0.456, 0.406};
     if (options.deviation.empty()) options.deviation = {0.229, 0.224, 0.225};
   }
-  if (!IsFloat(type)) {
+  if (!IsFloat(type) && !input.is_quantized()) {
     if (type == DataType::kBool || type == DataType::kInt8) {
       return InvalidError("pixels from 0 to 255 do not fit ", Name(type),
                           "; give a .npy file");
@@ -120,7 +138,9 @@ absl::StatusOr<Tensor> ImageInput(const Image& image, const Tensor& input,
                                   ImageOptions options) {
   NNRT_ASSIGN_OR_RETURN(const Layout layout, ChooseLayout(image, input));
   const int64_t channels = layout.channels();
-  NNRT_RETURN_IF_ERROR(Resolve(input.type, channels, options));
+  const bool normalises = Normalises(input, options);
+  const double black = input.is_quantized() ? LowestByte(input.type) : 0;
+  NNRT_RETURN_IF_ERROR(Resolve(input, channels, options));
   const std::vector<Pixel> pixels = CropAndResize(image, layout, options.crop);
   const Dims strides = DenseStrides(layout.shape);
   return MakeArray(input.type, layout.shape, [&](const TensorView& view) {
@@ -134,9 +154,10 @@ absl::StatusOr<Tensor> ImageInput(const Image& image, const Tensor& input,
       for (int64_t c = 0; c < channels; ++c) {
         const double value = pixel[c];
         SetElement(view, offset + c * strides[layout.channel_axis],
-                   IsFloat(view.type)
-                       ? (value - options.mean[c]) / options.deviation[c]
-                       : std::round(value * 255));
+                   normalises ? Stored((value - options.mean[c]) /
+                                           options.deviation[c],
+                                       input)
+                              : std::round(value * 255) + black);
       }
       offset += strides[layout.row_axis + 1];
     }

@@ -51,9 +51,11 @@ zlib_filefunc64_def FunctionsOf(MemoryFile& file) {
           .opaque = &file};
 }
 
-// Calls visit(archive, name, info) with each array current, until it is true.
+// Calls visit(archive, name, info) with each file of this extension current,
+// until it is true.
 template <typename Visit>
-absl::Status FindArray(absl::string_view bytes, const Visit& visit) {
+absl::Status FindFile(absl::string_view bytes, absl::string_view extension,
+                      const Visit& visit) {
   MemoryFile file(bytes);
   zlib_filefunc64_def functions = FunctionsOf(file);
   const std::unique_ptr<void, int (*)(unzFile)> archive(
@@ -69,11 +71,11 @@ absl::Status FindArray(absl::string_view bytes, const Visit& visit) {
     }
     absl::string_view name(path.data(), info.size_filename);
     // macOS adds a shadow of each file to the archives that it makes.
-    if (!absl::EndsWithIgnoreCase(name, kExtension) ||
+    if (!absl::EndsWithIgnoreCase(name, extension) ||
         absl::StartsWith(name, "__MACOSX/")) {
       continue;
     }
-    name.remove_suffix(kExtension.size());
+    name.remove_suffix(extension.size());
     if (visit(archive.get(), name, info)) return absl::OkStatus();
   }
   return code == UNZ_END_OF_LIST_OF_FILE ? absl::OkStatus() : DamagedError();
@@ -122,26 +124,34 @@ bool IsNpz(absl::string_view bytes) {
 
 absl::StatusOr<std::vector<std::string>> ListNpz(absl::string_view bytes) {
   std::vector<std::string> names;
-  NNRT_RETURN_IF_ERROR(
-      FindArray(bytes, [&](unzFile /*archive*/, absl::string_view name,
-                           const unz_file_info64& /*info*/) {
-        names.emplace_back(name);
-        return false;
-      }));
+  NNRT_RETURN_IF_ERROR(FindFile(bytes, kExtension,
+                                [&](unzFile /*archive*/, absl::string_view name,
+                                    const unz_file_info64& /*info*/) {
+                                  names.emplace_back(name);
+                                  return false;
+                                }));
   return names;
+}
+
+absl::StatusOr<Buffer> ExtractZipped(absl::string_view bytes,
+                                     absl::string_view name,
+                                     absl::string_view extension) {
+  absl::StatusOr<Buffer> file = InvalidError(
+      "there is no ", extension.empty() ? "file " : "array ", Quoted(name));
+  NNRT_RETURN_IF_ERROR(FindFile(bytes, extension,
+                                [&](unzFile archive, absl::string_view found,
+                                    const unz_file_info64& info) {
+                                  if (found == name)
+                                    file = ExtractCurrent(archive, info,
+                                                          bytes.size());
+                                  return found == name;
+                                }));
+  return file;
 }
 
 absl::StatusOr<Buffer> ExtractNpz(absl::string_view bytes,
                                   absl::string_view name) {
-  absl::StatusOr<Buffer> file =
-      InvalidError("there is no array ", Quoted(name));
-  NNRT_RETURN_IF_ERROR(
-      FindArray(bytes, [&](unzFile archive, absl::string_view found,
-                           const unz_file_info64& info) {
-        if (found == name) file = ExtractCurrent(archive, info, bytes.size());
-        return found == name;
-      }));
-  return file;
+  return ExtractZipped(bytes, name, kExtension);
 }
 
 absl::StatusOr<std::string> EncodeNpz(const NamedArrays& arrays) {

@@ -21,6 +21,11 @@ absl::StatusOr<std::vector<std::string>> ListNpz(absl::string_view bytes);
 absl::StatusOr<Buffer> ExtractNpz(absl::string_view bytes,
                                   absl::string_view name);
 
+// A file of any ZIP archive, which may follow other bytes.
+absl::StatusOr<Buffer> ExtractZipped(absl::string_view bytes,
+                                     absl::string_view name,
+                                     absl::string_view extension = "");
+
 using NamedArrays = std::vector<std::pair<std::string, TensorView>>;
 absl::StatusOr<std::string> EncodeNpz(const NamedArrays& arrays);
 

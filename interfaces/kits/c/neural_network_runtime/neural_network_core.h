@@ -36,9 +36,9 @@ OH_NN_ReturnCode OH_NNDevice_GetType(size_t device_id, OH_NN_DeviceType* type);
 /// Compiles `model`, which must be finished by the time of the build.
 OH_NNCompilation* OH_NNCompilation_Construct(const OH_NNModel* model);
 
-/// Compiles an ONNX or .nnrt file, or one in the device's own format. The build
-/// maps it, so the file must not be rewritten in place while the compilation or
-/// its executors exist.
+/// Compiles an ONNX, TFLite, .ms or .nnrt file, or one in the device's own
+/// format. The build maps it, so the file must not be rewritten in place while
+/// the compilation or its executors exist.
 OH_NNCompilation* OH_NNCompilation_ConstructWithOfflineModelFile(
     const char* path);
 

@@ -271,7 +271,7 @@ typedef struct NNRT_PrepareArgs {
 typedef struct NNRT_PrepareOfflineArgs {
   size_t struct_size;
   void* device;
-  /// A file or buffer that is no ONNX or .nnrt model. It may be anything, and
+  /// A file or buffer that is no model that nnrt reads. It may be anything, and
   /// is aligned to 64 bytes.
   const void* blob;
   size_t blob_size;

@@ -1,12 +1,12 @@
 // The operators that both formats take from TensorFlow.
-#ifndef NNRT_FRAMEWORKS_IMPORT_LITE_FORMULAS_H_
-#define NNRT_FRAMEWORKS_IMPORT_LITE_FORMULAS_H_
+#ifndef NNRT_FRAMEWORKS_IMPORT_FLAT_FORMULAS_H_
+#define NNRT_FRAMEWORKS_IMPORT_FLAT_FORMULAS_H_
 
-#include "frameworks/import/lite/node_reader.h"
+#include "frameworks/import/flat/node_reader.h"
 #include "ops/nn/conv.h"
 #include "ops/shape/scatter.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 // Inputs 0 to 2 are the image, the filters [O, kH, kW, C / groups] and any
 // bias. Large FLOAT16 filters stay so.
@@ -51,6 +51,6 @@ Term SparseToDense(NodeReader& node);
 // The values, and the place of each element among them.
 TensorIds Unique(NodeReader& node);
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat
 
-#endif  // NNRT_FRAMEWORKS_IMPORT_LITE_FORMULAS_H_
+#endif  // NNRT_FRAMEWORKS_IMPORT_FLAT_FORMULAS_H_

@@ -1,14 +1,15 @@
-#include "frameworks/import/lite/translate.h"
+#include "frameworks/import/flat/translate.h"
 
+#include <charconv>
 #include <memory>
 #include <utility>
 
-#include "frameworks/import/lite/scope.h"
+#include "frameworks/import/flat/scope.h"
 #include "graph/budget.h"
 #include "ops/elementwise/quantize.h"
 #include "ops/inference.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 namespace {
 
@@ -53,6 +54,17 @@ Metadata::Axes AxesOf(const Shape& shape) {
   return axes;
 }
 
+// An app needs them to make sense of the integers.
+void NoteEntries(const Tensor& end, Metadata& metadata) {
+  if (!end.is_quantized()) return;
+  char digits[32];
+  const auto scale = static_cast<float>(end.quantization->scales[0]);
+  metadata.properties[end.name + ".scale"] = {
+      digits, std::to_chars(digits, std::end(digits), scale).ptr};
+  metadata.properties[end.name + ".zero_point"] =
+      absl::StrCat(end.quantization->zero_points[0]);
+}
+
 // The same bytes with other entries, or none.
 TensorId Reinterpret(GraphWriter& graph, TensorId x,
                      std::shared_ptr<const Quantization> entries) {
@@ -81,11 +93,6 @@ absl::StatusOr<Graph> Translate(Model& model, const ImportOptions& options) {
   NNRT_RETURN_IF_ERROR(CheckNoneMissing(model.format(), operators));
   NNRT_ASSIGN_OR_RETURN(const Body body, model.ReadBody(0));
   if (body.outputs.empty()) return InvalidError("the model has no outputs");
-  const std::vector<Shape>& shapes = options.input_shapes;
-  if (!shapes.empty() && shapes.size() != body.inputs.size()) {
-    return InvalidError("expected ", body.inputs.size(), " shapes, found ",
-                        shapes.size());
-  }
 
   Graph graph;
   GraphWriter writer(graph);
@@ -93,7 +100,8 @@ absl::StatusOr<Graph> Translate(Model& model, const ImportOptions& options) {
   TensorIds inputs;
   for (const int64_t index : body.inputs) {
     NNRT_ASSIGN_OR_RETURN(Tensor input, ReadEnd(model, index, false));
-    if (!shapes.empty()) input.shape = shapes[inputs.size()];
+    input.shape = options.ShapeOf(inputs.size(), input.shape);
+    NoteEntries(input, metadata);
     metadata.inputs.push_back(AxesOf(input.shape));
     const TensorId id = graph.inputs.emplace_back(writer.AddTensor(input));
     inputs.push_back(input.is_quantized() ? Reinterpret(writer, id, nullptr)
@@ -111,6 +119,7 @@ absl::StatusOr<Graph> Translate(Model& model, const ImportOptions& options) {
       id = Reinterpret(writer, id, declared.quantization);
     }
     graph.outputs.push_back(id);
+    NoteEntries(declared, metadata);
     graph.output_names.push_back(declared.name);
     metadata.outputs.push_back(AxesOf(writer.shape(id)));
   }
@@ -134,4 +143,4 @@ absl::StatusOr<Outline> ReadOutline(Model& model) {
   return outline;
 }
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat

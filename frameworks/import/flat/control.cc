@@ -1,4 +1,4 @@
-#include "frameworks/import/lite/control.h"
+#include "frameworks/import/flat/control.h"
 
 #include <tuple>
 #include <utility>
@@ -6,7 +6,7 @@
 
 #include "ops/control/control_flow.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 namespace {
 
@@ -113,4 +113,4 @@ TensorIds AddLoop(GraphWriter& graph, TensorId trips, const TensorIds& states,
   return {};
 }
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat

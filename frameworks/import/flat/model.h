@@ -1,7 +1,7 @@
 // What TFLite's and MindSpore Lite's files have in common: numbered NHWC
 // tensors, which carry their own quantisation, and nodes in running order.
-#ifndef NNRT_FRAMEWORKS_IMPORT_LITE_MODEL_H_
-#define NNRT_FRAMEWORKS_IMPORT_LITE_MODEL_H_
+#ifndef NNRT_FRAMEWORKS_IMPORT_FLAT_MODEL_H_
+#define NNRT_FRAMEWORKS_IMPORT_FLAT_MODEL_H_
 
 #include <memory>
 #include <string>
@@ -11,7 +11,7 @@
 #include "graph/graph.h"
 #include "graph/metadata.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 class NodeReader;
 
@@ -89,6 +89,6 @@ using Opener = absl::StatusOr<std::unique_ptr<Model>> (*)(
 const Converter* FindConverter(absl::Span<const Converters> families,
                                absl::string_view op);
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat
 
-#endif  // NNRT_FRAMEWORKS_IMPORT_LITE_MODEL_H_
+#endif  // NNRT_FRAMEWORKS_IMPORT_FLAT_MODEL_H_

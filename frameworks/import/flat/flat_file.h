@@ -1,5 +1,5 @@
-#ifndef NNRT_FRAMEWORKS_IMPORT_LITE_FLAT_FILE_H_
-#define NNRT_FRAMEWORKS_IMPORT_LITE_FLAT_FILE_H_
+#ifndef NNRT_FRAMEWORKS_IMPORT_FLAT_FLAT_FILE_H_
+#define NNRT_FRAMEWORKS_IMPORT_FLAT_FLAT_FILE_H_
 
 #include <flatbuffers/flatbuffers.h>
 
@@ -12,7 +12,7 @@
 #include "graph/file.h"
 #include "graph/shape.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 using Bytes = flatbuffers::Vector<uint8_t>;
 
@@ -108,6 +108,6 @@ absl::StatusOr<const Table*> At(
   return tables->Get(index);
 }
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat
 
-#endif  // NNRT_FRAMEWORKS_IMPORT_LITE_FLAT_FILE_H_
+#endif  // NNRT_FRAMEWORKS_IMPORT_FLAT_FLAT_FILE_H_

@@ -1,11 +1,11 @@
 // Branches and loops, whose bodies get all that they read as operands.
-#ifndef NNRT_FRAMEWORKS_IMPORT_LITE_CONTROL_H_
-#define NNRT_FRAMEWORKS_IMPORT_LITE_CONTROL_H_
+#ifndef NNRT_FRAMEWORKS_IMPORT_FLAT_CONTROL_H_
+#define NNRT_FRAMEWORKS_IMPORT_FLAT_CONTROL_H_
 
 #include "absl/functional/function_ref.h"
 #include "frameworks/writer/graph_writer.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 // Writes a body, from its operands to its results.
 using BodyWriter =
@@ -21,6 +21,6 @@ TensorIds AddIf(GraphWriter& graph, TensorId condition,
 TensorIds AddLoop(GraphWriter& graph, TensorId trips, const TensorIds& states,
                   BodyWriter write);
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat
 
-#endif  // NNRT_FRAMEWORKS_IMPORT_LITE_CONTROL_H_
+#endif  // NNRT_FRAMEWORKS_IMPORT_FLAT_CONTROL_H_

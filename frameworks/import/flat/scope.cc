@@ -1,17 +1,17 @@
-#include "frameworks/import/lite/scope.h"
+#include "frameworks/import/flat/scope.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "frameworks/import/lite/node_reader.h"
+#include "frameworks/import/flat/node_reader.h"
 #include "frameworks/writer/narrow_weights.h"
 #include "graph/budget.h"
 #include "graph/limits.h"
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/quantize.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 namespace {
 
@@ -240,4 +240,4 @@ TensorIds Scope::AddBody(const TensorIds& inputs) {
   return outputs;
 }
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat

@@ -1,9 +1,9 @@
-#include "frameworks/import/lite/node_reader.h"
+#include "frameworks/import/flat/node_reader.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 Value& NodeReader::Find(int input) {
   if (Has(input)) return scope_.Find(node_.inputs[input]);
@@ -121,4 +121,4 @@ void NodeReader::Convert() {
   }
 }
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat

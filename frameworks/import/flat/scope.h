@@ -1,12 +1,12 @@
-#ifndef NNRT_FRAMEWORKS_IMPORT_LITE_SCOPE_H_
-#define NNRT_FRAMEWORKS_IMPORT_LITE_SCOPE_H_
+#ifndef NNRT_FRAMEWORKS_IMPORT_FLAT_SCOPE_H_
+#define NNRT_FRAMEWORKS_IMPORT_FLAT_SCOPE_H_
 
 #include <map>
 
-#include "frameworks/import/lite/model.h"
+#include "frameworks/import/flat/model.h"
 #include "frameworks/writer/graph_writer.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 // A tensor of the file, in the graph. Converters compute with real values, and
 // the compiler finds the groups that can stay in integers.
@@ -61,6 +61,6 @@ absl::StatusOr<FileTensor> ReadChecked(Model& model, int64_t body,
 absl::Status SpendOn(const Body& body);
 absl::Status SpendOn(const FileNode& node);
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat
 
-#endif  // NNRT_FRAMEWORKS_IMPORT_LITE_SCOPE_H_
+#endif  // NNRT_FRAMEWORKS_IMPORT_FLAT_SCOPE_H_

@@ -1,16 +1,16 @@
-#ifndef NNRT_FRAMEWORKS_IMPORT_LITE_TRANSLATE_H_
-#define NNRT_FRAMEWORKS_IMPORT_LITE_TRANSLATE_H_
+#ifndef NNRT_FRAMEWORKS_IMPORT_FLAT_TRANSLATE_H_
+#define NNRT_FRAMEWORKS_IMPORT_FLAT_TRANSLATE_H_
 
+#include "frameworks/import/flat/model.h"
 #include "frameworks/import/import.h"
-#include "frameworks/import/lite/model.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 // A model with operators that nnrt lacks is refused with all of them listed.
 absl::StatusOr<Graph> Translate(Model& model, const ImportOptions& options);
 
 absl::StatusOr<Outline> ReadOutline(Model& model);
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat
 
-#endif  // NNRT_FRAMEWORKS_IMPORT_LITE_TRANSLATE_H_
+#endif  // NNRT_FRAMEWORKS_IMPORT_FLAT_TRANSLATE_H_

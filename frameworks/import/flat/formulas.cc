@@ -1,4 +1,4 @@
-#include "frameworks/import/lite/formulas.h"
+#include "frameworks/import/flat/formulas.h"
 
 #include <algorithm>
 #include <limits>
@@ -15,7 +15,7 @@
 #include "ops/shape/slice.h"
 #include "ops/shape/unique.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 namespace {
 
@@ -252,4 +252,4 @@ TensorIds Unique(NodeReader& node) {
           graph.Cast(groups[1], type == kWide ? kWide : DataType::kInt32)};
 }
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat

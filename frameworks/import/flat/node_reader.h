@@ -1,13 +1,13 @@
-#ifndef NNRT_FRAMEWORKS_IMPORT_LITE_NODE_READER_H_
-#define NNRT_FRAMEWORKS_IMPORT_LITE_NODE_READER_H_
+#ifndef NNRT_FRAMEWORKS_IMPORT_FLAT_NODE_READER_H_
+#define NNRT_FRAMEWORKS_IMPORT_FLAT_NODE_READER_H_
 
 #include <utility>
 #include <vector>
 
-#include "frameworks/import/lite/scope.h"
+#include "frameworks/import/flat/scope.h"
 #include "frameworks/writer/term.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 // One node of the file. Faults go to the writer, whose first error sticks, so a
 // converter reads on with harmless defaults.
@@ -105,6 +105,6 @@ TensorIds Pieces(NodeReader& node, int input, typename B::Attrs attrs) {
   return node.graph().Add(B::Make(std::move(attrs)), {node.In(input)}, types);
 }
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat
 
-#endif  // NNRT_FRAMEWORKS_IMPORT_LITE_NODE_READER_H_
+#endif  // NNRT_FRAMEWORKS_IMPORT_FLAT_NODE_READER_H_

@@ -1,4 +1,4 @@
-#include "frameworks/import/lite/flat_file.h"
+#include "frameworks/import/flat/flat_file.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include "graph/budget.h"
 #include "graph/limits.h"
 
-namespace nnrt::lite {
+namespace nnrt::flat {
 
 absl::Status FlatFile::Load() {
   // Only weights lie past that.
@@ -77,4 +77,4 @@ absl::StatusOr<Block> Zeros(size_t size) {
   return block;
 }
 
-}  // namespace nnrt::lite
+}  // namespace nnrt::flat
