@@ -89,10 +89,11 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
   const bool transposes = size == sizeof(float) && source.row == 1 &&
                           source.column != 1 && sink.column == 1;
   // A call of memcpy would take longer than such a row does.
+  const int64_t floats = extents.back() * size / 4;
   const bool has_short_rows =
-      size == sizeof(float) && source.column == 1 && sink.column == 1 &&
-      extents.back() <= 128 &&
-      (target.kernels->spares_lanes || extents.back() >= target.kernels->lanes);
+      (source.row | sink.row) * size % 4 == 0 && source.column == 1 &&
+      sink.column == 1 && floats <= 128 &&
+      (target.kernels->spares_lanes || floats >= target.kernels->lanes);
   const bool interleaves = size == 1 && source.row == 1 && sink.column == 1 &&
                            sink.row == 3 && extents.back() == 3;
   const auto copy = size == 1   ? CopyMatrix<uint8_t>
@@ -110,10 +111,15 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
         kernels->transpose(reinterpret_cast<const float*>(in), source.column,
                            piece.columns.size(), piece.rows.size(),
                            reinterpret_cast<float*>(out), sink.row);
-      } else if (has_short_rows) {
-        kernels->copy_rows(reinterpret_cast<const float*>(in), source.row,
-                           piece.rows.size(), piece.columns.size(),
-                           reinterpret_cast<float*>(out), sink.row);
+      } else if (has_short_rows && (reinterpret_cast<uintptr_t>(in) |
+                                    reinterpret_cast<uintptr_t>(out) |
+                                    piece.columns.size() * size) %
+                                           4 ==
+                                       0) {
+        kernels->copy_rows(reinterpret_cast<const float*>(in),
+                           source.row * size / 4, piece.rows.size(),
+                           piece.columns.size() * size / 4,
+                           reinterpret_cast<float*>(out), sink.row * size / 4);
       } else if (interleaves) {
         kernels->interleave(reinterpret_cast<const uint8_t*>(in), source.column,
                             piece.rows.size(), reinterpret_cast<uint8_t*>(out));

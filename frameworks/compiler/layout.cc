@@ -164,7 +164,9 @@ TensorIds SinkTransposes(Rewriter& graph, const Node& node) {
     case OH_NN_OPS_REDUCE_SUM:
       return sinker.Reduction();
     case kOpDynamicQuantizeLinear:
-      return sinker.DynamicQuantization();
+      return AttrsOf<DynamicQuantizeAttrs>(node).kept_axes == 0
+                 ? sinker.DynamicQuantization()
+                 : TensorIds();
     default:
       return {};
   }

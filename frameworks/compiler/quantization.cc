@@ -13,6 +13,10 @@
 #include "ops/inference.h"
 #include "ops/nn/conv.h"
 #include "ops/nn/matmul.h"
+#include "ops/nn/norm.h"
+#include "ops/nn/pool.h"
+#include "ops/reduce/reduce.h"
+#include "ops/shape/reshape.h"
 
 namespace nnrt {
 
@@ -254,6 +258,22 @@ class Folder : public GraphWriter {
     return IsRedundant(*node, like) ? before : Moved(*node, before);
   }
 
+  // One over the pixels of an image is a pool.
+  TensorId Mean(const Node& node, TensorId x, const Tensor& like) {
+    const auto& attrs = AttrsOf<ReduceAttrs>(node);
+    const Shape image = shape(x);
+    if (image.rank() != 4 || KnownInts(node.inputs[1]) != Dims{1, 2} ||
+        attrs.reduce_to_end || attrs.Factor() != 1 ||
+        image.Product(1, 3) <= 0) {
+      return kNoTensor;
+    }
+    const TensorId pooled =
+        Emit(node, AvgPoolBuilder::Make({.global = true}), {x}, like);
+    if (attrs.keep_dims) return pooled;
+    tensor(pooled).shape = {image[0], 1, 1, image[3]};
+    return Emit(node, SqueezeBuilder::Make({{1, 2}}), {pooled}, like);
+  }
+
   // The operators that devices have integer kernels for. Any other is faster
   // in floats.
   TensorId Compute(const Node& node, TensorId x, const Tensor& like) {
@@ -276,6 +296,19 @@ class Folder : public GraphWriter {
         if (other == kNoTensor || type(other) != like.type) return kNoTensor;
         return Emit(node, node.op, {x, other}, like);
       }
+      case OH_NN_OPS_REDUCE_MEAN:
+        return Mean(node, x, like);
+      case OH_NN_OPS_SOFTMAX: {
+        const int64_t axis = AttrsOf<SoftmaxAttrs>(node).axis;
+        return axis == -1 || axis == shape(x).rank() - 1
+                   ? Emit(node, node.op, {x}, like)
+                   : kNoTensor;
+      }
+      case OH_NN_OPS_ABS:
+      case OH_NN_OPS_EXP:
+      case OH_NN_OPS_RESIZE_BILINEAR:
+      case OH_NN_OPS_RSQRT:
+      case kOpRealFunction:
       case OH_NN_OPS_AVG_POOL:
       case OH_NN_OPS_CLIP:
       case OH_NN_OPS_GELU:

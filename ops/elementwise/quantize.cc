@@ -1,13 +1,13 @@
 #include "ops/elementwise/quantize.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace nnrt {
 
 namespace {
 
-absl::Status CheckZeroPoints(const OpView& op, int64_t columns) {
-  NNRT_RETURN_IF_ERROR(op.CheckOneElement(2));
+absl::Status CheckWeightZeros(const OpView& op, int64_t columns) {
   return op.CheckOneElement(3).ok() ? absl::OkStatus()
                                     : op.CheckShape(3, {columns});
 }
@@ -26,7 +26,8 @@ absl::Status LinearBuilderBase::Infer(const OpView& op) const {
 }
 
 DynamicQuantizeLinearBuilder::Steps DynamicQuantizeLinearBuilder::Spanning(
-    float low, float high) {
+    float low, float high, bool symmetric) {
+  if (symmetric) return {high == low ? 1 : std::max(high, -low) / 127, 128};
   const float scale = high == low ? 1 : (high - low) / 255;
   // fmax drops the NaN that an infinite range gives.
   const float zero_point = std::fmin(std::fmax(-low / scale, 0.0F), 255.0F);
@@ -34,7 +35,11 @@ DynamicQuantizeLinearBuilder::Steps DynamicQuantizeLinearBuilder::Spanning(
 }
 
 absl::Status DynamicQuantizeLinearBuilder::Infer(const OpView& op) const {
-  op.output(1).shape = op.output(2).shape = Shape();
+  const int64_t kept = attrs().kept_axes;
+  NNRT_RETURN_IF_ERROR(CheckInRange("kept_axes", kept, 0, op.shape(0).rank()));
+  Shape each = op.shape(0).Slice(0, static_cast<int>(kept));
+  if (kept > 0) each.dims().resize(op.shape(0).rank(), 1);
+  op.output(1).shape = op.output(2).shape = each;
   return op.Yield(op.shape(0));
 }
 
@@ -42,7 +47,10 @@ absl::Status MatMulIntegerBuilder::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(op.CheckMinRank(0, 1));
   NNRT_RETURN_IF_ERROR(op.CheckShape(1, {op.shape(0).back(), kDynamic}));
   const int64_t columns = op.shape(1).back();
-  NNRT_RETURN_IF_ERROR(CheckZeroPoints(op, columns));
+  Shape rows = op.shape(0);
+  rows.dims().back() = 1;
+  if (!Merge(rows, op.shape(2))) NNRT_RETURN_IF_ERROR(op.CheckOneElement(2));
+  NNRT_RETURN_IF_ERROR(CheckWeightZeros(op, columns));
   return op.Yield(
       op.shape(0).Slice(0, op.shape(0).rank() - 1).Append({columns}));
 }
@@ -56,7 +64,8 @@ std::array<TensorView, 3> ConvIntegerBuilder::RealInputs(const OpView& op) {
 
 absl::Status ConvIntegerBuilder::Infer(const OpView& op) const {
   NNRT_RETURN_IF_ERROR(op.CheckRank(1, 4));
-  NNRT_RETURN_IF_ERROR(CheckZeroPoints(op, op.shape(1)[0]));
+  NNRT_RETURN_IF_ERROR(op.CheckOneElement(2));
+  NNRT_RETURN_IF_ERROR(CheckWeightZeros(op, op.shape(1)[0]));
   return Conv2DBuilder().Infer(
       {op.graph(), op.node(), RealInputs(op), {&op.output(), 1}});
 }

@@ -49,8 +49,16 @@ class DequantizeLinearBuilder final
       .traits = kElementwise};
 };
 
+struct DynamicQuantizeAttrs {
+  // Each entry of this many first axes has its own scale and zero point, which
+  // then have the rank of x.
+  int64_t kept_axes = 0;
+  // The zero point is 128, and the largest magnitude 127 steps from it.
+  bool symmetric = false;
+};
+
 class DynamicQuantizeLinearBuilder final
-    : public Builder<DynamicQuantizeLinearBuilder> {
+    : public Builder<DynamicQuantizeLinearBuilder, DynamicQuantizeAttrs> {
  public:
   static constexpr Signature kSignature = {
       .type = kOpDynamicQuantizeLinear,
@@ -59,14 +67,16 @@ class DynamicQuantizeLinearBuilder final
           "QuantizeLinear with the scale and the zero point that span x and 0.",
       .inputs = {In("x", {DataType::kFloat32})},
       .outputs = {Out("y").Type(DataType::kUint8), Out("scale"),
-                  Out("zero_point").Type(DataType::kUint8)}};
+                  Out("zero_point").Type(DataType::kUint8)},
+      .params = {Extension<&Attrs::kept_axes>("kept_axes"),
+                 Extension<&Attrs::symmetric>("symmetric")}};
 
   struct Steps {
     float scale;
     uint8_t zero_point;
   };
   // For low <= 0 <= high.
-  static Steps Spanning(float low, float high);
+  static Steps Spanning(float low, float high, bool symmetric);
 
   absl::Status Infer(const OpView& op) const override;
 };
@@ -90,7 +100,7 @@ class MatMulIntegerBuilder final : public Builder<MatMulIntegerBuilder> {
       .name = "MatMulInteger",
       .summary =
           "(a [.., K] - a_zero) times (b [K, N] - b_zero). b_zero has one "
-          "element, or one per column.",
+          "element, or one per column; a_zero has one, or the shape [.., 1].",
       .inputs = {In("a", kEightBits), In("b", kEightBits),
                  In("a_zero").TypeOf(0), In("b_zero").TypeOf(1)},
       .outputs = {Out("y").Type(DataType::kInt32)}};

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/integer/lowering.h"
 #include "device/cpu/operators/lines.h"
 #include "device/cpu/operators/lowering.h"
 #include "ops/nn/transformer.h"
@@ -79,16 +80,50 @@ uint32_t AxesFrom(const OpView& op, int64_t first) {
   return (1U << op.shape(0).rank()) - AxisBit(op, first);
 }
 
-bool LowerSoftmax(Planner& planner, const OpView& op) {
-  if (!IsFloat32(op.input(0))) return false;
-  EmitLineSets(
-      planner, op, "softmax",
-      AxisBit(op, AttrsOf<SoftmaxAttrs>(op.node()).axis), kSoftmaxCost,
-      [kernels = &planner.kernels()](const Frame& /*frame*/, int64_t /*first*/,
-                                     const LineSet& set) {
-        if (set.width < 8) return ShortSoftmax(*kernels, set);
-        kernels->softmax(set, 1, {});
+void Softmax(const Kernels& kernels, const LineSet& set) {
+  if (set.width < 8) return ShortSoftmax(kernels, set);
+  kernels.softmax(set, 1, {});
+}
+
+void EmitByteSoftmax(Planner& planner, const OpView& op, const ByteEnds& ends) {
+  constexpr int64_t kNearFloats = 2048;
+  const int64_t width = op.shape(0).back();
+  const int64_t at_once = CeilDiv(kNearFloats, width);
+  const Ref x = planner.ReadDense(op.node().inputs[0]);
+  const Ref y = planner.Write(op.node().outputs[0]).ref;
+  const ThreadScratch scratch = planner.ScratchPerThread(at_once * width);
+  planner.Emit(
+      "integer softmax", [=, count = op.output().size() / width,
+                          kernels = &planner.kernels()](const Frame& frame) {
+        frame.workers.ForRanges(
+            count, width * kSoftmaxCost, [&](Range lines, int thread) {
+              float* const reals = scratch.Get(frame, thread);
+              for (int64_t first = lines.begin; first < lines.end;
+                   first += at_once) {
+                const int64_t taken = std::min(at_once, lines.end - first);
+                ends.Load(frame.Get<uint8_t>(x) + first * width, taken * width,
+                          reals);
+                Softmax(*kernels, {reals, reals, taken, width, width});
+                ends.Store(reals, taken * width,
+                           frame.Get<uint8_t>(y) + first * width);
+              }
+            });
+        return absl::OkStatus();
       });
+}
+
+bool LowerSoftmax(Planner& planner, const OpView& op) {
+  const uint32_t axis = AxisBit(op, AttrsOf<SoftmaxAttrs>(op.node()).axis);
+  if (const auto ends = ByteEnds::Of(op);
+      ends && op.shape(0).rank() > 0 && axis == AxisBit(op, -1)) {
+    EmitByteSoftmax(planner, op, *ends);
+    return true;
+  }
+  if (!IsFloat32(op.input(0))) return false;
+  EmitLineSets(planner, op, "softmax", axis, kSoftmaxCost,
+               [kernels = &planner.kernels()](
+                   const Frame& /*frame*/, int64_t /*first*/,
+                   const LineSet& set) { Softmax(*kernels, set); });
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "device/cpu/operators/integer/lowering.h"
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/pick.h"
 #include "device/reference/loops.h"
@@ -21,7 +22,8 @@ bool GoesToPlanes(Planner& planner, TensorId image) {
 
 // Blends two input rows, then the neighbouring pixels of the blend.
 bool LowerBilinear(Planner& planner, const OpView& op) {
-  if (!IsFloat32(op.input(0))) return false;
+  const std::optional<ByteEnds> ends = ByteEnds::Of(op);
+  if (!ends && !IsFloat32(op.input(0))) return false;
   const Shape& in = op.shape(0);
   const Shape out = op.output().shape;
   std::vector<Neighbours> rows;
@@ -33,13 +35,42 @@ bool LowerBilinear(Planner& planner, const OpView& op) {
                        static_cast<float>(column.fraction)});
   }
   const Ref x = planner.ReadDense(op.node().inputs[0]);
-  const bool is_planar = GoesToPlanes(planner, op.node().outputs[0]);
+  const bool is_planar = !ends && GoesToPlanes(planner, op.node().outputs[0]);
   Strided y = planner.Write(op.node().outputs[0]);
   if (is_planar) {
     y.strides = {y.strides[0], out[2], 1, out[1] * out[2]};
     planner.Alias(op.node().outputs[0], y);
   }
   const int64_t line = in[2] * in[3];
+  if (ends) {
+    const int64_t width = out[2] * out[3];
+    const ThreadScratch scratch = planner.ScratchPerThread(3 * line + width);
+    planner.Emit("integer resize", [=, kernels = &planner.kernels()](
+                                       const Frame& frame) {
+      frame.workers.ForRanges(
+          out[0] * out[1], (line + width) * kMoveCost,
+          [&](Range lines, int thread) {
+            float* const pair = scratch.Get(frame, thread);
+            float* const blended = pair + 2 * line;
+            for (int64_t i = lines.begin; i < lines.end; ++i) {
+              const Neighbours& row = rows[i % out[1]];
+              const uint8_t* image =
+                  frame.Get<uint8_t>(x) + i / out[1] * in[1] * line;
+              ends->Load(image + row.low * line, line, pair);
+              ends->Load(image + row.high * line, line, pair + line);
+              const Blend vertical = {0, line,
+                                      static_cast<float>(row.fraction)};
+              kernels->blend(pair, &vertical, 1, line, blended);
+              kernels->blend(blended, columns.data(), out[2], out[3],
+                             blended + line);
+              ends->Store(blended + line, width,
+                          frame.Get<uint8_t>(y.ref) + i * width);
+            }
+          });
+      return absl::OkStatus();
+    });
+    return true;
+  }
   const ThreadScratch scratch =
       planner.ScratchPerThread(line + (is_planar ? out[2] * out[3] : 0));
   planner.Emit("resize", [=, kernels = &planner.kernels()](const Frame& frame) {

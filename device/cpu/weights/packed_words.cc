@@ -118,10 +118,43 @@ void PackedWords::SplitVector(int64_t group, int64_t column,
   }
 }
 
+PackedWords::PackedWords(const ByteMatrix& filters, const Spreading& spreading,
+                         Words form)
+    : PackedWords(filters, 1, form) {
+  spreading_ = spreading;
+  given_depth_ = filters.depth;
+  weights_.depth = weights_.column_stride =
+      spreading.lines * spreading.line_depth;
+}
+
+std::vector<uint8_t> PackedWords::Spread(const void* from) const {
+  const auto [lines, taps, groups, line_depth] = *spreading_;
+  const int64_t run = given_depth_ / (lines * taps);
+  const std::vector<int32_t>& zeros = weights_.zero_points;
+  const auto* next = static_cast<const uint8_t*>(from);
+  std::vector<uint8_t> spread(weights_.columns * depth());
+  for (int64_t column = 0; column < weights_.columns; ++column) {
+    uint8_t* const filter = spread.data() + column * depth();
+    std::fill_n(filter, depth(), zeros[column % zeros.size()]);
+    const int64_t group = column / (weights_.columns / groups);
+    for (int64_t tap = 0; tap < lines * taps; ++tap, next += run) {
+      std::copy_n(next, run,
+                  filter + tap / taps * line_depth +
+                      (tap % taps * groups + group) * run);
+    }
+  }
+  return spread;
+}
+
 Packing PackedWords::packing() const {
   const int64_t size = LocateRests().end;
   return {static_cast<size_t>(size * kWordBytes), static_cast<int32_t>(form_),
           [size, b = *this](const void* from, std::byte* to) {
+            std::vector<uint8_t> spread;
+            if (b.spreading_) {
+              spread = b.Spread(from);
+              from = spread.data();
+            }
             auto* const packed = reinterpret_cast<int32_t*>(to);
             std::fill_n(packed, size, 0);
             for (int64_t group = 0; group < b.groups(); ++group) {

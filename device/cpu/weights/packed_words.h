@@ -3,6 +3,7 @@
 #define NNRT_DEVICE_CPU_WEIGHTS_PACKED_WORDS_H_
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -62,6 +63,15 @@ struct ByteMatrix {
 // The fastest form on this CPU. `data` is null if it comes at run time.
 Words ChooseWords(const ByteMatrix& weights, const void* data);
 
+// A convolution's filters may be spread out before they are packed: groups to
+// all channels, and each line of the window to whole words.
+struct Spreading {
+  int64_t lines;
+  int64_t taps;  // Of a line.
+  int64_t groups;
+  int64_t line_depth;  // Once spread.
+};
+
 // The weights as panels of words. The columns fall into groups, each with its
 // own A; the last panel of a group may be narrower, and is padded with zeros.
 // The Rests follow, with room for as many rows as the panels have.
@@ -72,6 +82,9 @@ class PackedWords {
         groups_(groups),
         form_(form),
         has_zero_points_(form != Words::kPairs && !weights_.IsCentred()) {}
+
+  PackedWords(const ByteMatrix& filters, const Spreading& spreading,
+              Words form);
 
   const IntegerKernels& kernels() const { return *kernels_; }
   Words form() const { return form_; }
@@ -107,6 +120,7 @@ class PackedWords {
     return form_ == Words::kPairs ? 0 : has_zero_points_ ? 2 : 1;
   }
   RestOffsets LocateRests() const;
+  std::vector<uint8_t> Spread(const void* from) const;
   template <typename Element>
   void PackPanel(const void* from, int64_t group, int64_t column,
                  int32_t* packed) const;
@@ -124,6 +138,8 @@ class PackedWords {
   int64_t groups_;
   Words form_;
   bool has_zero_points_;
+  std::optional<Spreading> spreading_;
+  int64_t given_depth_ = 0;
 };
 
 }  // namespace nnrt::cpu

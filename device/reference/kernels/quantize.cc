@@ -65,19 +65,25 @@ absl::Status DequantizeLinear(const KernelContext& op) {
 }
 
 absl::Status DynamicQuantizeLinear(const KernelContext& op) {
-  const absl::Span<const float> x(op.In<float>(0), op.input(0).size());
-  float low = 0;
-  float high = 0;
-  for (const float value : x) {
-    low = std::min(low, value);
-    high = std::max(high, value);
+  const int64_t rows = op.output(1).size();
+  for (int64_t row = 0; row < rows; ++row) {
+    const int64_t width = op.input(0).size() / rows;
+    const absl::Span<const float> x(op.In<float>(0) + row * width, width);
+    float low = 0;
+    float high = 0;
+    for (const float value : x) {
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+    const auto steps = DynamicQuantizeLinearBuilder::Spanning(
+        low, high, op.attrs<DynamicQuantizeAttrs>().symmetric);
+    op.Out<float>(1)[row] = steps.scale;
+    op.Out<uint8_t>(2)[row] = steps.zero_point;
+    std::transform(x.begin(), x.end(), op.Out<uint8_t>() + row * width,
+                   [&](float value) {
+                     return Quantized(value, steps.scale, steps.zero_point);
+                   });
   }
-  const auto steps = DynamicQuantizeLinearBuilder::Spanning(low, high);
-  *op.Out<float>(1) = steps.scale;
-  *op.Out<uint8_t>(2) = steps.zero_point;
-  std::transform(x.begin(), x.end(), op.Out<uint8_t>(), [&](float value) {
-    return Quantized(value, steps.scale, steps.zero_point);
-  });
   return absl::OkStatus();
 }
 
@@ -93,7 +99,7 @@ absl::Status MatMulInteger(const KernelContext& op) {
   for (int64_t i = 0, size = op.output().size(); i < size; ++i) {
     const int64_t column = i % columns;
     if (column == 0) NNRT_RETURN_IF_ERROR(op.CheckStop());
-    const int64_t a_zero = at(2, 0);
+    const int64_t a_zero = at(2, i / columns % op.input(2).size());
     const int64_t b_zero = at(3, column % op.input(3).size());
     int64_t sum = 0;
     for (int64_t k = 0; k < depth; ++k) {

@@ -7,6 +7,7 @@
 #include "frameworks/writer/narrow_weights.h"
 #include "ops/elementwise/binary.h"
 #include "ops/elementwise/unary.h"
+#include "ops/nn/matmul.h"
 #include "ops/shape/axes.h"
 #include "ops/shape/generate.h"
 #include "ops/shape/index.h"
@@ -76,6 +77,12 @@ Term Convolve(NodeReader& node, ConvAttrs attrs) {
 
 Term PlusBias(NodeReader& node, const Term& x) {
   return node.Has(2) ? x + node.In(2) : x;
+}
+
+Term Dense(NodeReader& node, const Term& x, const Term& weights) {
+  TensorIds operands = {weights};
+  if (node.Has(2)) operands.push_back(node.In(2));
+  return x.Apply<FullConnectionBuilder>(operands, {});
 }
 
 Term PickNearest(Term x, const Term& size, bool corners, bool half_pixel) {

@@ -20,6 +20,10 @@ Term BiasOr0(NodeReader& node, int input, int64_t count);
 // Adds input 2, if it is there.
 Term PlusBias(NodeReader& node, const Term& x);
 
+// A FullConnection by weights [N, K], with any input 2 as its bias. Only that
+// operator adds one in integers.
+Term Dense(NodeReader& node, const Term& x, const Term& weights);
+
 // Resizes an image to `size`. TFLite picks by float arithmetic, which may fall
 // just short of a whole index.
 Term PickNearest(Term x, const Term& size, bool corners, bool half_pixel);

@@ -76,11 +76,9 @@ Term Pool(NodeReader& node) {
   return Activate(node, node.In(0).Apply<B>(attrs), options.activation_type());
 }
 
-// x [.., K] times weights [N, K], plus input 2.
+// With these extents before the last, if there are any.
 Term Dense(NodeReader& node, const Term& x, const Term& weights, Terms outer) {
-  TensorIds operands = {weights};
-  if (node.Has(2)) operands.push_back(node.In(2));
-  const Term y = x.Apply<FullConnectionBuilder>(operands, {});
+  const Term y = flat::Dense(node, x, weights);
   outer.push_back(weights.Extent(0));
   return outer.size() == 1 ? y : y.Reshape(outer);
 }
@@ -100,7 +98,6 @@ Term MatMul(NodeReader& node) {
   const auto& options = OptionsOf<schema::MatMulFusion>(node);
   const Term a = node.In(0);
   const Term b = node.In(1);
-  // Only a FullConnection adds its bias in integers.
   const bool is_integer_layer =
       node.Has(2) && node.Find(0).entries != nullptr && a.rank() > 1 &&
       b.rank() == 2 && node.In(2).rank() == 1 && !options.transpose_a();

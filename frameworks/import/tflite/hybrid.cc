@@ -1,13 +1,10 @@
 #include "frameworks/import/tflite/hybrid.h"
 
 #include <algorithm>
-#include <limits>
+#include <vector>
 
 #include "frameworks/import/flat/formulas.h"
-#include "ops/elementwise/binary.h"
 #include "ops/elementwise/quantize.h"
-#include "ops/elementwise/unary.h"
-#include "ops/reduce/reduce.h"
 
 namespace nnrt::tflite {
 
@@ -22,24 +19,16 @@ struct Rounded {
   Term scale;
 };
 
-// With a scale and a zero point for each entry of the axes before `first`.
-Rounded Round(const Term& x, int first, bool asymmetric) {
-  const TensorId axes = x.graph().Ints(AxisRange(first, x.rank()));
-  const Term none = x.Like(0);
-  const Term high =
-      x.Apply<ReduceMaxBuilder>({axes}, {true}).With<MaximumBuilder>(none);
-  const Term low =
-      x.Apply<ReduceMinBuilder>({axes}, {true}).With<MinimumBuilder>(none);
-  const Term step =
-      asymmetric ? (high - low) / 255
-                 : high.With<MaximumBuilder>(low.Apply<NegBuilder>()) / 127;
-  const Term scale =
-      step.With<MaximumBuilder>(x.Like(std::numeric_limits<float>::min()));
-  const Term zero =
-      asymmetric ? (x.Like(-128) - low / scale).Apply<RoundBuilder>() : none;
+// With a scale and a zero point for each entry of the first `kept` axes.
+Rounded Round(const Term& x, int kept, bool asymmetric) {
+  GraphWriter& graph = x.graph();
+  const TensorIds results =
+      graph.Add(DynamicQuantizeLinearBuilder::Make({kept, !asymmetric}), {x},
+                std::vector<DataType>(3));
   return {
-      x.Apply<QuantizeLinearBuilder>({scale, zero.Cast(DataType::kInt8)}, {}),
-      zero, scale};
+      {graph, results[0]},
+      {graph, asymmetric ? results[2] : graph.Scalar(DataType::kUint8, 128)},
+      {graph, results[1]}};
 }
 
 Term WeightScales(flat::NodeReader& node) {
@@ -67,24 +56,9 @@ Term HybridProduct(flat::NodeReader& node, const Term& x, bool transposed,
   const Term weights =
       transposed ? node.Stored(1).Transpose({1, 0}) : node.Stored(1);
   const Rounded rounded = Round(x, x.rank() - 1, asymmetric);
-  const Term none = weights.Like(0);
-  Term sums =
-      rounded.codes.Apply<MatMulIntegerBuilder>({weights, none, none}, {})
-          .Cast(kReal);
-  if (asymmetric && node.graph().status().ok()) {
-    const TensorView values = node.graph().tensor(weights).View();
-    std::vector<double> totals(weights.dim(1));
-    const int8_t* next = values.As<int8_t>();
-    for (int64_t row = 0; next != nullptr && row < weights.dim(0); ++row) {
-      for (double& total : totals) total += *next++;
-    }
-    if (next == nullptr) return node.Unsupported("so much folding");
-    sums = sums - rounded.zero * Term(node.graph(),
-                                      node.graph().Constant(
-                                          kReal, {weights.dim(1)},
-                                          DataType::kFloat64, totals.data()));
-  }
-  return sums * rounded.scale * WeightScales(node);
+  const Term sums = rounded.codes.Apply<MatMulIntegerBuilder>(
+      {weights, rounded.zero, weights.Like(0)}, {});
+  return sums.Cast(kReal) * rounded.scale * WeightScales(node);
 }
 
 Term HybridConv(flat::NodeReader& node, const Term& filters,
@@ -92,24 +66,22 @@ Term HybridConv(flat::NodeReader& node, const Term& filters,
   GraphWriter& graph = node.graph();
   const Term x = node.In(0, 4);
   const bool asymmetric = node.Find(1).entries->per_channel();
-  const Rounded rounded = Round(x, 1, asymmetric);
-  const Term none = filters.Like(0);
-  const auto sums = [&](const Term& codes, const Term& zero) {
-    return codes.Apply<ConvIntegerBuilder>({filters, zero, none}, attrs)
-        .Cast(kReal);
-  };
-  const auto scaled = [&](const Term& y) {
-    return y * (rounded.scale * WeightScales(node));
-  };
-  if (!asymmetric) return scaled(sums(rounded.codes, none));
-  if (x.dim(0) == 1) {
-    return scaled(
-        sums(rounded.codes, rounded.zero.Cast(DataType::kInt8).Reshape({})));
+  const bool is_single = x.dim(0) == 1;
+  const Rounded rounded = Round(x, is_single ? 0 : 1, asymmetric);
+  const Term scales = rounded.scale * WeightScales(node);
+  if (is_single || !asymmetric) {
+    return rounded.codes
+               .Apply<ConvIntegerBuilder>(
+                   {filters, rounded.zero, filters.Like(0)}, attrs)
+               .Cast(kReal) *
+           scales;
   }
   // ConvInteger has one zero point for all images.
-  return scaled(flat::Convolve(
-      rounded.codes.Cast(kReal) - rounded.zero, filters.Cast(kReal),
-      {graph, graph.Filled(kReal, {filters.dim(0)}, 0)}, attrs));
+  return flat::Convolve(rounded.codes.Cast(kReal) - rounded.zero.Cast(kReal),
+                        filters.Cast(kReal),
+                        {graph, graph.Filled(kReal, {filters.dim(0)}, 0)},
+                        attrs) *
+         scales;
 }
 
 }  // namespace nnrt::tflite

@@ -119,23 +119,25 @@ Term FullyConnected(NodeReader& node) {
   const auto& options = OptionsOf<schema::FullyConnectedOptions>(node);
   if (options.weights_format() != 0)
     return node.Unsupported("a shuffled matrix");
-  GraphWriter& graph = node.graph();
   const Term x = options.keep_dims() ? node.Ranked(0) : node.In(0);
   const Term stored = node.Stored(1);
-  const Term rows = x.rank() == 2 && x.dim(1) == stored.dim(1)
-                        ? x
-                        : x.Reshape({x.Int(-1), stored.Extent(1)});
-  TensorIds operands = {node.In(1, 2)};
-  if (node.Has(2)) operands.push_back(node.In(2));
-  Term y = IsHybrid(node, 0)
-               ? PlusBias(node, HybridProduct(node, rows, true,
-                                              options.asymmetric_inputs()))
-           : graph.IsConstant(stored)
-               ? rows.Apply<FullConnectionBuilder>(operands, {})
-               : PlusBias(node, rows.Apply<MatMulBuilder>(
-                                    {operands[0]}, {.transpose_b = true}));
+  const bool is_integer =
+      node.Find(0).entries != nullptr && node.graph().IsConstant(stored);
+  const bool is_shaped =
+      x.dim(x.rank() - 1) == stored.dim(1) &&
+      (x.rank() == 2 || (x.rank() > 2 && options.keep_dims() && !is_integer));
+  Term y = is_shaped ? x : x.Reshape({x.Int(-1), stored.Extent(1)});
+  if (is_integer) {
+    y = Dense(node, y, node.In(1, 2));
+  } else if (IsHybrid(node, 0)) {
+    y = PlusBias(node,
+                 HybridProduct(node, y, true, options.asymmetric_inputs()));
+  } else {
+    y = PlusBias(
+        node, y.Apply<MatMulBuilder>({node.In(1, 2)}, {.transpose_b = true}));
+  }
   y = Activate(node, y, options.activation());
-  if (!options.keep_dims() || x.rank() == 2) return y;
+  if (!options.keep_dims() || is_shaped) return y;
   Terms extents = x.Extents(0, x.rank() - 1);
   extents.push_back(stored.Extent(0));
   return y.Reshape(extents);

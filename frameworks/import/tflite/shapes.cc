@@ -1,5 +1,6 @@
 // The operators that move elements, or make them from shapes.
 #include <algorithm>
+#include <optional>
 
 #include "frameworks/import/tflite/converters.h"
 #include "ops/elementwise/binary.h"
@@ -36,12 +37,60 @@ Term Squeeze(NodeReader& node) {
       {List(OptionsOf<schema::SqueezeOptions>(node).axes()), true});
 }
 
+// The scalar i, if the list is [i, others, others..].
+std::optional<Term> FirstOfList(GraphWriter& graph, TensorId list,
+                                int64_t others) {
+  const Node* joined = graph.Producer(list);
+  if (joined == nullptr || joined->type() != OH_NN_OPS_CONCAT ||
+      joined->inputs.size() != 2) {
+    return std::nullopt;
+  }
+  const Node* first = graph.Producer(joined->inputs[0]);
+  const std::optional<Dims> rest = graph.KnownInts(joined->inputs[1]);
+  if (first == nullptr || !SignatureOf(*first).Has(kReshapes) ||
+      graph.shape(first->inputs[0]) != Shape{} || !rest ||
+      *rest != Dims(rest->size(), others)) {
+    return std::nullopt;
+  }
+  return Term(graph, first->inputs[0]);
+}
+
+// The converter sets an item of a list by joining list[:i], the item and
+// list[i + 1:]. Their lengths would take a new plan for each trip of a loop.
+std::optional<Term> SetItem(GraphWriter& graph, const Terms& parts) {
+  const auto source = [&](TensorId id, OpType type) {
+    const Node* node = graph.Producer(id);
+    return node != nullptr && node->type() == type ? node : nullptr;
+  };
+  const Node* head = source(parts.front(), OH_NN_OPS_SLICE);
+  const Node* tail = source(parts.back(), OH_NN_OPS_SLICE);
+  if (parts.size() != 3 || head == nullptr || tail == nullptr ||
+      head->inputs[0] != tail->inputs[0]) {
+    return std::nullopt;
+  }
+  const Term list(graph, head->inputs[0]);
+  const std::optional<Term> index = FirstOfList(graph, head->inputs[2], -1);
+  const std::optional<Term> next = FirstOfList(graph, tail->inputs[1], 0);
+  const Node* sum = next ? source(*next, OH_NN_OPS_ADD) : nullptr;
+  if (!index || sum == nullptr || sum->inputs[0] != *index ||
+      graph.KnownScalar(sum->inputs[1]) != 1 || parts[1].dim(0) != 1 ||
+      graph.KnownInts(head->inputs[1]) != Dims(list.rank(), 0) ||
+      graph.KnownInts(tail->inputs[2]) != Dims(list.rank(), -1)) {
+    return std::nullopt;
+  }
+  return list.Apply<ScatterSlicesBuilder>(
+      {graph.Reshape(index->Cast(kWide), {1, 1}), parts[1]}, {});
+}
+
 Term Concatenate(NodeReader& node) {
   const auto& options = OptionsOf<schema::ConcatenationOptions>(node);
   if (options.activation() != schema::Activation::NONE) {
     return node.Unsupported("an activation");
   }
-  return Concat(node.AllTerms(), options.axis());
+  const Terms parts = node.AllTerms();
+  const std::optional<Term> list =
+      options.axis() == 0 ? SetItem(node.graph(), parts) : std::nullopt;
+  return list ? *list : Concat(parts, options.axis());
 }
 
 Term Pack(NodeReader& node) {

@@ -38,22 +38,95 @@ void Pool(const ByteCells& given, float scale, Rounding rounding, uint8_t* y) {
   const Rounder round(rounding);
   const auto zeros = static_cast<int32_t>(
       cells.code.zero * (kMax ? 1 : cells.rows * cells.columns));
-  ForEachVector(cells.channels, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-    Ints total = hn::Zero(kInts);
-    for (int64_t row = 0; row < cells.rows; ++row) {
-      const uint8_t* cell = cells.first + row * cells.row_stride + i;
-      for (int64_t column = 0; column < cells.columns; ++column) {
-        const Ints value =
-            hn::Xor(LoadBytes(io, cell + column * cells.column_stride),
-                    SplatInt(cells.code.flip));
-        total = kMax ? hn::Max(total, value) : hn::Add(total, value);
+  for (int64_t window = 0; window < cells.count; ++window) {
+    ForEachVector(cells.channels, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+      Ints total = hn::Zero(kInts);
+      for (int64_t row = 0; row < cells.rows; ++row) {
+        const uint8_t* cell =
+            cells.first + window * cells.stride + row * cells.row_stride + i;
+        for (int64_t column = 0; column < cells.columns; ++column) {
+          const Ints value =
+              hn::Xor(LoadBytes(io, cell + column * cells.column_stride),
+                      SplatInt(cells.code.flip));
+          total = kMax ? hn::Max(total, value) : hn::Add(total, value);
+        }
       }
-    }
-    StoreBytes(io,
-               round(ToFloats(hn::Sub(total, SplatInt(zeros))), Splat(scale)),
-               y + i);
-  });
+      StoreBytes(io,
+                 round(ToFloats(hn::Sub(total, SplatInt(zeros))), Splat(scale)),
+                 y + window * cells.channels + i);
+    });
+  }
 }
+
+void LookUpEach(const uint8_t* table, const uint8_t* x, uint8_t* y,
+                int64_t count) {
+  for (int64_t i = 0; i < count; ++i) y[i] = table[x[i]];
+}
+
+#if HWY_TARGET == HWY_AVX3
+// With VBMI, which Highway's target does not promise.
+void LookUpByPermuting(const uint8_t* table, const uint8_t* x, uint8_t* y,
+                       int64_t count) {
+  constexpr int64_t kCount = 64;
+  __m512i quarters[4];
+  for (int i = 0; i < 4; ++i)
+    quarters[i] = _mm512_loadu_si512(table + i * kCount);
+  int64_t i = 0;
+  for (; i + kCount <= count; i += kCount) {
+    __m512i low = _mm512_loadu_si512(x + i);
+    __m512i high = low;
+    const __mmask64 is_high = _mm512_movepi8_mask(low);
+    asm("vpermi2b %2, %1, %0" : "+v"(low) : "v"(quarters[0]), "v"(quarters[1]));
+    asm("vpermi2b %2, %1, %0"
+        : "+v"(high)
+        : "v"(quarters[2]), "v"(quarters[3]));
+    _mm512_storeu_si512(y + i, _mm512_mask_blend_epi8(is_high, low, high));
+  }
+  LookUpEach(table, x + i, y + i, count - i);
+}
+#endif
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+// Sixteen shuffles, each of which gives 0 for the bytes of another sixteenth.
+void LookUp(const uint8_t* table, const uint8_t* x, uint8_t* y, int64_t count) {
+  constexpr hn::ScalableTag<uint8_t> kAll;
+  constexpr int64_t kCount = hn::MaxLanes(kAll);
+  int64_t i = 0;
+  for (; i + kCount <= count; i += kCount) {
+    auto bytes = hn::LoadU(kAll, x + i);
+    auto found = hn::Zero(kAll);
+    NNRT_UNROLL
+    for (int part = 0; part < 16; ++part) {
+      found = hn::Or(found, hn::TableLookupBytesOr0(
+                                hn::LoadDup128(kAll, table + 16 * part),
+                                hn::SaturatedAdd(bytes, hn::Set(kAll, 0x70))));
+      bytes = hn::Sub(bytes, hn::Set(kAll, 16));
+    }
+    hn::StoreU(found, kAll, y + i);
+  }
+  LookUpEach(table, x + i, y + i, count - i);
+}
+#elif NNRT_A64_VECTORS
+void LookUp(const uint8_t* table, const uint8_t* x, uint8_t* y, int64_t count) {
+  int64_t i = 0;
+  uint8x16x4_t quarters[4];
+  for (int part = 0; part < 4; ++part)
+    quarters[part] = vld1q_u8_x4(table + 64 * part);
+  for (; i + 16 <= count; i += 16) {
+    uint8x16_t bytes = vld1q_u8(x + i);
+    uint8x16_t found = bytes;
+    NNRT_UNROLL
+    for (const uint8x16x4_t& quarter : quarters) {
+      found = vqtbx4q_u8(found, quarter, bytes);
+      bytes = vsubq_u8(bytes, vdupq_n_u8(64));
+    }
+    vst1q_u8(y + i, found);
+  }
+  LookUpEach(table, x + i, y + i, count - i);
+}
+#else
+constexpr auto& LookUp = LookUpEach;  // NOLINT(readability-identifier-naming)
+#endif
 
 template <bool kToEven>
 void Quantize(const float* x, float scale, Rounding rounding, uint8_t* y,
@@ -124,6 +197,12 @@ Bounds Span(const float* x, int64_t count) {
 
 void AddElementwiseKernels(IntegerKernels& kernels) {
   kernels.arithmetic = Arithmetic;
+  kernels.look_up = LookUp;
+#if HWY_TARGET == HWY_AVX3
+  if (cpuinfo_initialize() && cpuinfo_has_x86_avx512vbmi()) {
+    kernels.look_up = LookUpByPermuting;
+  }
+#endif
   kernels.max_pool = Pool<true>;
   kernels.sum_pool = Pool<false>;
   kernels.quantize_to_even = Quantize<true>;

@@ -57,6 +57,8 @@ struct SumsOutput {
   const int32_t* bias = nullptr;
   Rounding rounding;
   Finish finish;
+  // For kFloats, or null: a further factor for each row.
+  const float* row_scales = nullptr;
 };
 
 // The further rows of B that kSplitQuads needs.
@@ -72,13 +74,20 @@ struct Rests {
 // with the sums of its columns, and then any zero points.
 struct IntegerTile {
   const int32_t* a;
+  // In bytes, since windows may overlap.
   int64_t a_stride;
+  // A row is `runs` runs of this many, each `run_stride` bytes after the last.
   int64_t words;
+  int64_t runs = 1;
+  int64_t run_stride = 0;
   const int32_t* b;
   int64_t panels;
   Rests rests;
   // What a real 0 is in the elements of A.
   int32_t a_zero;
+  // Or null. By row, with `a_zero` at 0: the bytes of A that are a real 0.
+  const uint8_t* row_zeros;
+  int32_t row_zero_flip;
   // Each row of A is then followed by its sum.
   bool has_zero_points;
   const SumsOutput* output;
@@ -195,6 +204,9 @@ struct ByteCells {
   int64_t column_stride;
   int64_t channels;
   ByteCode code;
+  // Of such windows in a row, and the distance between them.
+  int64_t count = 1;
+  int64_t stride = 0;
 };
 
 struct IntegerKernels {
@@ -207,6 +219,8 @@ struct IntegerKernels {
 
   void (*arithmetic)(const ByteArithmetic& function, ByteRows x, ByteRows y,
                      uint8_t* result, int64_t rows, int64_t columns);
+  void (*look_up)(const uint8_t* table, const uint8_t* x, uint8_t* y,
+                  int64_t count);
   // The steps are `scale` times the largest or the sum, less the zeros.
   void (*max_pool)(const ByteCells& cells, float scale, Rounding rounding,
                    uint8_t* y);

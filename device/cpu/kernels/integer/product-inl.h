@@ -7,6 +7,25 @@ HWY_INLINE Vector LoadIntegerBias(Io io, const SumsOutput& output,
   return ToFloats(LoadInts(io, output.bias + column));
 }
 
+HWY_INLINE const int32_t* Past(const int32_t* a, int64_t bytes) {
+  return reinterpret_cast<const int32_t*>(
+      reinterpret_cast<const std::byte*>(a) + bytes);
+}
+
+// `totals` are the sums of the weights' columns.
+HWY_NOINLINE void TakeRowZeros(const IntegerTile& tile, const int32_t* totals,
+                               int32_t* sums, int64_t rows, int64_t width) {
+  for (int64_t r = 0; r < rows; ++r, sums += width) {
+    const Ints zero = SplatInt(
+        (tile.row_zeros[tile.row + r] ^ tile.row_zero_flip) - kQuadOrigin);
+    for (int64_t i = 0; i < width; i += kLanes) {
+      hn::StoreU(
+          hn::Sub(LoadInts(sums + i), hn::Mul(zero, LoadInts(totals + i))),
+          kInts, sums + i);
+    }
+  }
+}
+
 // Any output, from sums in memory.
 HWY_NOINLINE void StoreSums(const IntegerTile& tile, const int32_t* sums,
                             int64_t rows, int64_t width, int64_t first) {
@@ -41,7 +60,11 @@ HWY_NOINLINE void StoreSums(const IntegerTile& tile, const int32_t* sums,
           return for_rows(
               [&](Ints sum, int64_t row, int64_t at) NNRT_INLINE_LAMBDA {
                 sum = hn::Add(sum, whole_bias);
-                io.Store(Finished(io, hn::MulAdd(ToFloats(sum), scale, bias),
+                Vector real = ToFloats(sum);
+                if (output.row_scales != nullptr) {
+                  real = hn::Mul(real, Splat(output.row_scales[row]));
+                }
+                io.Store(Finished(io, hn::MulAdd(real, scale, bias),
                                   output.finish, row, column),
                          floats + at);
               });
@@ -113,7 +136,7 @@ struct IntegerSums {
     if (!tile.has_zero_points) return panel;
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r) {
-      const Ints sum = SplatWord(tile.a + r * tile.a_stride + tile.words);
+      const Ints sum = SplatWord(Past(tile.a + tile.words, r * tile.a_stride));
       NNRT_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         sums[r][v] =
@@ -138,11 +161,11 @@ struct IntegerSums {
     for (int r = 0; r < kRows; ++r) {
 #if HWY_TARGET == HWY_AVX2
       if constexpr (kVectors == 2 && kWords != Words::kQuads) {
-        DotRow<kWords>(sums[r], a + r * a_stride, weights, b);
+        DotRow<kWords>(sums[r], Past(a, r * a_stride), weights, b);
         continue;
       }
 #endif
-      const Ints x = SplatWord(a + r * a_stride);
+      const Ints x = SplatWord(Past(a, r * a_stride));
       NNRT_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         sums[r][v] = Dot<kWords>(sums[r][v], x, weights[v]);
@@ -162,8 +185,8 @@ struct IntegerSums {
         const Ints weights = LoadInts(rests.weights + i * kLanes);
         NNRT_UNROLL
         for (int r = 0; r < kRows; ++r) {
-          sums[r][v] =
-              Dot<kWords>(sums[r][v], SplatWord(a + r * a_stride), weights);
+          sums[r][v] = Dot<kWords>(sums[r][v], SplatWord(Past(a, r * a_stride)),
+                                   weights);
           Pin(sums[r][v]);
         }
       }
@@ -178,19 +201,44 @@ struct IntegerSums {
     }
   }
 
+  HWY_INLINE void StoreFew(const IntegerTile& tile, const Rounder& round,
+                           int64_t column) {
+    const SumsOutput& output = *tile.output;
+    const PartVector io = {tile.column_end - column};
+    const Vector scale = io.Load(output.scales + column);
+    const Vector bias = LoadIntegerBias(io, output, column);
+    const int64_t stride = output.stride;
+    uint8_t* const to =
+        static_cast<uint8_t*>(output.data) + tile.row * stride + column;
+    NNRT_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      StoreBytes(io, round(hn::Add(ToFloats(sums[r][0]), bias), scale),
+                 to + r * stride);
+    }
+  }
+
   HWY_INLINE void Store(const IntegerTile& tile, const Rounder& round,
-                        int64_t column) {
+                        int64_t column, const int32_t* panel) {
     const SumsOutput& output = *tile.output;
     const int64_t stride = output.stride;
     const bool whole = column + kWidth <= tile.column_end;
-    if (whole && output.type == SumsOutput::Type::kSums) {
+    if (whole && output.type == SumsOutput::Type::kSums &&
+        tile.row_zeros == nullptr) {
       return Spill(
           static_cast<int32_t*>(output.data) + tile.row * stride + column,
           stride);
     }
+    if constexpr (kIsAvx512 && kVectors == 1) {
+      if (!whole && output.type == SumsOutput::Type::kBytes) {
+        return StoreFew(tile, round, column);
+      }
+    }
     if (!whole || output.type != SumsOutput::Type::kBytes) {
       int32_t spilled[kRows * kWidth];
       Spill(spilled, kWidth);
+      if (tile.row_zeros != nullptr) {
+        TakeRowZeros(tile, panel, spilled, kRows, kWidth);
+      }
       return StoreSums(tile, spilled, kRows, kWidth, column);
     }
     uint8_t* const to =
@@ -228,21 +276,26 @@ void Product(const IntegerTile& tile) {
   const Rounder round(tile.output->rounding);
   for (int64_t panel = 0; panel < tile.panels; ++panel) {
     Sums sums;
+    const int32_t* const head = b;
     b = sums.Start(tile, b);
-    const int32_t* a = tile.a;
-    int64_t left = words;
-    for (; left >= kUnroll; left -= kUnroll) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
-      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-      prefetch += prefetch_step;
-      NNRT_UNROLL
-      for (int i = 0; i < kUnroll; ++i, b += Sums::kWidth) {
-        sums.Step(a++, a_stride, b);
+    // Only quads are read in place, and the others have no register to spare.
+    for (int64_t run = 0; run < (kWords == Words::kQuads ? tile.runs : 1);
+         ++run) {
+      const int32_t* a = Past(tile.a, run * tile.run_stride);
+      int64_t left = words;
+      for (; left >= kUnroll; left -= kUnroll) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
+        __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+        prefetch += prefetch_step;
+        NNRT_UNROLL
+        for (int i = 0; i < kUnroll; ++i, b += Sums::kWidth) {
+          sums.Step(a++, a_stride, b);
+        }
       }
+      for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
     }
-    for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
     if constexpr (kWords == Words::kSplitQuads) sums.AddRests(tile, panel);
-    sums.Store(tile, round, tile.column + panel * Sums::kWidth);
+    sums.Store(tile, round, tile.column + panel * Sums::kWidth, head);
   }
 }
 
@@ -275,6 +328,8 @@ void Stage(const ByteRuns& runs, ByteCode code) {
   constexpr hn::ScalableTag<Element> kWhole;
   if (runs.count >= static_cast<int64_t>(hn::MaxLanes(kWhole))) {
     StageVectors(kWhole, runs, code);
+  } else if (runs.count >= 16) {
+    StageVectors(hn::CappedTag<Element, 16>(), runs, code);
   } else if (runs.count >= 8) {
     StageVectors(hn::CappedTag<Element, 8>(), runs, code);
   } else {

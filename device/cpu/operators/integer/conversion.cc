@@ -56,25 +56,44 @@ bool LowerDynamicQuantize(Planner& planner, const OpView& op) {
   const Ref y = planner.Write(node.outputs[0]).ref;
   const Ref scale = planner.Write(node.outputs[1]).ref;
   const Ref zero = planner.Write(node.outputs[2]).ref;
-  planner.Emit("dynamic quantize", [=, size = op.input(0).size(),
-                                    kernels = &BestIntegerKernels()](
+  const int64_t rows = op.output(1).size();
+  const int64_t width = op.input(0).size() / std::max<int64_t>(rows, 1);
+  const bool symmetric = AttrsOf<DynamicQuantizeAttrs>(node).symmetric;
+  planner.Emit("dynamic quantize", [=, kernels = &BestIntegerKernels()](
                                        const Frame& frame) {
+    const auto settle = [&](int64_t row, Bounds span) {
+      const auto steps = DynamicQuantizeLinearBuilder::Spanning(
+          span.low, span.high, symmetric);
+      frame.Get(scale)[row] = steps.scale;
+      frame.Get<uint8_t>(zero)[row] = steps.zero_point;
+    };
+    const auto quantize = [&](int64_t row, int64_t first, int64_t count) {
+      kernels->quantize_to_even(
+          frame.Get(x) + first, frame.Get(scale)[row],
+          RoundingOf(DataType::kUint8, frame.Get<uint8_t>(zero)[row]),
+          frame.Get<uint8_t>(y) + first, count);
+    };
+    if (rows != 1) {
+      frame.workers.ForRanges(
+          rows, 2 * width * kMoveCost, [&](Range range, int /*thread*/) {
+            for (int64_t row = range.begin; row < range.end; ++row) {
+              settle(row, kernels->span(frame.Get(x) + row * width, width));
+              quantize(row, row * width, width);
+            }
+          });
+      return absl::OkStatus();
+    }
     std::mutex mutex;
     Bounds span = {0, 0};
     NNRT_RETURN_IF_ERROR(
-        ForParts(frame, size, [&](int64_t first, int64_t count) {
+        ForParts(frame, width, [&](int64_t first, int64_t count) {
           const Bounds part = kernels->span(frame.Get(x) + first, count);
           const std::lock_guard lock(mutex);
           span = {std::min(span.low, part.low), std::max(span.high, part.high)};
         }));
-    const auto steps =
-        DynamicQuantizeLinearBuilder::Spanning(span.low, span.high);
-    *frame.Get(scale) = steps.scale;
-    *frame.Get<uint8_t>(zero) = steps.zero_point;
-    return ForParts(frame, size, [&](int64_t first, int64_t count) {
-      kernels->quantize_to_even(frame.Get(x) + first, steps.scale,
-                                RoundingOf(DataType::kUint8, steps.zero_point),
-                                frame.Get<uint8_t>(y) + first, count);
+    settle(0, span);
+    return ForParts(frame, width, [&](int64_t first, int64_t count) {
+      quantize(0, first, count);
     });
   });
   return true;

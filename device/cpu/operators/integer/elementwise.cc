@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <map>
+
 #include "device/cpu/operators/integer/lowering.h"
 #include "device/reference/evaluate.h"
 #include "ops/elementwise/binary.h"
@@ -7,19 +10,45 @@ namespace nnrt::cpu {
 namespace {
 
 // Any function of one byte is a table, which the reference kernel fills.
-bool LowerTable(Planner& planner, const OpView& op) {
-  if (!HasOneEntry(op.input(0)) || !HasOneEntry(op.output())) return false;
-  ByteTable bytes = AllBytes();
+// `tables` has those of the node's inputs.
+bool AddTable(Planner& planner, const Node& node,
+              std::map<TensorId, ByteTable>& tables) {
+  BoundNode all = planner.stage().Bind(node);
   ByteTable table;
-  BoundNode all = planner.stage().Bind(op.node());
-  all.input(0).shape = all.output(0).shape = {std::ssize(bytes)};
-  all.input(0).data = bytes.data();
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (!tables.contains(node.inputs[i])) return false;
+    all.input(i).shape = {std::ssize(table)};
+    all.input(i).data = tables[node.inputs[i]].data();
+  }
+  all.output(0).shape = {std::ssize(table)};
   all.output(0).data = table.data();
-  if (!reference::EvaluateConstant(all.view()).ok()) return false;
+  if (!HasOneEntry(all.output(0)) ||
+      !reference::EvaluateConstant(all.view()).ok())
+    return false;
+  tables[node.outputs[0]] = table;
+  return true;
+}
+
+bool IsOnBytes(const Node& node) {
+  return std::ranges::count(IntegerElementwiseLowerings(), node.type(),
+                            &Lowering::type) > 0;
+}
+
+// It takes in what follows from the same byte, such as x * sigmoid(x).
+bool LowerTable(Planner& planner, const OpView& op) {
+  std::map<TensorId, ByteTable> tables = {{op.node().inputs[0], AllBytes()}};
+  if (!HasOneEntry(op.input(0)) || !AddTable(planner, op.node(), tables))
+    return false;
+  TensorId output = op.node().outputs[0];
+  while (const Node* next = planner.stage().SoleReader(output)) {
+    if (!IsOnBytes(*next) || !AddTable(planner, *next, tables)) break;
+    planner.Absorb(*next);
+    output = next->outputs[0];
+  }
   const Ref x = planner.ReadDense(op.node().inputs[0]);
-  const Ref y = planner.Write(op.node().outputs[0]).ref;
+  const Ref y = planner.Write(output).ref;
   planner.MayOverwrite(x, y);
-  planner.Emit("table", TableTask(table, x, y, op.output().size()));
+  planner.Emit("table", TableTask(tables[output], x, y, op.output().size()));
   return true;
 }
 
@@ -86,7 +115,9 @@ constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_LEAKY_RELU, LowerTable},   {OH_NN_OPS_NEG, LowerTable},
     {OH_NN_OPS_RELU, LowerTable},         {OH_NN_OPS_RELU6, LowerTable},
     {OH_NN_OPS_SIGMOID, LowerTable},      {OH_NN_OPS_SWISH, LowerTable},
-    {OH_NN_OPS_TANH, LowerTable},
+    {OH_NN_OPS_TANH, LowerTable},         {OH_NN_OPS_RSQRT, LowerTable},
+    {OH_NN_OPS_SQRT, LowerTable},         {OH_NN_OPS_LOG, LowerTable},
+    {kOpRealFunction, LowerTable},
 };
 
 }  // namespace

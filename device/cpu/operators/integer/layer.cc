@@ -40,17 +40,40 @@ bool KnowsGroups(const OpView& op) {
   return !IsConv(op) || (op.shape(0).rank() == 4 && ConvGroups(op) != kDynamic);
 }
 
+PackedWords WordsOf(const OpView& op, const ByteMatrix& weights, Words form) {
+  const int64_t groups = GroupsOf(op);
+  if (!IsConv(op)) return {weights, groups, form};
+  const Shape& filters = op.shape(1);
+  const int64_t lanes = BestIntegerKernels().lanes;
+  // Groups that would leave most lanes idle are one product with zeros.
+  const bool joins = weights.columns <= 2 * lanes &&
+                     weights.columns / groups < lanes &&
+                     weights.depth * groups <= kMaxIntegerDepth / 4;
+  if (groups > 1 && !joins) return {weights, groups, form};
+  const int64_t line = filters[2] * filters[3] * groups;
+  const std::vector<int64_t>& dilations =
+      AttrsOf<ConvAttrs>(op.node()).dilations;
+  const bool pads =
+      IntegerProduct::MayReadWindows(
+          {weights, 1, form}, dilations.empty() ? 1 : dilations.back()) &&
+      filters[1] > 1 && line >= 3 && line % kWordBytes != 0;
+  if (groups == 1 && !pads) return {weights, groups, form};
+  return {
+      weights,
+      {filters[1], filters[2], groups, pads ? RoundUp(line, kWordBytes) : line},
+      form};
+}
+
 Packing ProductPacking(const OpView& op, const ByteMatrix& weights) {
-  return PackedWords(weights, GroupsOf(op),
-                     ChooseWords(weights, op.input(1).data))
-      .packing();
+  return WordsOf(op, weights, ChooseWords(weights, op.input(1).data)).packing();
 }
 
 IntegerProduct MakeProduct(Planner& planner, const OpView& op,
                            const PackedWords& b) {
   const int64_t rows = op.output().size() / (b.columns() * b.groups());
-  return IsConv(op) ? IntegerProduct(planner, b, *ConvWindow(op), rows)
-                    : IntegerProduct(planner, b, rows);
+  return IsConv(op)
+             ? IntegerProduct(planner, b, *ConvWindow(op), rows, op.shape(0)[3])
+             : IntegerProduct(planner, b, rows);
 }
 
 const char* KernelName(const OpView& op) {
@@ -62,6 +85,7 @@ Packing WithDetails(Packing packing, const OpView& op,
   packing.details.assign(weights.zero_points.begin(),
                          weights.zero_points.end());
   packing.details.push_back(GroupsOf(op));
+  packing.details.push_back(WordsOf(op, weights, Words::kQuads).depth());
   return packing;
 }
 

@@ -19,6 +19,7 @@ ByteMatrix MatrixOf(const TensorView& weights, bool columns_first,
                     std::vector<int32_t> zero_points);
 bool HasSafeDepth(const ByteMatrix& weights);
 
+PackedWords WordsOf(const OpView& op, const ByteMatrix& weights, Words form);
 Packing ProductPacking(const OpView& op, const ByteMatrix& weights);
 Packing WithDetails(Packing packing, const OpView& op,
                     const ByteMatrix& weights);

@@ -15,14 +15,28 @@ ByteTable AllBytes() {
 Task TableTask(const ByteTable& table, Ref x, Ref y, int64_t size) {
   return [=](const Frame& frame) {
     frame.workers.ForRanges(
-        size, 2 * kMoveCost, [&](Range range, int /*thread*/) {
-          const uint8_t* from = frame.Get<uint8_t>(x);
-          std::transform(from + range.begin, from + range.end,
-                         frame.Get<uint8_t>(y) + range.begin,
-                         [&](uint8_t byte) { return table[byte]; });
+        size / kAlignment + 1, kAlignment * kMoveCost / 4,
+        [&](Range lines, int /*thread*/) {
+          const int64_t first = lines.begin * kAlignment;
+          BestIntegerKernels().look_up(
+              table.data(), frame.Get<uint8_t>(x) + first,
+              frame.Get<uint8_t>(y) + first,
+              std::min<int64_t>(lines.end * kAlignment, size) - first);
         });
     return absl::OkStatus();
   };
+}
+
+Range OutputsInside(const WindowAxis& axis, Range all) {
+  const auto reaching = [&](int64_t tap, int64_t position) {
+    const int64_t distance =
+        std::max<int64_t>(position - axis.Position(0, tap), 0);
+    return std::clamp(
+        axis.stride == 1 ? distance : CeilDiv(distance, axis.stride), all.begin,
+        all.end);
+  };
+  const int64_t begin = reaching(0, 0);
+  return {begin, std::max(begin, reaching(axis.kernel - 1, axis.input))};
 }
 
 Rounding RoundingOf(DataType type, int32_t zero_point) {
@@ -52,5 +66,24 @@ float StepsPer(double unit, const TensorView& view) {
   constexpr double kSaturates = 1e20;
   return static_cast<float>(std::min(unit / ScaleOf(view), kSaturates));
 }
+
+std::optional<ByteEnds> ByteEnds::Of(const OpView& op) {
+  const auto suits = [](const TensorView& view) {
+    return HasOneEntry(view) &&
+           std::isnormal(static_cast<float>(ScaleOf(view))) &&
+           std::isfinite(static_cast<float>(512 * ScaleOf(view)));
+  };
+  return suits(op.input(0)) && suits(op.output()) ? std::optional(ByteEnds(op))
+                                                  : std::nullopt;
+}
+
+ByteEnds::ByteEnds(const OpView& op)
+    : quantize_(op.output().quantization->ties_to_even
+                    ? kernels_->quantize_to_even
+                    : kernels_->quantize_away),
+      code_(CodeOf(op.input(0))),
+      rounding_(RoundingOf(op.output(), Fuse::kNone)),
+      x_scale_(static_cast<float>(ScaleOf(op.input(0)))),
+      y_scale_(static_cast<float>(ScaleOf(op.output()))) {}
 
 }  // namespace nnrt::cpu

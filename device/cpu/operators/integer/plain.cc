@@ -2,6 +2,7 @@
 // scales.
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "device/cpu/operators/conv.h"
@@ -21,7 +22,10 @@ std::optional<ByteMatrix> PlainWeightsOf(const OpView& op) {
   const ByteMatrix matrix =
       MatrixOf(op.input(1), IsConv(op), {zeros.begin(), zeros.end()});
   const bool fits = zeros.size() == 1 || std::ssize(zeros) == matrix.columns;
-  return fits && HasSafeDepth(matrix) ? std::optional(matrix) : std::nullopt;
+  const bool has_row_zeros = !IsConv(op) && op.shape(2).NumElements() != 1;
+  return fits && HasSafeDepth(matrix) && (!has_row_zeros || matrix.IsCentred())
+             ? std::optional(matrix)
+             : std::nullopt;
 }
 
 // Such a ConvInteger runs on the float kernel, whose sums are exact this far.
@@ -61,7 +65,12 @@ struct Scaling {
   // Null if nothing was absorbed.
   Ref scales;
   int64_t scale_stride = 0;
+  Ref row_scales;
 };
+
+bool IsPlain(const Node& arithmetic) {
+  return AttrsOf<ArithmeticAttrs>(arithmetic).activation == Fuse::kNone;
+}
 
 // If that is all that happens to them, this absorbs the nodes and moves the
 // output on.
@@ -94,9 +103,7 @@ Scaling AbsorbScaling(Planner& planner, Epilogue& epilogue, bool takes_bias) {
            stage.View(sums).size() == stage.View(epilogue.output).size();
   };
   const TensorId bias = takes_bias ? next(OH_NN_OPS_ADD) : kNoTensor;
-  if (bias != kNoTensor &&
-      (!is_per_column(bias) ||
-       AttrsOf<ArithmeticAttrs>(*nodes.back()).activation != Fuse::kNone)) {
+  if (bias != kNoTensor && (!is_per_column(bias) || !IsPlain(*nodes.back()))) {
     return {};
   }
   const TensorId type = next(OH_NN_OPS_CAST);
@@ -104,8 +111,25 @@ Scaling AbsorbScaling(Planner& planner, Epilogue& epilogue, bool takes_bias) {
       !IsFloat32(stage.View(sums))) {
     return {};
   }
-  const TensorId scales = next(OH_NN_OPS_MUL);
+  TensorId scales = next(OH_NN_OPS_MUL);
   if (scales == kNoTensor || !planner.IsReady(scales)) return {};
+  Shape rows = stage.View(sums).shape;
+  TensorId row_scales = kNoTensor;
+  if (takes_bias && rows.rank() > 1 &&
+      std::exchange(rows.dims().back(), 1) == epilogue.columns &&
+      stage.View(scales).shape == rows && IsPlain(*nodes.back()) &&
+      stage.View(sums).size() == stage.View(epilogue.output).size()) {
+    const TensorId scaled = sums;
+    const size_t taken = nodes.size();
+    const TensorId others = next(OH_NN_OPS_MUL);
+    if (others != kNoTensor && others != scaled && planner.IsReady(others) &&
+        (stage.View(others).size() == 1 || is_per_column(others))) {
+      row_scales = std::exchange(scales, others);
+    } else {
+      nodes.resize(taken);
+      sums = scaled;
+    }
+  }
   const bool is_shared = stage.View(scales).size() == 1;
   if (!is_shared && !is_per_column(scales)) return {};
   for (const Node* node : nodes) planner.Absorb(*node);
@@ -114,7 +138,8 @@ Scaling AbsorbScaling(Planner& planner, Epilogue& epilogue, bool takes_bias) {
       BoundsOf(AttrsOf<ArithmeticAttrs>(*nodes.back()).activation);
   Extend(planner, epilogue);
   return {bias != kNoTensor ? planner.ReadDense(bias) : Ref(),
-          planner.ReadDense(scales), is_shared ? 0 : 1};
+          planner.ReadDense(scales), is_shared ? 0 : 1,
+          row_scales != kNoTensor ? planner.ReadDense(row_scales) : Ref()};
 }
 
 // Gives the input's code in a run, whose zero point is a tensor.
@@ -175,12 +200,14 @@ bool LowerPlain(Planner& planner, const OpView& op) {
     LowerPlainDepthwise(planner, op, *weights);
     return true;
   }
-  const PackedWords packed(*weights, GroupsOf(op),
-                           FormOf(planner, op, *weights));
+  const PackedWords packed =
+      WordsOf(op, *weights, FormOf(planner, op, *weights));
   const Node& node = op.node();
   const Ref b = planner.ReadPacked(node, packed.packing());
   const Ref a = planner.ReadDense(node.inputs[0]);
   const auto code = ReadCode(planner, op);
+  const Ref row_zeros =
+      op.input(2).size() > 1 ? planner.ReadDense(node.inputs[2]) : Ref();
   Epilogue epilogue = {.output = node.outputs[0], .columns = weights->columns};
   const Scaling scaling = AbsorbScaling(planner, epilogue, true);
   const OutputRows c = WriteRows(planner, epilogue);
@@ -194,9 +221,11 @@ bool LowerPlain(Planner& planner, const OpView& op) {
                                .scales = frame.Get(scaling.scales),
                                .scale_stride = scaling.scale_stride,
                                .bias = frame.Get<int32_t>(scaling.bias),
-                               .finish = epilogue.Bind(frame)};
-    product.Run(frame, {frame.Get<uint8_t>(a), code(frame),
-                        frame.Get<int32_t>(b), output, epilogue.activation});
+                               .finish = epilogue.Bind(frame),
+                               .row_scales = frame.Get(scaling.row_scales)};
+    product.Run(frame,
+                {frame.Get<uint8_t>(a), code(frame), frame.Get<int32_t>(b),
+                 output, epilogue.activation, frame.Get<uint8_t>(row_zeros)});
     return absl::OkStatus();
   });
   return true;

@@ -18,25 +18,34 @@ struct BytePool {
     frame.workers.ForRanges(
         pixels, channels * cells * kMoveCost / 2,
         [&](Range range, int /*thread*/) {
-          for (int64_t pixel = range.begin; pixel < range.end; ++pixel) {
+          for (int64_t pixel = range.begin; pixel < range.end;) {
             const int64_t line = pixel / width;
+            const int64_t x = pixel % width;
+            const Range inner = OutputsInside(
+                window.x, {x, std::min(width, x + range.end - pixel)});
+            const int64_t count =
+                inner.begin == x ? std::max<int64_t>(inner.size(), 1) : 1;
             Pool(frame.Get<uint8_t>(input) + line / window.y.output *
                                                  window.y.input *
                                                  window.x.input * channels,
-                 line % window.y.output, pixel % width,
+                 line % window.y.output, {x, x + count},
                  frame.Get<uint8_t>(output) + pixel * channels);
+            pixel += count;
           }
         });
     return absl::OkStatus();
   }
 
-  void Pool(const uint8_t* image, int64_t y, int64_t x, uint8_t* to) const {
+  // The windows have the same taps inside.
+  void Pool(const uint8_t* image, int64_t y, Range xs, uint8_t* to) const {
+    const int64_t x = xs.begin;
     const Taps rows = window.y.TapsInside(y);
     const Taps columns = window.x.TapsInside(x);
     const int64_t inside = rows.count() * columns.count();
     if (inside == 0) {
       const float empty = is_max ? rounding.low : rounding.zero_point;
-      std::fill_n(to, channels, static_cast<uint8_t>(static_cast<int>(empty)));
+      std::fill_n(to, xs.size() * channels,
+                  static_cast<uint8_t>(static_cast<int>(empty)));
       return;
     }
     const int64_t line = window.x.input * channels;
@@ -47,7 +56,9 @@ struct BytePool {
                             columns.count(),
                             window.x.dilation * channels,
                             channels,
-                            code};
+                            code,
+                            xs.size(),
+                            window.x.stride * channels};
     if (is_max) return kernels->max_pool(from, scale, rounding, to);
     const int64_t count =
         count_pads ? window.y.PaddedTapCount(y) * window.x.PaddedTapCount(x)

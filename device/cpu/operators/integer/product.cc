@@ -22,32 +22,21 @@ bool IsPointwise(const WindowAxis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && axis.input == axis.output;
 }
 
-// The outputs among `all` whose taps from `first` to `last` are inside.
-Range OutputsInside(const WindowAxis& axis, int64_t first, int64_t last,
-                    Range all) {
-  const auto reaching = [&](int64_t tap, int64_t position) {
-    const int64_t distance =
-        std::max<int64_t>(position - axis.Position(0, tap), 0);
-    return std::clamp(
-        axis.stride == 1 ? distance : CeilDiv(distance, axis.stride), all.begin,
-        all.end);
-  };
-  const int64_t begin = reaching(first, 0);
-  return {begin, std::max(begin, reaching(last, axis.input))};
-}
-
 }  // namespace
 
-IntegerProduct::IntegerProduct(Planner& planner, PackedWords b, int64_t rows)
-    : IntegerProduct(planner, std::move(b), Pointwise(rows), rows) {}
+IntegerProduct::IntegerProduct(Planner& planner, const PackedWords& b,
+                               int64_t rows)
+    : IntegerProduct(planner, b, Pointwise(rows), rows, b.depth()) {}
 
 IntegerProduct::IntegerProduct(Planner& planner, PackedWords b,
-                               const Window& window, int64_t rows)
+                               const Window& window, int64_t rows,
+                               int64_t channels)
     : b_(std::move(b)),
       kernels_(&b_.kernels().product(b_.form())),
       window_(IsPointwise(window.y) && IsPointwise(window.x) ? Pointwise(rows)
                                                              : window),
       rows_(rows),
+      channels_(channels),
       a_stride_(b_.words() + (b_.has_zero_points() ? 1 : 0)) {
   // Rows a multiple of 1 KiB apart would crowd a few sets of the cache.
   if (a_stride_ % 256 == 0) a_stride_ += 16;
@@ -64,7 +53,94 @@ IntegerProduct::IntegerProduct(Planner& planner, PackedWords b,
       kIntegerTileRows *
       std::clamp(a_bytes / (a_stride_ * kWordBytes * kIntegerTileRows),
                  kFewestTiles, kMostTiles);
+  PlanPatches(planner);
+  if (patch_lines_ > 0) return;
   scratch_ = planner.ScratchPerThread(std::min(block_rows_, rows) * a_stride_);
+}
+
+bool IntegerProduct::MayReadWindows(const PackedWords& b, int64_t dilation) {
+  constexpr int64_t kMostColumns = 128;
+  return b.form() == Words::kQuads && !b.has_zero_points() && b.groups() == 1 &&
+         b.columns() <= kMostColumns && dilation == 1;
+}
+
+void IntegerProduct::PlanPatches(Planner& planner) {
+  const WindowAxis& y = window_.y;
+  const WindowAxis& x = window_.x;
+  const int64_t line_depth = b_.depth() / y.kernel;
+  // A tile ends with its line, and a large stride skips most of a patch.
+  const bool pays =
+      y.kernel > 1 &&
+      x.output >= 4 * kIntegerTileRows / (b_.columns() > 32 ? 1 : 2) &&
+      y.stride <= y.kernel && x.stride <= x.kernel && y.dilation == 1;
+  if (!MayReadWindows(b_, x.dilation) || line_depth % kWordBytes != 0 || !pays)
+    return;
+  constexpr int64_t kMostPixels = 40 * kIntegerTileRows;
+  constexpr int64_t kFewestPatches = 4;
+  patch_pixels_ = CeilDiv(x.output, CeilDiv(x.output, kMostPixels));
+  patch_stride_ = ((patch_pixels_ - 1) * x.stride + x.kernel) * channels_;
+  patch_lines_ = std::clamp<int64_t>(
+      (kNearBytes / patch_stride_ - y.kernel) / y.stride + 1, 1,
+      CeilDiv(y.output, kFewestPatches));
+  // The last run may end in part of a word.
+  scratch_ = planner.ScratchPerThread(
+      ((patch_lines_ - 1) * y.stride + y.kernel) * patch_stride_ / kWordBytes +
+      2);
+}
+
+void IntegerProduct::StagePatch(const IntegerOperands& operands, int64_t image,
+                                Range lines, Range pixels,
+                                std::byte* to) const {
+  const WindowAxis& y = window_.y;
+  const WindowAxis& x = window_.x;
+  const auto inside = [](const WindowAxis& axis, Range outputs) {
+    const int64_t end = axis.Position(outputs.end - 1, axis.kernel);
+    return Range{std::max<int64_t>(axis.Position(outputs.begin, 0), 0),
+                 std::min(end, axis.input)};
+  };
+  const int32_t zero = StagedZero(operands.code);
+  std::memset(to, zero,
+              ((lines.size() - 1) * y.stride + y.kernel) * patch_stride_);
+  const Range down = inside(y, lines);
+  const Range across = inside(x, pixels);
+  if (down.size() <= 0 || across.size() <= 0) return;
+  kernels_->stage(
+      {operands.a + ((image * y.input + down.begin) * x.input + across.begin) *
+                        channels_,
+       x.input * channels_, down.size(), across.size() * channels_,
+       to + (down.begin - y.Position(lines.begin, 0)) * patch_stride_ +
+           (across.begin - x.Position(pixels.begin, 0)) * channels_,
+       patch_stride_},
+      {operands.code.flip, operands.code.zero - zero});
+}
+
+void IntegerProduct::RunPatches(const Frame& frame,
+                                const IntegerOperands& operands) const {
+  const WindowAxis& y = window_.y;
+  const WindowAxis& x = window_.x;
+  const int64_t down = CeilDiv(y.output, patch_lines_);
+  const int64_t across = CeilDiv(x.output, patch_pixels_);
+  frame.workers.ForRanges(
+      rows_ / (y.output * x.output) * down * across,
+      patch_lines_ * patch_pixels_ * b_.Offset(1, 0),
+      [&](Range items, int thread) {
+        auto* const patch =
+            reinterpret_cast<std::byte*>(scratch_.Get(frame, thread));
+        for (int64_t item = items.begin; item < items.end; ++item) {
+          const int64_t image = item / (down * across);
+          const Range lines = Part(y.output, down, item / across % down);
+          const Range pixels = Part(x.output, across, item % across);
+          StagePatch(operands, image, lines, pixels, patch);
+          for (int64_t i = 0; i < lines.size(); ++i) {
+            const int64_t first =
+                (image * y.output + lines.begin + i) * x.output;
+            Multiply(operands, 0, {first + pixels.begin, first + pixels.end},
+                     {0, b_.columns()},
+                     reinterpret_cast<const int32_t*>(
+                         patch + i * y.stride * patch_stride_));
+          }
+        }
+      });
 }
 
 int32_t IntegerProduct::StagedZero(ByteCode code) const {
@@ -84,10 +160,19 @@ void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
                            Range rows, std::byte* to) const {
   const WindowAxis& y = window_.y;
   const WindowAxis& x = window_.x;
-  const int64_t depth = b_.depth() / (y.kernel * x.kernel);
-  const int64_t channels = depth * b_.groups();
+  const int64_t channels = channels_;
+  const int64_t depth = channels / b_.groups();
   const int64_t tap_bytes = depth * kWordBytes / ElementsPerWord(b_.form());
+  const int64_t line_bytes = b_.depth() / y.kernel * tap_bytes / depth;
   const int64_t row_bytes = a_stride_ * kWordBytes;
+  if (operands.row_zeros != nullptr && b_.form() == Words::kPairs) {
+    const int32_t flip = operands.code.flip;
+    for (int64_t row = rows.begin; row < rows.end; ++row, to += row_bytes) {
+      kernels_->stage({operands.a + row * depth, 0, 1, depth, to, 0},
+                      {flip, operands.row_zeros[row] ^ flip});
+    }
+    return;
+  }
   const int32_t zero = StagedZero(operands.code);
   const ByteCode code = {operands.code.flip, operands.code.zero - zero};
   // Neighbouring taps are one run where they are neighbours in the input too.
@@ -96,11 +181,11 @@ void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
     const int64_t line = row / x.output;
     const int64_t start = row % x.output;
     const Range pixels = {start, std::min(x.output, start + rows.end - row)};
-    const Range inner = OutputsInside(x, 0, x.kernel - 1, pixels);
+    const Range inner = OutputsInside(x, pixels);
     for (int64_t ky = 0; ky < y.kernel; ++ky) {
       const auto place = [&](int64_t pixel, int64_t tap) {
-        return to + (pixel - start) * row_bytes +
-               (ky * x.kernel + tap) * tap_bytes;
+        return to + (pixel - start) * row_bytes + ky * line_bytes +
+               tap * tap_bytes;
       };
       const int64_t input_y = y.Position(line % y.output, ky);
       const int64_t first = (line / y.output * y.input + input_y) * x.input;
@@ -145,12 +230,23 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
   const int64_t panel = b_.panel();
   const EvenTiles tiles(rows.size(), kIntegerTileRows);
   const int64_t origin = group * b_.columns();
-  IntegerTile tile = {.a_stride = a_stride_,
+  IntegerTile tile = {.a_stride = a_stride_ * kWordBytes,
                       .words = b_.words(),
                       .a_zero = StagedZero(operands.code),
                       .has_zero_points = b_.has_zero_points(),
                       .output = &operands.output,
                       .column_end = origin + columns.end};
+  if (patch_lines_ > 0) {
+    tile.a_stride = window_.x.stride * channels_;
+    tile.runs = window_.y.kernel;
+    tile.words /= tile.runs;
+    tile.run_stride = patch_stride_;
+  }
+  if (operands.row_zeros != nullptr && b_.form() != Words::kPairs) {
+    tile.a_zero = 0;
+    tile.row_zeros = operands.row_zeros;
+    tile.row_zero_flip = operands.code.flip;
+  }
   const int64_t column_words = b_.Offset(0, 1);
   // The next block of weights is drawn in while the tiles work on this one.
   const int64_t prefetch_bytes =
@@ -168,7 +264,9 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
     const Rests rests = b_.RestsAt(operands.b, group, column);
     for (int64_t index = 0; index < tiles.count(); ++index) {
       const int64_t height = tiles.Height(index);
-      tile.a = a + (tile.row - rows.begin) * a_stride_;
+      tile.a = reinterpret_cast<const int32_t*>(
+          reinterpret_cast<const std::byte*>(a) +
+          (tile.row - rows.begin) * tile.a_stride);
       const auto run = [&](int64_t first, int64_t count, int64_t width) {
         tile.b = b + first * column_words;
         tile.column = origin + column + first;
@@ -198,6 +296,7 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
 
 void IntegerProduct::Run(const Frame& frame,
                          const IntegerOperands& operands) const {
+  if (patch_lines_ > 0) return RunPatches(frame, operands);
   // Whole tiles are shared out, so that only the last can be short.
   const int64_t tiles = CeilDiv(rows_, kIntegerTileRows);
   const int64_t row_parts = CeilDiv(rows_, block_rows_);

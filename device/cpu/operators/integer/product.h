@@ -16,15 +16,22 @@ struct IntegerOperands {
   SumsOutput output;
   // For floats.
   Activation activation;
+  // Or null. The byte that is a real 0 in each row of a matrix, in place of the
+  // code's. The weights then have no zero points.
+  const uint8_t* row_zeros = nullptr;
 };
 
 // The rows of A are the windows of a stack of dense NHWC images.
 class IntegerProduct {
  public:
   IntegerProduct(Planner& planner, PackedWords b, const Window& window,
-                 int64_t rows);
+                 int64_t rows, int64_t channels);
   // A is a dense matrix.
-  IntegerProduct(Planner& planner, PackedWords b, int64_t rows);
+  IntegerProduct(Planner& planner, const PackedWords& b, int64_t rows);
+
+  // Whether the tiles may read windows in a padded patch of the image, which
+  // pays where few filters would share the cost of staging each window.
+  static bool MayReadWindows(const PackedWords& b, int64_t dilation);
 
   void Run(const Frame& frame, const IntegerOperands& operands) const;
 
@@ -33,6 +40,11 @@ class IntegerProduct {
   int32_t StagedZero(ByteCode code) const;
   void Stage(const IntegerOperands& operands, int64_t group, Range rows,
              std::byte* to) const;
+  void PlanPatches(Planner& planner);
+  // For these outputs of an image.
+  void StagePatch(const IntegerOperands& operands, int64_t image, Range lines,
+                  Range pixels, std::byte* to) const;
+  void RunPatches(const Frame& frame, const IntegerOperands& operands) const;
   void Multiply(const IntegerOperands& operands, int64_t group, Range rows,
                 Range columns, const int32_t* a) const;
 
@@ -40,6 +52,12 @@ class IntegerProduct {
   const ProductKernels* kernels_;
   Window window_;
   int64_t rows_;
+  int64_t channels_;
+  // The outputs of a patch, or 0 if each window is staged; and the bytes of one
+  // of its lines.
+  int64_t patch_lines_ = 0;
+  int64_t patch_pixels_ = 0;
+  int64_t patch_stride_ = 0;
   // Between staged rows, in words.
   int64_t a_stride_;
   int64_t block_rows_;

@@ -58,9 +58,9 @@ class QuantizedLayer {
                  Packing packing)
       : weights_(planner.ReadPacked(op.node(), std::move(packing))),
         input_(planner.ReadDense(op.node().inputs[0])),
-        output_(planner.Write(op.node().outputs[0]).ref),
         code_(CodeOf(op.input(0))),
         rounding_(RoundingOf(op.output(), FuseOf(op))) {
+    output_ = planner.Write(AbsorbRectifier(planner, op)).ref;
     if (IsConv(op) || (!IsMatMul(op) && FullConnectionBuilder::AddsBias(op))) {
       bias_ = planner.ReadDense(op.node().inputs[2]);
     }
@@ -84,6 +84,22 @@ class QuantizedLayer {
   }
 
  private:
+  // Gives the last output.
+  TensorId AbsorbRectifier(Planner& planner, const OpView& op) {
+    const TensorId own = op.node().outputs[0];
+    const Node* next = planner.stage().SoleReader(own);
+    if (next == nullptr || FuseOf(op) != Fuse::kNone ||
+        (next->type() != OH_NN_OPS_RELU && next->type() != OH_NN_OPS_RELU6) ||
+        !KeepsMeaning(op.output(), planner.stage().View(next->outputs[0]))) {
+      return own;
+    }
+    rounding_ =
+        RoundingOf(op.output(),
+                   next->type() == OH_NN_OPS_RELU ? Fuse::kRelu : Fuse::kRelu6);
+    planner.Absorb(*next);
+    return next->outputs[0];
+  }
+
   static Fuse FuseOf(const OpView& op) {
     if (IsConv(op)) return AttrsOf<ConvAttrs>(op.node()).activation;
     return IsMatMul(op) ? AttrsOf<MatMulAttrs>(op.node()).activation
@@ -124,7 +140,7 @@ bool LowerWeighted(Planner& planner, const OpView& op) {
          b.packing(),
          IntegerWinograd(planner, b, *ConvWindow(op), op.shape(0)[0]));
   } else {
-    const PackedWords b(*weights, GroupsOf(op), FormOf(planner, op, *weights));
+    const PackedWords b = WordsOf(op, *weights, FormOf(planner, op, *weights));
     emit(KernelName(op), b.packing(), MakeProduct(planner, op, b));
   }
   return true;

@@ -161,7 +161,7 @@ void IntegerWinograd::Multiply(const int32_t* a, int64_t rows, const int32_t* b,
   const int64_t point_words = b_.Offset(0, 1);
   const EvenTiles parts(rows, kIntegerTileRows);
   const SumsOutput output = {.data = sums, .stride = b_.points() * width};
-  IntegerTile tile = {.a_stride = b_.words(),
+  IntegerTile tile = {.a_stride = b_.words() * kWordBytes,
                       .words = b_.words(),
                       .panels = 1,
                       .output = &output,
@@ -175,7 +175,7 @@ void IntegerWinograd::Multiply(const int32_t* a, int64_t rows, const int32_t* b,
     tile.row = 0;
     for (int64_t part = 0; part < parts.count(); ++part) {
       const int64_t height = parts.Height(part);
-      tile.a = a + point * point_stride_ + tile.row * tile.a_stride;
+      tile.a = a + point * point_stride_ + tile.row * tile.words;
       product.tile[height - 1][product.panel_vectors - 1](tile);
       tile.row += height;
       tile.prefetch += prefetch_bytes;

@@ -68,6 +68,8 @@ DequantizeLinear
 DynamicQuantizeLinear
   NxMx5:-1..2.984375/3.984375
   67:0..7.96875/7.96875
+  3x2x1:-4..4 kept_axes=2
+  3x2x1:-4..4 kept_axes=2 symmetric=1
 MatMulInteger
   NxMx19:-100..100 19x5:-100..100 =3 =1
   Nx7:-100..100 INT8:7x3:-100..100 =3 =1,0,-2
