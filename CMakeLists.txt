@@ -25,7 +25,7 @@ nnrt_read_list(folders folders.txt)
 # These are a third of the code and little of a run's time, so they are built for
 # size. That takes a target, since it takes another precompiled header.
 set(compact frameworks/compiler frameworks/import frameworks/language
-  frameworks/lite)
+  frameworks/lite frameworks/runtime)
 list(REMOVE_ITEM folders ${compact})
 nnrt_add_sources(nnrt_internal ${folders})
 add_library(nnrt_compact OBJECT)
@@ -34,11 +34,15 @@ nnrt_precompile_headers(nnrt_compact)
 nnrt_add_sources(nnrt_compact ${compact})
 target_compile_options(nnrt_compact PRIVATE $<$<CONFIG:Release>:-Os>)
 target_sources(nnrt_internal PRIVATE $<TARGET_OBJECTS:nnrt_compact>)
-# Each start or token waits for these.
-foreach(name gguf json_file sampler tokenizer utf8)
-  set_source_files_properties(frameworks/language/${name}.cc PROPERTIES
-    COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_PRECOMPILE_HEADERS ON)
-endforeach()
+# Each start, run or token waits for these.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  foreach(name language/gguf language/json_file language/sampler
+      language/tokenizer language/utf8 runtime/compiled_model runtime/container
+      runtime/digest runtime/executor runtime/states)
+    set_source_files_properties(frameworks/${name}.cc PROPERTIES
+      COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+  endforeach()
+endif()
 nnrt_add_protos(nnrt_compact)
 nnrt_add_flat_schemas(nnrt_compact)
 # A cache is kept apart from those of other releases.

@@ -49,6 +49,14 @@ endfunction()
 
 nnrt_add_api_library(neural_network_core core nnrt_internal)
 target_link_libraries(neural_network_core PRIVATE nnrt_internal nnrt_compact)
+# Its tables of operators are full of pointers.
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:--fatal-warnings,-z,pack-relative-relocs
+  NNRT_PACKS_RELOCATIONS)
+if(NNRT_PACKS_RELOCATIONS)
+  target_link_options(neural_network_core PRIVATE
+    LINKER:-z,pack-relative-relocs)
+endif()
 
 nnrt_add_api_library(neural_network_runtime runtime nnrt_forwarders)
 target_link_libraries(neural_network_runtime PUBLIC neural_network_core)

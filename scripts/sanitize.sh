@@ -14,6 +14,7 @@ asan_tests=(test_check.py test_cli.py::TestArrays test_drivers.py
   test_onnx_operators.py test_narrow_weights.py test_onnx_fused.py
   test_onnx_sequences.py test_cli_hub.py test_onnx_blocked.py test_onnx_tuned.py
   test_language_files.py test_language_logits.py test_language_onnx.py
+  test_tflite_operators.py test_tflite_files.py test_mindspore.py
   test_lite_api.py)
 tsan_tests=(test_drivers.py test_emulated_npu.py test_onnx_networks.py
   test_reference_threads.py

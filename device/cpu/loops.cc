@@ -83,6 +83,13 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
   Dims to_strides = to.strides;
   Coalesce(extents, {&from_strides, &to_strides}, 2);
   FaceTheSource(extents, from_strides, to_strides);
+  // A matrix of a few short rows is not worth its own call.
+  if (extents.size() > 2 && extents.end()[-2] <= 4 && extents.end()[-3] > 4 &&
+      from_strides.back() == 1 && extents.back() <= 128) {
+    for (Dims* list : {&extents, &from_strides, &to_strides}) {
+      std::swap(list->end()[-2], list->end()[-3]);
+    }
+  }
   const MatrixStrides source = {from_strides.end()[-2], from_strides.back()};
   const MatrixStrides sink = {to_strides.end()[-2], to_strides.back()};
   const auto size = static_cast<int64_t>(SizeOf(from.type));

@@ -19,6 +19,7 @@ MOST_BYTES = 32 << 10
 STAMP_BYTES = 192
 FILE_TARGETS = {".json": "case", ".jsonc": "case", ".npy": "array", ".npz": "array", ".pb": "array"}
 FILE_TARGETS[".gguf"] = "gguf"
+MARKED_TARGETS = {b"TFL3": "tflite", b"MSL2": "mindspore"}
 FOLDER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 RUN_SCRIPT = ["Compilation_Construct", "Compilation_Build", "Executor_Construct", "Infer 3 1,0,2"]
 
@@ -90,7 +91,7 @@ class Collector:
         if isinstance(source, ohnn.Model):
             self.keep("api", self.script.take())
         elif isinstance(source, bytes):
-            self.keep("onnx", source, "bytes")
+            self.keep(MARKED_TARGETS.get(source[4:8], "onnx"), source, "bytes")
         elif os.fsdecode(source).endswith(".onnx"):
             self.keep("onnx", read_if_small(Path(source)), "file")
         if not self.path("nnrt").exists():

@@ -26,7 +26,9 @@ struct Target {
 };
 
 constexpr Target kTargets[] = {
-    {"onnx", FuzzOnnx, &Mutator::ChangeMessage},
+    {"onnx", FuzzImport, &Mutator::ChangeMessage},
+    {"tflite", FuzzImport, &Mutator::ChangeElement},
+    {"mindspore", FuzzImport, &Mutator::ChangeElement},
     {"nnrt", FuzzNnrt, &Mutator::ChangeContainer},
     {"cache", FuzzCache, &Mutator::ChangeContainer},
     {"requests", FuzzRequests, &Mutator::ChangeMessage},

@@ -148,7 +148,7 @@ void LoadAndRun(absl::string_view bytes) {
 
 }  // namespace
 
-void FuzzOnnx(absl::string_view input) { LoadAndRun(input); }
+void FuzzImport(absl::string_view input) { LoadAndRun(input); }
 
 void FuzzNnrt(absl::string_view input) { LoadAndRun(Sealed(input)); }
 

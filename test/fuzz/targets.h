@@ -11,7 +11,7 @@
 
 namespace nnrt::fuzz {
 
-void FuzzOnnx(absl::string_view input);
+void FuzzImport(absl::string_view input);
 void FuzzNnrt(absl::string_view input);
 void FuzzCache(absl::string_view input);
 void FuzzRequests(absl::string_view input);

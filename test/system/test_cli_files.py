@@ -95,8 +95,6 @@ class TestNpz:
         (b"version https://git-lfs.github.com/spec/v1\r\noid sha256:0\r\nsize 9\r\n", "Git LFS"),
         (b"\n\n<!DOCTYPE html>\n<html lang='en'>", "an HTML page"),
         (b"\xef\xbb\xbf<!-- moved -->\r\n<HTML>", "an HTML page"),
-        (b"\x1c\0\0\0TFL3" + bytes(40), ".tflite"),
-        (b"\x24\0\0\0MSL2" + bytes(40), ".ms"),
         (b"IMOD\0\1\0\0" + bytes(256), ".om"),
         (zipped("model/data/0", "model/data.pkl", "model/version"), ".pt"),
         (pickle.dumps(0x1950A86A20F9469CFC6C, 2), ".pt"),

@@ -101,7 +101,8 @@ Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
   }
   const int64_t lanes = b.kernels().lanes;
   is_slim_ = !has_plain_rows_ && b.columns() <= lanes / 4 &&
-             b.depth() >= 2 * lanes * std::ssize(runs_);
+             b.depth() >=
+                 std::min<int64_t>(b.columns(), 2) * lanes * std::ssize(runs_);
 }
 
 // The tile reads and writes whole vectors, so it works on padded copies.

@@ -44,8 +44,15 @@ void EmitPadding(Planner& planner, const Strided& input, const Dims& before,
   }
   if (last_axis >= 0) {
     planner.Emit("pad", [=, interior = input.shape](const Frame& frame) {
-      FillBorder(padded, before, interior, 0, last_axis, fill,
-                 frame.Get<std::byte>(padded.ref));
+      auto* const to = frame.Get<std::byte>(padded.ref);
+      // Short borders, as of channels, take longer one by one.
+      constexpr int64_t kShort = 64;
+      if (padded.shape[last_axis] * padded.strides[last_axis] <= kShort &&
+          padded.IsDense()) {
+        fill.Fill(to, padded.shape.NumElements());
+      } else {
+        FillBorder(padded, before, interior, 0, last_axis, fill, to);
+      }
       return absl::OkStatus();
     });
   }

@@ -178,6 +178,15 @@ void Scope::Define(int64_t index, Value value) {
   values_[index] = std::move(value);
 }
 
+const TensorIds& Scope::AddOnce(std::shared_ptr<const Operation> op, TensorId x,
+                                int outputs) {
+  TensorIds& results = added_[{static_cast<const OpBuilder&>(*op).Key(), x}];
+  if (results.empty()) {
+    results = writer_.Add(std::move(op), {x}, std::vector<DataType>(outputs));
+  }
+  return results;
+}
+
 void Scope::AddNode(const FileNode& node) {
   if (const absl::Status spent = SpendOn(node); !spent.ok()) {
     writer_.Fail(spent);

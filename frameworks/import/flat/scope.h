@@ -2,6 +2,8 @@
 #define NNRT_FRAMEWORKS_IMPORT_FLAT_SCOPE_H_
 
 #include <map>
+#include <string>
+#include <utility>
 
 #include "frameworks/import/flat/model.h"
 #include "frameworks/writer/graph_writer.h"
@@ -42,6 +44,9 @@ class Scope {
   TensorId Real(Value& value);
   // Floats are quantised if the file declares the tensor so.
   void Define(int64_t index, Value value);
+  // For an operator that several nodes may apply to one tensor.
+  const TensorIds& AddOnce(std::shared_ptr<const Operation> op, TensorId x,
+                           int outputs);
 
  private:
   void AddNode(const FileNode& node);
@@ -51,6 +56,7 @@ class Scope {
   int64_t body_;
   int depth_;
   std::map<int64_t, Value> values_;
+  std::map<std::pair<std::string, TensorId>, TensorIds> added_;
 };
 
 // With its shape, its size and its entries checked.

@@ -201,8 +201,17 @@ TensorIds Lstm(NodeReader& node) {
                            .zoneout_cell = options.zoneout_cell(),
                            .zoneout_hidden = options.zoneout_hidden(),
                            .projection_size = options.proj_size()};
-  return node.graph().Add(LSTMBuilder::Make(attrs), node.AllInputs(),
-                          std::vector<DataType>(3));
+  GraphWriter& graph = node.graph();
+  if (node.input_count() != 6) {
+    return {node.Unsupported("the form with ", node.input_count(), " inputs")};
+  }
+  TensorIds results = graph.Add(LSTMBuilder::Make(attrs), node.AllInputs(),
+                                std::vector<DataType>(3));
+  // As in ONNX, the directions come before the batch.
+  const Term y(graph, results[0]);
+  results[0] =
+      y.Split(2, y.Int(attrs.bidirectional ? 2 : 1)).Transpose({0, 2, 1, 3});
+  return results;
 }
 
 // The height and the width, or their scales, from a list of two or of four.

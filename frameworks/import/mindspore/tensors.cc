@@ -105,7 +105,7 @@ absl::StatusOr<flat::FileTensor> Declare(const schema::Tensor& source,
     return UnsupportedError(Quoted(tensor.name), " has type ",
                             source.data_type(), ", which is not supported");
   }
-  if (role.is_input && OrEmpty(source.dims()).size() > 0) {
+  if (role.is_input) {
     NNRT_ASSIGN_OR_RETURN(tensor.shape, flat::ShapeOf(source.dims()));
   }
   if (role.is_quantized_result && SizeOf(tensor.type) == 1 &&
@@ -120,7 +120,6 @@ absl::StatusOr<flat::FileTensor> WithData(const schema::Tensor& source,
   NNRT_ASSIGN_OR_RETURN(flat::FileTensor found,
                         Declare(source, {.is_input = true}));
   Tensor& tensor = found.tensor;
-  if (!tensor.shape.has_rank()) tensor.shape = {};
   if (!bytes.has_value() && tensor.shape.NumElements() == 0) {
     NNRT_ASSIGN_OR_RETURN(bytes, Buffer::CopyOf(nullptr, 0));
   }

@@ -20,11 +20,11 @@ struct Rounded {
 };
 
 // With a scale and a zero point for each entry of the first `kept` axes.
-Rounded Round(const Term& x, int kept, bool asymmetric) {
+Rounded Round(flat::NodeReader& node, const Term& x, int kept,
+              bool asymmetric) {
   GraphWriter& graph = x.graph();
-  const TensorIds results =
-      graph.Add(DynamicQuantizeLinearBuilder::Make({kept, !asymmetric}), {x},
-                std::vector<DataType>(3));
+  const TensorIds& results = node.scope().AddOnce(
+      DynamicQuantizeLinearBuilder::Make({kept, !asymmetric}), x, 3);
   return {
       {graph, results[0]},
       {graph, asymmetric ? results[2] : graph.Scalar(DataType::kUint8, 128)},
@@ -55,7 +55,7 @@ Term HybridProduct(flat::NodeReader& node, const Term& x, bool transposed,
                    bool asymmetric) {
   const Term weights =
       transposed ? node.Stored(1).Transpose({1, 0}) : node.Stored(1);
-  const Rounded rounded = Round(x, x.rank() - 1, asymmetric);
+  const Rounded rounded = Round(node, x, x.rank() - 1, asymmetric);
   const Term sums = rounded.codes.Apply<MatMulIntegerBuilder>(
       {weights, rounded.zero, weights.Like(0)}, {});
   return sums.Cast(kReal) * rounded.scale * WeightScales(node);
@@ -67,7 +67,7 @@ Term HybridConv(flat::NodeReader& node, const Term& filters,
   const Term x = node.In(0, 4);
   const bool asymmetric = node.Find(1).entries->per_channel();
   const bool is_single = x.dim(0) == 1;
-  const Rounded rounded = Round(x, is_single ? 0 : 1, asymmetric);
+  const Rounded rounded = Round(node, x, is_single ? 0 : 1, asymmetric);
   const Term scales = rounded.scale * WeightScales(node);
   if (is_single || !asymmetric) {
     return rounded.codes

@@ -134,8 +134,20 @@ void Quantize(const float* x, float scale, Rounding rounding, uint8_t* y,
   const Vector zero_point = Splat(rounding.zero_point);
   const Vector low = Splat(rounding.low - rounding.zero_point);
   const Vector high = Splat(rounding.high - rounding.zero_point);
+  // One correction of a product with the reciprocal gives the quotient sooner,
+  // where nothing can overflow.
+  const bool multiplies = HWY_NATIVE_FMA && scale > 0x1p-60F && scale < 0x1p60F;
+  const Vector reciprocal = Splat(1 / scale);
   ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-    Vector steps = hn::Div(io.Load(x + i), Splat(scale));
+    Vector steps = io.Load(x + i);
+    if (multiplies) {
+      const Vector value = Limit(steps, {-512 * scale, 512 * scale});
+      steps = hn::Mul(value, reciprocal);
+      steps = hn::MulAdd(hn::NegMulAdd(steps, Splat(scale), value), reciprocal,
+                         steps);
+    } else {
+      steps = hn::Div(steps, Splat(scale));
+    }
     steps = hn::Min(
         hn::Max(hn::IfThenElseZero(hn::Eq(steps, steps), steps), low), high);
     if constexpr (kToEven) {

@@ -30,7 +30,6 @@ HWY_NOINLINE void TakeRowZeros(const IntegerTile& tile, const int32_t* totals,
 HWY_NOINLINE void StoreSums(const IntegerTile& tile, const int32_t* sums,
                             int64_t rows, int64_t width, int64_t first) {
   const SumsOutput output = *tile.output;
-  const Rounder round(output.rounding);
   const int64_t top = tile.row;
   ForEachVector(
       std::min(width, tile.column_end - first),
@@ -69,6 +68,7 @@ HWY_NOINLINE void StoreSums(const IntegerTile& tile, const int32_t* sums,
                          floats + at);
               });
         }
+        const Rounder round(output.rounding);
         const Vector bias = LoadIntegerBias(io, output, column);
         for_rows([&](Ints sum, int64_t, int64_t at) NNRT_INLINE_LAMBDA {
           StoreBytes(io, round(hn::Add(ToFloats(sum), bias), scale),
@@ -324,7 +324,13 @@ HWY_INLINE void StageVectors(Tag tag, const ByteRuns runs, ByteCode code) {
 }
 
 template <typename Element>
-void Stage(const ByteRuns& runs, ByteCode code) {
+void Stage(const ByteRuns& given, ByteCode code) {
+  ByteRuns runs = given;
+  if (runs.from_stride == runs.count &&
+      runs.to_stride == runs.count * int64_t{sizeof(Element)} &&
+      runs.rows > 0) {
+    runs.count *= std::exchange(runs.rows, 1);
+  }
   constexpr hn::ScalableTag<Element> kWhole;
   if (runs.count >= static_cast<int64_t>(hn::MaxLanes(kWhole))) {
     StageVectors(kWhole, runs, code);

@@ -68,11 +68,14 @@ void IntegerProduct::PlanPatches(Planner& planner) {
   const WindowAxis& y = window_.y;
   const WindowAxis& x = window_.x;
   const int64_t line_depth = b_.depth() / y.kernel;
-  // A tile ends with its line, and a large stride skips most of a patch.
-  const bool pays =
-      y.kernel > 1 &&
-      x.output >= 4 * kIntegerTileRows / (b_.columns() > 32 ? 1 : 2) &&
-      y.stride <= y.kernel && x.stride <= x.kernel && y.dilation == 1;
+  // A tile ends with its line, which costs less than staging short runs does. A
+  // large stride would skip most of a patch.
+  const int64_t least_width = line_depth <= 16     ? 4
+                              : b_.columns() <= 32 ? 12
+                                                   : 24;
+  const bool pays = y.kernel > 1 && x.output >= least_width &&
+                    y.stride <= y.kernel && x.stride <= x.kernel &&
+                    y.dilation == 1;
   if (!MayReadWindows(b_, x.dilation) || line_depth % kWordBytes != 0 || !pays)
     return;
   constexpr int64_t kMostPixels = 40 * kIntegerTileRows;
