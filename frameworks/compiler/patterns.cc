@@ -213,6 +213,114 @@ bool IsShortFloat(Rewriter& graph, const Node& node) {
   return type == DataType::kFloat32 || type == DataType::kFloat16;
 }
 
+// Layer norm over the last axis. FoldAffine brings in a gamma or a beta that
+// follows it.
+class NormReader {
+ public:
+  NormReader(Rewriter& graph, const Node& node)
+      : graph_(graph), reader_(graph, node), node_(node) {}
+
+  TensorId Read() {
+    if (!IsQuotient() && !IsProduct() && !IsSum()) return kNoTensor;
+    const Shape shape = graph_.shape(x_);
+    if (shape.rank() < 2 || shape.back() <= 0 ||
+        shape.back() > kMaxWindowValue) {
+      return kNoTensor;
+    }
+    TensorIds inputs = {x_, gamma_, beta_};
+    for (const int i : {1, 2}) {
+      if (inputs[i] == kNoTensor) {
+        inputs[i] = graph_.Filled(graph_.type(x_), {shape.back()}, 2 - i);
+      }
+      if (graph_.shape(inputs[i]) != Shape{shape.back()}) return kNoTensor;
+    }
+    const int64_t axis = shape.rank() - 1;
+    return graph_.Add<LayerNormBuilder>(
+        inputs, {axis, static_cast<float>(epsilon_), axis});
+  }
+
+ private:
+  // PyTorch's: (x - mean) / sqrt(variance + epsilon).
+  bool IsQuotient() {
+    return IsPlain(&node_, OH_NN_OPS_DIV) && SetCentred(node_.inputs[0]) &&
+           IsSpread(reader_.Under(node_.inputs[1], OH_NN_OPS_SQRT));
+  }
+
+  // Keras 3's: (x - mean) * factor.
+  bool IsProduct() {
+    return IsPlain(&node_, OH_NN_OPS_MUL) && SetCentred(node_.inputs[0]) &&
+           IsFactor(node_.inputs[1]);
+  }
+
+  // TensorFlow's: x * factor + (beta - mean * factor).
+  bool IsSum() {
+    if (!IsPlain(&node_, OH_NN_OPS_ADD)) return false;
+    const Node* scaled = reader_.Arithmetic(node_.inputs[0], OH_NN_OPS_MUL);
+    const Node* offset = reader_.Arithmetic(node_.inputs[1], OH_NN_OPS_SUB);
+    const Node* shift =
+        offset != nullptr ? reader_.Arithmetic(offset->inputs[1], OH_NN_OPS_MUL)
+                          : nullptr;
+    if (scaled == nullptr || shift == nullptr) return false;
+    x_ = scaled->inputs[0];
+    beta_ = offset->inputs[0];
+    return IsMean(shift->inputs[0]) && shift->inputs[1] == scaled->inputs[1] &&
+           IsFactor(scaled->inputs[1]);
+  }
+
+  bool IsMean(TensorId id) const { return UnderRowMean(graph_, id) == x_; }
+
+  bool IsCentred(TensorId id) const {
+    const Node* sub =
+        id == kNoTensor ? nullptr : reader_.Arithmetic(id, OH_NN_OPS_SUB);
+    return sub != nullptr && sub->inputs[0] == x_ && IsMean(sub->inputs[1]);
+  }
+
+  bool SetCentred(TensorId id) {
+    const Node* sub = reader_.Arithmetic(id, OH_NN_OPS_SUB);
+    if (sub == nullptr) return false;
+    x_ = sub->inputs[0];
+    centred_ = id;
+    return IsCentred(id);
+  }
+
+  // gamma / sqrt(variance + epsilon), where gamma may be left out.
+  bool IsFactor(TensorId id) {
+    if (const Node* product = reader_.Arithmetic(id, OH_NN_OPS_MUL)) {
+      id = product->inputs[0];
+      gamma_ = product->inputs[1];
+    }
+    return IsSpread(reader_.UnderInverseRoot(id));
+  }
+
+  // variance + epsilon.
+  bool IsSpread(TensorId id) {
+    TensorId variance = reader_.LessConstant(id, epsilon_);
+    if (variance == kNoTensor) return false;
+    // Keras takes off the square of the centred values' mean, which is 0.
+    if (const Node* sub = reader_.Arithmetic(variance, OH_NN_OPS_SUB)) {
+      const TensorId rest = reader_.Under(sub->inputs[1], OH_NN_OPS_SQUARE);
+      if (!IsCentred(UnderRowMean(graph_, rest))) return false;
+      variance = sub->inputs[0];
+    }
+    const TensorId squares = UnderRowMean(graph_, variance);
+    if (squares == kNoTensor) return false;
+    if (const Node* apart =
+            graph_.ProducerOf(squares, OH_NN_OPS_SQUARED_DIFFERENCE)) {
+      return apart->inputs[0] == x_ && IsMean(apart->inputs[1]);
+    }
+    return centred_ != kNoTensor && reader_.IsMonomial(squares, 1, centred_, 2);
+  }
+
+  Rewriter& graph_;
+  const Reader reader_;
+  const Node& node_;
+  TensorId x_ = kNoTensor;
+  TensorId centred_ = kNoTensor;
+  TensorId gamma_ = kNoTensor;
+  TensorId beta_ = kNoTensor;
+  double epsilon_ = 0;
+};
+
 }  // namespace
 
 TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
@@ -239,30 +347,8 @@ TensorId RecognizeActivation(Rewriter& graph, const Node& node) {
 }
 
 TensorId RecognizeLayerNorm(Rewriter& graph, const Node& node) {
-  if (!IsShortFloat(graph, node) || !IsPlain(&node, OH_NN_OPS_DIV)) {
-    return kNoTensor;
-  }
-  const Reader reader(graph, node);
-  const TensorId centred = node.inputs[0];
-  const Node* sub = reader.Arithmetic(centred, OH_NN_OPS_SUB);
-  if (sub == nullptr || UnderRowMean(graph, sub->inputs[1]) != sub->inputs[0]) {
-    return kNoTensor;
-  }
-  double epsilon = 0;
-  const TensorId variance = reader.LessConstant(
-      reader.Under(node.inputs[1], OH_NN_OPS_SQRT), epsilon);
-  const Shape shape = graph.shape(sub->inputs[0]);
-  if (!reader.IsMonomial(UnderRowMean(graph, variance), 1, centred, 2) ||
-      shape.rank() < 2 || shape.back() <= 0 || shape.back() > kMaxWindowValue) {
-    return kNoTensor;
-  }
-  // FoldAffine brings in the gamma and beta that follow.
-  const int64_t axis = shape.rank() - 1;
-  const DataType type = graph.type(centred);
-  return graph.Add<LayerNormBuilder>(
-      {sub->inputs[0], graph.Filled(type, {shape.back()}, 1),
-       graph.Filled(type, {shape.back()}, 0)},
-      {axis, static_cast<float>(epsilon), axis});
+  if (!IsShortFloat(graph, node)) return kNoTensor;
+  return NormReader(graph, node).Read();
 }
 
 TensorId RecognizeRmsNorm(Rewriter& graph, const Node& node) {

@@ -83,6 +83,14 @@ CONVOLUTIONS = [
     ("CONV2D", (1, 3, 2, 5), (9, 1, 1, 5), {"pad": [2, 1, 3, 4]}),
     ("CONV2D", (1, 2, 2, 9), (9, 5, 5, 9), {"pad": [2, 2, 2, 2]}),
     ("CONV2D", (1, 11, 12, 27), (57, 2, 3, 9), {"group": 3, "dilation": [2, 3], "pad_mode": SAME}),
+    # Windows in patches: several across, some all padding, and lines that end within a word.
+    ("CONV2D", (2, 5, 250, 4), (5, 3, 3, 4), {"pad_mode": SAME}),
+    ("CONV2D", (1, 2, 30, 8), (70, 2, 3, 8), {"pad": [7, 6, 1, 9], "strides": [1, 1]}),
+    ("CONV2D", (2, 21, 9, 1), (17, 10, 3, 1), {"pad_mode": SAME, "strides": [2, 2]}),
+    ("CONV2D", (1, 6, 3, 3), (4, 3, 3, 3), {"pad_mode": SAME, "dilation": [2, 1]}),
+    # Groups that are joined.
+    ("CONV2D", (1, 7, 14, 6), (6, 3, 2, 2), {"group": 3}),
+    (DEPTHWISE, (1, 7, 14, 3), (6, 3, 3, 1), {"pad_mode": SAME}),
     *[
         (DEPTHWISE, shape, (shape[3], size, size, 1), {"pad_mode": SAME, "strides": [step, step]})
         for shape in [(2, 9, 10, 37), (1, 1, 1, 16), (1, 4, 3, 3), (1, 3, 131, 16)]

@@ -2,12 +2,14 @@
 
 import ctypes as c
 import functools
+import re
 
 import numpy as np
 import ohnn
 import onnx_text
 import pytest
 from apps import DIGITS
+from tflite_models import fed, single
 
 NNRT, ERROR = 60, -1
 DTYPES = {30: "?", 32: "i1", 33: "i2", 34: "i4", 35: "i8", 37: "u1", 38: "u2", 39: "u4", 40: "u8"}
@@ -175,3 +177,13 @@ def test_callbacks_see_each_node():
         ("before", b"Abs-1", b"Abs", [[1, -2, 6], None], [[3]]),
         ("after", b"Abs-1", b"Abs", [[1, -2, 6], [1, 2, 6]], [[3]]),
     ]
+
+
+def test_a_tflite_or_ms_model_can_be_resized(rng):
+    rectifier = single("RELU", fed(np.zeros((3, 17), np.float32))).model.bytes()
+    stored = np.load(ohnn.ROOT / "test/data/mindspore/cases.npz")
+    (converted,) = (stored[name] for name in stored if re.fullmatch(r"RELU-\d+/model", name))
+    for data in (rectifier, converted.tobytes()):
+        model, x = Model(data), rng.standard_normal((2, 5, 4), np.float32)
+        model.resize(x.shape)
+        np.testing.assert_array_equal(model.predict(x)[0], np.maximum(x, 0), strict=True)

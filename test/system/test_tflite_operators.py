@@ -5,8 +5,10 @@ import struct
 
 import numpy as np
 import pytest
+from command import report, write
 from flatbuffers import flexbuffers
 from ohnn import ROOT
+from simd import simd_target  # noqa: F401
 from tflite_models import (
     PLAIN,
     RELU,
@@ -398,6 +400,30 @@ def weights():
         yield graph.give(graph.op("ADD:Add", graph.op("DENSIFY", sparse), x(*shape)))
 
 
+def layer_norms():
+    """As Keras 3 and TensorFlow write them; and, last, one whose mean is not that of its input."""
+    for form in ("keras", "tensorflow", "other"):
+        graph, rows = Model().main, x(2, 3, 8)
+
+        def mean(tensor, graph=graph):
+            return graph.op("MEAN:Reducer", tensor, [-1], keepDims=True)
+
+        middle = mean(x(2, 3, 8) if form == "other" else rows)
+        variance = mean(graph.op("SQUARED_DIFFERENCE", rows, middle))
+        if form == "keras":
+            centred = graph.op("SUB:Sub", rows, middle)
+            variance = graph.op("SUB:Sub", variance, graph.op("SQUARE", mean(centred)))
+        factor = graph.op(
+            "MUL:Mul", graph.op("RSQRT", graph.op("ADD:Add", variance, 0.1)), reals(8)
+        )
+        if form == "keras":
+            y, offset = graph.op("MUL:Mul", centred, factor), reals(8)
+        else:
+            y = graph.op("MUL:Mul", rows, factor)
+            offset = graph.op("SUB:Sub", reals(8), graph.op("MUL:Mul", middle, factor))
+        yield graph.give(graph.op("ADD:Add", y, offset))
+
+
 def quantized_moves():
     yield single("PAD", q(2, 3), [[0, 1], [2, 1]], out=q_out())
     yield single("CONCATENATION:Concatenation", q(2, 3), q(1, 3), out=q_out())
@@ -446,6 +472,9 @@ def quantized_arithmetic():
         yield single(name, q(300), out=q_out(0.04, -20))
     yield single("LOGISTIC", q(300), out=q_out(1 / 256, -128))
     yield single("TANH", q(300), out=q_out(1 / 128, 0))
+    graph, steps = Model().main, q(300)
+    gate = graph.op("LOGISTIC", steps, out=q_out(1 / 256, -128))
+    yield graph.give(graph.op("MUL:Mul", steps, gate, out=q_out(0.03, -100)))
     for length in (10, 300):
         yield single("SOFTMAX:Softmax", q(5, length), out=q_out(1 / 256, -128), beta=1.0)
     yield single("MEAN:Reducer", q(2, 7, 7, 20), [1, 2], out=q_out(0.01))
@@ -469,9 +498,10 @@ def cases(*families):
     return [pytest.param(g, id=names_in(g)[-1]) for family in families for g in family()]
 
 
-EXACT = cases(
-    elementwise, layers, shapes, searches, spectra, sequences, control, hybrids, weights
-) + cases(quantized_moves)
+HYBRID = cases(hybrids)
+EXACT = HYBRID + cases(
+    elementwise, layers, shapes, searches, spectra, sequences, control, weights, quantized_moves
+)
 ROUNDED = cases(quantized_arithmetic)
 
 
@@ -483,6 +513,22 @@ def test_gives_what_litert_does(graph, device):
 @pytest.mark.parametrize("graph", ROUNDED)
 def test_integers_are_within_a_step(graph, device):
     check(graph, device, steps=1)
+
+
+@pytest.mark.usefixtures("simd_target")
+def test_integer_kernels_on_each_target():
+    for case in HYBRID:
+        check(case.values[0], "cpu")
+    for case in ROUNDED:
+        check(case.values[0], "cpu", steps=1)
+
+
+@pytest.mark.usefixtures("in_empty_folder")
+def test_layer_norm_is_recognised(device):
+    for graph, count in zip(layer_norms(), (1, 1, 0), strict=True):
+        check(graph, device)
+        summary = report("inspect", write("a.tflite", graph.model.bytes()))
+        assert summary["operators"].get("LayerNorm", 0) == count
 
 
 @pytest.mark.parametrize("padding", [1, 2])

@@ -134,14 +134,10 @@ void IntegerProduct::RunPatches(const Frame& frame,
           const Range lines = Part(y.output, down, item / across % down);
           const Range pixels = Part(x.output, across, item % across);
           StagePatch(operands, image, lines, pixels, patch);
-          for (int64_t i = 0; i < lines.size(); ++i) {
-            const int64_t first =
-                (image * y.output + lines.begin + i) * x.output;
-            Multiply(operands, 0, {first + pixels.begin, first + pixels.end},
-                     {0, b_.columns()},
-                     reinterpret_cast<const int32_t*>(
-                         patch + i * y.stride * patch_stride_));
-          }
+          const int64_t first = (image * y.output + lines.begin) * x.output;
+          Multiply(operands, 0, {first + pixels.begin, first + pixels.end},
+                   {0, b_.columns()}, reinterpret_cast<const int32_t*>(patch),
+                   lines.size());
         }
       });
 }
@@ -227,8 +223,8 @@ void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
 
 // What follows the depth in a row's last word meets weights of zero.
 void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
-                              Range rows, Range columns,
-                              const int32_t* a) const {
+                              Range rows, Range columns, const int32_t* a,
+                              int64_t lines) const {
   const int64_t lanes = b_.kernels().lanes;
   const int64_t panel = b_.panel();
   const EvenTiles tiles(rows.size(), kIntegerTileRows);
@@ -253,8 +249,8 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
   const int64_t column_words = b_.Offset(0, 1);
   // The next block of weights is drawn in while the tiles work on this one.
   const int64_t prefetch_bytes =
-      block_columns_ * column_words * kWordBytes / tiles.count();
-  tile.prefetch_step = PrefetchStep(panel, tiles.count());
+      block_columns_ * column_words * kWordBytes / (tiles.count() * lines);
+  tile.prefetch_step = PrefetchStep(panel, tiles.count() * lines);
   for (int64_t column = columns.begin; column < columns.end;
        column += block_columns_) {
     const int64_t vectors =
@@ -263,37 +259,41 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
     const int32_t* const b = operands.b + b_.Offset(group, column);
     tile.prefetch = reinterpret_cast<uintptr_t>(b) +
                     block_columns_ * column_words * kWordBytes;
-    tile.row = rows.begin;
     const Rests rests = b_.RestsAt(operands.b, group, column);
-    for (int64_t index = 0; index < tiles.count(); ++index) {
-      const int64_t height = tiles.Height(index);
-      tile.a = reinterpret_cast<const int32_t*>(
-          reinterpret_cast<const std::byte*>(a) +
-          (tile.row - rows.begin) * tile.a_stride);
-      const auto run = [&](int64_t first, int64_t count, int64_t width) {
-        tile.b = b + first * column_words;
-        tile.column = origin + column + first;
-        tile.panels = count;
-        tile.rests = rests;
-        if (first > 0 && rests.starts != nullptr) {
-          tile.rests.starts += panels * kernels_->panel_vectors;
-        }
-        kernels_->tile[height - 1][width - 1](tile);
-      };
-      if (panels > 0) run(0, panels, kernels_->panel_vectors);
-      if (const int64_t rest = vectors % kernels_->panel_vectors; rest > 0) {
-        run(panels * panel, 1, rest);
+    const int64_t rest = vectors % kernels_->panel_vectors;
+    for (int64_t line = 0; line < lines; ++line) {
+      const auto* next = reinterpret_cast<const std::byte*>(a) +
+                         line * window_.y.stride * patch_stride_;
+      tile.row = rows.begin + line * window_.x.output;
+      for (int64_t index = 0; index < tiles.count(); ++index) {
+        const int64_t height = tiles.Height(index);
+        tile.a = reinterpret_cast<const int32_t*>(next);
+        next += height * tile.a_stride;
+        const auto run = [&](int64_t first, int64_t count, int64_t width) {
+          tile.b = b + first * column_words;
+          tile.column = origin + column + first;
+          tile.panels = count;
+          tile.rests = rests;
+          if (first > 0 && rests.starts != nullptr) {
+            tile.rests.starts += panels * kernels_->panel_vectors;
+          }
+          kernels_->tile[height - 1][width - 1](tile);
+        };
+        if (panels > 0) run(0, panels, kernels_->panel_vectors);
+        if (rest > 0) run(panels * panel, 1, rest);
+        tile.row += height;
+        tile.prefetch += prefetch_bytes;
       }
-      tile.row += height;
-      tile.prefetch += prefetch_bytes;
     }
   }
   if (operands.activation.kernel == nullptr) return;
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
-    operands.activation.Apply(static_cast<float*>(operands.output.data) +
-                                  row * operands.output.stride + origin +
-                                  columns.begin,
-                              columns.size());
+  const int64_t stride = operands.output.stride;
+  for (int64_t line = 0; line < lines; ++line) {
+    operands.activation.Apply(
+        static_cast<float*>(operands.output.data) +
+            (rows.begin + line * window_.x.output) * stride + origin +
+            columns.begin,
+        rows.size(), columns.size(), stride);
   }
 }
 

@@ -45,8 +45,9 @@ class IntegerProduct {
   void StagePatch(const IntegerOperands& operands, int64_t image, Range lines,
                   Range pixels, std::byte* to) const;
   void RunPatches(const Frame& frame, const IntegerOperands& operands) const;
+  // In a patch, `rows` are those of the first of `lines`.
   void Multiply(const IntegerOperands& operands, int64_t group, Range rows,
-                Range columns, const int32_t* a) const;
+                Range columns, const int32_t* a, int64_t lines = 1) const;
 
   PackedWords b_;
   const ProductKernels* kernels_;
