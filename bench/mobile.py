@@ -104,8 +104,8 @@ def print_table(title: str, models: list[Path], peer: list[str], threads: int) -
                 f"| {model.name} | {ours:.3g} | {ratios[-1]:.2f}x | {difference:.0e} |", flush=True
             )
     if ratios:
-        mean = statistics.geometric_mean(ratios)
-        print(f"\n{len(ratios)} files: {mean:.2f}x {title}, and {min(ratios):.2f}x at the least")
+        mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)
+        print(f"\nMean {mean:.2f}x, median {median:.2f}x, least {min(ratios):.2f}x")
 
 
 def main() -> None:

@@ -296,7 +296,11 @@ class NormReader {
   bool IsSpread(TensorId id) {
     TensorId variance = reader_.LessConstant(id, epsilon_);
     if (variance == kNoTensor) return false;
-    // Keras takes off the square of the centred values' mean, which is 0.
+    // Keras takes off the square of the centred values' mean, which is 0, and
+    // keeps the rest from being negative.
+    if (const Node* rectifier = graph_.ProducerOf(variance, OH_NN_OPS_RELU)) {
+      variance = rectifier->inputs[0];
+    }
     if (const Node* sub = reader_.Arithmetic(variance, OH_NN_OPS_SUB)) {
       const TensorId rest = reader_.Under(sub->inputs[1], OH_NN_OPS_SQUARE);
       if (!IsCentred(UnderRowMean(graph_, rest))) return false;

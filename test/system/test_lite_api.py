@@ -185,5 +185,5 @@ def test_a_tflite_or_ms_model_can_be_resized(rng):
     (converted,) = (stored[name] for name in stored if re.fullmatch(r"RELU-\d+/model", name))
     for data in (rectifier, converted.tobytes()):
         model, x = Model(data), rng.standard_normal((2, 5, 4), np.float32)
-        model.resize(x.shape)
+        assert model.resize(x.shape) == 0
         np.testing.assert_array_equal(model.predict(x)[0], np.maximum(x, 0), strict=True)

@@ -412,7 +412,9 @@ def layer_norms():
         variance = mean(graph.op("SQUARED_DIFFERENCE", rows, middle))
         if form == "keras":
             centred = graph.op("SUB:Sub", rows, middle)
-            variance = graph.op("SUB:Sub", variance, graph.op("SQUARE", mean(centred)))
+            variance = graph.op(
+                "SUB:Sub", variance, graph.op("SQUARE", mean(centred)), fusedActivationFunction=RELU
+            )
         factor = graph.op(
             "MUL:Mul", graph.op("RSQRT", graph.op("ADD:Add", variance, 0.1)), reals(8)
         )

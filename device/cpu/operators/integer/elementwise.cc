@@ -91,7 +91,7 @@ bool LowerArithmetic(Planner& planner, const OpView& op) {
   planner.Emit("integer binary", [=, loop = MatrixLoop(extents),
                                   kernels = &BestIntegerKernels()](
                                      const Frame& frame) {
-    loop.Run(frame.workers, kMoveCost, [&](const MatrixLoop::Piece& piece) {
+    loop.Run(frame.workers, 2 * kMoveCost, [&](const MatrixLoop::Piece& piece) {
       const auto rows_of = [&](const Strided& value) -> ByteRows {
         return {frame.Get<uint8_t>(value.At(loop.Offset(piece, value.strides))),
                 value.strides.end()[-2], value.strides.back()};

@@ -125,7 +125,8 @@ void IntegerProduct::RunPatches(const Frame& frame,
   const int64_t across = CeilDiv(x.output, patch_pixels_);
   frame.workers.ForRanges(
       rows_ / (y.output * x.output) * down * across,
-      patch_lines_ * patch_pixels_ * b_.Offset(1, 0),
+      patch_lines_ * patch_pixels_ *
+          (b_.Offset(1, 0) + 2 * kMoveCost * b_.columns()),
       [&](Range items, int thread) {
         auto* const patch =
             reinterpret_cast<std::byte*>(scratch_.Get(frame, thread));
