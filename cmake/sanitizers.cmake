@@ -20,6 +20,39 @@ set(NNRT_UNOPTIMISED_FOLDERS device/hal device/npu/emulated frameworks/runtime
   frameworks/language frameworks/lite frameworks/capi frameworks/capi/lite
   tools/driver_host tools/nnrt)
 
+# Replaces the paths in the list `variable` by a few files that include them,
+# since headers and their templates take most of a source's time.
+function(nnrt_join_sources variable)
+  nnrt_read_list(apart cmake/apart.txt)
+  list(TRANSFORM apart PREPEND ${PROJECT_SOURCE_DIR}/)
+  nnrt_read_list(tables cmake/tables.txt)
+  set(result "")
+  set(units "")
+  foreach(source IN LISTS ${variable})
+    if(source IN_LIST apart OR NOT source MATCHES "[.]cc$")
+      list(APPEND result ${source})
+      continue()
+    endif()
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} unit)
+    list(APPEND units ${unit})
+    string(MAKE_C_IDENTIFIER ${source} own)
+    foreach(table IN LISTS tables)
+      string(APPEND text_${unit} "#undef ${table}\n#define ${table} ${table}_${own}\n")
+    endforeach()
+    string(APPEND text_${unit} "#include \"${source}\"\n")
+  endforeach()
+  list(REMOVE_DUPLICATES units)
+  foreach(unit IN LISTS units)
+    set(path ${PROJECT_BINARY_DIR}/joined/${unit}.cc)
+    file(CONFIGURE OUTPUT ${path} CONTENT "${text_${unit}}" @ONLY)
+    list(APPEND result ${path})
+  endforeach()
+  set(${variable} ${result} PARENT_SCOPE)
+endfunction()
+include_directories(${PROJECT_SOURCE_DIR})
+
 if(NNRT_ASAN)
   # ASan sees null pointers by itself, and the other two checks need type
   # information that hidden visibility withholds.

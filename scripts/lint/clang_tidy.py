@@ -26,7 +26,9 @@ from pathlib import Path
 ROOT = Path.cwd()
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nnrt/clang-tidy"
 JOBS = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0)))
-BATCH_SIZE = 16
+BATCH_SIZE = 32
+# Each file of a family has a private table of such a name.
+TABLES = (ROOT / "cmake/tables.txt").read_text(encoding="utf-8").split()
 # A Highway kernel is the same text for each SIMD target, so one target is enough.
 EXTRA_FLAGS = ("-Wno-unknown-warning-option", "-DHWY_COMPILE_ONLY_STATIC")
 # These name the output and GCC's precompiled header, which Clang cannot read.
@@ -134,7 +136,10 @@ def check(batch: list[Source]) -> list[str]:
     flags = batch[0].flags
     # Inside the checkout, because clang-tidy looks for its configuration above the file.
     with tempfile.NamedTemporaryFile("w", suffix=batch[0].path.suffix, dir=ROOT / "build") as unit:
-        unit.writelines(f'#include "{source.path}"\n' for source in batch)
+        for index, source in enumerate(batch):
+            for name in TABLES:
+                unit.write(f"#undef {name}\n#define {name} {name}{index}  // NOLINT\n")
+            unit.write(f'#include "{source.path}"\n')
         unit.flush()
         if len(batch) > 1:
             trial = run(tool("clang"), "-fsyntax-only", "-ferror-limit=0", *flags, unit.name)

@@ -8,8 +8,10 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
+import torch
 from command import nnrt as command
 from command import report
 from ohnn import ROOT
@@ -51,6 +53,49 @@ def test_a_file_gives_the_same_outputs(path):
         # Its Sigmoid gives multiples of 6e-8.
         tolerance = share * abs(value).max(initial=0) + 2e-7
         np.testing.assert_allclose(found, value, 0, tolerance, strict=True)
+
+
+@pytest.mark.parametrize("spread", [0, 0.1, 0.2])
+def test_kokoro_sounds_as_with_pytorchs_transform(spread):
+    """Both get one source signal. ONNX Runtime does all but its transform."""
+    path = FOLDER / "kokoro/model.onnx"
+    feeds = dict(np.load(path.with_suffix(".npz")))
+    feeds["style"] = np.float32(np.random.default_rng(0).normal(0, spread, (1, 256)))
+    model = onnx.load(path.resolve())
+    nodes = list(model.graph.node)
+    (stft,) = (node for node in nodes if node.op_type == "STFT")
+    joined = next(
+        n for n in nodes[nodes.index(stft) :] if n.op_type == "Concat" and "Sqrt" in n.input[0]
+    )
+    names = stft.input[:3]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    signal, step, window = onnxruntime.InferenceSession(model.SerializeToString()).run(names, feeds)
+    del model.graph.output[1:]
+
+    fixed = onnx.helper.make_tensor_value_info("signal", onnx.TensorProto.FLOAT, signal.shape)
+    model.graph.input.append(fixed)
+    stft.input[0] = "signal"
+    feeds["signal"] = signal
+    (found,) = nnrt.Session(model.SerializeToString()).run(None, feeds)
+    bins = torch.stft(
+        torch.tensor(signal).reshape(1, -1),
+        len(window),
+        int(step),
+        window=torch.tensor(window),
+        center=False,
+        return_complex=True,
+    )
+    joined.input[:] = "magnitude", "phase"
+    for name, values in zip(joined.input, (bins.abs(), bins.angle()), strict=True):
+        model.graph.initializer.append(onnx.numpy_helper.from_array(values.numpy(), name))
+    (expected,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feeds)
+
+    def spectrum(sound):
+        return abs(np.fft.rfft(sound.reshape(-1, 300) * np.hanning(300)))
+
+    error = np.linalg.norm(spectrum(found) - spectrum(expected))
+    assert abs(found.std() / expected.std() - 1) < 0.03
+    assert error < 0.05 * np.linalg.norm(spectrum(expected))
 
 
 @pytest.mark.parametrize("path", FILES, ids=str)
