@@ -234,7 +234,7 @@ class Session(_Owner):
         source: Model | Path | str | bytes,
         device: str | None = None,
         float16: bool = False,
-        cache: Path | None = None,
+        cache: Path | str | None = None,
         **configs: object,
     ) -> None:
         super().__init__()
@@ -245,7 +245,7 @@ class Session(_Owner):
         if float16:
             call("OH_NNCompilation_EnableFloat16", self.compilation, True)
         if cache is not None:
-            call("OH_NNCompilation_SetCache", self.compilation, bytes(cache), 1)
+            call("OH_NNCompilation_SetCache", self.compilation, os.fsencode(cache), 1)
         for name, value in configs.items():
             text = str(value).encode()
             config = name.encode(), text, c_size_t(len(text))

@@ -276,11 +276,13 @@ def sequences():
     for merged in (False, True):
         yield single(
             "BIDIRECTIONAL_SEQUENCE_LSTM:BidirectionalSequenceLSTM",
-            *(x(2, 5, 3), *lstm_weights(), *lstm_weights(peepholes=merged)),
+            # With merged outputs and the batch first, LiteRT reads past the end of its states.
+            x(5, 2, 3) if merged else x(2, 5, 3),
+            *(*lstm_weights(), *lstm_weights(peepholes=merged)),
             *(*(state(2, 4) for _ in range(4)), *[None] * 9),
             out=[F32] * (2 - merged),
             mergeOutputs=merged,
-            timeMajor=False,
+            timeMajor=merged,
             **tanh,
         )
     operands = x(2, 5, 3), reals(4, 3), reals(4, 4), reals(4), state(2, 4)

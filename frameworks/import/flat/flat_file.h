@@ -4,6 +4,7 @@
 #include <flatbuffers/flatbuffers.h>
 
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <string>
 #include <utility>
@@ -87,9 +88,16 @@ inline std::string Text(const flatbuffers::String* text) {
   return flatbuffers::GetString(text);
 }
 
+// The verifier lets elements of 8 bytes be misaligned, so only this reads them.
 template <typename To = int64_t, typename T>
 std::vector<To> List(const flatbuffers::Vector<T>* vector) {
-  return {OrEmpty(vector).begin(), OrEmpty(vector).end()};
+  std::vector<To> list(OrEmpty(vector).size());
+  for (size_t i = 0; i < list.size(); ++i) {
+    T element;
+    std::memcpy(&element, vector->Data() + i * sizeof(T), sizeof(T));
+    list[i] = static_cast<To>(element);
+  }
+  return list;
 }
 
 absl::StatusOr<Shape> ShapeOf(const flatbuffers::Vector<int32_t>* extents);

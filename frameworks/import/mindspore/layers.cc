@@ -186,8 +186,8 @@ Term Lrn(NodeReader& node) {
 }
 
 Term Softmax(NodeReader& node) {
-  const auto& axes = OrEmpty(OptionsOf<schema::Axes>(node).axes());
-  return node.In(0).Apply<SoftmaxBuilder>({axes.size() > 0 ? axes.Get(0) : -1});
+  const std::vector<int64_t> axes = List(OptionsOf<schema::Axes>(node).axes());
+  return node.In(0).Apply<SoftmaxBuilder>({axes.empty() ? -1 : axes[0]});
 }
 
 Term LogSoftmax(NodeReader& node) {

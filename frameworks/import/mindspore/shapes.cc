@@ -162,9 +162,9 @@ Term Blocks(NodeReader& node) {
   const auto& options = OptionsOf<schema::Blocks>(node);
   Dims margins;
   for (const schema::Vec* pair : OrEmpty(OrEmpty(options.margins()).data())) {
-    const auto& sides = OrEmpty(pair->data());
+    const std::vector<int64_t> sides = List(pair->data());
     if (sides.size() != 2) return node.Invalid("its margins must be pairs");
-    margins.insert(margins.end(), {sides.Get(0), sides.Get(1)});
+    margins.insert(margins.end(), sides.begin(), sides.end());
   }
   const std::vector<int64_t> blocks = List(options.block_size());
   return kMove(node, {blocks.begin(), blocks.end()},
