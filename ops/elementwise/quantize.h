@@ -64,7 +64,9 @@ class DynamicQuantizeLinearBuilder final
       .type = kOpDynamicQuantizeLinear,
       .name = "DynamicQuantizeLinear",
       .summary =
-          "QuantizeLinear with the scale and the zero point that span x and 0.",
+          "QuantizeLinear with the scale and the zero point that span x and 0: "
+          "one pair for each entry of the first `kept_axes` axes. If "
+          "`symmetric`, the zero point is 128.",
       .inputs = {In("x", {DataType::kFloat32})},
       .outputs = {Out("y").Type(DataType::kUint8), Out("scale"),
                   Out("zero_point").Type(DataType::kUint8)},

@@ -33,8 +33,9 @@ absl::StatusOr<Labels> ReadLabels(const std::optional<std::string>& path) {
 Labels AttachedLabels(const Session& session) {
   const Metadata* metadata = session.model->metadata();
   if (metadata == nullptr ||
-      !metadata->properties.contains(kLabelsFileProperty))
+      !metadata->properties.contains(kLabelsFileProperty)) {
     return {};
+  }
   const absl::StatusOr<Buffer> model = ReadInput(session.path);
   if (!model.ok()) return {};
   const absl::StatusOr<Buffer> text = ExtractZipped(

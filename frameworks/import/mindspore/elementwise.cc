@@ -219,11 +219,13 @@ TensorIds ArgExtreme(NodeReader& node) {
   TensorIds best = Extremes(node, node.graph().Int64(count),
                             {.axis = axis, .smallest = kSmallest});
   for (TensorId& id : best) {
-    if (count == 1 && !options.keep_dims())
+    if (count == 1 && !options.keep_dims()) {
       id = Term(node.graph(), id).Squeeze(axis);
+    }
   }
-  if (!options.out_max_value() || node.output_count() > 1)
+  if (!options.out_max_value() || node.output_count() > 1) {
     std::swap(best[0], best[1]);
+  }
   return best;
 }
 

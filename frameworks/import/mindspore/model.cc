@@ -144,8 +144,9 @@ class Model final : public flat::Model {
  private:
   static flat::FileNode Describe(const schema::CNode& source) {
     std::string op = schema::EnumNameKind(KindOf(source));
-    if (op.empty())
+    if (op.empty()) {
       op = absl::StrCat("primitive ", static_cast<int>(KindOf(source)));
+    }
     return {op,
             Text(source.name()),
             flat::FindConverter(

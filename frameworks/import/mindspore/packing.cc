@@ -30,8 +30,9 @@ class BitReader {
   // From each byte's highest.
   uint32_t Falling(int bits) {
     uint32_t field = 0;
-    for (int i = 0; i < bits; ++i, ++next_)
+    for (int i = 0; i < bits; ++i, ++next_) {
       field = 2 * field + Bit(7 - next_ % 8);
+    }
     return field;
   }
 
@@ -116,8 +117,9 @@ bool DecodeSparse(const Buffer& bytes, int bits,
       })) {
     return false;
   }
-  for (int64_t i = 0; i < values.count(); ++i)
+  for (int64_t i = 0; i < values.count(); ++i) {
     values.Set(i, zero_points[i / run]);
+  }
   int64_t next = 0;
   for (const int16_t value : kept) {
     next += reader.Falling(gap_bits);

@@ -20,8 +20,9 @@ const Bytes& CustomOptions(const NodeReader& node) {
 TensorIds Detect(NodeReader& node) {
   constexpr size_t kMostBytes = 4096;
   const Bytes& given = CustomOptions(node);
-  if (given.size() > kMostBytes)
+  if (given.size() > kMostBytes) {
     return {node.Invalid("its options are too long")};
+  }
   // A copy is aligned.
   const std::vector<uint8_t> bytes(given.begin(), given.end());
   std::vector<uint8_t> seen;

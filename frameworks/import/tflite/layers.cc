@@ -117,8 +117,9 @@ Term Conv3d(NodeReader& node) {
 
 Term FullyConnected(NodeReader& node) {
   const auto& options = OptionsOf<schema::FullyConnectedOptions>(node);
-  if (options.weights_format() != 0)
+  if (options.weights_format() != 0) {
     return node.Unsupported("a shuffled matrix");
+  }
   const Term x = options.keep_dims() ? node.Ranked(0) : node.In(0);
   const Term stored = node.Stored(1);
   const bool is_integer =
@@ -295,8 +296,9 @@ Term TransposedConv(NodeReader& node, const Term& x, int bias, ConvAttrs attrs,
   const std::optional<Dims> pads =
       graph.KnownInts(Stack({befores[0], afters[0], befores[1], afters[1]}, 0));
   if (pads && pads->size() == 4) {
-    for (const int64_t pad : *pads)
+    for (const int64_t pad : *pads) {
       attrs.pads.push_back(std::max<int64_t>(pad, 0));
+    }
     attrs.output_pads = {attrs.pads[1] - (*pads)[1],
                          attrs.pads[3] - (*pads)[3]};
     return spread(offsets);

@@ -113,8 +113,9 @@ class Model final : public flat::Model {
            SearchConverters(), SequenceConverters()},
           node.op);
     }
-    if (node.op.empty())
+    if (node.op.empty()) {
       node.op = absl::StrCat("code ", static_cast<int>(code));
+    }
     // A node has no name of its own.
     if (!node.outputs.empty()) {
       const auto output = At(graph->tensors(), node.outputs[0], "tensor");

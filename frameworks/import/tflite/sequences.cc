@@ -17,8 +17,9 @@ namespace {
 TensorIds StoredInputs(NodeReader& node, int first) {
   TensorIds inputs;
   for (int i = first; i < node.input_count(); ++i) {
-    if (node.Find(i).imaginary != kNoTensor)
+    if (node.Find(i).imaginary != kNoTensor) {
       node.Unsupported("a complex input");
+    }
     inputs.push_back(node.Input(i).tensor.type == DataType::kFloat32
                          ? node.In(i)
                          : node.Stored(i));
@@ -229,8 +230,9 @@ class Lstm {
              Activate(node_, next, activation_);
     if (!node_.Has(first_ + kProjection)) return {y, next};
     y = Linear(y, in(first_ + kProjection));
-    if (node_.Has(first_ + kProjection + 1))
+    if (node_.Has(first_ + kProjection + 1)) {
       y = y + in(first_ + kProjection + 1);
+    }
     return {Clipped(y, projection_clip_), next};
   }
 
@@ -263,8 +265,9 @@ TensorIds BidirectionalLstm(NodeReader& node) {
   constexpr int kBothStates = kStates + Lstm::kOperands;
   const auto& options =
       OptionsOf<schema::BidirectionalSequenceLSTMOptions>(node);
-  if (node.Has(kBothStates + 4))
+  if (node.Has(kBothStates + 4)) {
     return {node.Unsupported("an auxiliary input")};
+  }
   const bool time_major = options.time_major();
   const Term x = StepsFirst(node.In(0, 3), time_major);
   const Term forth =

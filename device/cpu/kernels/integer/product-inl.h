@@ -334,6 +334,7 @@ void Stage(const ByteRuns& given, ByteCode code) {
   constexpr hn::ScalableTag<Element> kWhole;
   if (runs.count >= static_cast<int64_t>(hn::MaxLanes(kWhole))) {
     StageVectors(kWhole, runs, code);
+    // NOLINTNEXTLINE(bugprone-branch-clone): so they are for short vectors.
   } else if (runs.count >= 16) {
     StageVectors(hn::CappedTag<Element, 16>(), runs, code);
   } else if (runs.count >= 8) {

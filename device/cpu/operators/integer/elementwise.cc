@@ -23,8 +23,9 @@ bool AddTable(Planner& planner, const Node& node,
   all.output(0).shape = {std::ssize(table)};
   all.output(0).data = table.data();
   if (!HasOneEntry(all.output(0)) ||
-      !reference::EvaluateConstant(all.view()).ok())
+      !reference::EvaluateConstant(all.view()).ok()) {
     return false;
+  }
   tables[node.outputs[0]] = table;
   return true;
 }
@@ -37,8 +38,9 @@ bool IsOnBytes(const Node& node) {
 // It takes in what follows from the same byte, such as x * sigmoid(x).
 bool LowerTable(Planner& planner, const OpView& op) {
   std::map<TensorId, ByteTable> tables = {{op.node().inputs[0], AllBytes()}};
-  if (!HasOneEntry(op.input(0)) || !AddTable(planner, op.node(), tables))
+  if (!HasOneEntry(op.input(0)) || !AddTable(planner, op.node(), tables)) {
     return false;
+  }
   TensorId output = op.node().outputs[0];
   while (const Node* next = planner.stage().SoleReader(output)) {
     if (!IsOnBytes(*next) || !AddTable(planner, *next, tables)) break;

@@ -76,8 +76,10 @@ void IntegerProduct::PlanPatches(Planner& planner) {
   const bool pays = y.kernel > 1 && x.output >= least_width &&
                     y.stride <= y.kernel && x.stride <= x.kernel &&
                     y.dilation == 1;
-  if (!MayReadWindows(b_, x.dilation) || line_depth % kWordBytes != 0 || !pays)
+  if (!MayReadWindows(b_, x.dilation) || line_depth % kWordBytes != 0 ||
+      !pays) {
     return;
+  }
   constexpr int64_t kMostPixels = 40 * kIntegerTileRows;
   constexpr int64_t kFewestPatches = 4;
   patch_pixels_ = CeilDiv(x.output, CeilDiv(x.output, kMostPixels));
