@@ -114,15 +114,16 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
           frame.Get<std::byte>(from) + loop.Offset(piece, from_strides) * size;
       std::byte* out =
           frame.Get<std::byte>(to) + loop.Offset(piece, to_strides) * size;
+      const bool is_in_floats =
+          piece.columns.size() * size % 4 == 0 &&
+          (reinterpret_cast<uintptr_t>(in) | reinterpret_cast<uintptr_t>(out)) %
+                  4 ==
+              0;
       if (transposes) {
         kernels->transpose(reinterpret_cast<const float*>(in), source.column,
                            piece.columns.size(), piece.rows.size(),
                            reinterpret_cast<float*>(out), sink.row);
-      } else if (has_short_rows && (reinterpret_cast<uintptr_t>(in) |
-                                    reinterpret_cast<uintptr_t>(out) |
-                                    piece.columns.size() * size) %
-                                           4 ==
-                                       0) {
+      } else if (has_short_rows && is_in_floats) {
         kernels->copy_rows(reinterpret_cast<const float*>(in),
                            source.row * size / 4, piece.rows.size(),
                            piece.columns.size() * size / 4,

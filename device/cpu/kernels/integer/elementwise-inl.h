@@ -69,8 +69,9 @@ void LookUpByPermuting(const uint8_t* table, const uint8_t* x, uint8_t* y,
                        int64_t count) {
   constexpr int64_t kCount = 64;
   __m512i quarters[4];
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < 4; ++i) {
     quarters[i] = _mm512_loadu_si512(table + i * kCount);
+  }
   int64_t i = 0;
   for (; i + kCount <= count; i += kCount) {
     __m512i low = _mm512_loadu_si512(x + i);
@@ -110,8 +111,9 @@ void LookUp(const uint8_t* table, const uint8_t* x, uint8_t* y, int64_t count) {
 void LookUp(const uint8_t* table, const uint8_t* x, uint8_t* y, int64_t count) {
   int64_t i = 0;
   uint8x16x4_t quarters[4];
-  for (int part = 0; part < 4; ++part)
+  for (int part = 0; part < 4; ++part) {
     quarters[part] = vld1q_u8_x4(table + 64 * part);
+  }
   for (; i + 16 <= count; i += 16) {
     uint8x16_t bytes = vld1q_u8(x + i);
     uint8x16_t found = bytes;
