@@ -5,6 +5,7 @@ project(nnrt VERSION 0.2.0 LANGUAGES C CXX
 
 option(NNRT_BUILD_TESTS "Build the tests" OFF)
 option(NNRT_BUILD_COMMAND "Build the nnrt command" ${PROJECT_IS_TOP_LEVEL})
+option(NNRT_WITH_VULKAN "Build the Vulkan driver" ${PROJECT_IS_TOP_LEVEL})
 option(NNRT_WITH_OPENVINO "Build the OpenVINO driver" OFF)
 option(NNRT_BUILD_PYTHON "Build the Python package" OFF)
 option(NNRT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
@@ -67,6 +68,9 @@ add_subdirectory(tools)
 # A parent project may build only what it links.
 if(NOT PROJECT_IS_TOP_LEVEL)
   add_dependencies(neural_network_core nnrt-driver-host npu_emulated)
+endif()
+if(NNRT_WITH_VULKAN)
+  add_subdirectory(device/gpu)
 endif()
 if(NNRT_WITH_OPENVINO)
   add_subdirectory(device/npu/openvino)

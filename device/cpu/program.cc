@@ -18,16 +18,7 @@ std::optional<Packing> PackingOf(const Target& target, const Graph& graph,
       !graph.tensors[node.inputs[1]].is_constant()) {
     return std::nullopt;
   }
-  std::vector<TensorView> operands;
-  for (const TensorIds* ids : {&node.inputs, &node.outputs}) {
-    for (const TensorId id : *ids) {
-      operands.push_back(id == kNoTensor ? TensorView()
-                                         : graph.tensors[id].View());
-    }
-  }
-  const auto all = absl::MakeSpan(operands);
-  return lowering->packing(target, {graph, node, all.first(node.inputs.size()),
-                                    all.subspan(node.inputs.size())});
+  return lowering->packing(target, AsDeclared(graph, node).view());
 }
 
 // Fills in `routine`, and moves the weights that only packing reads to

@@ -5,7 +5,8 @@
 
 namespace nnrt {
 
-void CopyBetween(const TensorView& value, Room from, void* data, Room to) {
+void ForEachRun(const TensorView& value, Room from, Room to,
+                absl::FunctionRef<void(size_t, size_t, size_t)> visit) {
   if (value.size() == 0) return;
   const int axis = from.is_dense() ? to.axis : from.axis;
   const auto run_bytes = [&](Room room) {
@@ -16,10 +17,15 @@ void CopyBetween(const TensorView& value, Room from, void* data, Room to) {
   const size_t to_step = run_bytes(to);
   const size_t bytes = run_bytes({});
   for (int64_t i = 0, runs = value.shape.Product(0, axis); i < runs; ++i) {
-    std::memcpy(static_cast<std::byte*>(data) + i * to_step,
-                static_cast<const std::byte*>(value.data) + i * from_step,
-                bytes);
+    visit(i * from_step, i * to_step, bytes);
   }
+}
+
+void CopyBetween(const TensorView& value, Room from, void* data, Room to) {
+  ForEachRun(value, from, to, [&](size_t source, size_t target, size_t bytes) {
+    std::memcpy(static_cast<std::byte*>(data) + target,
+                value.As<std::byte>() + source, bytes);
+  });
 }
 
 }  // namespace nnrt

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "graph/tensor.h"
 
 namespace nnrt {
@@ -21,7 +22,13 @@ struct Room {
   }
 };
 
-// Copies `value` between two layouts, which differ on one axis at most.
+// Visits the runs of `value`'s bytes that are contiguous in both layouts, which
+// differ on one axis at most.
+void ForEachRun(
+    const TensorView& value, Room from, Room to,
+    absl::FunctionRef<void(size_t from_offset, size_t to_offset, size_t bytes)>
+        visit);
+
 void CopyBetween(const TensorView& value, Room from, void* data, Room to);
 
 }  // namespace nnrt

@@ -107,7 +107,7 @@ TensorId GrowsFrom(const Node& node, size_t output) {
              : kNoTensor;
 }
 
-GraphIndex::GraphIndex(const Graph& indexed)
+GraphIndex::GraphIndex(const Graph& indexed, absl::Span<const std::string> tags)
     : graph(&indexed),
       last_reader(indexed.tensors.size(), kNone),
       output(indexed.tensors.size(), kNone) {
@@ -121,7 +121,7 @@ GraphIndex::GraphIndex(const Graph& indexed)
   }
   cuts = CutsOf(indexed, ProducersOf(indexed));
   carrier = CarriersOf(*this);
-  twins = Twins(*this);
+  twins = Twins(*this, tags);
 }
 
 std::optional<int> GraphIndex::GrowthAxis(size_t input, size_t result) const {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "device/plan/stage_plan.h"
@@ -16,7 +17,9 @@ struct GraphIndex {
   static constexpr int32_t kNone = -1;
 
   GraphIndex() = default;
-  explicit GraphIndex(const Graph& indexed);
+  // `tags` is by tensor, and has what else a device's plans depend on.
+  explicit GraphIndex(const Graph& indexed,
+                      absl::Span<const std::string> tags = {});
 
   size_t PositionOf(const Node& node) const {
     return &node - graph->nodes.data();

@@ -26,7 +26,7 @@ Strided MemoryPlanner::Outside(TensorId id) {
                                                : Storage::Kind::kLive,
                   .constant = view.data,
                   .tensor = id});
-  return {ref, view.type, view.shape,
+  return {ref, StoredType(id), view.shape,
           DenseStrides(stage_.RoomOf(id).Around(view.shape))};
 }
 
@@ -51,27 +51,31 @@ Ref MemoryPlanner::ReadDense(TensorId id) {
   return value.ref;
 }
 
+Strided MemoryPlanner::NewPlace(TensorId id) {
+  const Shape& shape = stage_.View(id).shape;
+  const DataType type = StoredType(id);
+  return Strided::Dense(Scratch(shape.NumElements() * SizeOf(type)), type,
+                        shape);
+}
+
 Strided MemoryPlanner::Write(TensorId id) {
-  const TensorView& view = stage_.View(id);
   const auto reserved = reserved_.extract(id);
-  Strided place =
-      reserved ? reserved.mapped()
-               : Strided::Dense(Scratch(view.bytes()), view.type, view.shape);
+  Strided place = reserved ? reserved.mapped() : NewPlace(id);
   Touch(place.ref);
   Alias(id, place);
   return place;
 }
 
 std::optional<Strided> MemoryPlanner::PlaceBeforeTranspose(
-    const TensorView& view, const OpView& transpose) {
+    TensorId id, const OpView& transpose) {
   if (transpose.input(1).data == nullptr) return std::nullopt;
   const Selection selection = *BuilderOf(transpose.node()).Select(transpose, 0);
   if (selection.axes.empty() ||
-      selection.axes.back().source != view.shape.rank() - 1) {
+      selection.axes.back().source != transpose.shape(0).rank() - 1) {
     return std::nullopt;
   }
   const Dims dense = DenseStrides(transpose.output().shape);
-  Strided place = Strided::Dense(Scratch(view.bytes()), view.type, view.shape);
+  Strided place = NewPlace(id);
   for (size_t axis = 0; axis < dense.size(); ++axis) {
     place.strides[selection.axes[axis].source] = dense[axis];
   }
@@ -84,16 +88,13 @@ std::optional<Strided> MemoryPlanner::PlaceInConcat(TensorId id,
   const int64_t axis = AttrsOf<ConcatAttrs>(concat.node()).axis;
   if (axis != -1 && axis != whole.shape.rank() - 1) return std::nullopt;
   const auto [entry, added] = reserved_.try_emplace(concat.node().outputs[0]);
-  if (added) {
-    entry->second =
-        Strided::Dense(Scratch(whole.bytes()), whole.type, whole.shape);
-  }
+  if (added) entry->second = NewPlace(entry->first);
   int64_t start = 0;
   for (int i = 0; concat.node().inputs[i] != id; ++i) {
     start += concat.shape(i).back();
   }
-  return Strided{entry->second.At(start), whole.type, stage_.View(id).shape,
-                 entry->second.strides};
+  return SliceOf(entry->second, whole.shape.rank() - 1, start,
+                 stage_.View(id).shape.back());
 }
 
 Strided MemoryPlanner::WriteRows(TensorId id) {
@@ -107,7 +108,7 @@ Strided MemoryPlanner::WriteRows(TensorId id) {
   BoundNode bound = stage_.Bind(*reader);
   std::optional<Strided> place;
   if (reader->type() == OH_NN_OPS_TRANSPOSE) {
-    place = PlaceBeforeTranspose(stage_.View(id), bound.view());
+    place = PlaceBeforeTranspose(id, bound.view());
   }
   if (reader->type() == OH_NN_OPS_CONCAT) {
     place = PlaceInConcat(id, bound.view());
@@ -149,8 +150,9 @@ void MemoryPlanner::Export(TensorId id) {
   if (grown_.contains(id)) return;
   const Strided value = Read(id);
   Storage& storage = plan_.storages[value.ref.storage];
-  const bool whole = value.IsDense() && usages_[value.ref.storage].item.bytes ==
-                                            stage_.View(id).bytes();
+  const bool whole = value.IsDense() && value.type == StoredType(id) &&
+                     usages_[value.ref.storage].item.bytes ==
+                         value.shape.NumElements() * SizeOf(value.type);
   if (storage.kind == Storage::Kind::kArena && whole &&
       stage_.RoomOf(id).is_dense()) {
     // Its step writes it where it is wanted.
@@ -160,7 +162,7 @@ void MemoryPlanner::Export(TensorId id) {
   }
 }
 
-void MemoryPlanner::LayOut() {
+void MemoryPlanner::LayOut(size_t alignment) {
   const auto in_arena = [&](int32_t i) {
     return plan_.storages[i].kind == Storage::Kind::kArena;
   };
@@ -168,6 +170,7 @@ void MemoryPlanner::LayOut() {
   items.reserve(usages_.size());
   for (int32_t i = 0; i < std::ssize(usages_); ++i) {
     items.push_back(in_arena(i) ? usages_[i].item : ArenaItem());
+    items.back().bytes = RoundUp(items.back().bytes, alignment);
   }
   std::vector<int32_t> owners(items.size());
   std::iota(owners.begin(), owners.end(), 0);

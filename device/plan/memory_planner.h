@@ -56,15 +56,17 @@ class MemoryPlanner {
       : stage_(index, live, plan), plan_(plan) {}
   virtual ~MemoryPlanner() = default;
 
-  // Adds a copy to the current step. Both have one shape and type.
+  // Adds a copy to the current step. Both have one shape, and hold one type.
   virtual void EmitCopy(const Strided& from, const Strided& to) = 0;
+  // The type that the device keeps the tensor in. A view has its source's.
+  virtual DataType StoredType(TensorId id) { return stage_.View(id).type; }
 
   void NextStep() { ++step_; }
   Ref AddStorage(const Storage& storage, size_t bytes = 0);
   // Puts one of the plan's exports where its live value is wanted.
   void Export(TensorId id);
   // Comes last.
-  void LayOut();
+  void LayOut(size_t alignment = kAlignment);
 
  private:
   struct Usage {
@@ -80,7 +82,9 @@ class MemoryPlanner {
   Ref Touch(Ref ref);
   // Its constant or live value.
   Strided Outside(TensorId id);
-  std::optional<Strided> PlaceBeforeTranspose(const TensorView& view,
+  // Dense, and in the arena.
+  Strided NewPlace(TensorId id);
+  std::optional<Strided> PlaceBeforeTranspose(TensorId id,
                                               const OpView& transpose);
   std::optional<Strided> PlaceInConcat(TensorId id, const OpView& concat);
 

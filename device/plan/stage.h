@@ -33,6 +33,9 @@ class BoundNode {
   absl::InlinedVector<TensorView, 1> outputs_;
 };
 
+// With its operands as the graph has them, whose shapes may be dynamic.
+BoundNode AsDeclared(const Graph& graph, const Node& node);
+
 class Stage {
  public:
   // `live` is by tensor, and has the results of the nodes before `begin`.

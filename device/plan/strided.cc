@@ -43,6 +43,25 @@ Dims Strided::StridesAs(const Shape& wider) const {
              : BroadcastStrides(shape, strides, wider.rank());
 }
 
+Strided BroadcastTo(const Strided& value, const Shape& wider) {
+  return {value.ref, value.type, wider, value.StridesAs(wider)};
+}
+
+Strided Permuted(const Strided& value, const Dims& order) {
+  Strided permuted = {value.ref, value.type};
+  for (const int64_t axis : order) {
+    permuted.shape.dims().push_back(value.shape[axis]);
+    permuted.strides.push_back(value.strides[axis]);
+  }
+  return permuted;
+}
+
+Strided SliceOf(Strided value, int axis, int64_t start, int64_t extent) {
+  value.ref = value.At(start * value.strides[axis]);
+  value.shape[axis] = extent;
+  return value;
+}
+
 void Coalesce(Dims& extents, absl::Span<Dims* const> strides, int min_rank) {
   size_t rank = 0;
   for (size_t axis = 0; axis < extents.size(); ++axis) {

@@ -34,6 +34,11 @@ struct Strided {
   Dims StridesAs(const Shape& wider) const;
 };
 
+Strided BroadcastTo(const Strided& value, const Shape& wider);
+// Axis `i` of the result is axis order[i].
+Strided Permuted(const Strided& value, const Dims& order);
+Strided SliceOf(Strided value, int axis, int64_t start, int64_t extent);
+
 // Drops axes of extent 1 and joins neighbours that every list of strides steps
 // through evenly, then adds leading axes until there are `min_rank`.
 void Coalesce(Dims& extents, absl::Span<Dims* const> strides, int min_rank);

@@ -48,15 +48,18 @@ std::string KeyOf(const GraphIndex& index, size_t begin, size_t end,
 
 }  // namespace
 
-Twins::Twins(const GraphIndex& index) {
+Twins::Twins(const GraphIndex& index, absl::Span<const std::string> tags) {
   std::unordered_map<std::string, size_t> firsts;
   for (size_t cut = 1; cut < index.cuts.size(); ++cut) {
     const size_t begin = index.cuts[cut - 1];
     const size_t end = index.cuts[cut];
     if (end - begin > kMostNodes) continue;
     Twin& twin = stages_[begin];
-    twin.first = firsts.emplace(KeyOf(index, begin, end, twin.tensors), begin)
-                     .first->second;
+    std::string key = KeyOf(index, begin, end, twin.tensors);
+    for (const TensorId id : twin.tensors) {
+      if (!tags.empty()) absl::StrAppend(&key, ";", tags[id]);
+    }
+    twin.first = firsts.emplace(std::move(key), begin).first->second;
   }
 }
 

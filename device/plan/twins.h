@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -30,7 +31,7 @@ struct Renaming {
 class Twins {
  public:
   Twins() = default;
-  explicit Twins(const GraphIndex& index);
+  Twins(const GraphIndex& index, absl::Span<const std::string> tags);
 
   // It may be the stage itself.
   size_t FirstLike(size_t stage) const;

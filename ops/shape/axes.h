@@ -2,6 +2,8 @@
 #ifndef NNRT_OPS_SHAPE_AXES_H_
 #define NNRT_OPS_SHAPE_AXES_H_
 
+#include <algorithm>
+
 #include "ops/extension_types.h"
 #include "ops/op_builder.h"
 
@@ -33,6 +35,17 @@ class UnsqueezeAxesBuilder final : public Builder<UnsqueezeAxesBuilder> {
 
 // What lies past the ends of an axis. Model files store the values.
 enum class Outside : int8_t { kConstant, kReflect, kEdge, kWrap };
+
+// Where a position comes from, in any mode but kConstant.
+constexpr int64_t SourceOutside(Outside mode, int64_t position,
+                                int64_t extent) {
+  if (mode == Outside::kEdge || extent == 1) {
+    return std::clamp<int64_t>(position, 0, extent - 1);
+  }
+  const int64_t period = mode == Outside::kReflect ? 2 * (extent - 1) : extent;
+  const int64_t phase = (position % period + period) % period;
+  return phase < extent ? phase : period - phase;
+}
 
 struct PadAxesAttrs {
   Outside mode = Outside::kConstant;

@@ -1,5 +1,7 @@
 #include "ops/shape/blocks.h"
 
+#include <array>
+
 #include "graph/limits.h"
 #include "ops/nn/window.h"
 #include "ops/shape/extents.h"
@@ -7,6 +9,28 @@
 namespace nnrt {
 
 namespace {
+
+// Either side of DepthToSpace is these six axes in some order.
+enum Part : uint8_t {
+  kBatch,
+  kChannel,
+  kRow,
+  kColumn,
+  kBlockRow,
+  kBlockColumn
+};
+using Order = std::array<Part, 6>;
+
+// By layout: NCHW, then NHWC.
+constexpr Order kSpaceOrders[] = {
+    {kBatch, kChannel, kRow, kBlockRow, kColumn, kBlockColumn},
+    {kBatch, kRow, kBlockRow, kColumn, kBlockColumn, kChannel}};
+constexpr Order kDcrOrders[] = {
+    {kBatch, kBlockRow, kBlockColumn, kChannel, kRow, kColumn},
+    {kBatch, kRow, kColumn, kBlockRow, kBlockColumn, kChannel}};
+constexpr Order kCrdOrders[] = {
+    {kBatch, kChannel, kBlockRow, kBlockColumn, kRow, kColumn},
+    {kBatch, kRow, kColumn, kChannel, kBlockRow, kBlockColumn}};
 
 absl::StatusOr<Shape> DepthBlockShape(const OpView& op, int channel_axis) {
   const int64_t block = AttrsOf<DepthBlockAttrs>(op.node()).block_size;
@@ -111,6 +135,35 @@ absl::Status SpaceToBatchNDBuilder::Infer(const OpView& op) const {
     shape[1 + i] = DivideExtent(padded, block[i]);
   }
   return op.Yield(std::move(shape));
+}
+
+DepthBlockWalk WalkOfDepthBlocks(const OpView& op) {
+  const auto [block, mode] = AttrsOf<DepthBlockAttrs>(op.node());
+  const bool to_space = op.node().type() == OH_NN_OPS_DEPTH_TO_SPACE;
+  const Shape& space = to_space ? op.output().shape : op.shape(0);
+  const Shape& depth = to_space ? op.shape(0) : op.output().shape;
+  // The shapes show the layout that inference chose.
+  const int nhwc = space[1] == depth[1] * block ? 1 : 0;
+  const Dims extents = {space[0],        space[1 + 2 * nhwc],
+                        depth[2 - nhwc], depth[3 - nhwc],
+                        block,           block};
+  const Order& depth_order =
+      (mode == DepthOrder::kDcr ? kDcrOrders : kCrdOrders)[nhwc];
+  const Order& from = to_space ? depth_order : kSpaceOrders[nhwc];
+  const Order& to = to_space ? kSpaceOrders[nhwc] : depth_order;
+
+  Dims strides_by_part(from.size());
+  int64_t stride = 1;
+  for (auto part = from.rbegin(); part != from.rend(); ++part) {
+    strides_by_part[*part] = stride;
+    stride *= extents[*part];
+  }
+  DepthBlockWalk walk;
+  for (const Part part : to) {
+    walk.shape.dims().push_back(extents[part]);
+    walk.strides.push_back(strides_by_part[part]);
+  }
+  return walk;
 }
 
 }  // namespace nnrt

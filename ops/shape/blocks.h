@@ -57,6 +57,13 @@ class SpaceToDepthBuilder final
       .traits = kMovesData};
 };
 
+// The output of either, which is not empty, as a view of its dense input.
+struct DepthBlockWalk {
+  Shape shape;
+  Dims strides;
+};
+DepthBlockWalk WalkOfDepthBlocks(const OpView& op);
+
 struct BatchBlockAttrs {
   std::vector<int64_t> block_shape;
   // The crops or the paddings: top, bottom, left, right. Empty means zeros.

@@ -2,6 +2,8 @@
 #ifndef NNRT_OPS_SHAPE_PAD_H_
 #define NNRT_OPS_SHAPE_PAD_H_
 
+#include <algorithm>
+
 #include <vector>
 
 #include "ops/op_builder.h"
@@ -10,6 +12,14 @@ namespace nnrt {
 
 // kReflect mirrors around the edge element; kSymmetric repeats it.
 enum class Border : int32_t { kConstant, kReflect, kSymmetric, kReserved };
+
+// Where a position outside an axis comes from.
+constexpr int64_t Mirrored(Border mode, int64_t position, int64_t extent) {
+  const int64_t edge = mode == Border::kSymmetric ? 1 : 0;
+  const int64_t period = std::max<int64_t>(2 * (extent - 1 + edge), 1);
+  const int64_t phase = (position % period + period) % period;
+  return phase < extent ? phase : period - edge - phase;
+}
 
 struct PadAttrs {
   float value = 0;  // A real number, even for a quantised tensor.

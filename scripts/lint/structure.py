@@ -18,7 +18,7 @@ LAYERS = (
     ("device/reference",),
     ("device/plan",),
     ("device/cpu",),
-    ("device/npu",),
+    ("device/gpu", "device/npu"),
     ("frameworks/writer",),
     ("frameworks/compiler",),
     ("frameworks/import",),

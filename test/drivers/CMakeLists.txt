@@ -22,3 +22,14 @@ add_executable(nnrt_driver_layout_test layout_test.c)
 nnrt_configure(nnrt_driver_layout_test)
 target_link_libraries(nnrt_driver_layout_test PRIVATE nnrt_headers)
 add_test(NAME driver_layout COMMAND nnrt_driver_layout_test)
+
+if(TARGET nnrt_vulkan)
+  find_library(NNRT_VULKAN_LOADER libvulkan.so.1 REQUIRED)
+  add_library(nnrt_vulkan_loader MODULE vulkan_loader.cc)
+  nnrt_configure(nnrt_vulkan_loader)
+  target_compile_definitions(nnrt_vulkan_loader PRIVATE
+    VK_NO_PROTOTYPES NNRT_REAL_LOADER="${NNRT_VULKAN_LOADER}")
+  set_target_properties(nnrt_vulkan_loader PROPERTIES
+    OUTPUT_NAME vulkan SUFFIX .so.1
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/vulkan)
+endif()

@@ -7,10 +7,10 @@
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/padding.h"
 #include "device/cpu/operators/pick.h"
+#include "device/plan/moves.h"
 #include "device/reference/indices.h"
 #include "device/reference/loops.h"
 #include "ops/shape/axes.h"
-#include "ops/shape/concat.h"
 #include "ops/shape/pad.h"
 #include "ops/shape/scatter.h"
 
@@ -125,19 +125,8 @@ bool LowerConcat(Planner& planner, const OpView& op) {
       !std::all_of(op.inputs().begin(), op.inputs().end(), keeps_meaning)) {
     return false;
   }
-  const int axis = *NormalizeAxis("axis", AttrsOf<ConcatAttrs>(op.node()).axis,
-                                  op.shape(0).rank());
-  const std::optional<Strided> grown = planner.Grow(op.node().outputs[0]);
-  const Strided whole = grown ? *grown : planner.Write(op.node().outputs[0]);
-  int64_t start = 0;
-  for (int i = 0; i < op.num_inputs(); start += op.shape(i++)[axis]) {
-    if (op.input(i).size() == 0 || (grown && i == 0)) continue;
-    const Strided part = planner.Read(op.node().inputs[i]);
-    // Its producer may have written it in place.
-    if (part.ref.storage == whole.ref.storage) continue;
-    planner.Emit("concat", CopyTask(planner.target(), part,
-                                    {whole.At(start * whole.strides[axis]),
-                                     whole.type, part.shape, whole.strides}));
+  for (const auto& [from, to] : ConcatMoves(planner, op)) {
+    planner.Emit("concat", CopyTask(planner.target(), from, to));
   }
   return true;
 }
@@ -194,24 +183,12 @@ bool LowerPadAxes(Planner& planner, const OpView& op) {
   return true;
 }
 
-// Each axis becomes two, of which the first repeats the second.
 bool LowerTile(Planner& planner, const OpView& op) {
-  const Shape& shape = op.output().shape;
-  if (!KeepsMeaning(op.input(0), op.output()) || !KnowsAllButFirstInput(op) ||
-      shape.rank() != op.shape(0).rank()) {
+  if (!KeepsMeaning(op.input(0), op.output()) || !KnowsAllButFirstInput(op)) {
     return false;
   }
-  const Strided input = planner.Read(op.node().inputs[0]);
-  Strided repeated = {input.ref, input.type};
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    const int64_t extent = input.shape[axis];
-    repeated.shape.Append({shape[axis] / extent, extent});
-    repeated.strides.insert(repeated.strides.end(), {0, input.strides[axis]});
-  }
-  planner.Emit("tile",
-               CopyTask(planner.target(), repeated,
-                        Strided::Dense(planner.Write(op.node().outputs[0]).ref,
-                                       input.type, repeated.shape)));
+  const auto [from, to] = TileMove(planner, op);
+  planner.Emit("tile", CopyTask(planner.target(), from, to));
   return true;
 }
 
@@ -279,20 +256,11 @@ bool LowerView(Planner& planner, const OpView& op) {
     if (!KeepsMeaning(op.input(0), op.output(i))) return false;
   }
   const Strided input = planner.Read(node.inputs[0]);
-  if (SignatureOf(node).Has(kReshapes)) {
-    std::optional<Strided> view = input.Reshaped(op.output().shape);
-    if (!view && IsSharedByHeads(planner, op, input)) view = input;
-    planner.Alias(node.outputs[0],
-                  view ? *view
-                       : Strided::Dense(planner.ReadDense(node.inputs[0]),
-                                        input.type, op.output().shape));
-    return true;
-  }
-  for (int i = 0; i < op.num_outputs(); ++i) {
-    const Selection selection = *BuilderOf(node).Select(op, i);
-    planner.Alias(node.outputs[i],
-                  {input.At(selection.Offset(input.strides)), input.type,
-                   op.output(i).shape, selection.Strides(input.strides)});
+  if (SignatureOf(node).Has(kReshapes) && !input.Reshaped(op.output().shape) &&
+      IsSharedByHeads(planner, op, input)) {
+    planner.Alias(node.outputs[0], input);
+  } else {
+    AliasView(planner, op);
   }
   return true;
 }

@@ -5,22 +5,25 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <exception>
 #include <map>
 #include <memory>
-#include <new>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "device/cpu/cpu_device.h"
-#include "device/hal/driver/graph_import.h"
+#include "device/hal/driver/entries.h"
 #include "device/npu/emulated/npu_profile.h"
 #include "device/npu/emulated/rounding.h"
 
 namespace nnrt::emulated {
 
 namespace {
+
+using driver::ClaimOutput;
+using driver::Entry;
+using driver::Release;
+using driver::ViewOf;
 
 constexpr char kProfileVariable[] = "NNRT_EMULATED_PROFILE";
 
@@ -58,11 +61,6 @@ struct Executor {
 };
 
 Executor& ExecutorOf(void* handle) { return *static_cast<Executor*>(handle); }
-
-TensorView ViewOf(const NNRT_RunTensor& tensor) {
-  return {static_cast<DataType>(tensor.type),
-          Shape(absl::MakeConstSpan(tensor.dims, tensor.rank)), tensor.data};
-}
 
 // A faulty profile still lists the device, so that its use can name the fault.
 absl::Status ListDevices(NNRT_Call* call, NNRT_ListDevicesArgs* args) {
@@ -122,11 +120,7 @@ absl::Status ExportCache(NNRT_Call* call, NNRT_ExportCacheArgs* args) {
   NNRT_ASSIGN_OR_RETURN(
       const Buffer cache,
       static_cast<Model*>(args->model)->prepared->ExportCache());
-  if (cache.size() == 0 ||
-      args->write(call, cache.data(), cache.size()) == OH_NN_SUCCESS) {
-    return absl::OkStatus();
-  }
-  return absl::InternalError("the cache was not taken");
+  return driver::WriteCache(*call, *args, cache.data(), cache.size());
 }
 
 absl::Status CreateExecution(NNRT_Call* /*call*/,
@@ -136,19 +130,6 @@ absl::Status CreateExecution(NNRT_Call* /*call*/,
       static_cast<Model*>(args->model)->prepared->CreateExecution());
   args->execution = new Executor{std::move(execution)};
   return absl::OkStatus();
-}
-
-absl::StatusOr<void*> ClaimOutput(NNRT_Call* call, const NNRT_RunArgs& args,
-                                  size_t index, const Shape& shape) {
-  const NNRT_RunTensor* output =
-      args.claim_output(call, index, shape.rank(), shape.dims().data());
-  if (output == nullptr) return absl::InternalError("an output has no memory");
-  return output->data;
-}
-
-bool ShouldStop(void* context) {
-  auto* const call = static_cast<NNRT_Call*>(context);
-  return call->should_stop(call);
 }
 
 absl::Status Run(NNRT_Call* call, NNRT_RunArgs* args) {
@@ -164,28 +145,28 @@ absl::Status Run(NNRT_Call* call, NNRT_RunArgs* args) {
   std::vector<OutputBuffer> results(declared.size());
   for (size_t i = 0; i < results.size(); ++i) {
     if (!declared[i].shape.IsStatic() || states.contains(i)) continue;
-    NNRT_ASSIGN_OR_RETURN(void* const memory,
-                          ClaimOutput(call, *args, i, declared[i].shape));
-    results[i].Offer(memory, declared[i].bytes());
+    NNRT_ASSIGN_OR_RETURN(const NNRT_RunTensor* output,
+                          ClaimOutput(*call, *args, i, declared[i].shape));
+    results[i].Offer(output->data, declared[i].bytes());
   }
   for (const auto& [output, pair] : states) {
     NNRT_RETURN_IF_ERROR(pair.state->Select(args->inputs[pair.input]->slot));
     pair.state->Bind(inputs[pair.input], results[output]);
   }
   NNRT_RETURN_IF_ERROR(execution->Run(inputs, absl::MakeSpan(results),
-                                      StopToken(ShouldStop, call)));
+                                      driver::StopTokenOf(*call)));
   for (const auto& [output, pair] : states) {
     NNRT_RETURN_IF_ERROR(
-        ClaimOutput(call, *args, output, results[output].view().shape)
+        ClaimOutput(*call, *args, output, results[output].view().shape)
             .status());
     NNRT_RETURN_IF_ERROR(pair.state->Take(results[output]));
   }
   for (size_t i = 0; i < results.size(); ++i) {
     if (declared[i].shape.IsStatic() || states.contains(i)) continue;
     const TensorView& result = results[i].view();
-    NNRT_ASSIGN_OR_RETURN(void* const memory,
-                          ClaimOutput(call, *args, i, result.shape));
-    std::memcpy(memory, result.data, result.bytes());
+    NNRT_ASSIGN_OR_RETURN(const NNRT_RunTensor* output,
+                          ClaimOutput(*call, *args, i, result.shape));
+    std::memcpy(output->data, result.data, result.bytes());
   }
   return absl::OkStatus();
 }
@@ -215,24 +196,6 @@ absl::Status CutState(NNRT_Call* /*call*/, NNRT_StateArgs* args) {
   State& state = ExecutorOf(args->execution).StateOf(*args);
   NNRT_RETURN_IF_ERROR(state.Select(1 - args->value->slot));
   return state.Cut(args->axis, args->value->dims[args->axis]);
-}
-
-// Makes an entry of the table from one of the functions above.
-template <auto kBody, typename Args>
-OH_NN_ReturnCode Entry(NNRT_Call* call, Args* args) try {
-  const absl::Status status = kBody(call, args);
-  if (status.ok()) return OH_NN_SUCCESS;
-  return call->fail(call, driver::CodeOf(status),
-                    std::string(status.message()).c_str());
-} catch (const std::bad_alloc&) {
-  return call->fail(call, OH_NN_MEMORY_ERROR, "out of memory");
-} catch (const std::exception& error) {
-  return call->fail(call, OH_NN_FAILED, error.what());
-}
-
-template <typename Object>
-void Release(void* object) {
-  delete static_cast<Object*>(object);
 }
 
 constexpr NNRT_Driver kDriver = {.struct_size = sizeof(NNRT_Driver),

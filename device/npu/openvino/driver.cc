@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "device/hal/driver/entries.h"
 #include "device/npu/openvino/error.h"
 #include "device/npu/openvino/model.h"
 #include "device/npu/openvino/plugin.h"
@@ -123,10 +124,7 @@ OH_NN_ReturnCode Entry(NNRT_Call* call, Args* args) {
   }
 }
 
-template <typename T>
-void Release(void* object) {
-  delete static_cast<T*>(object);
-}
+using driver::Release;
 
 constexpr NNRT_Driver kDriver = {
     .struct_size = sizeof kDriver,

@@ -36,23 +36,14 @@ class Padder {
                  (position < 0 || position >= kept)) {
         to = filler_.Fill(to, y_.shape.Product(axis + 1, rank));
       } else {
-        to = Write(axis + 1, offset + Source(position, kept) * stride, to);
+        to = Write(axis + 1,
+                   offset + SourceOutside(mode_, position, kept) * stride, to);
       }
     }
     return to;
   }
 
  private:
-  int64_t Source(int64_t position, int64_t extent) const {
-    if (mode_ == Outside::kEdge || extent == 1) {
-      return std::clamp<int64_t>(position, 0, extent - 1);
-    }
-    const int64_t period =
-        mode_ == Outside::kReflect ? 2 * (extent - 1) : extent;
-    const int64_t phase = (position % period + period) % period;
-    return phase < extent ? phase : period - phase;
-  }
-
   const TensorView& x_;
   const TensorView& y_;
   Outside mode_;

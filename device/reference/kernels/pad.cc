@@ -89,10 +89,7 @@ Stretch LocatePadded(const KernelContext& op, int axis, int64_t extent,
     return {Stretch::kFill,
             inside < 0 ? -inside : op.input(1).Int(int64_t{2} * axis + 1)};
   }
-  const int64_t edge = mode == Border::kSymmetric ? 1 : 0;
-  const int64_t period = std::max<int64_t>(2 * (extent - 1 + edge), 1);
-  const int64_t phase = (inside % period + period) % period;
-  return {phase < extent ? phase : period - edge - phase, 1};
+  return {Mirrored(mode, inside, extent), 1};
 }
 
 absl::Status Pad(const KernelContext& op) {

@@ -1,0 +1,149 @@
+#include "device/gpu/vulkan/adapter.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "device/gpu/shaders/interface.h"
+#include "device/gpu/vulkan/shaders.h"
+
+namespace nnrt::gpu {
+
+namespace {
+
+// lavapipe ends a shader's loops after this many turns, and says nothing.
+constexpr int64_t kLavapipeTurns = 65535;
+
+template <typename Properties>
+Properties Query(VkPhysicalDevice device, VkStructureType type) {
+  Properties properties = {type};
+  VkPhysicalDeviceProperties2 all = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &properties};
+  vk.GetPhysicalDeviceProperties2(device, &all);
+  return properties;
+}
+
+std::optional<MatrixKind> ChooseMatrices(const Adapter& adapter) {
+  if (adapter.properties.apiVersion < VK_API_VERSION_1_3 ||
+      CodeOf(Shader::kMatrixProduct, true).empty() ||
+      adapter.limits().maxComputeSharedMemorySize < 32 << 10 ||
+      std::cmp_less(adapter.limits().maxComputeWorkGroupInvocations,
+                    4 * adapter.subgroup_size)) {
+    return std::nullopt;
+  }
+  MatrixNeeds needs;
+  vk.GetPhysicalDeviceFeatures2(adapter.handle, &needs.all);
+  for (const VkBool32* flag : needs.flags()) {
+    if (*flag == VK_FALSE) return std::nullopt;
+  }
+  std::optional<MatrixKind> best;
+  const auto fits = [](int32_t extent) { return extent == 8 || extent == 16; };
+  for (const MatrixKind& kind : MatrixKindsOf(adapter.handle)) {
+    if (kind.a_type == MatrixKind::kFloat16 && kind.b_type == kind.a_type &&
+        kind.c_type == MatrixKind::kFloat32 &&
+        kind.result_type == kind.c_type &&
+        kind.scope == MatrixKind::kSubgroupScope &&
+        kind.saturates == VK_FALSE && fits(kind.m) && fits(kind.n) &&
+        fits(kind.k) &&
+        (!best || kind.m * kind.n * kind.k > best->m * best->n * best->k)) {
+      best = kind;
+    }
+  }
+  return best;
+}
+
+void ReadOptionalParts(Adapter& adapter) {
+  std::set<std::string> extensions;
+  for (const VkExtensionProperties& extension :
+       Enumerate(vk.EnumerateDeviceExtensionProperties, VkExtensionProperties(),
+                 adapter.handle, nullptr)) {
+    extensions.insert(extension.extensionName);
+  }
+  const auto subgroups = Query<VkPhysicalDeviceSubgroupProperties>(
+      adapter.handle, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
+  if ((subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0 &&
+      (subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) !=
+          0) {
+    adapter.subgroup_size = static_cast<int32_t>(subgroups.subgroupSize);
+  }
+  if (extensions.contains(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) {
+    adapter.import_alignment =
+        Query<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
+            adapter.handle,
+            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT)
+            .minImportedHostPointerAlignment;
+  }
+  if (extensions.contains(kMatrixExtension) && adapter.subgroup_size >= 8) {
+    adapter.matrices = ChooseMatrices(adapter);
+  }
+  if (adapter.properties.vendorID == VK_VENDOR_ID_MESA)
+    adapter.most_turns = kLavapipeTurns;
+}
+
+absl::Status Describe(Adapter& adapter) {
+  vk.GetPhysicalDeviceProperties(adapter.handle, &adapter.properties);
+  if (adapter.properties.apiVersion < VK_API_VERSION_1_1) {
+    return UnsupportedError("it lacks Vulkan 1.1");
+  }
+  if (std::cmp_less(adapter.limits().maxPerStageDescriptorStorageBuffers,
+                    kSlots)) {
+    return UnsupportedError("its shaders take fewer than ", kSlots, " buffers");
+  }
+  const auto families = Enumerate(vk.GetPhysicalDeviceQueueFamilyProperties,
+                                  VkQueueFamilyProperties(), adapter.handle);
+  const auto family =
+      std::ranges::find_if(families, [](const VkQueueFamilyProperties& own) {
+        return (own.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
+      });
+  if (family == families.end()) return UnsupportedError("it cannot compute");
+  adapter.queue_family = family - families.begin();
+  vk.GetPhysicalDeviceMemoryProperties(adapter.handle, &adapter.memory);
+  adapter.most_allocated =
+      Query<VkPhysicalDeviceMaintenance3Properties>(
+          adapter.handle,
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
+          .maxMemoryAllocationSize;
+  ReadOptionalParts(adapter);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+size_t Adapter::most_bytes() const {
+  // Shaders count elements in 31 bits, with room to spare for their strides.
+  const auto bytes = std::min<size_t>(
+      {limits().maxStorageBufferRange, most_allocated, size_t{1} << 31});
+  return bytes / kBindingAlignment * kBindingAlignment;
+}
+
+std::vector<Adapter> FindAdapters(std::vector<std::string>& skipped) {
+  std::vector<Adapter> adapters;
+  for (VkPhysicalDevice handle : Enumerate(vk.EnumeratePhysicalDevices,
+                                           VkPhysicalDevice(), vk.instance)) {
+    Adapter adapter = {.handle = handle};
+    if (const absl::Status status = Describe(adapter); status.ok()) {
+      adapters.push_back(adapter);
+    } else {
+      skipped.push_back(absl::StrCat(adapter.properties.deviceName,
+                                     " is skipped: ", status.message()));
+    }
+  }
+  std::ranges::stable_sort(adapters, std::less(), [](const Adapter& adapter) {
+    return std::tuple(adapter.is_software(), !adapter.is_discrete());
+  });
+  return adapters;
+}
+
+MatrixNeeds::MatrixNeeds() {
+  all.pNext = &of_1_2;
+  of_1_2.pNext = &of_1_3;
+  of_1_3.pNext = &matrix;
+}
+
+std::vector<VkBool32*> MatrixNeeds::flags() {
+  return {&of_1_2.shaderFloat16, &of_1_2.vulkanMemoryModel,
+          &of_1_2.vulkanMemoryModelDeviceScope, &of_1_3.computeFullSubgroups,
+          &matrix.matrices};
+}
+
+}  // namespace nnrt::gpu
