@@ -26,3 +26,5 @@ class Job:
     configs: dict[str, str] = field(default_factory=dict)
     # nnrt's cache folder. If it is empty it is filled, and else the model is not opened.
     cache: Path | None = None
+    # Whether nnrt may compute in float16.
+    float16: bool = False

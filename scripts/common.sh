@@ -8,7 +8,8 @@ venv=$root/build/venv
 
 mapfile -t build_packages <"$root/cmake/packages.txt"
 python_packages=(python3-dev python3-venv)
-test_packages=(libgtest-dev libgmock-dev libbenchmark-dev "${python_packages[@]}")
+test_packages=(libgtest-dev libgmock-dev libbenchmark-dev "${python_packages[@]}"
+  mesa-vulkan-drivers vulkan-validationlayers)
 # For the tests of installing, and of the other ways to build.
 packaging_packages=(dpkg-dev file generate-ninja git make pkgconf)
 
@@ -77,6 +78,23 @@ install_openvino() {
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
     --no-deps --no-compile --target "$folder" -r "$list" </dev/null >&2
   cp "$list" "$folder"
+}
+
+# install_vulkan_tools: Debian 12's glslang cannot compile cooperative matrices,
+# nor its lavapipe run them. With micromamba, conda-forge's stand beside them.
+install_vulkan_tools() {
+  local list=$root/device/gpu/conda-packages.txt folder=$root/build/vulkan
+  command -v micromamba >/dev/null || return 0
+  ! cmp -s "$list" "$folder/conda-packages.txt" || return 0
+  echo "Installing glslang and lavapipe" >&2
+  rm -rf "$folder"
+  if micromamba create --quiet --yes --prefix "$folder" --override-channels \
+    --channel conda-forge --file "$list" </dev/null >&2; then
+    cp "$list" "$folder"
+  else
+    rm -rf "$folder"
+    echo "The Vulkan driver is built with the system's glslang." >&2
+  fi
 }
 
 # configure [OPTION...]: turns the CMake options on. The build folder remembers

@@ -8,6 +8,7 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 install_packages "${build_packages[@]}" "${test_packages[@]}" \
   "${packaging_packages[@]}"
 install_python test/requirements.txt
+install_vulkan_tools
 configure_python NNRT_BUILD_TESTS
 build_targets all
 

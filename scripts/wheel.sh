@@ -6,6 +6,7 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 
 install_packages "${build_packages[@]}" "${python_packages[@]}"
 install_python python/requirements.txt
+install_vulkan_tools
 
 dist=$root/build/dist
 rm -rf "$dist"

@@ -88,6 +88,8 @@ class NnrtEngine(Engine):
         if job.pinned:
             shapes = (f"{name}:{'x'.join(map(str, v.shape))}" for name, v in job.feeds.items())
             self._configure("input_shapes", ",".join(shapes))
+        if job.float16:
+            api.call("Compilation_EnableFloat16", self._compilation, True)
         api.call("Compilation_Build", self._compilation)
         self._make_executor()
 

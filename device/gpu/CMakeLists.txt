@@ -1,5 +1,5 @@
 # The scripts put a recent glslang in build/vulkan, where they can.
-find_program(NNRT_GLSLANG glslangValidator
+find_program(NNRT_GLSLANG glslangValidator NO_CACHE
   HINTS ${PROJECT_SOURCE_DIR}/build/vulkan/bin)
 find_path(NNRT_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
 if(NOT NNRT_GLSLANG OR NOT NNRT_VULKAN_INCLUDE_DIR)

@@ -1,7 +1,8 @@
 // Checks on seeded random graphs that `cpu` agrees with `reference`, and that a
-// graph gives the same results split and whole.
+// graph gives the same results split and whole. With --device, it checks that
+// one instead, with the fallback.
 //
-//   nnrt_random_graphs [--graphs N] [--seed FIRST]
+//   nnrt_random_graphs [--graphs N] [--seed FIRST] [--device NAME]
 #include <hwy/targets.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@
 #include "absl/strings/str_split.h"
 #include "device/cpu/cpu_device.h"
 #include "frameworks/runtime/compiled_model.h"
+#include "frameworks/runtime/devices.h"
 #include "ops/inference.h"
 #include "ops/registry.h"
 #include "test/random_graphs/generator.h"
@@ -177,6 +179,23 @@ absl::Status CheckSplit(const Generator& g, const Graph& graph,
   return InContext("restored", RunAndCompare(g, graph, restored));
 }
 
+std::string device_name;
+size_t nodes_on_device = 0;
+
+absl::Status CheckDevice(const Generator& g, const Graph& graph,
+                         const Conditions& conditions) {
+  NNRT_ASSIGN_OR_RETURN(const auto* found, Devices().FindByName(device_name));
+  CompileOptions options = {.configs = conditions.options.configs};
+  options.configs["fallback"] = "cpu";
+  NNRT_ASSIGN_OR_RETURN(const auto model,
+                        CompiledModel::Compile(graph, found->device, options));
+  const Placement& placement = model->placement();
+  for (const PlacedNode& placed : placement.nodes) {
+    nodes_on_device += placement.devices[placed.part] == device_name;
+  }
+  return RunAndCompare(g, graph, model);
+}
+
 std::string Describe(const Generator& g, const Graph& graph, TensorId id) {
   const Tensor& value = g.value(id);
   std::string text = absl::StrCat(graph.tensors[id].is_constant() ? "c" : "t",
@@ -271,6 +290,9 @@ int Run(uint64_t first, uint64_t count) {
   for (const int signal : {SIGSEGV, SIGABRT, SIGFPE, SIGBUS}) {
     std::signal(signal, NoteCrash);
   }
+  const std::vector<Check> checks = device_name.empty()
+                                        ? std::vector{CheckWhole, CheckSplit}
+                                        : std::vector{CheckDevice};
   size_t nodes = 0;
   int failed = 0;
   for (uint64_t seed = first; seed < first + count; ++seed) {
@@ -279,16 +301,20 @@ int Run(uint64_t first, uint64_t count) {
     const Conditions conditions(g);
     ChooseSimdTarget(conditions.better_targets_dropped);
     nodes += g.finished().nodes.size();
-    for (const Check check : {CheckWhole, CheckSplit}) {
+    for (const Check check : checks) {
       const absl::Status status = check(g, g.finished(), conditions);
       if (status.ok()) continue;
-      std::cout << "seed " << seed
-                << (check == CheckWhole ? ", cpu: " : ", split: ")
+      std::cout << "seed " << seed << (check == CheckSplit ? ", split: " : ": ")
                 << status.message() << "\n";
       if (++failed <= kMostReported) Report(g, check, conditions);
       std::cout.flush();
       break;
     }
+  }
+  if (!device_name.empty()) {
+    std::cout << nodes_on_device << " of " << nodes << " nodes ran on "
+              << device_name << ", " << failed << " graphs failed\n";
+    return failed == 0 && nodes_on_device > 0 ? 0 : 1;
   }
   std::cout << "kernels: "
             << absl::StrJoin(kernels, ", ", absl::PairFormatter(" ")) << "\n"
@@ -306,10 +332,15 @@ int main(int argc, char** argv) {
   std::map<std::string, uint64_t> flags = {
       {"--graphs", nnrt::random_graphs::kQuickRun}, {"--seed", 0}};
   for (int i = 1; i < argc; i += 2) {
+    if (argv[i] == std::string("--device") && i + 1 < argc) {
+      nnrt::random_graphs::device_name = argv[i + 1];
+      continue;
+    }
     const auto flag = flags.find(argv[i]);
     if (flag == flags.end() || i + 1 == argc ||
         !absl::SimpleAtoi(argv[i + 1], &flag->second)) {
-      std::cerr << "usage: nnrt_random_graphs [--graphs N] [--seed FIRST]\n";
+      std::cerr << "usage: nnrt_random_graphs [--graphs N] [--seed FIRST] "
+                   "[--device NAME]\n";
       return 2;
     }
   }

@@ -1,5 +1,6 @@
 """Fixtures for the system tests. NNRT_LIBRARY_DIR names the libraries' folder."""
 
+import os
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -13,9 +14,9 @@ pytest.register_assert_rewrite("apps", "command", "oracle")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    """A test that takes `device` runs once for each listed device, by short name."""
+    """A test that takes `device` runs on the built-in ones, or on those of NNRT_DEVICES."""
     if "device" in metafunc.fixturenames:
-        names = list(ohnn.devices())
+        names = list(ohnn.devices()) if os.environ.get("NNRT_DEVICES") else ["cpu", "reference"]
         assert names, "the library lists no device"
         metafunc.parametrize("device", names)
 

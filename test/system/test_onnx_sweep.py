@@ -1,6 +1,6 @@
 """Every imported operator against ONNX Runtime, on seeded attributes, types and edge values.
 
-NNRT_SWEEP_DRAWS sets the draws for each operator.
+NNRT_SWEEP_DRAWS sets the draws for each operator, and NNRT_SWEEP_DEVICE the one in place of `cpu`.
 """
 
 import os
@@ -13,6 +13,7 @@ from sweep import RECIPES, Draw
 from test_onnx_docs import imported_operators
 
 DRAWS = int(os.environ.get("NNRT_SWEEP_DRAWS", "60"))
+DEVICE = os.environ.get("NNRT_SWEEP_DEVICE", "cpu")
 # Relative to each value, and to the largest, since sums may cancel.
 TOLERANCES = {"float16": 2e-3, "float32": 1e-5, "float64": 1e-6}
 
@@ -45,7 +46,7 @@ def compare(op, seed):
     if (answers := oracle(*plain)) is None:
         return False
     try:
-        for device, (model, feeds) in (("reference", plain), ("cpu", varied)):
+        for device, (model, feeds) in (("reference", plain), (DEVICE, varied)):
             with ohnn.Session(model, device, threads=1) as session:
                 for result, expected in zip(session.run(*feeds.values()), answers, strict=True):
                     assert_agrees(result, expected, draw.steps)

@@ -29,7 +29,7 @@ void Clear() {
 }
 
 void Multiply() {
-  [[unroll]] for (int quad = 0; quad < kTileQuads; ++quad) {
+  [[dont_unroll]] for (int quad = 0; quad < kTileQuads; ++quad) {
     mat4 b[kOwnQuads];
     [[unroll]] for (int c = 0; c < kOwnQuads; ++c) {
       [[unroll]] for (int j = 0; j < 4; ++j) b[c][j] = tile_columns[ColumnAt(OwnFour(c), j, quad)];
@@ -44,8 +44,11 @@ void Multiply() {
   }
 }
 
+// A tail is too long to repeat for each row, and an index that varies would put
+// the sums in memory. So they move up instead.
 void DeliverTile() {
-  [[unroll]] for (int i = 0; i < kOwnRows * kOwnQuads; ++i) {
-    Deliver(OwnRow(i / kOwnQuads), 4 * OwnFour(i % kOwnQuads), sums[i]);
+  [[dont_unroll]] for (int r = 0; r < kOwnRows; ++r) {
+    [[unroll]] for (int c = 0; c < kOwnQuads; ++c) Deliver(OwnRow(r), 4 * OwnFour(c), sums[c]);
+    [[unroll]] for (int i = kOwnQuads; i < kOwnRows * kOwnQuads; ++i) sums[i - kOwnQuads] = sums[i];
   }
 }

@@ -72,9 +72,9 @@ vec4 FromSpreadFilter(int row, int k) {
 
 #define QUAD_OF(Function, line, k)                                  \
   if (kHasQuads) return Function(line, k);                          \
-  vec4 quad;                                                        \
-  [[unroll]] for (int j = 0; j < 4; ++j) {                          \
-    quad[j] = Function(line, k + j).x;                              \
+  vec4 quad = vec4(0);                                              \
+  [[dont_unroll]] for (int j = 0; j < 4; ++j) {                     \
+    quad = vec4(quad.yzw, Function(line, k + j).x);                 \
   }                                                                 \
   return quad
 

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Usage: run.sh [check | decode | networks [bench.gpu's options]]
+# Checks and times nnrt's `vulkan` device; with no argument, does all three. It
+# needs no network, and writes only to its own folder.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")"
+
+[[ -d models ]] || tar xf models.tar.xz
+[[ -d site ]] || python3 -m pip install --quiet --no-index --no-deps \
+  --no-compile --disable-pip-version-check --target site wheels/*.whl
+export PYTHONPATH=$PWD/site PYTHONUNBUFFERED=1
+# Containers often have a GPU's driver, but no loader.
+python3 -c 'import ctypes; ctypes.CDLL("libvulkan.so.1")' 2>/dev/null ||
+  export LD_LIBRARY_PATH=$PWD/loader${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+
+nnrt() {
+  LD_LIBRARY_PATH=$PWD/build/release/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
+    build/release/bin/nnrt "$@"
+}
+check() { nnrt check --device vulkan "$@"; }
+networks() { python3 -m bench.gpu models "$@"; }
+decode() {
+  local form device
+  for form in q4_0 q8_0; do
+    for device in vulkan cpu; do
+      echo "SmolLM2-360M's shapes in $form, on $device"
+      XDG_CACHE_HOME=$PWD/cache nnrt bench models/smol360M --device $device \
+        --quantize $form "$@"
+    done
+  done
+}
+
+NNRT_DEVICES=vulkan nnrt devices
+case ${1-} in
+  check | decode | networks) "$@" ;;
+  "")
+    status=0
+    for part in check decode networks; do $part || status=1; done
+    exit $status
+    ;;
+  *) sed -n 's/^# \(Usage.*\)/\1/p' run.sh >&2 && exit 2 ;;
+esac

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Usage: scripts/gpu_bundle.sh [PYTHON_VERSION]
+# Fills build/gpu-bundle, whose run.sh checks and times the Vulkan driver on a
+# machine with that Python, NumPy and no network. See docs/vulkan.md.
+set -euo pipefail
+source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
+
+bundle=$root/build/gpu-bundle
+models=$root/build/gpu-models
+version=${1:-$(python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')}
+
+install_packages "${build_packages[@]}" libvulkan1 xz-utils
+install_vulkan_tools
+configure
+build_targets products
+install_python bench/requirements-gpu.txt
+if [[ ! $models.tar.xz -nt $root/bench/gpu_models.py ]]; then
+  rm -rf "$models"
+  "$venv/bin/python" "$root/bench/gpu_models.py" "$models/models" >&2
+  tar -C "$models" -I 'xz -1 -T0' -cf "$models/packed" models
+  mv "$models/packed" "$models.tar.xz"
+  rm -r "$models"
+fi
+
+rm -rf "$bundle"
+mkdir -p "$bundle"/{loader,wheels}
+installed=$bundle/build/release
+cmake --install "$build" --component runtime --strip --prefix "$installed" >/dev/null
+# Every machine has the C and C++ libraries.
+ldd "$installed"/{bin/nnrt,lib/libneural_network_core.so} |
+  awk '$3 ~ "^/" && $1 !~ "^lib(c|m|gcc_s|stdc..)[.]so" { print $3 }' |
+  sort -u | xargs cp -t "$installed/lib"
+mapfile -t peers < <(grep -hE '^(ncnn|onnxruntime)[=-]' \
+  "$root"/{bench/requirements{,-gpu},test/requirements}.txt)
+platforms=("--platform=manylinux_2_"{17..35}"_$(uname -m)")
+"$venv/bin/python" -m pip download --quiet --disable-pip-version-check \
+  --no-deps --only-binary=:all: --python-version "$version" "${platforms[@]}" \
+  -d "$bundle/wheels" "${peers[@]}" >&2
+cp "$(g++ -print-file-name=libvulkan.so.1)" "$bundle/loader"
+cp "$models.tar.xz" "$bundle/models.tar.xz"
+(cd "$root" && cp --parents bench/{__init__,gpu,job,engines/{__init__,nnrt_engine}}.py "$bundle")
+cp "$root/bench/gpu_run.sh" "$bundle/run.sh"
+du -sh "$bundle"
