@@ -87,13 +87,15 @@ def load_webgpu(stem: Path, x: Array, float16: bool) -> Run:
 def load_pytorch(stem: Path, x: Array, float16: bool) -> Run:
     import torch
 
+    from bench.gpu_networks import make_network
+
     if not torch.cuda.is_available():
         raise RuntimeError("it finds no GPU")
     torch.set_grad_enabled(False)
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False
     dtype = torch.float16 if float16 else torch.float32
-    network = torch.jit.load(stem.with_suffix(".pt"), map_location="cuda").to(dtype)
+    network = make_network(stem.name, "sdpa").to("cuda", dtype)
     source = torch.from_numpy(x).pin_memory()
     fed = source.to("cuda", dtype if source.is_floating_point() else None)
     # Capturing needs the tuning done, on a stream of its own.
@@ -144,6 +146,8 @@ def ask(runtime: str, stem: Path, batch: int, precision: str, limit: float) -> t
     # In a bundle that folder also has the libraries that ours need.
     paths = [str(LIBRARIES) if runtime == "nnrt" else "", os.environ.get("LD_LIBRARY_PATH")]
     environment = {"NNRT_DEVICES": "vulkan", "LD_LIBRARY_PATH": ":".join(filter(None, paths))}
+    # In a container it sees no GPU, unless it may take any adapter. It still takes the best.
+    environment["ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"] = "1"
     try:
         done = subprocess.run(
             command, capture_output=True, text=True, timeout=limit, env=os.environ | environment
@@ -155,7 +159,7 @@ def ask(runtime: str, stem: Path, batch: int, precision: str, limit: float) -> t
         line for line in done.stdout.splitlines() if line.startswith("[") and line.endswith("]")
     ]
     if not lines:
-        print(runtime, stem.name, done.stderr[-400:], file=sys.stderr)
+        print(runtime, stem.name, *done.stderr.splitlines()[-1:], file=sys.stderr)
         return np.inf, "failed"
     ms, error = json.loads(lines[-1])
     return (ms, f"{ms:.3g} ({error:.0e})") if error < MOST_ERROR[precision] else (np.inf, "wrong")

@@ -5,7 +5,8 @@
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")"
 
-[[ -d models ]] || tar xf models.tar.xz
+[[ -d models ]] || tar -I ./zstd -xf models.tar.zst
+[[ -d build ]] || tar -I ./zstd -xf nnrt.tar.zst
 [[ -d site ]] || python3 -m pip install --quiet --no-index --no-deps \
   --no-compile --disable-pip-version-check --target site wheels/*.whl
 export PYTHONPATH=$PWD/site PYTHONUNBUFFERED=1

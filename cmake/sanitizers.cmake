@@ -16,9 +16,9 @@ if(NOT NNRT_ASAN AND NOT NNRT_TSAN)
 endif()
 
 # They build in half the time, and little of a test's or a fuzzer's is theirs.
-set(NNRT_UNOPTIMISED_FOLDERS device/hal device/npu/emulated frameworks/runtime
-  frameworks/language frameworks/lite frameworks/capi frameworks/capi/lite
-  tools/driver_host tools/nnrt)
+set(NNRT_UNOPTIMISED_FOLDERS device/hal device/gpu device/npu/emulated
+  frameworks/runtime frameworks/language frameworks/lite frameworks/capi
+  frameworks/capi/lite tools/driver_host tools/nnrt)
 
 # Replaces the paths in the list `variable` by a few files that include them,
 # since headers and their templates take most of a source's time.
@@ -72,6 +72,8 @@ if(NNRT_ASAN)
     OUTPUT_VARIABLE runtime_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
   set(shared_runtime -shared-libsan LINKER:-rpath=${runtime_folder})
 else()
+  # It cannot see how lavapipe's threads wait for each other.
+  set(NNRT_WITH_VULKAN OFF)
   add_compile_options(-fsanitize=thread)
   # GCC's, since Clang 14's shared library crashes as it starts.
   set(shared_runtime -ltsan)

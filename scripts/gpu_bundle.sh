@@ -9,16 +9,18 @@ bundle=$root/build/gpu-bundle
 models=$root/build/gpu-models
 version=${1:-$(python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')}
 
-install_packages "${build_packages[@]}" libvulkan1 xz-utils
+install_packages "${build_packages[@]}" libvulkan1 zstd
 install_vulkan_tools
 configure
 build_targets products
 install_python bench/requirements-gpu.txt
-if [[ ! $models.tar.xz -nt $root/bench/gpu_models.py ]]; then
+cd "$root"
+if [[ ! $models.tar.zst -nt bench/gpu_models.py ||
+  ! $models.tar.zst -nt bench/gpu_networks.py ]]; then
   rm -rf "$models"
-  "$venv/bin/python" "$root/bench/gpu_models.py" "$models/models" >&2
-  tar -C "$models" -I 'xz -1 -T0' -cf "$models/packed" models
-  mv "$models/packed" "$models.tar.xz"
+  "$venv/bin/python" -m bench.gpu_models "$models/models" >&2
+  tar -C "$models" -I 'zstd -6 --long=27 -T0' -cf "$models/packed" models
+  mv "$models/packed" "$models.tar.zst"
   rm -r "$models"
 fi
 
@@ -31,13 +33,17 @@ ldd "$installed"/{bin/nnrt,lib/libneural_network_core.so} |
   awk '$3 ~ "^/" && $1 !~ "^lib(c|m|gcc_s|stdc..)[.]so" { print $3 }' |
   sort -u | xargs cp -t "$installed/lib"
 mapfile -t peers < <(grep -hE '^(ncnn|onnxruntime)[=-]' \
-  "$root"/{bench/requirements{,-gpu},test/requirements}.txt)
+  {bench/requirements{,-gpu},test/requirements}.txt)
 platforms=("--platform=manylinux_2_"{17..35}"_$(uname -m)")
 "$venv/bin/python" -m pip download --quiet --disable-pip-version-check \
   --no-deps --only-binary=:all: --python-version "$version" "${platforms[@]}" \
   -d "$bundle/wheels" "${peers[@]}" >&2
+rm "$installed"/lib/nnrt/drivers/npu_*
+tar -C "$bundle" -I 'zstd -15' -cf "$bundle/nnrt.tar.zst" --remove-files build
+cp "$(command -v zstd)" "$bundle"
 cp "$(g++ -print-file-name=libvulkan.so.1)" "$bundle/loader"
-cp "$models.tar.xz" "$bundle/models.tar.xz"
-(cd "$root" && cp --parents bench/{__init__,gpu,job,engines/{__init__,nnrt_engine}}.py "$bundle")
-cp "$root/bench/gpu_run.sh" "$bundle/run.sh"
+cp "$models.tar.zst" "$bundle/models.tar.zst"
+cp --parents bench/{__init__,gpu,gpu_networks,job}.py \
+  bench/engines/{__init__,nnrt_engine}.py "$bundle"
+cp bench/gpu_run.sh "$bundle/run.sh"
 du -sh "$bundle"

@@ -33,17 +33,18 @@ else()
   message(STATUS "Cooperative matrices are left out: they need glslang 13.")
 endif()
 
-file(GLOB included CONFIGURE_DEPENDS ${folder}/*.glsl ${folder}/*.h)
 set(arrays "")
 foreach(shader IN LISTS shaders)
   string(REGEX MATCH "^([a-z_]+)-?(.*)" whole ${shader})
   set(source ${folder}/${CMAKE_MATCH_1}.comp)
   list(TRANSFORM CMAKE_MATCH_2 PREPEND -D OUTPUT_VARIABLE definition)
   string(MAKE_C_IDENTIFIER ${shader} name)
-  add_custom_command(OUTPUT ${generated}/${name}.h
-    COMMAND ${compile} ${definition} -x -o ${generated}/${name}.h ${source}
-    DEPENDS ${source} ${included})
-  target_sources(nnrt_vulkan PRIVATE ${generated}/${name}.h)
+  set(words ${generated}/${name}.h)
+  add_custom_command(OUTPUT ${words}
+    COMMAND ${compile} ${definition} -x -o ${words} --depfile ${words}.d ${source}
+    DEPENDS ${source}
+    DEPFILE ${words}.d)
+  target_sources(nnrt_vulkan PRIVATE ${words})
   string(APPEND arrays
     "inline constexpr unsigned ${name}[] = {\n#include \"${name}.h\"\n};\n")
 endforeach()

@@ -9,6 +9,13 @@
 
 namespace nnrt::gpu {
 
+namespace {
+
+// Planning cannot be stopped, and each plan keeps what it has worked out.
+constexpr size_t kMostPlannedBytes = 64 << 20;
+
+}  // namespace
+
 std::string TooLarge(size_t bytes, const Adapter& adapter) {
   return absl::StrCat("a tensor takes ", bytes,
                       " bytes, and the GPU's limit is ", adapter.most_bytes());
@@ -20,14 +27,17 @@ absl::StatusOr<Plan> Planner::MakePlan(const Model& model,
   Plan plan;
   Planner planner(model, live, plan);
   NNRT_RETURN_IF_ERROR(planner.stage().Infer(begin, [&](const OpView& op) {
-    return model.role(op.node().outputs[0]).is_on_host || Stage::IsCheap(op);
+    return model.role(op.node().outputs[0]).is_on_host
+               ? op.output().bytes() <= kMostPlannedBytes
+               : Stage::IsCheap(op);
   }));
   for (const Node* node : planner.stage().nodes()) {
     if (planner.absorbed_.contains(node)) continue;
     planner.Begin(node);
     if (model.role(node->outputs[0]).is_on_host) {
-      planner.Fail(
-          UnsupportedError("the host cannot work it out before the run"));
+      planner.Fail(UnsupportedError(
+          "the GPU has no kernel for it, and planning works out at most ",
+          kMostPlannedBytes, " bytes"));
     }
     NNRT_RETURN_IF_ERROR(planner.status_);
     BoundNode bound = planner.stage().Bind(*node);

@@ -4,8 +4,8 @@ import ohnn
 import pytest
 from apps import BUILD, run
 
-# CMake alone builds this optional driver.
-OPENVINO = ohnn.ROOT / "device/npu/openvino"
+# CMake alone builds these optional drivers.
+OPTIONAL = [ohnn.ROOT / "device/gpu", ohnn.ROOT / "device/npu/openvino"]
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def commands(folder, *targets):
         words = line.split()
         if " -c " in line:
             source = (folder / line.partition(" -c ")[2].partition(" -o ")[0].strip('"')).resolve()
-            if not (source.is_relative_to(folder) or source.is_relative_to(OPENVINO)):
+            if not any(map(source.is_relative_to, [folder, *OPTIONAL])):
                 found[str(source.relative_to(ohnn.ROOT))] = words
     return found
 

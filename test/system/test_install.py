@@ -114,6 +114,7 @@ def test_debian_package(prefix, tmp_path):
     usr = tmp_path / "root/usr"
     assert files_under(usr) == files_under(prefix)
     check_command(usr / "bin/nnrt", *ON_NPU)
+    check_command(usr / "bin/nnrt", "--device", "vulkan")
 
     binaries = [usr / f for f in files_under(usr) if (usr / f).read_bytes().startswith(b"\x7fELF")]
     needed = set(re.findall(r"NEEDED +(\S+)", run("objdump", "-p", *binaries)))

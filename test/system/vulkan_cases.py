@@ -186,6 +186,23 @@ def test_fed_shapes_and_arithmetic_on_shapes():
     check_against_onnxruntime(text, DEVICE, *runs)
 
 
+@pytest.mark.parametrize(("kind", "value"), [("float", "2.5"), ("int64", "-7"), ("bool", "1")])
+def test_a_constant_too_large_to_fold(kind, value):
+    text = f"""(int64[2] to) => ({kind}[A, B] y) {{
+        y = ConstantOfShape<value={kind}[1] {{{value}}}>(to)
+    }}"""
+    with load(text, DEVICE) as session:
+        np.testing.assert_array_equal(
+            session.run(np.int64([3, 5000]))[0], np.full((3, 5000), float(value))
+        )
+
+
+def test_a_range_too_long_to_plan_is_refused():
+    text = "(int64 n) => (int64[N] y) <int64 z = {0}, int64 o = {1}> { y = Range(z, n, o) }"
+    with load(text, DEVICE) as session, pytest.raises(Error, match="planning works out at most"):
+        session.run(np.int64(2**30))
+
+
 def test_every_format_of_a_language_model(rng):
     kinds = (*BLOCKS, Kind.F16, Kind.BF16, Kind.F32)
     model = Model(rng, "qwen3", kinds=kinds, is_tied=False, **WIDE)

@@ -100,7 +100,9 @@ def test_command_is_on_the_path(prefix):
     assert run(prefix / "bin/nnrt", "devices", NNRT_DEVICES="npu-emulated").startswith("npu-emu")
 
 
-@pytest.mark.parametrize(("name", "tolerance"), [("cpu", 1e-5), ("npu-emulated", 2e-2)])
+@pytest.mark.parametrize(
+    ("name", "tolerance"), [("cpu", 1e-5), ("npu-emulated", 2e-2), ("vulkan", 1e-5)]
+)
 def test_classifies_digits(prefix, name, tolerance):
     samples = sorted(DIGITS.glob("sample_*.png"))
     images = np.array([[np.asarray(Image.open(path))] for path in samples], np.float32) / 255

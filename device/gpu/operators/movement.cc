@@ -1,8 +1,11 @@
-// Operators that are copies between strided views.
+// Operators that are strided views, or copies between such.
 #include "device/gpu/operators/lowering.h"
+#include "device/gpu/support.h"
 #include "device/plan/moves.h"
+#include "device/reference/filler.h"
 #include "ops/shape/blocks.h"
 #include "ops/shape/concat.h"
+#include "ops/shape/generate.h"
 
 namespace nnrt::gpu {
 
@@ -42,6 +45,25 @@ void LowerDepthBlocks(Planner& planner, const OpView& op) {
                    planner.Write(op.node().outputs[0]));
 }
 
+void LowerFill(Planner& planner, const OpView& op) {
+  planner.Alias(op.node().outputs[0],
+                planner.ReadAs(op.node().inputs[0], op.output().shape));
+}
+
+void LowerConstant(Planner& planner, const OpView& op) {
+  const TensorView& y = op.output();
+  const std::vector<float>& value =
+      AttrsOf<ConstantOfShapeAttrs>(op.node()).value;
+  int64_t element = 0;
+  reference::Filler(value.empty() ? 0 : value[0], y)
+      .Fill({y.type, {}, &element});
+  const DataType stored = *StorageFor(y.type);
+  int32_t words[2] = {};
+  ConvertElements(y.type, &element, stored, words, 1);
+  planner.Alias(op.node().outputs[0],
+                BroadcastTo({planner.Table(words), stored}, y.shape));
+}
+
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_CONCAT, LowerConcat, kAnyType, Lowering::kNoLists,
      RefuseScalars},
@@ -49,9 +71,8 @@ constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_SPACE_TO_DEPTH, LowerDepthBlocks, kAnyType},
     {OH_NN_OPS_STACK, LowerStack, kAnyType},
     {OH_NN_OPS_TILE, LowerTile, kAnyType, 1},
-    // Their results are tables.
-    {OH_NN_OPS_CONSTANT_OF_SHAPE, nullptr, kAnyType, 0},
-    {OH_NN_OPS_FILL, nullptr, kAnyType, 0},
+    {OH_NN_OPS_CONSTANT_OF_SHAPE, LowerConstant, kAnyType, 0},
+    {OH_NN_OPS_FILL, LowerFill, kAnyType, 1},
     {kOpProgression, nullptr, kAnyType, 0}};
 
 }  // namespace

@@ -27,9 +27,9 @@ constexpr Tile kTiles[] = {{128, 128, 8, 2}, {128, 64, 8, 2}, {64, 64, 8, 1},
                            {64, 32, 4, 1},   {32, 64, 4, 1},  {32, 32, 4, 1},
                            {16, 32, 2, 1},   {128, 16, 4, 1}, {128, 8, 4, 1},
                            {128, 4, 2, 1}};
-// Cooperative matrices share nothing out by threads.
+// With cooperative matrices the last two serve only the estimate of the cost.
 constexpr Tile kMatrixTiles[] = {
-    {128, 128, 32, 8}, {128, 64, 32, 8}, {64, 64, 32, 8}, {32, 32, 32, 8}};
+    {128, 64, 32, 8}, {64, 64, 32, 8}, {32, 32, 32, 8}};
 
 // It is a multiple of every shader's step.
 constexpr int64_t kDepthStep = 32;
