@@ -167,6 +167,15 @@ def test_integers_have_all_their_bits():
     check_against_onnxruntime(text, DEVICE, [a, b])
 
 
+def test_lines_of_integers():
+    text = """(int64[2, 3] x) => (int64[2, 3] run, int64[2] sum, int64[2] least, int64[3] place)
+        <int64 zero = {0}, int64[1] one = {1}> {
+        run = CumSum(x, zero) sum = ReduceSum<keepdims=0>(x, one)
+        least = ReduceMin<keepdims=0>(x, one) place = ArgMax<keepdims=0>(x)
+    }"""
+    check_against_onnxruntime(text, DEVICE, [[[2**32 - 1, -5, 7], [1, -(2**40), 7]]])
+
+
 @pytest.mark.parametrize("wrong", [3, -4, 2**32 + 1])
 def test_a_wrong_index_fails_only_its_run(wrong):
     with load("(float[3] x, int64[2] i) => (float[2] y) { y = Gather(x, i) }", DEVICE) as session:

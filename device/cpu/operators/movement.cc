@@ -192,6 +192,14 @@ bool LowerTile(Planner& planner, const OpView& op) {
   return true;
 }
 
+bool LowerFill(Planner& planner, const OpView& op) {
+  if (!KeepsMeaning(op.input(0), op.output())) return false;
+  planner.Alias(
+      op.node().outputs[0],
+      BroadcastTo(planner.Read(op.node().inputs[0]), op.output().shape));
+  return true;
+}
+
 bool LowerWhere(Planner& planner, const OpView& op) {
   const Shape& shape = op.output().shape;
   const auto broadcasts = [&](const TensorView& input) {
@@ -238,13 +246,10 @@ bool LowerWhere(Planner& planner, const OpView& op) {
 }
 
 constexpr Lowering kLowerings[] = {
-    {OH_NN_OPS_CONCAT, LowerConcat},
-    {OH_NN_OPS_GATHER, LowerGather},
-    {OH_NN_OPS_PAD, LowerPad},
-    {OH_NN_OPS_TILE, LowerTile},
-    {OH_NN_OPS_WHERE, LowerWhere},
-    {kOpPadAxes, LowerPadAxes},
-    {kOpGatherElements, LowerGatherElements},
+    {OH_NN_OPS_CONCAT, LowerConcat}, {OH_NN_OPS_FILL, LowerFill},
+    {OH_NN_OPS_GATHER, LowerGather}, {OH_NN_OPS_PAD, LowerPad},
+    {OH_NN_OPS_TILE, LowerTile},     {OH_NN_OPS_WHERE, LowerWhere},
+    {kOpPadAxes, LowerPadAxes},      {kOpGatherElements, LowerGatherElements},
 };
 
 }  // namespace

@@ -17,8 +17,6 @@ namespace nnrt::gpu {
 
 namespace {
 
-constexpr TypeSet kArithmeticTypes = kFloatTypes | kIndices;
-
 // An operator that a tail can hold, if its elements are floats.
 struct Function {
   OpType type;
@@ -248,7 +246,8 @@ const char* RefuseFunction(const OpView& op) {
   if (op.node().type() != kOpRealFunction) return "";
   const RealFunction function = AttrsOf<RealFunctionAttrs>(op.node()).function;
   return function == RealFunction::kSoftplus ||
-                 function == RealFunction::kElu || function == RealFunction::kCelu ||
+                 function == RealFunction::kElu ||
+                 function == RealFunction::kCelu ||
                  function == RealFunction::kLog1p
              ? ""
              : "the GPU has no kernel for this function";

@@ -12,6 +12,7 @@
 #include "ops/nn/transformer.h"
 #include "ops/reduce/largest.h"
 #include "ops/reduce/reduce.h"
+#include "ops/reduce/series.h"
 
 namespace nnrt::gpu {
 
@@ -89,9 +90,40 @@ void EmitReduction(Planner& planner, int32_t function, const Lines& lines,
                 Lines(partials, 2), tail);
 }
 
+// They are masks and tokens, whose lines are short.
+void EmitIntegerLines(Planner& planner, int32_t function, const Lines& lines,
+                      const Strided& y) {
+  Kernel kernel(planner, Shader::kScalar);
+  kernel.Bind(0, y, 1);
+  kernel.Bind(1, lines.value, 1);
+  kernel.SetOptions({function, true});
+  kernel.Emit(
+      ElementArgs{.count = Int(lines.count), .width = Int(lines.length)},
+      CeilDiv(lines.count, Kernel::kUsualThreads),
+      kMoveFlops * lines.count * lines.length, lines.length + 1);
+}
+
+// A longer line would keep its one thread busy for too long.
+const char* RefuseLongIntegers(const OpView& op) {
+  constexpr int64_t kMostElements = 1 << 15;
+  return !IsFloat(op.input(0).type) && op.input(0).size() > kMostElements
+             ? "the GPU reduces only small tensors of integers"
+             : "";
+}
+
+const char* RefuseReduction(const OpView& op) {
+  return !IsFloat(op.input(0).type) &&
+                 AttrsOf<ReduceAttrs>(op.node()).Factor() != 1
+             ? "the GPU has no factor for integers"
+             : RefuseLongIntegers(op);
+}
+
 template <int32_t kFunction>
 void LowerReduction(Planner& planner, const OpView& op) {
   const Lines lines(planner.Read(op.node().inputs[0]), *ReducedAxes(op));
+  if (!IsFloat(op.input(0).type))
+    return EmitIntegerLines(planner, kFunction, lines,
+                            planner.Write(op.node().outputs[0]));
   Tail tail;
   if (op.node().type() == OH_NN_OPS_REDUCE_MEAN)
     tail.Add(kQuotient, static_cast<float>(lines.length));
@@ -114,17 +146,33 @@ uint32_t AxesFrom(const OpView& op, int64_t axis) {
 void LowerArgMax(Planner& planner, const OpView& op) {
   const Lines lines(planner.Read(op.node().inputs[0]),
                     AxisBit(op, AttrsOf<ArgMaxAttrs>(op.node()).axis));
+  const Strided y = planner.Write(op.node().outputs[0]);
+  if (!IsFloat(op.input(0).type))
+    return EmitIntegerLines(planner, kPlaceOfLargest, lines, y);
   EmitLines(planner, kPlaceOfLargest, lines,
-            TakesTeams(planner.adapter(), lines),
-            {.result = planner.Write(op.node().outputs[0])},
+            TakesTeams(planner.adapter(), lines), {.result = y},
             {.parts = 1, .part_length = Int(lines.length)});
+}
+
+void LowerCumulate(Planner& planner, const OpView& op) {
+  const Lines lines(planner.Read(op.node().inputs[0]),
+                    AxisBit(op, op.input(1).Int(0)));
+  EmitIntegerLines(planner, kRunningSum, lines,
+                   Permuted(planner.Write(op.node().outputs[0]), lines.order));
+}
+
+const char* RefuseOtherSeries(const OpView& op) {
+  const auto& attrs = AttrsOf<CumulateAttrs>(op.node());
+  return attrs.product || attrs.exclusive || attrs.reverse
+             ? "the GPU has only the plain running sum"
+             : RefuseLongIntegers(op);
 }
 
 const char* RefuseSeveral(const OpView& op) {
   const auto& attrs = AttrsOf<ArgMaxAttrs>(op.node());
   return attrs.top_k != 1 || attrs.out_max_value
              ? "the GPU finds only the index of the largest"
-             : "";
+             : RefuseLongIntegers(op);
 }
 
 void EmitNorm(Planner& planner, const OpView& op, int32_t function,
@@ -225,19 +273,23 @@ void LowerSoftmax(Planner& planner, const OpView& op) {
 }
 
 constexpr Lowering kLowerings[] = {
-    {OH_NN_OPS_ARG_MAX, LowerArgMax, kFloatTypes, Lowering::kNoLists,
+    {OH_NN_OPS_ARG_MAX, LowerArgMax, kArithmeticTypes, Lowering::kNoLists,
      RefuseSeveral},
     {OH_NN_OPS_INSTANCE_NORM, LowerInstanceNorm},
     {OH_NN_OPS_L2_NORMALIZE, LowerL2Normalize},
     {OH_NN_OPS_LAYER_NORM, LowerLayerNorm},
     {OH_NN_OPS_LOG_SOFTMAX, LowerSoftmax<kLogSoftmax, LogSoftmaxAttrs>},
     {OH_NN_OPS_REDUCE_L2, LowerReduction<kSquares>, kFloatTypes, 1},
-    {OH_NN_OPS_REDUCE_MAX, LowerReduction<kLarger>, kFloatTypes, 1},
+    {OH_NN_OPS_REDUCE_MAX, LowerReduction<kLarger>, kArithmeticTypes, 1,
+     RefuseReduction},
     {OH_NN_OPS_REDUCE_MEAN, LowerReduction<kSum>, kFloatTypes, 1},
-    {OH_NN_OPS_REDUCE_MIN, LowerReduction<kSmaller>, kFloatTypes, 1},
+    {OH_NN_OPS_REDUCE_MIN, LowerReduction<kSmaller>, kArithmeticTypes, 1,
+     RefuseReduction},
     {OH_NN_OPS_REDUCE_PROD, LowerReduction<kProduct>, kFloatTypes, 1},
-    {OH_NN_OPS_REDUCE_SUM, LowerReduction<kSum>, kFloatTypes, 1},
+    {OH_NN_OPS_REDUCE_SUM, LowerReduction<kSum>, kArithmeticTypes, 1,
+     RefuseReduction},
     {OH_NN_OPS_SOFTMAX, LowerSoftmax<kSoftmax, SoftmaxAttrs>},
+    {kOpCumulate, LowerCumulate, kIndices, 1, RefuseOtherSeries},
     {kOpRmsNorm, LowerRmsNorm}};
 
 }  // namespace

@@ -13,6 +13,8 @@ namespace nnrt::gpu {
 
 inline constexpr TypeSet kFloatTypes = {DataType::kFloat16, DataType::kFloat32};
 
+inline constexpr TypeSet kArithmeticTypes = kFloatTypes | kIndices;
+
 struct Lowering {
   static constexpr int kNoLists = INT32_MAX;
 

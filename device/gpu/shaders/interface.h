@@ -79,20 +79,21 @@ const int kLog1p = 32;
 const int kCopy = 33;
 const int kChoose = 34;
 const int kPick = 35;
-const int kEqual = 36;
-const int kUnequal = 37;
-const int kLess = 38;
-const int kLessOrEqual = 39;
-const int kBoth = 40;
-const int kEither = 41;
-// And lines.comp these.
-const int kSquares = 42;
-const int kPlaceOfLargest = 43;
-const int kSoftmax = 44;
-const int kLogSoftmax = 45;
-const int kStandardize = 46;
-const int kOverRootMean = 47;
-const int kOverLength = 48;
+const int kRunningSum = 36;
+const int kEqual = 37;
+const int kUnequal = 38;
+const int kLess = 39;
+const int kLessOrEqual = 40;
+const int kBoth = 41;
+const int kEither = 42;
+// These are for lines.
+const int kSquares = 43;
+const int kPlaceOfLargest = 44;
+const int kSoftmax = 45;
+const int kLogSoftmax = 46;
+const int kStandardize = 47;
+const int kOverRootMean = 48;
+const int kOverLength = 49;
 
 // What the rows of a product are.
 const int kPlainRows = 0;

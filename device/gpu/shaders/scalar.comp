@@ -9,6 +9,8 @@
 #include "indices.glsl"
 
 layout(constant_id = 17) const int kFunction = kCopy;
+// A thread has a line of `width` integers instead, such as a mask's.
+layout(constant_id = 18) const bool kTakesLines = false;
 
 ivec2 Add(ivec2 a, ivec2 b) {
   uint carry;
@@ -28,6 +30,8 @@ bool Less(ivec2 a, ivec2 b) {
   return a.y != b.y ? a.y < b.y : uint(a.x) < uint(b.x);
 }
 
+ivec2 Most(int type) { return type == kLongs ? ivec2(-1, 0x7fffffff) : ivec2(0x7fffffff, 0); }
+
 const float kWord = 4294967296.0;
 
 float ToReal(ivec2 a) {
@@ -40,8 +44,7 @@ float ToReal(ivec2 a) {
 ivec2 ToWhole(float x) {
   if (isnan(x)) return ivec2(0);
   if (abs(x) >= (kType0 == kLongs ? kWord * kWord : kWord) / 2) {
-    const ivec2 most = kType0 == kLongs ? ivec2(-1, 0x7fffffff) : ivec2(0x7fffffff, 0);
-    return x > 0 ? most : ~most;
+    return x > 0 ? Most(kType0) : ~Most(kType0);
   }
   const float high = floor(abs(x) / kWord);
   const ivec2 size = ivec2(uvec2(abs(x) - high * kWord, high));
@@ -58,9 +61,31 @@ ivec2 Compare(bool is_equal, bool is_less, bool has_a, bool has_b) {
                0);
 }
 
+void FoldLine(int line) {
+  const bool adds = kFunction == kSum || kFunction == kRunningSum;
+  ivec2 y = adds ? ivec2(0) : kFunction == kSmaller ? Most(kType1) : ~Most(kType1);
+  int place = 0;
+  for (int j = 0, i = line * args.width; j < args.width; ++j, ++i) {
+    const ivec2 x = Whole1(Place1(i));
+    if (adds) {
+      y = Add(y, x);
+    } else if (kFunction == kSmaller ? Less(x, y) : Less(y, x)) {
+      y = x;
+      place = j;
+    }
+    if (kFunction == kRunningSum) WriteWhole(Place0(i), y);
+  }
+  if (kFunction == kPlaceOfLargest) y = ivec2(place, 0);
+  if (kFunction != kRunningSum) WriteWhole(Place0(line), y);
+}
+
 void main() {
   const int i = GlobalThread();
   if (i >= args.count) return;
+  if (kTakesLines) {
+    FoldLine(i);
+    return;
+  }
   const int to = Place0(i);
   int at = Place1(i);
   if (kFunction == kPick) {
