@@ -99,7 +99,7 @@ def load_pytorch(stem: Path, x: Array, float16: bool) -> Run:
     source = torch.from_numpy(x).pin_memory()
     fed = source.to("cuda", dtype if source.is_floating_point() else None)
     # Capturing needs the tuning done, on a stream of its own.
-    with torch.cuda.stream(torch.cuda.Stream()):
+    with torch.cuda.stream(torch.cuda.Stream()):  # type: ignore[no-untyped-call, unused-ignore]
         for _ in range(5):
             network(fed)
     torch.cuda.synchronize()

@@ -53,8 +53,8 @@ def make_network(name: str, attention: str) -> Any:
         options |= {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
         network = transformers.BertModel(transformers.BertConfig(**options))
     elif name == "vit_b16":
-        config = transformers.ViTConfig(num_labels=1000, **options)
-        network = transformers.ViTForImageClassification(config)
+        options["num_labels"] = 1000
+        network = transformers.ViTForImageClassification(transformers.ViTConfig(**options))
     elif name == "whisper_tiny_encoder":
         network = WhisperEncoder(transformers.WhisperConfig(**options))
     else:

@@ -18,11 +18,12 @@ cd "$root"
   mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard)
 ((${#files[@]} > 0)) || fail "Outside a Git checkout, name the files to check."
 
-c_files=() python_files=() typed_files=()
+c_files=() shaders=() python_files=() typed_files=()
 for file in "${files[@]}"; do
   [[ -f $file ]] || continue
   case $file in
     *.c | *.cc | *.h) c_files+=("$file") ;;
+    *.comp | *.glsl) shaders+=("$file") ;;
     test/*.py) python_files+=("$file") ;;
     *.py) python_files+=("$file") typed_files+=("$file") ;;
   esac
@@ -42,6 +43,9 @@ if ((${#python_files[@]} > 0)); then
   ((${#typed_files[@]} == 0)) ||
     check mypy "$venv/bin/python" -m mypy "${typed_files[@]}"
 fi
+
+((${#shaders[@]} == 0)) ||
+  check "clang-format on shaders" clang-format --dry-run --Werror "${shaders[@]}"
 
 if ((${#c_files[@]} > 0)); then
   configure NNRT_BUILD_TESTS CMAKE_EXPORT_COMPILE_COMMANDS

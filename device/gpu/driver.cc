@@ -67,8 +67,9 @@ absl::Status ListDevices(NNRT_Call* call, NNRT_ListDevicesArgs* args) {
         .handle = &devices.emplace_back(adapter)};
     args->add_device(call, &info);
   }
-  for (const std::string& line : skipped)
+  for (const std::string& line : skipped) {
     call->log(call, NNRT_LOG_WARNING, line.c_str());
+  }
   return absl::OkStatus();
 }
 
@@ -77,8 +78,9 @@ absl::Status QuerySupport(NNRT_Call* call, NNRT_QuerySupportArgs* args) {
   const std::vector<std::string> refusals =
       FindRefusals(graph, DeviceOf(args->device).adapter());
   for (size_t node = 0; node < refusals.size(); ++node) {
-    if (!refusals[node].empty())
+    if (!refusals[node].empty()) {
       args->refuse(call, node, refusals[node].c_str());
+    }
   }
   return absl::OkStatus();
 }
@@ -89,8 +91,9 @@ absl::Status PlanAhead(const Model& model) {
   const Graph& graph = model.graph();
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Tensor& input = graph.tensors[graph.inputs[i]];
-    if (!input.shape.IsStatic() || model.role(graph.inputs[i]).is_on_host)
+    if (!input.shape.IsStatic() || model.role(graph.inputs[i]).is_on_host) {
       return absl::OkStatus();
+    }
     schedule.SetInput(i, input.View());
   }
   const absl::Status status = schedule.Update();

@@ -17,8 +17,9 @@ Executor::Executor(const Model& model)
       // Apps often take turns with a few sets of tensors.
       imports_(model.gpu(), 4 * (model.graph().inputs.size() +
                                  model.graph().outputs.size())) {
-  for (TensorId id = 0; id < std::ssize(model.graph().tensors); ++id)
+  for (TensorId id = 0; id < std::ssize(model.graph().tensors); ++id) {
     places_.push_back(model.role(id).region);
+  }
 }
 
 absl::StatusOr<bool> Executor::KeepState(size_t input, size_t output,
@@ -48,16 +49,18 @@ absl::Status Executor::Run(NNRT_Call& call, const NNRT_RunArgs& args) {
   NNRT_RETURN_IF_ERROR(MakeSchedule(args));
   NNRT_RETURN_IF_ERROR(ClaimOutputs(call, args));
   NNRT_RETURN_IF_ERROR(MakeCommands(args));
-  if (!commands_.empty())
+  if (!commands_.empty()) {
     NNRT_RETURN_IF_ERROR(Compute(driver::StopTokenOf(call)));
+  }
   Deliver();
   return absl::OkStatus();
 }
 
 absl::Status Executor::MakeSchedule(const NNRT_RunArgs& args) {
   const std::vector<TensorId>& outputs = model_.graph().outputs;
-  for (size_t i = 0; i < args.input_count; ++i)
+  for (size_t i = 0; i < args.input_count; ++i) {
     schedule_.SetInput(i, ViewOf(*args.inputs[i]));
+  }
   // The first plans tell how far the states grow.
   for (bool has_moved = true; has_moved;) {
     for (const auto& [output, pair] : states_) {
@@ -121,8 +124,9 @@ void Executor::PlaceAll(const NNRT_RunArgs& args) {
   fault_ = downloads_.Take(sizeof(ivec4));
   // What keeps its size comes first, and so keeps its place.
   size_t scratch_bytes = 0;
-  for (const auto& stage : schedule_.stages())
+  for (const auto& stage : schedule_.stages()) {
     scratch_bytes = std::max(scratch_bytes, stage.plan->arena_bytes);
+  }
   const Region scratch = arena_.Take(scratch_bytes);
   PlaceCarried();
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
@@ -155,8 +159,9 @@ void Executor::PlaceCarried() {
       for (const Plan::Crossing& value : stage.plan->exports) {
         const TensorId id = stage.own(value.tensor);
         if (value.view.data == nullptr &&
-            model_.index().output[id] == GraphIndex::kNone)
+            model_.index().output[id] == GraphIndex::kNone) {
           visit(id, model_.index().carrier[id]);
+        }
       }
     }
   };
@@ -173,8 +178,9 @@ void Executor::PlacePort(TensorId id, const NNRT_RunTensor& tensor,
                          bool is_input) {
   const DataType stored = model_.role(id).stored;
   std::optional<Region> host;
-  if (stored == static_cast<DataType>(tensor.type))
+  if (stored == static_cast<DataType>(tensor.type)) {
     host = imports_.Find(tensor);
+  }
   if (!host) {
     host = (is_input ? uploads_ : downloads_).Take(StoredBytes(id));
     (is_input ? staged_inputs_ : staged_outputs_)
@@ -198,14 +204,16 @@ void Executor::AddCommands(const FoundPlan<Plan>& stage,
   const Plan& plan = *stage.plan;
   const auto region_of = [&](int32_t index) {
     const Storage& storage = plan.storages[index];
-    if (storage.kind == Storage::Kind::kLive)
+    if (storage.kind == Storage::Kind::kLive) {
       return places_[stage.own(storage.tensor)];
+    }
     return (storage.kind == Storage::Kind::kArena ? scratch
                                                   : plan.tables.region())
         .Part(storage.offset, RoundUp(storage.bytes, kBindingAlignment));
   };
-  for (const auto& [tensor, storage] : plan.tabled)
+  for (const auto& [tensor, storage] : plan.tabled) {
     places_[stage.own(tensor)] = region_of(storage);
+  }
   for (const Step& step : plan.steps) {
     Command& command = commands_.emplace_back(Command{&step.launch});
     for (int slot = 0; slot < kSlots; ++slot) {
@@ -272,8 +280,9 @@ void Executor::Deliver() const {
     const TensorId id = model_.graph().outputs[i];
     const void* source = schedule_.live(id).view.data;
     if (source == nullptr) source = outputs_[model_.index().output[id]]->data;
-    if (!outputs_[i]->is_state && source != outputs_[i]->data)
+    if (!outputs_[i]->is_state && source != outputs_[i]->data) {
       std::memcpy(outputs_[i]->data, source, outputs_[i]->data_size);
+    }
   }
 }
 

@@ -52,13 +52,15 @@ void Model::AssignRoles() {
       // Single halves are slow to write.
       const bool has_quads =
           tensor.shape.rank() > 0 && tensor.shape.back() % 4 == 0;
-      if (follows && has_quads && tensor.type == DataType::kFloat32)
+      if (follows && has_quads && tensor.type == DataType::kFloat32) {
         roles_[id].stored = DataType::kFloat16;
+      }
     }
   }
   for (const TensorId id : graph_.outputs) {
-    if (IsFloat(graph_.tensors[id].type))
+    if (IsFloat(graph_.tensors[id].type)) {
       roles_[id].stored = graph_.tensors[id].type;
+    }
   }
 }
 
@@ -67,8 +69,9 @@ std::vector<Model::Upload> Model::PackMatrices() {
   std::map<std::string, TensorId> packed;
   for (Node& node : graph_.nodes) {
     if (roles_[node.outputs[0]].is_on_host ||
-        FindLowering(node)->packing == nullptr)
+        FindLowering(node)->packing == nullptr) {
       continue;
+    }
     BoundNode bound = AsDeclared(graph_, node);
     std::optional<Packing> packing =
         FindLowering(node)->packing(bound.view(), float16_);
@@ -87,8 +90,9 @@ std::vector<Model::Upload> Model::PackMatrices() {
     }
     id = entry->second;
     // The matrix has their factors.
-    if (node.type() == kOpBlockMatMul || node.type() == kOpBlockGather)
+    if (node.type() == kOpBlockMatMul || node.type() == kOpBlockGather) {
       node.inputs.resize(2);
+    }
   }
   return uploads;
 }
@@ -128,8 +132,9 @@ absl::Status Model::Send(const std::vector<Upload>& uploads) {
        offset += size_of(i++)) {
     if (i == end) {
       size_t bytes = size_of(end++);
-      while (end < uploads.size() && bytes + size_of(end) <= kBlock)
+      while (end < uploads.size() && bytes + size_of(end) <= kBlock) {
         bytes += size_of(end++);
+      }
       NNRT_ASSIGN_OR_RETURN(
           weights_.emplace_back(),
           Memory::Allocate(*gpu_, bytes, Memory::Use::kDevice));
@@ -144,8 +149,9 @@ absl::Status Model::Send(const std::vector<Upload>& uploads) {
       rows = std::min<int64_t>(packing.matrix.rows - first,
                                CeilDiv(Uploader::kChunk, pitch));
       chunk.assign(rows * pitch, std::byte{0});
-      for (int64_t row = 0; row < rows; ++row)
+      for (int64_t row = 0; row < rows; ++row) {
         packing.pack_row(first + row, &chunk[row * pitch]);
+      }
       NNRT_RETURN_IF_ERROR(uploader.Write(
           weights_.back(), offset + first * pitch, chunk.data(), chunk.size()));
     }

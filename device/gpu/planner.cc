@@ -84,8 +84,9 @@ void Planner::CheckSizes() {
         if (model_.role(id).matrix) bytes = model_.role(id).matrix->bytes();
       }
       node_ = step.node;
-      if (bytes > adapter().most_bytes())
+      if (bytes > adapter().most_bytes()) {
         return Fail(UnsupportedError(TooLarge(bytes, adapter())));
+      }
     }
   }
 }
@@ -96,8 +97,9 @@ absl::Status Planner::FillTables() {
   for (const Step& step : plan_.steps) {
     for (const Binding& binding : step.bindings) {
       if (binding.storage >= 0 &&
-          plan_.storages[binding.storage].kind == Storage::Kind::kConstant)
+          plan_.storages[binding.storage].kind == Storage::Kind::kConstant) {
         wanted.insert(binding.storage);
+      }
     }
   }
   if (wanted.empty()) return absl::OkStatus();

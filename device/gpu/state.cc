@@ -49,8 +49,9 @@ absl::Status DeviceState::Read(int slot, void* to) const {
 
 absl::Status DeviceState::Cut(int slot, const TensorView& like, int axis) {
   Slot whole = slots_[1 - slot];
-  if (!whole.room.is_dense() && whole.room.axis == axis)
+  if (!whole.room.is_dense() && whole.room.axis == axis) {
     return Expect(slot, like, whole.room);
+  }
   if (!whole.room.is_dense()) {
     NNRT_ASSIGN_OR_RETURN(whole,
                           Allocate(whole.like, {}, Memory::Use::kDevice));

@@ -27,12 +27,15 @@ bool HostCanPlan(const Node& node) {
 }
 
 std::string RefusalOfOperand(const Tensor& tensor) {
-  if (tensor.is_quantized())
+  if (tensor.is_quantized()) {
     return "the GPU has no kernels for quantised tensors";
-  if (!StorageFor(tensor.type))
+  }
+  if (!StorageFor(tensor.type)) {
     return absl::StrCat("the GPU has no ", Name(tensor.type), " tensors");
-  if (tensor.shape.rank() > kMostAxes)
+  }
+  if (tensor.shape.rank() > kMostAxes) {
     return absl::StrCat("the GPU's tensors have at most ", kMostAxes, " axes");
+  }
   return "";
 }
 
@@ -46,12 +49,14 @@ std::string RefusalOfKernel(const Graph& graph, const Node& node) {
   }
   for (const TensorId id : operands) {
     if (std::string refusal = RefusalOfOperand(graph.tensors[id]);
-        !refusal.empty())
+        !refusal.empty()) {
       return refusal;
+    }
   }
   const DataType type = graph.tensors[node.inputs[0]].type;
-  if (!lowering->types.Has(type))
+  if (!lowering->types.Has(type)) {
     return absl::StrCat("the GPU has no such kernel for ", Name(type));
+  }
   BoundNode bound = AsDeclared(graph, node);
   return lowering->refusal != nullptr ? lowering->refusal(bound.view()) : "";
 }
@@ -79,8 +84,9 @@ std::optional<DataType> StorageFor(DataType type) {
   using enum DataType;
   if (type == kFloat32 || type == kFloat16 || type == kInt64) return type;
   if (type == kUnknown || type == kFloat64 || type == kUint32 ||
-      type == kUint64)
+      type == kUint64) {
     return std::nullopt;
+  }
   // Narrower stores are optional in Vulkan.
   return kInt32;
 }
@@ -88,8 +94,9 @@ std::optional<DataType> StorageFor(DataType type) {
 std::vector<std::string> FindRefusals(const Graph& graph,
                                       const Adapter& adapter) {
   std::vector<Origin> origins(graph.tensors.size(), Origin::kShapes);
-  for (const TensorId id : graph.inputs)
+  for (const TensorId id : graph.inputs) {
     origins[id] = OriginOfInput(graph.tensors[id]);
+  }
   std::vector<std::string> refusals;
   for (const Node& node : graph.nodes) {
     const Lowering* lowering = FindLowering(node);
@@ -97,8 +104,9 @@ std::vector<std::string> FindRefusals(const Graph& graph,
     bool has_late_list = false;
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       if (node.inputs[i] == kNoTensor ||
-          SignatureOf(node).Has(kReadsOnlyShapes))
+          SignatureOf(node).Has(kReadsOnlyShapes)) {
         continue;
+      }
       const Origin own = origins[node.inputs[i]];
       origin = std::max(origin, own);
       has_late_list |= lowering != nullptr && lowering->IsList(i) &&
@@ -110,12 +118,14 @@ std::vector<std::string> FindRefusals(const Graph& graph,
                     ? "its shape or its axes are computed from activations"
                     : RefusalOfKernel(graph, node);
       if (refusal.empty()) refusal = RefusalOfSize(graph, node, adapter);
-      if (lowering != nullptr && lowering->is_layer)
+      if (lowering != nullptr && lowering->is_layer) {
         origin = Origin::kActivations;
+      }
     }
     // What the CPU gives is an input of the next part.
-    for (const TensorId id : node.outputs)
+    for (const TensorId id : node.outputs) {
       origins[id] = refusal.empty() ? origin : OriginOfInput(graph.tensors[id]);
+    }
   }
   return refusals;
 }
@@ -131,8 +141,9 @@ std::vector<bool> FindHostValues(const Graph& graph) {
     for (const TensorId id : node->outputs) is_needed[id] = is_on_host;
     if (SignatureOf(*node).Has(kReadsOnlyShapes)) continue;
     for (int i = 0; i < std::ssize(node->inputs); ++i) {
-      if (node->inputs[i] != kNoTensor && (is_on_host || lowering->IsList(i)))
+      if (node->inputs[i] != kNoTensor && (is_on_host || lowering->IsList(i))) {
         is_needed[node->inputs[i]] = true;
+      }
     }
   }
   return is_needed;

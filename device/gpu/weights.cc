@@ -24,8 +24,9 @@ bool FitsHalves(const TensorView& value) {
 void WriteCodes(const Matrix& matrix, int64_t first,
                 absl::Span<const uint8_t> codes, std::byte* row) {
   auto* const bytes = reinterpret_cast<uint8_t*>(row);
-  if (matrix.bits == 8)
+  if (matrix.bits == 8) {
     return void(std::copy(codes.begin(), codes.end(), bytes + first));
+  }
   uint8_t* const planes = bytes + 4 * matrix.planes_at();
   const int high_bits = matrix.bits - 4;
   for (int64_t k = first; const uint8_t code : codes) {
@@ -68,10 +69,11 @@ Packing PackBlocks(const NarrowMatrix& from, const TensorView& blocks) {
               WriteCodes(matrix, k,
                          absl::MakeSpan(fields.codes, traits.weights), to);
               for (int i = 0; i < traits.weights; i += traits.run) {
-                WriteFactors(
-                    matrix, (k + i) / traits.run,
-                    fields.scale.ToFloat() * fields.scales[i / traits.run],
-                    fields.offset.ToFloat() * fields.offsets[i / kChunk], to);
+                const int8_t steps = fields.scales[i / traits.run];
+                const uint8_t offsets = fields.offsets[i / kChunk];
+                WriteFactors(matrix, (k + i) / traits.run,
+                             fields.scale.ToFloat() * steps,
+                             fields.offset.ToFloat() * offsets, to);
               }
             }
           }};

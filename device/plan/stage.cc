@@ -53,8 +53,9 @@ absl::StatusOr<bool> Fold(const OpView& op, Stage::Folds folds,
 BoundNode AsDeclared(const Graph& graph, const Node& node) {
   BoundNode bound(graph, node);
   for (size_t i = 0; i < node.inputs.size(); ++i) {
-    if (node.inputs[i] != kNoTensor)
+    if (node.inputs[i] != kNoTensor) {
       bound.input(i) = graph.tensors[node.inputs[i]].View();
+    }
   }
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     bound.output(i) = graph.tensors[node.outputs[i]].View();

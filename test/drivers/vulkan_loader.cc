@@ -28,15 +28,17 @@ std::optional<uint64_t> Setting(const std::string& name) {
   std::istringstream items(list != nullptr ? list : "");
   for (std::string item; std::getline(items, item, ',');) {
     if (item == name) return 0;
-    if (item.starts_with(name + "="))
+    if (item.starts_with(name + "=")) {
       return std::stoull(item.substr(name.size() + 1));
+    }
   }
   return std::nullopt;
 }
 
 void Log(const std::string& line) {
-  if (const char* path = std::getenv("NNRT_TEST_GPU_LOG"))
+  if (const char* path = std::getenv("NNRT_TEST_GPU_LOG")) {
     std::ofstream(path, std::ios::app) << line + "\n";
+  }
 }
 
 VkInstance the_instance = VK_NULL_HANDLE;
@@ -92,10 +94,12 @@ VkResult CreateInstance(const VkInstanceCreateInfo* given,
 void GetPhysicalDeviceProperties(VkPhysicalDevice device,
                                  VkPhysicalDeviceProperties* properties) {
   REAL(GetPhysicalDeviceProperties)(device, properties);
-  if (Setting("discrete"))
+  if (Setting("discrete")) {
     properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-  if (Setting("integrated"))
+  }
+  if (Setting("integrated")) {
     properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
+  }
   VkPhysicalDeviceLimits& limits = properties->limits;
   limits.maxStorageBufferRange =
       Setting("range").value_or(limits.maxStorageBufferRange);
@@ -123,9 +127,10 @@ void GetPhysicalDeviceProperties2(VkPhysicalDevice device,
 VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device,
                                             const char* layer, uint32_t* count,
                                             VkExtensionProperties* extensions) {
-  if (!Setting("minimal"))
+  if (!Setting("minimal")) {
     return REAL(EnumerateDeviceExtensionProperties)(device, layer, count,
                                                     extensions);
+  }
   *count = 0;
   return VK_SUCCESS;
 }
@@ -133,8 +138,9 @@ VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device,
 VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
                         const VkAllocationCallbacks* allocator,
                         VkDeviceMemory* memory) {
-  if (info->allocationSize > Setting("memory").value_or(UINT64_MAX))
+  if (info->allocationSize > Setting("memory").value_or(UINT64_MAX)) {
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  }
   Log(info->pNext != nullptr
           ? "import"
           : "allocate " + std::to_string(info->allocationSize));
@@ -193,7 +199,7 @@ VkResult MergePipelineCaches(VkDevice device, VkPipelineCache to,
 
 }  // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming): Vulkan's name.
+// NOLINTBEGIN(readability-identifier-naming): Vulkan's name.
 extern "C" [[gnu::visibility("default")]] PFN_vkVoidFunction
 vkGetInstanceProcAddr(VkInstance instance, const char* name) {
 #define OWN(name) \
@@ -213,3 +219,4 @@ vkGetInstanceProcAddr(VkInstance instance, const char* name) {
   const auto own = kOwn.find(name);
   return own != kOwn.end() ? own->second : Find(instance, name);
 }
+// NOLINTEND(readability-identifier-naming)

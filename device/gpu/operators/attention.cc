@@ -90,10 +90,12 @@ void LowerAttention(Planner& planner, const OpView& op) {
   }
   const Shape scores = Shape(batch).Append(
       {RowsOf(attention.queries), RowsOf(attention.values)});
-  if (op.has_input(kBias))
+  if (op.has_input(kBias)) {
     attention.extras[1] = planner.ReadAs(inputs[kBias], scores);
-  if (op.has_input(kMask))
+  }
+  if (op.has_input(kMask)) {
     attention.extras[2] = planner.ReadAs(inputs[kMask], scores);
+  }
   EmitAttention(planner, attention);
 }
 
@@ -116,9 +118,10 @@ Strided ExtendCache(Planner& planner, const OpView& op, int index) {
   const std::optional<Strided> grown = planner.Grow(node.outputs[index]);
   Strided whole = grown ? *grown : planner.Write(node.outputs[index]);
   const int64_t past = op.shape(kPastKeys)[kTokens];
-  if (!grown)
+  if (!grown) {
     planner.EmitCopy(planner.Read(node.inputs[kPastKeys + index - 1]),
                      SliceOf(whole, kTokens, 0, past));
+  }
   planner.EmitCopy(SwapHeads(planner.Read(node.inputs[kKey + index - 1])),
                    SliceOf(whole, kTokens, past, whole.shape[kTokens] - past));
   whole.shape.dims().insert(

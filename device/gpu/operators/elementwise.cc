@@ -228,9 +228,10 @@ void EmitOnInputs(Planner& planner, const OpView& op, int32_t function,
                   std::initializer_list<int> inputs) {
   std::vector<Strided> operands;
   for (const int i : inputs) {
-    if (op.has_input(i))
+    if (op.has_input(i)) {
       operands.push_back(
           planner.ReadAs(op.node().inputs[i], op.output().shape));
+    }
   }
   EmitScalar(planner, function, operands, planner.Write(op.node().outputs[0]));
 }
@@ -241,8 +242,9 @@ void LowerFunction(Planner& planner, const OpView& op) {
 }
 
 const char* RefuseFunction(const OpView& op) {
-  if (!IsFloat(op.input(0).type) && ActivationOf(op.node()) != Fuse::kNone)
+  if (!IsFloat(op.input(0).type) && ActivationOf(op.node()) != Fuse::kNone) {
     return "the GPU fuses no activation with integers";
+  }
   if (op.node().type() != kOpRealFunction) return "";
   const RealFunction function = AttrsOf<RealFunctionAttrs>(op.node()).function;
   return function == RealFunction::kSoftplus ||
@@ -254,8 +256,9 @@ const char* RefuseFunction(const OpView& op) {
 }
 
 void LowerCast(Planner& planner, const OpView& op) {
-  if (IsFloat(op.input(0).type) && IsFloat(op.output().type))
+  if (IsFloat(op.input(0).type) && IsFloat(op.output().type)) {
     return LowerChain(planner, op);
+  }
   EmitOnInputs(planner, op,
                op.output().type == DataType::kBool ? kUnequal : kCopy, {0});
 }
@@ -384,8 +387,9 @@ void EmitScalar(Planner& planner, int32_t function,
   const int64_t count = y.shape.NumElements();
   Kernel kernel(planner, Shader::kScalar);
   kernel.Bind(0, y, 1);
-  for (size_t i = 0; i < operands.size(); ++i)
+  for (size_t i = 0; i < operands.size(); ++i) {
     kernel.Bind(kOperandSlots[i], operands[i], 1);
+  }
   kernel.SetOptions({function});
   kernel.Emit(ElementArgs{.count = Int(count)},
               CeilDiv(count, Kernel::kUsualThreads), kMoveFlops * count);

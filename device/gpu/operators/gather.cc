@@ -78,8 +78,9 @@ void EmitPicks(Planner& planner, const OpView& op, const Strided& x,
 
 void LowerGather(Planner& planner, const OpView& op) {
   const TensorIds& inputs = op.node().inputs;
-  if (planner.model().role(inputs[0]).matrix)
+  if (planner.model().role(inputs[0]).matrix) {
     return LookUpRows(planner, op, 1, 0);
+  }
   const Shape& shape = op.output().shape;
   Strided x = planner.Read(inputs[0]);
   const int axis = *NormalizeAxis("axis", op.input(2).Int(0), x.shape.rank());
@@ -179,8 +180,9 @@ void EmitPadding(
     const int64_t extent = own.kept(op.shape(0)[axis]);
     for (int64_t i = 0; i < op.output().shape[axis]; ++i) {
       int64_t position = i - std::max<int64_t>(own.before, 0);
-      if (position < 0 || position >= extent)
+      if (position < 0 || position >= extent) {
         position = source(position, extent);
+      }
       pass.Add(position < 0 ? -1 : own.first() + position);
     }
   }
@@ -190,9 +192,10 @@ void EmitPadding(
 void LowerPad(Planner& planner, const OpView& op) {
   const auto& attrs = AttrsOf<PadAttrs>(op.node());
   MarginList margins;
-  for (int axis = 0; axis < op.shape(0).rank(); ++axis)
+  for (int axis = 0; axis < op.shape(0).rank(); ++axis) {
     margins.push_back(
         {op.input(1).Int(2 * axis), op.input(1).Int(2 * axis + 1)});
+  }
   EmitPadding(planner, op, margins, attrs.value,
               [&](int64_t position, int64_t extent) {
                 return attrs.mode == Border::kConstant
@@ -242,8 +245,9 @@ void LowerResize(Planner& planner, const OpView& op) {
       } else {
         mapping.Weigh(i, sources.data(), weights.data());
       }
-      for (int64_t tap = 0; tap < pass.taps; ++tap)
+      for (int64_t tap = 0; tap < pass.taps; ++tap) {
         pass.Add(sources[tap], weights[tap]);
+      }
     }
   }
   EmitPasses(planner, op, passes);

@@ -21,8 +21,9 @@ int32_t AccessFor(const Dims& extents, const Dims& strides, int64_t row,
                   int64_t start) {
   const bool has_quads = row % 4 == 0 && extents.back() % 4 == 0;
   if (row <= 1 ||
-      (strides.back() == 0 && (has_quads || extents.back() % row == 0)))
+      (strides.back() == 0 && (has_quads || extents.back() % row == 0))) {
     return kAsOne;
+  }
   const bool is_aligned =
       start % 4 == 0 &&
       std::all_of(strides.begin(), strides.end() - 1,
@@ -107,8 +108,9 @@ void Kernel::Bind(int slot, const Strided& value, int64_t row, int64_t shift) {
 
 void Kernel::Bind(const Tail& tail, int64_t row) {
   Bind(0, tail.result, row);
-  for (int i = 0; i < std::ssize(tail.operands); ++i)
+  for (int i = 0; i < std::ssize(tail.operands); ++i) {
     Bind(kFirstTailSlot + i, tail.operands[i], row);
+  }
   for (int i = 0; i < std::ssize(tail.links); ++i) {
     const Tail::Link& link = tail.links[i];
     variant_.constants[kFirstStepId + i] =

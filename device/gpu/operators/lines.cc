@@ -121,16 +121,19 @@ const char* RefuseReduction(const OpView& op) {
 template <int32_t kFunction>
 void LowerReduction(Planner& planner, const OpView& op) {
   const Lines lines(planner.Read(op.node().inputs[0]), *ReducedAxes(op));
-  if (!IsFloat(op.input(0).type))
+  if (!IsFloat(op.input(0).type)) {
     return EmitIntegerLines(planner, kFunction, lines,
                             planner.Write(op.node().outputs[0]));
+  }
   Tail tail;
-  if (op.node().type() == OH_NN_OPS_REDUCE_MEAN)
+  if (op.node().type() == OH_NN_OPS_REDUCE_MEAN) {
     tail.Add(kQuotient, static_cast<float>(lines.length));
+  }
   if (kFunction == kSquares) tail.Add(kRoot);
   if (const float factor = AttrsOf<ReduceAttrs>(op.node()).Factor();
-      factor != 1)
+      factor != 1) {
     tail.Add(kProduct, factor);
+  }
   Complete(planner, op, tail);
   EmitReduction(planner, kFunction, lines, tail);
 }
@@ -147,8 +150,9 @@ void LowerArgMax(Planner& planner, const OpView& op) {
   const Lines lines(planner.Read(op.node().inputs[0]),
                     AxisBit(op, AttrsOf<ArgMaxAttrs>(op.node()).axis));
   const Strided y = planner.Write(op.node().outputs[0]);
-  if (!IsFloat(op.input(0).type))
+  if (!IsFloat(op.input(0).type)) {
     return EmitIntegerLines(planner, kPlaceOfLargest, lines, y);
+  }
   EmitLines(planner, kPlaceOfLargest, lines,
             TakesTeams(planner.adapter(), lines), {.result = y},
             {.parts = 1, .part_length = Int(lines.length)});
@@ -179,8 +183,9 @@ void EmitNorm(Planner& planner, const OpView& op, int32_t function,
               uint32_t axes, Tail tail = {}, float epsilon = 0) {
   const Lines lines(planner.Read(op.node().inputs[0]), axes);
   Complete(planner, op, tail);
-  for (Strided& operand : tail.operands)
+  for (Strided& operand : tail.operands) {
     operand = Permuted(operand, lines.order);
+  }
   tail.result = Permuted(tail.result, lines.order);
   EmitLines(planner, function, lines, TakesTeams(planner.adapter(), lines),
             tail,
@@ -253,8 +258,9 @@ void LowerInstanceNorm(Planner& planner, const OpView& op) {
 void LowerRmsNorm(Planner& planner, const OpView& op) {
   const int rank = op.shape(0).rank();
   Tail tail;
-  if (op.has_input(1))
+  if (op.has_input(1)) {
     tail.Add(kProduct, ReadAlong(planner, op, 1, rank - 1, rank));
+  }
   EmitNorm(planner, op, kOverRootMean, AxisBit(op, -1), tail,
            AttrsOf<RmsNormAttrs>(op.node()).epsilon);
 }

@@ -12,8 +12,9 @@ namespace nnrt::gpu {
 namespace {
 
 void LowerConcat(Planner& planner, const OpView& op) {
-  for (const Move& move : ConcatMoves(planner, op))
+  for (const Move& move : ConcatMoves(planner, op)) {
     planner.EmitCopy(move.from, move.to);
+  }
 }
 
 void LowerStack(Planner& planner, const OpView& op) {

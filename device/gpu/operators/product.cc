@@ -156,9 +156,10 @@ void EmitTiles(Planner& planner, const Product& product, const Tail& tail) {
     kernel.SetOptions({product.kind, has_quads, tile.rows, tile.columns,
                        tile.own_rows, tile.own_quads},
                       3);
-    if (has_matrices)
+    if (has_matrices) {
       kernel.SetOptions(
           {adapter.matrices->m, adapter.matrices->n, adapter.matrices->k}, 7);
+    }
     ProductArgs args = ArgsOf(product, piece);
     args.part_depth = Int(part_depth);
     args.part_size = Int(results);
@@ -212,8 +213,9 @@ void LowerMatMul(Planner& planner, const OpView& op) {
 
 std::optional<Packing> PackingOfMatMul(const OpView& op, bool float16) {
   if (op.input(1).data == nullptr || op.shape(1).rank() != 2 ||
-      op.input(1).size() == 0)
+      op.input(1).size() == 0) {
     return std::nullopt;
+  }
   const bool has_rows = AttrsOf<MatMulAttrs>(op.node()).transpose_b;
   return PackFloats(op.input(1), op.shape(1)[has_rows ? 0 : 1], !has_rows,
                     float16);
@@ -231,8 +233,9 @@ void LowerDense(Planner& planner, const OpView& op) {
                            .depth = op.input(0).size() / rows};
   Tail tail;
   if (op.node().type() == OH_NN_OPS_FULL_CONNECTION) {
-    if (FullConnectionBuilder::AddsBias(op))
+    if (FullConnectionBuilder::AddsBias(op)) {
       tail.Add(kSum, planner.ReadAs(inputs[2], shape));
+    }
     tail.Activate(AttrsOf<FullConnectionAttrs>(op.node()).activation);
   }
   Complete(planner, op, tail);
@@ -240,8 +243,9 @@ void LowerDense(Planner& planner, const OpView& op) {
 }
 
 std::optional<Packing> PackingOfDense(const OpView& op, bool float16) {
-  if (op.input(1).data == nullptr || op.input(1).size() == 0)
+  if (op.input(1).data == nullptr || op.input(1).size() == 0) {
     return std::nullopt;
+  }
   return PackFloats(op.input(1), op.shape(1)[0], false, float16);
 }
 

@@ -77,8 +77,9 @@ Slide SpreadOf(const WindowAxis& axis, int64_t inputs, int64_t outputs) {
   Slide slide = SlideOf(axis);
   slide.inputs = Int(inputs);
   slide.outputs = Int(outputs);
-  if (axis.dilation == 1 && axis.before >= 0 && axis.stride <= outputs)
+  if (axis.dilation == 1 && axis.before >= 0 && axis.stride <= outputs) {
     slide.phases = slide.stride;
+  }
   return slide;
 }
 
@@ -111,9 +112,10 @@ void LowerConv(Planner& planner, const OpView& op) {
     product.kind = kSpreadWindows;
     product.down = SpreadOf(window.y, x.shape[1], shape[1]);
     product.along = SpreadOf(window.x, x.shape[2], shape[2]);
-    if (product.matrix.size() > 1)
+    if (product.matrix.size() > 1) {
       return planner.Fail(
           UnsupportedError(TooLarge(op.input(1).bytes(), planner.adapter())));
+    }
   } else if (groups == 1 && IsPointwise(window.y) && IsPointwise(window.x)) {
     product.kind = kPlainRows;
   }
@@ -129,8 +131,9 @@ void LowerConv(Planner& planner, const OpView& op) {
 std::optional<Packing> PackingOfConv(const OpView& op, bool float16) {
   const TensorView& weights = op.input(1);
   if (weights.data == nullptr || weights.shape.rank() != 4 ||
-      weights.size() == 0)
+      weights.size() == 0) {
     return std::nullopt;
+  }
   const bool is_depthwise = IsDepthwise(op);
   return PackFloats(
       weights, is_depthwise ? weights.shape.Product(1, 4) : weights.shape[0],
@@ -152,8 +155,9 @@ void LowerPool(Planner& planner, const OpView& op) {
   const Strided x = is_global ? planner.Read(op.node().inputs[0])
                               : ReadImage(planner, op.node().inputs[0]);
   Tail tail;
-  if (is_global && function == kSum)
+  if (is_global && function == kSum) {
     tail.Add(kQuotient, static_cast<float>(x.shape[1] * x.shape[2]));
+  }
   tail.Activate(attrs.activation);
   Complete(planner, op, tail);
   if (is_global) return EmitReduction(planner, function, x, 0b0110, tail);

@@ -26,8 +26,10 @@ vec4 AlongRow(bool takes_largest, vec4 x) {
 
 void main() {
   int batch = Group();
-  const int first_column = 64 * kPanels * TakeDigit(batch, CeilDiv(args.width, 64 * kPanels));
-  const int first_query = kTileQueries * TakeDigit(batch, CeilDiv(args.queries, kTileQueries));
+  const int first_column =
+      64 * kPanels * TakeDigit(batch, CeilDiv(args.width, 64 * kPanels));
+  const int first_query =
+      kTileQueries * TakeDigit(batch, CeilDiv(args.queries, kTileQueries));
   const int tx = Thread() % 16, ty = Thread() / 16;
   const int last_query = args.queries - 1;
   const int keys = KeysSeenBy(min(first_query + kTileQueries - 1, last_query));
@@ -39,17 +41,21 @@ void main() {
     mat4 scores = mat4(0);
     for (int start = 0; start < args.depth; start += 16) {
       const int quad = Thread() % 4, line = Thread() / 4, k = start + 4 * quad;
-      const int query = batch * args.queries + min(first_query + line, last_query);
-      query_tile[quad * kTileQueries + line] = Run1(query * args.depth + k, args.depth - k);
+      const int query =
+          batch * args.queries + min(first_query + line, last_query);
+      query_tile[quad * kTileQueries + line] =
+          Run1(query * args.depth + k, args.depth - k);
       [[unroll]] for (int own = 0; own < kTileKeys; own += 32) {
-        const int key = batch * args.keys + min(first_key + own + line, keys - 1);
+        const int key =
+            batch * args.keys + min(first_key + own + line, keys - 1);
         key_tile[quad * kTileKeys + line % 4 * 16 + (own + line) / 4] =
             Run2(key * args.depth + k, args.depth - k);
       }
       barrier();
       [[unroll]] for (int q = 0; q < 4; ++q) {
         mat4 four;
-        [[unroll]] for (int j = 0; j < 4; ++j) four[j] = key_tile[q * kTileKeys + 16 * j + tx];
+        [[unroll]] for (int j = 0; j < 4; ++j) four[j] =
+            key_tile[q * kTileKeys + 16 * j + tx];
         [[unroll]] for (int r = 0; r < 4; ++r) {
           scores[r] += query_tile[q * kTileQueries + 4 * ty + r] * four;
         }
@@ -61,7 +67,8 @@ void main() {
     [[unroll]] for (int r = 0; r < 4; ++r) {
       const int query = min(first_query + 4 * ty + r, last_query);
       [[unroll]] for (int j = 0; j < 4; ++j) {
-        scores[r][j] = Score(batch, query, first_key + 4 * tx + j, scores[r][j]);
+        scores[r][j] =
+            Score(batch, query, first_key + 4 * tx + j, scores[r][j]);
         now[r] = max(now[r], scores[r][j]);
       }
     }
@@ -80,13 +87,15 @@ void main() {
         const int column = first_column + 64 * p + 4 * tx;
         [[unroll]] for (int own = 0; own < 16; own += 8) {
           const int key = first_key + start + own + ty;
-          key_tile[(own + ty) * 16 + tx] = Run3((batch * args.keys + key) * args.width + column,
-                                                key < keys ? args.width - column : 0);
+          key_tile[(own + ty) * 16 + tx] =
+              Run3((batch * args.keys + key) * args.width + column,
+                   key < keys ? args.width - column : 0);
         }
         barrier();
         [[unroll]] for (int q = 0; q < 4; ++q) {
           mat4 four;
-          [[unroll]] for (int j = 0; j < 4; ++j) four[j] = key_tile[(4 * q + j) * 16 + tx];
+          [[unroll]] for (int j = 0; j < 4; ++j) four[j] =
+              key_tile[(4 * q + j) * 16 + tx];
           [[unroll]] for (int r = 0; r < 4; ++r) {
             sums[p][r] += four * weights[(4 * ty + r) * 16 + start / 4 + q];
           }
@@ -97,7 +106,8 @@ void main() {
   }
   total = AlongRow(false, total);
   [[unroll]] for (int i = 0; i < 4 * kPanels; ++i) {
-    WriteMean(batch, first_query + 4 * ty + i % 4, first_column + 64 * (i / 4) + 4 * tx,
-              sums[i / 4][i % 4], total[i % 4]);
+    WriteMean(batch, first_query + 4 * ty + i % 4,
+              first_column + 64 * (i / 4) + 4 * tx, sums[i / 4][i % 4],
+              total[i % 4]);
   }
 }

@@ -21,8 +21,9 @@ void main() {
     const int key = first + Thread();
     vec4 products = vec4(0);
     for (int k = 0; k < args.depth && key < keys; k += 4) {
-      products += Run1(Group() * args.depth + k, args.depth - k) *
-                  Run2((batch * args.keys + key) * args.depth + k, args.depth - k);
+      products +=
+          Run1(Group() * args.depth + k, args.depth - k) *
+          Run2((batch * args.keys + key) * args.depth + k, args.depth - k);
     }
     const float score = Score(batch, query, key, dot(products, vec4(1)));
     const vec4 now = max(largest, Across(kLarger, vec4(score)));
@@ -33,15 +34,18 @@ void main() {
     sum *= decay;
     weights[Thread()] = weight;
     barrier();
-    for (int j = Thread() / kQuads; j < min(kThreads, keys - first); j += kThreads / kQuads) {
+    for (int j = Thread() / kQuads; j < min(kThreads, keys - first);
+         j += kThreads / kQuads) {
       sum += weights[j] *
-             Run3((batch * args.keys + first + j) * args.width + column, args.width - column);
+             Run3((batch * args.keys + first + j) * args.width + column,
+                  args.width - column);
     }
   }
   total = Across(kSum, vec4(total)).x;
   partials[Thread()] = sum;
   barrier();
   if (Thread() >= kQuads) return;
-  [[unroll]] for (int j = kQuads; j < kThreads; j += kQuads) sum += partials[Thread() + j];
+  [[unroll]] for (int j = kQuads; j < kThreads; j += kQuads) sum +=
+      partials[Thread() + j];
   WriteMean(batch, query, column, sum, total);
 }

@@ -3,9 +3,9 @@
 // Runs of `width` elements, each from where an index says along one axis.
 #define ARGS ElementArgs
 #define CHECKS_INDICES
-#include "operands.glsl"
 #include "indices.glsl"
 #include "matrix.glsl"
+#include "operands.glsl"
 #include "tail.glsl"
 
 // Slot 1 has the indices, and slot 2 a matrix or a tensor. A table has `taps`

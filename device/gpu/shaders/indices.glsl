@@ -1,3 +1,5 @@
+#include "operands.glsl"
+
 layout(binding = kFaultSlot) writeonly buffer Fault { ivec4 fault; };
 
 // Counts a negative index from the end. One that is out of range is reported to

@@ -1,4 +1,5 @@
 // The matrix in slot 2, whose rows hold floats or codes: see weights.h.
+#include "operands.glsl"
 
 // Of a code; 16 for bfloat16, and 0 for the floats that any slot may have.
 layout(constant_id = 17) const int kBits = 0;
@@ -13,7 +14,8 @@ vec4 Weights(int row, int k, int depth) {
   const int at = row * args.matrix.pitch;
   if (kBits == 16) {
     const uvec2 pair = pairs2[(at >> 1) + (k >> 2)];
-    return uintBitsToFloat(uvec4(pair.x << 16, pair.x, pair.y << 16, pair.y) & 0xffff0000u);
+    return uintBitsToFloat(uvec4(pair.x << 16, pair.x, pair.y << 16, pair.y) &
+                           0xffff0000u);
   }
   uint codes;
   if (kBits == 8) {
@@ -26,9 +28,11 @@ vec4 Weights(int row, int k, int depth) {
     }
   }
   // The slot has the factors' type.
-  const int factors = (at + args.matrix.factors_at) * (kType2 == kHalves ? 2 : 1) +
-                      Divide(k, args.matrix.run) * kFactorsInRun;
-  const ivec4 steps = ivec4(uvec4(codes) >> uvec4(0, 8, 16, 24) & 255u) - kCentre;
+  const int factors =
+      (at + args.matrix.factors_at) * (kType2 == kHalves ? 2 : 1) +
+      Divide(k, args.matrix.run) * kFactorsInRun;
+  const ivec4 steps =
+      ivec4(uvec4(codes) >> uvec4(0, 8, 16, 24) & 255u) - kCentre;
   const vec4 scaled = vec4(steps) * Real2(factors);
   return kFactorsInRun == 2 ? scaled + Real2(factors + 1) : scaled;
 }

@@ -22,7 +22,9 @@ MATRIX(float, kM, kN, Accumulator) sums[kDown * kAlong];
 int OwnRow(int i) { return (int(gl_SubgroupID) / 2 * kDown + i) * kM; }
 int OwnColumn(int i) { return (int(gl_SubgroupID) % 2 * kAlong + i) * kN; }
 
-void KeepRow(int row, int quad, vec4 x) { tile_rows[row * kPitch + quad] = ToHalves(x); }
+void KeepRow(int row, int quad, vec4 x) {
+  tile_rows[row * kPitch + quad] = ToHalves(x);
+}
 void KeepColumn(int column, int quad, vec4 x) {
   tile_columns[column * kPitch + quad] = ToHalves(x);
 }
@@ -55,11 +57,13 @@ void Multiply() {
 void DeliverTile() {
   const int own = int(gl_SubgroupID) * kQuadsInMatrix;
   [[unroll]] for (int i = 0; i < kDown * kAlong; ++i) {
-    coopMatStore(sums[i], results, own, kN / 4, gl_CooperativeMatrixLayoutRowMajor);
+    coopMatStore(sums[i], results, own, kN / 4,
+                 gl_CooperativeMatrixLayoutRowMajor);
     barrier();
-    for (int j = int(gl_SubgroupInvocationID); j < kQuadsInMatrix; j += kThreads / 4) {
-      Deliver(OwnRow(i / kAlong) + 4 * j / kN, OwnColumn(i % kAlong) + 4 * j % kN,
-              results[own + j]);
+    for (int j = int(gl_SubgroupInvocationID); j < kQuadsInMatrix;
+         j += kThreads / 4) {
+      Deliver(OwnRow(i / kAlong) + 4 * j / kN,
+              OwnColumn(i % kAlong) + 4 * j % kN, results[own + j]);
     }
     barrier();
   }

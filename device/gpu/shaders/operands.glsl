@@ -1,6 +1,9 @@
 // Every shader opens with this, having defined ARGS as its struct. It sees each
 // operand as a row-major list, whatever its strides and its type. An access
 // takes the four elements from `i` on, or the `left` that remain of a row.
+#ifndef OPERANDS_GLSL
+#define OPERANDS_GLSL
+
 #extension GL_EXT_control_flow_attributes : require
 #ifdef SUBGROUPS
 #extension GL_KHR_shader_subgroup_arithmetic : require
@@ -69,52 +72,52 @@ vec4 FromHalves(uvec2 bits) {
   return vec4(unpackHalf2x16(bits.x), unpackHalf2x16(bits.y));
 }
 
-#define VIEWS(n, access)                                                      \
-  layout(constant_id = n) const int kForm##n = 0;                             \
-  const int kType##n = kForm##n & kTypeMask;                                  \
-  const int kAccess##n = kForm##n & kAccessMask;                              \
-  layout(binding = n) access buffer Words##n { uint words##n[]; };            \
-  layout(binding = n) access buffer Pairs##n { uvec2 pairs##n[]; };           \
-  layout(binding = n) access buffer Quads##n { vec4 quads##n[]; };            \
+#define VIEWS(n, access)                                            \
+  layout(constant_id = n) const int kForm##n = 0;                   \
+  const int kType##n = kForm##n & kTypeMask;                        \
+  const int kAccess##n = kForm##n & kAccessMask;                    \
+  layout(binding = n) access buffer Words##n { uint words##n[]; };  \
+  layout(binding = n) access buffer Pairs##n { uvec2 pairs##n[]; }; \
+  layout(binding = n) access buffer Quads##n { vec4 quads##n[]; };  \
   int Place##n(int i) { return Place(n, kForm##n, i); }
 
-#define INPUT(n)                                                              \
-  VIEWS(n, readonly)                                                          \
-  float Real##n(int at) {                                                     \
-    if (kType##n == kFloats) return uintBitsToFloat(words##n[at]);            \
-    if (kType##n == kInts) return float(int(words##n[at]));                   \
-    return unpackHalf2x16(words##n[at >> 1] >> (16 * (at & 1))).x;            \
-  }                                                                           \
-  ivec2 Whole##n(int at) {                                                    \
-    if (kType##n == kLongs) return ivec2(pairs##n[at]);                       \
-    const int low = int(words##n[at]);                                        \
-    return ivec2(low, low >> 31);                                             \
-  }                                                                           \
-  vec4 ReadShifted##n(int i, int left, int shift) {                           \
-    vec4 x = vec4(0);                                                         \
-    if (kAccess##n == kApart) {                                               \
-      [[unroll]] for (int j = 0; j < 4; ++j) {                                \
-        if (j < left) x[j] = Real##n(Place##n(i + j) + shift);                \
-      }                                                                       \
-    } else if (kAccess##n != 0) {                                             \
-      const int at = Place##n(i) + shift;                                     \
-      if (kAccess##n == kAsOne) {                                             \
-        x = vec4(Real##n(at));                                                \
-      } else if (kType##n == kFloats) {                                       \
-        x = quads##n[at >> 2];                                                \
-      } else {                                                                \
-        x = FromHalves(pairs##n[at >> 2]);                                    \
-      }                                                                       \
-    }                                                                         \
-    return x;                                                                 \
-  }                                                                           \
-  vec4 Read##n(int i, int left) { return ReadShifted##n(i, left, 0); }        \
-  /* What is past the row's end is zero. */                                   \
-  vec4 Run##n(int i, int left) {                                              \
-    if (left <= 0) return vec4(0);                                            \
-    const vec4 x = Read##n(i, left);                                          \
-    if (kAccess##n != kAsOne) return x;                                       \
-    return mix(vec4(0), x, lessThan(ivec4(0, 1, 2, 3), ivec4(left)));         \
+#define INPUT(n)                                                       \
+  VIEWS(n, readonly)                                                   \
+  float Real##n(int at) {                                              \
+    if (kType##n == kFloats) return uintBitsToFloat(words##n[at]);     \
+    if (kType##n == kInts) return float(int(words##n[at]));            \
+    return unpackHalf2x16(words##n[at >> 1] >> (16 * (at & 1))).x;     \
+  }                                                                    \
+  ivec2 Whole##n(int at) {                                             \
+    if (kType##n == kLongs) return ivec2(pairs##n[at]);                \
+    const int low = int(words##n[at]);                                 \
+    return ivec2(low, low >> 31);                                      \
+  }                                                                    \
+  vec4 ReadShifted##n(int i, int left, int shift) {                    \
+    vec4 x = vec4(0);                                                  \
+    if (kAccess##n == kApart) {                                        \
+      [[unroll]] for (int j = 0; j < 4; ++j) {                         \
+        if (j < left) x[j] = Real##n(Place##n(i + j) + shift);         \
+      }                                                                \
+    } else if (kAccess##n != 0) {                                      \
+      const int at = Place##n(i) + shift;                              \
+      if (kAccess##n == kAsOne) {                                      \
+        x = vec4(Real##n(at));                                         \
+      } else if (kType##n == kFloats) {                                \
+        x = quads##n[at >> 2];                                         \
+      } else {                                                         \
+        x = FromHalves(pairs##n[at >> 2]);                             \
+      }                                                                \
+    }                                                                  \
+    return x;                                                          \
+  }                                                                    \
+  vec4 Read##n(int i, int left) { return ReadShifted##n(i, left, 0); } \
+  /* What is past the row's end is zero. */                            \
+  vec4 Run##n(int i, int left) {                                       \
+    if (left <= 0) return vec4(0);                                     \
+    const vec4 x = Read##n(i, left);                                   \
+    if (kAccess##n != kAsOne) return x;                                \
+    return mix(vec4(0), x, lessThan(ivec4(0, 1, 2, 3), ivec4(left)));  \
   }
 
 VIEWS(0, )
@@ -158,3 +161,5 @@ void Write(int i, int left, vec4 x) {
     pairs0[Place0(i) >> 2] = ToHalves(x);
   }
 }
+
+#endif

@@ -32,13 +32,15 @@ void Multiply() {
   [[dont_unroll]] for (int quad = 0; quad < kTileQuads; ++quad) {
     mat4 b[kOwnQuads];
     [[unroll]] for (int c = 0; c < kOwnQuads; ++c) {
-      [[unroll]] for (int j = 0; j < 4; ++j) b[c][j] = tile_columns[ColumnAt(OwnFour(c), j, quad)];
+      [[unroll]] for (int j = 0; j < 4; ++j) b[c][j] =
+          tile_columns[ColumnAt(OwnFour(c), j, quad)];
       b[c] = transpose(b[c]);
     }
     [[unroll]] for (int r = 0; r < kOwnRows; ++r) {
       const vec4 a = tile_rows[RowAt(OwnRow(r), quad)];
       [[unroll]] for (int c = 0; c < kOwnQuads; ++c) {
-        [[unroll]] for (int k = 0; k < 4; ++k) sums[r * kOwnQuads + c] += a[k] * b[c][k];
+        [[unroll]] for (int k = 0; k < 4; ++k) sums[r * kOwnQuads + c] +=
+            a[k] * b[c][k];
       }
     }
   }
@@ -48,7 +50,9 @@ void Multiply() {
 // the sums in memory. So they move up instead.
 void DeliverTile() {
   [[dont_unroll]] for (int r = 0; r < kOwnRows; ++r) {
-    [[unroll]] for (int c = 0; c < kOwnQuads; ++c) Deliver(OwnRow(r), 4 * OwnFour(c), sums[c]);
-    [[unroll]] for (int i = kOwnQuads; i < kOwnRows * kOwnQuads; ++i) sums[i - kOwnQuads] = sums[i];
+    [[unroll]] for (int c = 0; c < kOwnQuads; ++c)
+        Deliver(OwnRow(r), 4 * OwnFour(c), sums[c]);
+    [[unroll]] for (int i = kOwnQuads; i < kOwnRows * kOwnQuads; ++i)
+        sums[i - kOwnQuads] = sums[i];
   }
 }

@@ -10,8 +10,8 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #endif
 #define ARGS ProductArgs
-#include "operands.glsl"
 #include "matrix.glsl"
+#include "operands.glsl"
 #include "tail.glsl"
 
 layout(constant_id = 20) const int kKind = kPlainRows;
@@ -38,7 +38,8 @@ ivec3 PixelOf(int row) {
 }
 
 int SourceOf(Slide axis, int output_at, int tap) {
-  if (kKind == kWindows) return output_at * axis.stride - axis.before + tap * axis.dilation;
+  if (kKind == kWindows)
+    return output_at * axis.stride - axis.before + tap * axis.dilation;
   const int distance = output_at + axis.before - tap * axis.dilation;
   return tap < axis.taps && distance >= 0 && distance % axis.stride == 0
              ? distance / axis.stride
@@ -49,33 +50,38 @@ int SourceOf(Slide axis, int output_at, int tap) {
 ivec3 TapOf(int k) {
   const int tap = Divide(k, args.by_channels), y = Divide(tap, args.by_taps);
   ivec2 own = ivec2(tap - y * args.by_taps.x, y);
-  if (kKind == kSpreadWindows) own = own * ivec2(args.x.phases, args.y.phases) + first_tap;
+  if (kKind == kSpreadWindows)
+    own = own * ivec2(args.x.phases, args.y.phases) + first_tap;
   return ivec3(own, k - tap * args.by_channels.x);
 }
 
 vec4 FromImage(ivec3 pixel, int k) {
   const ivec3 tap = TapOf(k);
-  const int x = SourceOf(args.x, pixel.x, tap.x), y = SourceOf(args.y, pixel.y, tap.y);
-  if (k >= args.depth || uint(x) >= uint(args.x.inputs) || uint(y) >= uint(args.y.inputs)) {
+  const int x = SourceOf(args.x, pixel.x, tap.x),
+            y = SourceOf(args.y, pixel.y, tap.y);
+  if (k >= args.depth || uint(x) >= uint(args.x.inputs) ||
+      uint(y) >= uint(args.y.inputs)) {
     return vec4(0);
   }
   const int at = (pixel.z * args.y.inputs + y) * args.x.inputs + x;
-  return Read1((at * args.batches + batch) * args.by_channels.x + tap.z, kHasQuads ? 4 : 1);
+  return Read1((at * args.batches + batch) * args.by_channels.x + tap.z,
+               kHasQuads ? 4 : 1);
 }
 
 vec4 FromSpreadFilter(int row, int k) {
   const ivec3 tap = TapOf(k);
-  if (k >= args.depth || tap.x >= args.x.taps || tap.y >= args.y.taps) return vec4(0);
+  if (k >= args.depth || tap.x >= args.x.taps || tap.y >= args.y.taps)
+    return vec4(0);
   const int at = (row * args.y.taps + tap.y) * args.x.taps + tap.x;
   return Read2(at * args.by_channels.x + tap.z, kHasQuads ? 4 : 1);
 }
 
-#define QUAD_OF(Function, line, k)                                  \
-  if (kHasQuads) return Function(line, k);                          \
-  vec4 quad = vec4(0);                                              \
-  [[dont_unroll]] for (int j = 0; j < 4; ++j) {                     \
-    quad = vec4(quad.yzw, Function(line, k + j).x);                 \
-  }                                                                 \
+#define QUAD_OF(Function, line, k)                  \
+  if (kHasQuads) return Function(line, k);          \
+  vec4 quad = vec4(0);                              \
+  [[dont_unroll]] for (int j = 0; j < 4; ++j) {     \
+    quad = vec4(quad.yzw, Function(line, k + j).x); \
+  }                                                 \
   return quad
 
 // Rows and columns past the end repeat the last, and are never written.
@@ -88,7 +94,8 @@ vec4 FetchRow(int row, ivec3 pixel, int k) {
 
 vec4 FetchColumn(int column, int k) {
   const int row = batch * args.columns + min(column, args.end_column - 1);
-  if (kKind != kSpreadWindows) return k < args.depth ? Weights(row, k, args.depth) : vec4(0);
+  if (kKind != kSpreadWindows)
+    return k < args.depth ? Weights(row, k, args.depth) : vec4(0);
   QUAD_OF(FromSpreadFilter, row, k);
 }
 
@@ -101,8 +108,10 @@ void Deliver(int row, int column, vec4 y) {
     if (pixel.x >= args.x.outputs || pixel.y >= args.y.outputs) return;
     row = (pixel.z * args.y.outputs + pixel.y) * args.x.outputs + pixel.x;
   }
-  const int line = kKind == kPlainRows ? batch * args.rows + row : row * args.batches + batch;
-  Finish(part * args.part_size + line * args.columns + column, args.end_column - column, y);
+  const int line = kKind == kPlainRows ? batch * args.rows + row
+                                       : row * args.batches + batch;
+  Finish(part * args.part_size + line * args.columns + column,
+         args.end_column - column, y);
 }
 
 #ifdef MATRICES
@@ -118,15 +127,19 @@ const int kColumnFetches = (kTileColumns + kFetchedLines - 1) / kFetchedLines;
 
 void main() {
   part = Group();
-  first_column = args.matrix.first_row +
-      kTileColumns * TakeDigit(part, CeilDiv(args.end_column - args.matrix.first_row, kTileColumns));
+  first_column =
+      args.matrix.first_row +
+      kTileColumns *
+          TakeDigit(part, CeilDiv(args.end_column - args.matrix.first_row,
+                                  kTileColumns));
   first_row = kTileRows * TakeDigit(part, CeilDiv(args.rows, kTileRows));
   batch = TakeDigit(part, args.batches);
   phase = ivec2(0);
   if (kKind == kSpreadWindows) {
     phase.x = TakeDigit(part, args.x.phases);
     phase.y = TakeDigit(part, args.y.phases);
-    first_tap = (phase + ivec2(args.x.before, args.y.before)) % ivec2(args.x.phases, args.y.phases);
+    first_tap = (phase + ivec2(args.x.before, args.y.before)) %
+                ivec2(args.x.phases, args.y.phases);
   }
   const int quad = Thread() % kTileQuads, line = Thread() / kTileQuads;
   int rows[kRowFetches];
@@ -137,17 +150,20 @@ void main() {
   }
 
   Clear();
-  const int begin = part * args.part_depth, end = min(begin + args.part_depth, args.depth);
+  const int begin = part * args.part_depth,
+            end = min(begin + args.part_depth, args.depth);
   // Each turn multiplies one slice of the depth while it waits for the next.
   for (int k = begin;; k += 4 * kTileQuads) {
     vec4 a[kRowFetches], b[kColumnFetches];
     if (k < end) {
       [[unroll]] for (int i = 0; i < kRowFetches; ++i) {
-        if (line + i * kFetchedLines < kTileRows) a[i] = FetchRow(rows[i], pixels[i], k + 4 * quad);
+        if (line + i * kFetchedLines < kTileRows)
+          a[i] = FetchRow(rows[i], pixels[i], k + 4 * quad);
       }
       [[unroll]] for (int i = 0; i < kColumnFetches; ++i) {
         const int own = line + i * kFetchedLines;
-        if (own < kTileColumns) b[i] = FetchColumn(first_column + own, k + 4 * quad);
+        if (own < kTileColumns)
+          b[i] = FetchColumn(first_column + own, k + 4 * quad);
       }
     }
     if (k > begin) Multiply();

@@ -5,8 +5,8 @@
 // operands are in slots 1 and 2, and a choice's condition in 4.
 #define ARGS ElementArgs
 #define CHECKS_INDICES
-#include "operands.glsl"
 #include "indices.glsl"
+#include "operands.glsl"
 
 layout(constant_id = 17) const int kFunction = kCopy;
 // A thread has a line of `width` integers instead, such as a mask's.
@@ -30,7 +30,9 @@ bool Less(ivec2 a, ivec2 b) {
   return a.y != b.y ? a.y < b.y : uint(a.x) < uint(b.x);
 }
 
-ivec2 Most(int type) { return type == kLongs ? ivec2(-1, 0x7fffffff) : ivec2(0x7fffffff, 0); }
+ivec2 Most(int type) {
+  return type == kLongs ? ivec2(-1, 0x7fffffff) : ivec2(0x7fffffff, 0);
+}
 
 const float kWord = 4294967296.0;
 
@@ -63,7 +65,9 @@ ivec2 Compare(bool is_equal, bool is_less, bool has_a, bool has_b) {
 
 void FoldLine(int line) {
   const bool adds = kFunction == kSum || kFunction == kRunningSum;
-  ivec2 y = adds ? ivec2(0) : kFunction == kSmaller ? Most(kType1) : ~Most(kType1);
+  ivec2 y = adds                    ? ivec2(0)
+            : kFunction == kSmaller ? Most(kType1)
+                                    : ~Most(kType1);
   int place = 0;
   for (int j = 0, i = line * args.width; j < args.width; ++j, ++i) {
     const ivec2 x = Whole1(Place1(i));

@@ -30,7 +30,11 @@ vec4 Shift(vec4 largest) {
 
 void WriteMean(int batch, int query, int column, vec4 sum, float weight) {
   if (query >= args.queries || column >= args.width) return;
-  const bool is_zero = args.keys == 0 || (kZeroForNan && (isnan(weight) || weight == 0));
-  Write((batch * args.queries + query) * args.width + column, args.width - column,
-        is_zero ? vec4(0) : weight == 0 ? vec4(NAN) : sum / weight);
+  const bool is_zero =
+      args.keys == 0 || (kZeroForNan && (isnan(weight) || weight == 0));
+  Write((batch * args.queries + query) * args.width + column,
+        args.width - column,
+        is_zero       ? vec4(0)
+        : weight == 0 ? vec4(NAN)
+                      : sum / weight);
 }

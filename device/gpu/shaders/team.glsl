@@ -1,5 +1,6 @@
 // Across joins a value from each thread of the workgroup, and gives all the
 // result. The function is kSum, kProduct or kLarger, which may drop a NaN.
+#include "operands.glsl"
 
 shared vec4 partials[kThreads];
 

@@ -76,8 +76,9 @@ void ReadOptionalParts(Adapter& adapter) {
   if (extensions.contains(kMatrixExtension) && adapter.subgroup_size >= 8) {
     adapter.matrices = ChooseMatrices(adapter);
   }
-  if (adapter.properties.vendorID == VK_VENDOR_ID_MESA)
+  if (adapter.properties.vendorID == VK_VENDOR_ID_MESA) {
     adapter.most_turns = kLavapipeTurns;
+  }
 }
 
 absl::Status Describe(Adapter& adapter) {

@@ -9,38 +9,59 @@
 
 #include "graph/status.h"
 
-#define NNRT_VULKAN_FUNCTIONS(F)                                                      \
-  F(AllocateCommandBuffers)                                                           \
-  F(AllocateDescriptorSets) F(AllocateMemory) F(BeginCommandBuffer) F(                \
-      BindBufferMemory) F(CmdBindDescriptorSets) F(CmdBindPipeline)                   \
-      F(CmdCopyBuffer) F(CmdDispatch) F(CmdPipelineBarrier) F(                        \
-          CmdPushConstants) F(CreateBuffer) F(CreateCommandPool)                      \
-          F(CreateComputePipelines) F(CreateDescriptorPool) F(                        \
-              CreateDescriptorSetLayout) F(CreateDevice) F(CreateFence)               \
-              F(CreatePipelineCache) F(CreatePipelineLayout) F(                       \
-                  CreateShaderModule) F(DestroyBuffer) F(DestroyCommandPool)          \
-                  F(DestroyDescriptorPool) F(DestroyDescriptorSetLayout) F(           \
-                      DestroyDevice) F(DestroyFence) F(DestroyPipeline)               \
-                      F(DestroyPipelineCache) F(DestroyPipelineLayout) F(             \
-                          DestroyShaderModule) F(EndCommandBuffer)                    \
-                          F(EnumerateDeviceExtensionProperties) F(                    \
-                              EnumeratePhysicalDevices)                               \
-                              F(FlushMappedMemoryRanges) F(FreeMemory) F(             \
-                                  GetBufferMemoryRequirements) F(GetDeviceQueue)      \
-                                  F(GetMemoryHostPointerPropertiesEXT) F(             \
-                                      GetPhysicalDeviceFeatures2)                     \
-                                      F(GetPhysicalDeviceMemoryProperties) F(         \
-                                          GetPhysicalDeviceProperties)                \
-                                          F(GetPhysicalDeviceProperties2) F(          \
-                                              GetPhysicalDeviceQueueFamilyProperties) \
-                                              F(GetPipelineCacheData) F(              \
-                                                  InvalidateMappedMemoryRanges)       \
-                                                  F(MapMemory) F(                     \
-                                                      MergePipelineCaches)            \
-                                                      F(QueueSubmit) F(               \
-                                                          ResetFences)                \
-                                                          F(UpdateDescriptorSets)     \
-                                                              F(WaitForFences)
+#define NNRT_VULKAN_FUNCTIONS(F)            \
+  F(AllocateCommandBuffers)                 \
+  F(AllocateDescriptorSets)                 \
+  F(AllocateMemory)                         \
+  F(BeginCommandBuffer)                     \
+  F(BindBufferMemory)                       \
+  F(CmdBindDescriptorSets)                  \
+  F(CmdBindPipeline)                        \
+  F(CmdCopyBuffer)                          \
+  F(CmdDispatch)                            \
+  F(CmdPipelineBarrier)                     \
+  F(CmdPushConstants)                       \
+  F(CreateBuffer)                           \
+  F(CreateCommandPool)                      \
+  F(CreateComputePipelines)                 \
+  F(CreateDescriptorPool)                   \
+  F(CreateDescriptorSetLayout)              \
+  F(CreateDevice)                           \
+  F(CreateFence)                            \
+  F(CreatePipelineCache)                    \
+  F(CreatePipelineLayout)                   \
+  F(CreateShaderModule)                     \
+  F(DestroyBuffer)                          \
+  F(DestroyCommandPool)                     \
+  F(DestroyDescriptorPool)                  \
+  F(DestroyDescriptorSetLayout)             \
+  F(DestroyDevice)                          \
+  F(DestroyFence)                           \
+  F(DestroyPipeline)                        \
+  F(DestroyPipelineCache)                   \
+  F(DestroyPipelineLayout)                  \
+  F(DestroyShaderModule)                    \
+  F(EndCommandBuffer)                       \
+  F(EnumerateDeviceExtensionProperties)     \
+  F(EnumeratePhysicalDevices)               \
+  F(FlushMappedMemoryRanges)                \
+  F(FreeMemory)                             \
+  F(GetBufferMemoryRequirements)            \
+  F(GetDeviceQueue)                         \
+  F(GetMemoryHostPointerPropertiesEXT)      \
+  F(GetPhysicalDeviceFeatures2)             \
+  F(GetPhysicalDeviceMemoryProperties)      \
+  F(GetPhysicalDeviceProperties)            \
+  F(GetPhysicalDeviceProperties2)           \
+  F(GetPhysicalDeviceQueueFamilyProperties) \
+  F(GetPipelineCacheData)                   \
+  F(InvalidateMappedMemoryRanges)           \
+  F(MapMemory)                              \
+  F(MergePipelineCaches)                    \
+  F(QueueSubmit)                            \
+  F(ResetFences)                            \
+  F(UpdateDescriptorSets)                   \
+  F(WaitForFences)
 
 namespace nnrt::gpu {
 

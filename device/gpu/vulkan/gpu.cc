@@ -12,8 +12,9 @@ absl::StatusOr<std::shared_ptr<Gpu>> Gpu::Open(const Adapter& adapter) {
       .queueCount = 1,
       .pQueuePriorities = &priority};
   std::vector<const char*> extensions;
-  if (adapter.import_alignment != 0)
+  if (adapter.import_alignment != 0) {
     extensions.push_back(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+  }
   if (adapter.matrices) extensions.push_back(kMatrixExtension);
   MatrixNeeds needs;
   for (VkBool32* flag : needs.flags()) *flag = VK_TRUE;

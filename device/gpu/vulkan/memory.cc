@@ -18,11 +18,13 @@ constexpr Flags kCached = kVisible | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
 
 // The best comes first.
 std::vector<Flags> WishesFor(Memory::Use use, bool is_discrete) {
-  if (use == Memory::Use::kDownload)
+  if (use == Memory::Use::kDownload) {
     return {kCached | kCoherent, kCached, kCoherent};
+  }
   if (use == Memory::Use::kDevice && is_discrete) return {kLocal};
-  if (use == Memory::Use::kDevice)
+  if (use == Memory::Use::kDevice) {
     return {kLocal | kCoherent, kLocal, kCoherent};
+  }
   if (use == Memory::Use::kUpload && is_discrete) return {kCoherent};
   return {kLocal | kCoherent, kCoherent};
 }
@@ -102,8 +104,9 @@ absl::StatusOr<Memory> Memory::Import(const Gpu& gpu,
   vk.GetBufferMemoryRequirements(gpu.device(), memory.buffer_.get(), &needs);
   const std::optional<uint32_t> type = FindType(
       gpu.adapter(), allowed.memoryTypeBits & needs.memoryTypeBits, kCoherent);
-  if (!type || needs.size > bytes)
+  if (!type || needs.size > bytes) {
     return UnsupportedError("the GPU cannot share this memory");
+  }
   NNRT_RETURN_IF_ERROR(memory.Back(gpu, bytes, *type, &import));
   return memory;
 }

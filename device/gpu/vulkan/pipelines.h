@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <tuple>
 
 #include "absl/types/span.h"
 #include "device/gpu/shaders/interface.h"
@@ -16,7 +17,10 @@ namespace nnrt::gpu {
 
 // A shader with its specialisation constants.
 struct Variant {
-  auto operator<=>(const Variant&) const = default;
+  bool operator<(const Variant& other) const {
+    return std::tie(shader, constants) <
+           std::tie(other.shader, other.constants);
+  }
 
   Shader shader;
   std::array<int32_t, kConstantCount> constants = {};

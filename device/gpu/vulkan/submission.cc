@@ -111,8 +111,9 @@ absl::Status Submission::Run(const StopToken& stop) {
   while (status.ok() && sent < pieces_.size()) {
     if (sent - done == fences_.size()) status = Await(done++, stop);
     if (status.ok()) status = stop.Check();
-    if (status.ok())
+    if (status.ok()) {
       status = gpu_->Submit(pieces_[sent], fences_[sent % 2].get());
+    }
     if (status.ok()) ++sent;
   }
   while (done < sent) status.Update(Await(done++, stop));
