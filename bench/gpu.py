@@ -159,7 +159,7 @@ def ask(runtime: str, stem: Path, batch: int, precision: str, limit: float) -> t
         line for line in done.stdout.splitlines() if line.startswith("[") and line.endswith("]")
     ]
     if not lines:
-        print(runtime, stem.name, *done.stderr.splitlines()[-1:], file=sys.stderr)
+        print(runtime, stem.name, *done.stderr.strip().splitlines()[-1:], file=sys.stderr)
         return np.inf, "failed"
     ms, error = json.loads(lines[-1])
     return (ms, f"{ms:.3g} ({error:.0e})") if error < MOST_ERROR[precision] else (np.inf, "wrong")

@@ -43,7 +43,7 @@ install_arm64_wheels() {
   install_python
   rm -rf "$wheels"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
-    --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
+    --platform=manylinux{2014,_2_{17..36}}_aarch64 \
     --only-binary :all: --no-compile --target "$wheels" -r "$list"
   cp "$list" "$stamp"
 }

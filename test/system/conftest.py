@@ -12,6 +12,10 @@ import pytest
 
 pytest.register_assert_rewrite("apps", "command", "oracle")
 
+# The machine's own GPU would be listed, so unless it is asked for there is only lavapipe.
+if not os.environ.get("NNRT_DEVICES"):
+    os.environ["VK_ICD_FILENAMES"] = ":".join(map(str, Path("/usr/share/vulkan").glob("*/lvp*")))
+
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """A test that takes `device` runs on the built-in ones, or on those of NNRT_DEVICES."""

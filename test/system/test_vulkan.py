@@ -3,6 +3,7 @@
 That loader runs the validation layer, whose findings fail a test, and plays other GPUs.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from command import NNRT, nnrt
 from language_models import Model
 from onnx import numpy_helper
 from onnx_text import parse
+from test_stress import SMALL, check_level
 
 BUILD = ohnn.LIBRARY_DIR.parent
 # Where lavapipe and the layer are installed. The recent ones also compile faster.
@@ -229,3 +231,10 @@ def test_a_matrix_past_the_limit_is_bound_in_pieces(rng):
 session, table = load(), np.load("table.npy")
 for rows in ([999, 0, -300], np.arange(0, 1000, 70)):
     np.testing.assert_allclose(session.run(np.int64(rows))[0], table[rows] @ table.T, 0, 1e-4)""")
+
+
+@pytest.mark.parametrize(("trial", "count"), [("runs", 2000), ("cycles", 500)])
+def test_a_soak_leaves_the_process_level(trial, count):
+    command = BUILD / "bin/nnrt_stress", trial, count, save(SMALL), "fallback=cpu"
+    output = Gpu("unchecked").run(*command, NNRT_DEVICES="vulkan", NNRT_DRIVER_IN_PROCESS="1")
+    check_level(*map(json.loads, output.splitlines()), count)
