@@ -15,7 +15,7 @@ asan_tests=(test_check.py test_cli.py::TestArrays test_drivers.py
   test_onnx_sequences.py test_cli_hub.py test_onnx_blocked.py test_onnx_tuned.py
   test_language_files.py test_language_logits.py test_language_onnx.py
   test_tflite_operators.py test_tflite_files.py test_mindspore.py
-  test_lite_api.py test_vulkan.py::test_random_graphs
+  test_lite_api.py test_vulkan_suite.py::test_random_graphs
   test_vulkan.py::test_a_decoders_steps_share_a_recording_and_copy_no_cache
   test_vulkan.py::test_a_matrix_past_the_limit_is_bound_in_pieces
   test_vulkan.py::test_a_lost_gpu_fails_its_models_and_new_ones_work)

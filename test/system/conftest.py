@@ -10,7 +10,7 @@ import numpy as np
 import ohnn
 import pytest
 
-pytest.register_assert_rewrite("apps", "command", "oracle")
+pytest.register_assert_rewrite("apps", "command", "lavapipe", "oracle")
 
 # The machine's own GPU would be listed, so unless it is asked for there is only lavapipe.
 if not os.environ.get("NNRT_DEVICES"):

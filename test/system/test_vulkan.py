@@ -1,13 +1,6 @@
-"""The Vulkan driver on lavapipe, behind test/drivers/vulkan_loader.cc.
-
-That loader runs the validation layer, whose findings fail a test, and plays other GPUs.
-"""
+"""How the Vulkan driver lists devices, records its work, and meets faults and limits."""
 
 import json
-import os
-import subprocess
-import sys
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -16,67 +9,12 @@ import onnx
 import pytest
 from command import NNRT, nnrt
 from language_models import Model
+from lavapipe import BUILD, MARKS, ON_GPU, Gpu
 from onnx import numpy_helper
 from onnx_text import parse
 from test_stress import SMALL, check_level
 
-BUILD = ohnn.LIBRARY_DIR.parent
-# Where lavapipe and the layer are installed. The recent ones also compile faster.
-SYSTEM, RECENT = Path("/usr"), ohnn.ROOT / "build/vulkan"
-QUICKEST = RECENT if RECENT.exists() else SYSTEM
-HERE = Path(__file__).parent
-ON_GPU = ("--device", "vulkan")
-
-pytestmark = [
-    pytest.mark.skipif(not (BUILD / "test/vulkan").exists(), reason="built without Vulkan"),
-    pytest.mark.usefixtures("in_empty_folder"),
-]
-
-
-class Gpu:
-    """Runs commands on a GPU of some kind, and counts the calls of the last."""
-
-    def __init__(self, kind="", prefix=SYSTEM):
-        drivers = prefix / "share/vulkan"
-        for name in ("libVkLayer_khronos_validation.so", "libstdc++.so.6"):
-            if prefix == RECENT:
-                Path(name).symlink_to(prefix / "lib" / name)
-        self.log = Path("calls.log").resolve()
-        self.environment = {
-            "LD_LIBRARY_PATH": f"{BUILD}/test/vulkan:{Path.cwd()}",
-            "NNRT_TEST_GPU": kind,
-            "NNRT_TEST_GPU_LOG": str(self.log),
-            "VK_ICD_FILENAMES": str(next(drivers.glob("icd.d/lvp_icd*.json"))),
-            "VK_LAYER_PATH": str(drivers / "explicit_layer.d"),
-        }
-
-    def run(self, *command, code=0, **environment):
-        self.log.write_text("")
-        result = subprocess.run(
-            list(map(str, command)),
-            capture_output=True,
-            encoding="utf-8",
-            env=os.environ | self.environment | environment,
-        )
-        output = result.stdout + result.stderr
-        assert result.returncode == code, output
-        lines = self.log.read_text().splitlines()
-        self.calls = Counter(lines)
-        assert not [line for line in lines if line.startswith("finding")][:3]
-        return output
-
-    def nnrt(self, *arguments, code=0):
-        return self.run(NNRT, *arguments, *ON_GPU, code=code)
-
-    def pytest(self, *arguments, **environment):
-        command = sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments
-        self.run(*command, NNRT_DEVICES="vulkan", **environment)
-        assert self.calls["dispatch"] > 0
-
-    def python(self, text):
-        """With ohnn, and a function `load` for model.onnx."""
-        head = "import numpy as np, ohnn\nload = lambda: ohnn.Session('model.onnx', 'vulkan')\n"
-        return self.run(sys.executable, "-c", head + text, NNRT_DEVICES="vulkan", PYTHONPATH=HERE)
+pytestmark = MARKS
 
 
 def save(text, **weights):
@@ -105,33 +43,6 @@ def test_only_a_real_gpu_is_listed_unasked():
 def test_without_a_driver_of_vulkan_the_device_is_unknown():
     environment = {"VK_ICD_FILENAMES": "/nothing.json", "NNRT_LOG": "info"}
     assert "no driver of Vulkan 1.1" in nnrt("run", *ON_GPU, code=1, **environment).stderr
-
-
-def test_passes_the_built_in_suite():
-    assert " 0 failed" in Gpu("", QUICKEST).nnrt("check")
-
-
-@pytest.mark.parametrize("kind", ["discrete", "minimal,integrated"])
-def test_cases(kind):
-    Gpu(kind).pytest(HERE / "vulkan_cases.py")
-
-
-@pytest.mark.skipif(not RECENT.exists(), reason="they need conda-forge's glslang and lavapipe")
-def test_cases_with_cooperative_matrices():
-    gpu = Gpu("discrete", RECENT)
-    gpu.pytest(HERE / "vulkan_cases.py", "-k", "float16 or True")
-    assert gpu.calls["compile matrices"] > 0
-
-
-def test_operators_states_and_decoders_with_the_fallback():
-    files = [
-        HERE / f"test_{name}.py" for name in ("onnx_networks", "onnx_fused", "decoders", "states")
-    ]
-    Gpu("discrete", QUICKEST).pytest(*files, "-k", "vulkan", NNRT_FALLBACK="cpu")
-
-
-def test_random_graphs():
-    Gpu("integrated", QUICKEST).run(BUILD / "bin/nnrt_random_graphs", "--graphs", 60, *ON_GPU)
 
 
 def test_the_validation_layer_sees_missing_barriers():

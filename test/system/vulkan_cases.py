@@ -1,6 +1,6 @@
 """Sizes and values that reach each path of the Vulkan driver, with no fallback.
 
-test_vulkan.py runs these on several kinds of GPU.
+test_vulkan_answers.py runs these on several kinds of GPU.
 """
 
 import math
