@@ -17,6 +17,20 @@ if not os.environ.get("NNRT_DEVICES"):
     os.environ["VK_ICD_FILENAMES"] = ":".join(map(str, Path("/usr/share/vulkan").glob("*/lvp*")))
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """A file stays on one worker for its fixtures, but each of these tests takes a minute."""
+    if config.getvalue("dist") != "loadfile":
+        return None
+    from xdist.scheduler import LoadFileScheduling
+
+    class Scheduler(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            return nodeid if "test_vulkan_" in nodeid else super()._split_scope(nodeid)
+
+    return Scheduler(config, log)
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """A test that takes `device` runs on the built-in ones, or on those of NNRT_DEVICES."""
     if "device" in metafunc.fixturenames:

@@ -39,12 +39,15 @@ def refused(graph):
     return error.value.text
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.parent.glob("shared/models/*.tflite")), ids=str)
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.parent.glob("shared/models/*.tflite")), ids=lambda path: path.name
+)
 def test_a_real_file_is_as_close_as_litert_is_to_itself(path, device, rng):
     ours = theirs = 0
     with Session(str(path), device) as session:
         (info,) = session.inputs
-        for _ in range(4):
+        # A rounding that falls the other way shows in few inputs, so both sides need many.
+        for _ in range(64):
             x = rng.integers(-99, 99, [max(n, 1) for n in info.shape]).astype(info.dtype)
             first, second = (
                 litert(path.read_bytes(), [x], k)[0] * 1.0 for k in (REFERENCE, XNNPACK)

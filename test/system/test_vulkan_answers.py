@@ -1,21 +1,20 @@
 """The Vulkan driver against ONNX Runtime and NumPy, on several kinds of GPU."""
 
 import pytest
-from lavapipe import HERE, MARKS, QUICKEST, RECENT, Gpu
+from lavapipe import HERE, MARKS, QUICKEST, RECENT, SYSTEM, Gpu
 
 pytestmark = MARKS
 
 
-@pytest.mark.parametrize("kind", ["discrete", "minimal,integrated"])
-def test_cases(kind):
-    Gpu(kind).pytest(HERE / "vulkan_cases.py")
-
-
-@pytest.mark.skipif(not RECENT.exists(), reason="they need conda-forge's glslang and lavapipe")
-def test_cases_with_cooperative_matrices():
-    gpu = Gpu("discrete", RECENT)
-    gpu.pytest(HERE / "vulkan_cases.py", "-k", "float16 or True")
-    assert gpu.calls["compile matrices"] > 0
+@pytest.mark.parametrize(
+    ("kind", "prefix"),
+    [("discrete", QUICKEST), ("minimal,integrated", SYSTEM)],
+    ids=["discrete", "minimal"],
+)
+def test_cases(kind, prefix):
+    (gpu := Gpu(kind, prefix)).pytest(HERE / "vulkan_cases.py")
+    # Only the recent glslang and lavapipe have cooperative matrices.
+    assert (gpu.calls["compile matrices"] > 0) == (prefix == RECENT)
 
 
 def test_operators_states_and_decoders_with_the_fallback():
