@@ -26,6 +26,12 @@ void AliasView(MemoryPlanner& planner, const OpView& op) {
   }
 }
 
+void AliasFill(MemoryPlanner& planner, const OpView& op) {
+  planner.Alias(
+      op.node().outputs[0],
+      BroadcastTo(planner.Read(op.node().inputs[0]), op.output().shape));
+}
+
 std::vector<Move> ConcatMoves(MemoryPlanner& planner, const OpView& op) {
   const int axis = *NormalizeAxis("axis", AttrsOf<ConcatAttrs>(op.node()).axis,
                                   op.shape(0).rank());

@@ -18,6 +18,8 @@ struct Move {
 // For the operators with the traits kReshapes and kSelects.
 void AliasView(MemoryPlanner& planner, const OpView& op);
 
+void AliasFill(MemoryPlanner& planner, const OpView& op);
+
 // Of the inputs that are not in their place already.
 std::vector<Move> ConcatMoves(MemoryPlanner& planner, const OpView& op);
 

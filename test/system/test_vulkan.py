@@ -5,23 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import ohnn
-import onnx
 import pytest
 from command import NNRT, nnrt
 from language_models import Model
 from lavapipe import BUILD, MARKS, ON_GPU, Gpu
-from onnx import numpy_helper
-from onnx_text import parse
+from test_narrow_weights import save
 from test_stress import SMALL, check_level
 
 pytestmark = MARKS
-
-
-def save(text, **weights):
-    model = parse(text)
-    model.graph.initializer.extend(map(numpy_helper.from_array, weights.values(), weights))
-    onnx.save(model, "model.onnx")
-    return "model.onnx"
 
 
 def test_only_a_real_gpu_is_listed_unasked():

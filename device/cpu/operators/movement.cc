@@ -194,9 +194,7 @@ bool LowerTile(Planner& planner, const OpView& op) {
 
 bool LowerFill(Planner& planner, const OpView& op) {
   if (!KeepsMeaning(op.input(0), op.output())) return false;
-  planner.Alias(
-      op.node().outputs[0],
-      BroadcastTo(planner.Read(op.node().inputs[0]), op.output().shape));
+  AliasFill(planner, op);
   return true;
 }
 

@@ -46,10 +46,7 @@ void LowerDepthBlocks(Planner& planner, const OpView& op) {
                    planner.Write(op.node().outputs[0]));
 }
 
-void LowerFill(Planner& planner, const OpView& op) {
-  planner.Alias(op.node().outputs[0],
-                planner.ReadAs(op.node().inputs[0], op.output().shape));
-}
+void LowerFill(Planner& planner, const OpView& op) { AliasFill(planner, op); }
 
 void LowerConstant(Planner& planner, const OpView& op) {
   const TensorView& y = op.output();
