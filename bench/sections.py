@@ -18,7 +18,9 @@ from bench.worker import WorkerError
 
 Rows = Iterator[list[Record]]
 
-OURS_INT8, BASELINE_INT8 = f"{OURS} int8", f"{BASELINE} int8"
+OURS_INT8 = f"{OURS} int8"
+# The peers that run ONNX's quantised files on integer kernels, by their names as entrants.
+INT8_PEERS = {f"{runtime} int8": runtime for runtime in (BASELINE, "openvino")}
 OURS_CACHED = f"{OURS} cached"
 # The time of a result with a larger error does not count.
 WRONG = 1e-3
@@ -94,10 +96,10 @@ def int8(suite: Suite, cases: list[str]) -> Rows:
             truth = entries[BASELINE]
         for threads in THREADS:
             ours = replace(job, threads=threads)
-            jobs = {
-                OURS: ours,
-                OURS_INT8: replace(ours, model=quantised),
-                BASELINE_INT8: replace(ours, model=quantised, runtime=BASELINE),
+            jobs = {OURS: ours, OURS_INT8: replace(ours, model=quantised)} | {
+                name: replace(ours, model=quantised, runtime=runtime)
+                for name, runtime in INT8_PEERS.items()
+                if runtime in suite.runtimes
             }
             with suite.enter("int8", case, jobs) as entries:
                 for name, entry in entries.items():

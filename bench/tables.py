@@ -18,7 +18,7 @@ from bench.ratios import (
     time_of,
 )
 from bench.results import Results
-from bench.sections import BASELINE_INT8, OURS_CACHED, OURS_INT8
+from bench.sections import INT8_PEERS, OURS_CACHED, OURS_INT8
 from bench.suite import THREADS
 
 MS, WHOLE, RATIO, ERROR = "{:.2f}", "{:.0f}", "{:.2f}x", "{:.1e}"
@@ -127,19 +127,25 @@ def detail_tables(results: Results) -> Iterator[str]:
 
 
 def int8_table(results: Results) -> str:
+    entrants = {
+        name: RUNTIMES[runtime].title
+        for name, runtime in ({OURS_INT8: OURS} | INT8_PEERS).items()
+        if results.select("int8", entrant=name)
+    }
+
     def row(case: str) -> list[str]:
         figure = partial(cell, results, "int8", case=case)
         times = [
             " / ".join(figure("ms", MS, entrant=name, threads=n) for n in THREADS)
-            for name in (OURS, OURS_INT8, BASELINE_INT8)
+            for name in (OURS, *entrants)
         ]
-        errors = [figure("error", "{:.2%}", entrant=name) for name in (OURS_INT8, BASELINE_INT8)]
-        return [CASES[case].title, *times, *errors]
+        errors = " / ".join(figure("error", "{:.2%}", entrant=name) for name in entrants)
+        return [CASES[case].title, *times, errors]
 
     return table(
         "int8",
         "Milliseconds on one thread / two, and the relative RMS difference from float32.",
-        ["Model", "nnrt float32", "nnrt int8", "ONNX Runtime int8", "Our error", "Its error"],
+        ["Model", "nnrt float32", *(f"{title} int8" for title in entrants.values()), "Errors"],
         map(row, cases_in(results, "int8")),
     )
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/cpu/kernels/float/kernels.h"
 #include "device/cpu/worker_pool.h"
 #include "graph/buffer.h"
 
@@ -10,11 +11,12 @@ namespace nnrt::cpu {
 namespace {
 
 // About 2 microseconds: less is not worth handing to another thread.
-constexpr double kLeastPartCost = 1e5;
+double LeastPartCost() {
+  static const double cost = BestKernels().lanes == kMaxLanes ? 2e5 : 1e5;
+  return cost;
+}
 // About 10 milliseconds: how late a run notices that it was stopped.
 constexpr double kMostPartCost = 5e8;
-// Spare parts let a fast thread take over from a slow one.
-constexpr int kPartsPerThread = 4;
 
 }  // namespace
 
@@ -36,15 +38,15 @@ void Workers::ForEach(int64_t items, Team::Body body) {
   team_->Finish();
 }
 
-int64_t Workers::PartsFor(double cost) const {
+int64_t Workers::PartsFor(double cost, int64_t per_thread) const {
   const int64_t threads = settings_.count;
   const auto worthwhile =
-      static_cast<int64_t>(std::min(cost / kLeastPartCost, 1e9));
+      static_cast<int64_t>(std::min(cost / LeastPartCost(), 1e9));
   const auto needed =
       static_cast<int64_t>(std::min(cost / kMostPartCost, 1e9)) + 1;
   const int64_t parts = std::max(
       needed,
-      std::min(worthwhile, threads == 1 ? 1 : threads * kPartsPerThread));
+      std::min(worthwhile, threads == 1 ? 1 : threads * per_thread));
   return parts > threads ? RoundUp(parts, threads) : parts;
 }
 

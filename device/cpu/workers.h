@@ -5,7 +5,6 @@
 #ifndef NNRT_DEVICE_CPU_WORKERS_H_
 #define NNRT_DEVICE_CPU_WORKERS_H_
 
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
@@ -23,9 +22,10 @@ struct Range {
 };
 
 // Part `index` of `count` items cut into `parts` that differ by at most one.
+// The larger ones are spread out, so that threads' runs of parts are alike too.
 constexpr Range Part(int64_t count, int64_t parts, int64_t index) {
   const auto start = [&](int64_t i) {
-    return i * (count / parts) + std::min(i, count % parts);
+    return i * (count / parts) + (i * (count % parts) + parts - 1) / parts;
   };
   return {start(index), start(index + 1)};
 }
@@ -60,7 +60,8 @@ class Workers {
                  absl::FunctionRef<void(Range, int)> body);
 
   // The number of parts that work of this total cost is worth cutting into.
-  int64_t PartsFor(double cost) const;
+  // Spare ones let a fast thread take over from a slow one.
+  int64_t PartsFor(double cost, int64_t per_thread = 4) const;
 
  private:
   ThreadSettings settings_;

@@ -282,6 +282,12 @@ class Folder : public GraphWriter {
       case OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE:
       case OH_NN_OPS_FULL_CONNECTION:
         return Weighted(node, node.op, 0, x, like);
+      case OH_NN_OPS_CONV2D_TRANSPOSE: {
+        const auto& attrs = AttrsOf<ConvAttrs>(node);
+        return attrs.groups == 1 && SplitsIntoPhases(attrs, shape(node.inputs[1]))
+                   ? Weighted(node, node.op, 0, x, like)
+                   : kNoTensor;
+      }
       case OH_NN_OPS_MATMUL: {
         const auto& attrs = AttrsOf<MatMulAttrs>(node);
         if (shape(node.inputs[1]).rank() != 2 || attrs.transpose_a) {

@@ -63,6 +63,14 @@ int64_t ConvGroups(const OpView& op) {
              : AttrsOf<ConvAttrs>(op.node()).groups;
 }
 
+bool SplitsIntoPhases(const ConvAttrs& attrs, const Shape& weights) {
+  return weights.rank() == 4 &&
+         std::ranges::all_of(attrs.dilations,
+                             [](int64_t step) { return step == 1; }) &&
+         (attrs.strides.empty() ||
+          (attrs.strides.size() == 2 && attrs.strides[0] <= weights[1] && attrs.strides[1] <= weights[2]));
+}
+
 absl::Status ConvBuilderBase::Check(const Operands& operands) const {
   return operands.CheckRank(1, 4);
 }

@@ -117,6 +117,9 @@ class Conv2DTransposeBuilder final
 // Position(i, tap).
 absl::StatusOr<Window> ConvWindow(const OpView& op);
 int64_t ConvGroups(const OpView& op);
+// Whether a Conv2DTranspose is a plain convolution for each phase of its
+// strides: it has no dilation, and each phase has a tap.
+bool SplitsIntoPhases(const ConvAttrs& attrs, const Shape& weights);
 
 using ConvOps =
     OpList<Conv2DBuilder, DepthwiseConv2DNativeBuilder, Conv2DTransposeBuilder>;

@@ -18,6 +18,7 @@ from test_layer_ops import (
     RELU,
     RELU6,
     SAME,
+    TRANSPOSED,
     activate,
     convolved,
     pool_windows,
@@ -88,6 +89,14 @@ CONVOLUTIONS = [
     ("CONV2D", (1, 2, 30, 8), (70, 2, 3, 8), {"pad": [7, 6, 1, 9], "strides": [1, 1]}),
     ("CONV2D", (2, 21, 9, 1), (17, 10, 3, 1), {"pad_mode": SAME, "strides": [2, 2]}),
     ("CONV2D", (1, 6, 3, 3), (4, 3, 3, 3), {"pad_mode": SAME, "dilation": [2, 1]}),
+    # Phases with unlike taps, pads past the kernel, and a phase with no output.
+    (TRANSPOSED, (2, 9, 27, 16), (19, 3, 3, 16), {"pad_mode": SAME, "strides": [2, 2]}),
+    (TRANSPOSED, (1, 5, 4, 7), (70, 2, 2, 7), {"strides": [2, 2], "activation_type": RELU}),
+    (TRANSPOSED, (1, 6, 30, 8), (5, 4, 5, 8), {"pad": [5, 1, 7, 0], "strides": [2, 3]}),
+    (TRANSPOSED, (1, 5, 5, 4), (9, 2, 2, 4), {"pad": [2, 0, 2, 0], "strides": [2, 2],
+                                            "output_paddings": [1, 1]}),
+    (TRANSPOSED, (2, 1, 1, 5), (3, 3, 3, 5), {"pad": [1, 1, 0, 1], "strides": [3, 3]}),
+    (TRANSPOSED, (1, 4, 6, 3), (8, 3, 2, 3), {}),
     # Groups that are joined.
     ("CONV2D", (1, 7, 14, 6), (6, 3, 2, 2), {"group": 3}),
     (DEPTHWISE, (1, 7, 14, 3), (6, 3, 3, 1), {"pad_mode": SAME}),
@@ -162,7 +171,7 @@ def test_threads_do_not_change_a_result(rng):
     ("op", "function"), [("ADD", np.add), ("SUB", np.subtract), ("MUL", np.multiply)]
 )
 def test_arithmetic(rng, kind, op, function):
-    for shapes in [((3, 37), (3, 37)), ((2, 5, 19), (19,)), ((4, 1), (3, 1, 33)), ((7,), (1,))]:
+    for shapes in [((3, 37), (3, 37)), ((3, 150), (150,)), ((2, 5, 19), (19,)), ((4, 1), (3, 1, 33)), ((7,), (1,))]:
         a, b = (stored(kind, rng.uniform(-3, 5, shape)) for shape in shapes)
         check_op("cpu", op, [a, b], stored(kind, function(a.real, b.real)))
 

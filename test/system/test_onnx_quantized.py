@@ -101,7 +101,7 @@ def image_network(rng):
     feeds = {"x": random(rng, np.float32, 2, 3, 20, 18)}
     constants = draw_constants(
         rng, w1=(24, 3, 3, 3), b1=(24,), w2=(24, 1, 3, 3), w3=(24, 24, 1, 1), w4=(40, 48), b4=(40,)
-    )
+    ) | draw_constants(rng, up=(24, 24, 3, 4))
     nodes = [
         node("Conv", ["x", "w1", "b1"], ["stem"], pads=[1, 1, 1, 1]),
         node("Relu", ["stem"], ["rectified"]),
@@ -112,7 +112,8 @@ def image_network(rng):
         node("Add", ["pointwise", "pooled"], ["sum"]),
         node("Sigmoid", ["sum"], ["gate"]),
         node("Mul", ["sum", "gate"], ["gated"]),
-        node("Concat", ["gated", "pooled"], ["both"], axis=1),
+        node("ConvTranspose", ["gated", "up"], ["large"], strides=[2, 2], pads=[1, 1, 0, 1]),
+        node("Concat", ["large", "rectified"], ["both"], axis=1),
         node("AveragePool", ["both"], ["smooth"], kernel_shape=[3, 3]),
         node("GlobalAveragePool", ["smooth"], ["mean"]),
         node("Flatten", ["mean"], ["features"]),

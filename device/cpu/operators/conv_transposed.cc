@@ -1,70 +1,34 @@
-// A transposed convolution with strides (sy, sx) is sy * sx plain ones, each
-// with its own taps, whose outputs interleave. None multiplies an inserted
-// zero.
+// Transposed convolution of floats, phase by phase.
 #include <algorithm>
 #include <vector>
 
 #include "device/cpu/operators/gemm.h"
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/padding.h"
-#include "ops/nn/conv.h"
+#include "device/cpu/operators/phases.h"
 
 namespace nnrt::cpu {
 
 namespace {
 
-// Output o belongs to phase (o + before) % stride, and is the sum over j of
-// input (o + before) / stride - j times tap phase + j * stride.
-struct Phases {
-  int64_t kernel;
-  int64_t stride;
-
-  int64_t Taps(int64_t phase) const { return CeilDiv(kernel - phase, stride); }
-};
-
 // The packed matrices, by phase and then by group.
-class Layout {
- public:
+struct Layout : Phases {
   Layout(const Kernels& kernels, const OpView& op)
-      : kernels_(&kernels), weights_(op.shape(1)) {
-    const auto& attrs = AttrsOf<ConvAttrs>(op.node());
-    y = {weights_[1], attrs.strides.empty() ? 1 : attrs.strides[0]};
-    x = {weights_[2], attrs.strides.empty() ? 1 : attrs.strides[1]};
-    groups = attrs.groups;
-  }
+      : Phases(op), kernels(&kernels), groups(ConvGroups(op)) {}
 
-  // Every phase must have a tap.
   static bool Suits(const OpView& op) {
-    const auto& attrs = AttrsOf<ConvAttrs>(op.node());
-    const Shape& weights = op.shape(1);
     return IsFloat32(op.input(0)) && IsFloat32(op.input(1)) &&
            op.input(1).size() > 0 && op.shape(0).rank() == 4 &&
-           std::all_of(attrs.dilations.begin(), attrs.dilations.end(),
-                       [](int64_t d) { return d == 1; }) &&
-           (attrs.strides.empty() ||
-            (attrs.strides[0] <= weights[1] && attrs.strides[1] <= weights[2]));
+           SplitsIntoPhases(AttrsOf<ConvAttrs>(op.node()), op.shape(1));
   }
 
-  int64_t phases() const { return y.stride * x.stride; }
-  int64_t depth() const { return weights_[3]; }
   PackedMatrix Matrix(int64_t phase) const {
-    return {*kernels_,
-            y.Taps(phase / x.stride) * x.Taps(phase % x.stride) * depth(),
-            weights_[0] / groups};
-  }
-
-  // Calls visit(j along y, j along x) for a phase's taps, in the order packed:
-  // backwards, so that the inputs they meet run forwards.
-  template <typename Visit>
-  void ForEachTap(int64_t phase, const Visit& visit) const {
-    for (int64_t jy = y.Taps(phase / x.stride); jy-- > 0;) {
-      for (int64_t jx = x.Taps(phase % x.stride); jx-- > 0;) visit(jy, jx);
-    }
+    return {*kernels, Depth(phase), filters / groups};
   }
 
   Packing MakePacking() const {
     size_t bytes = 0;
-    for (int64_t phase = 0; phase < phases(); ++phase) {
+    for (int64_t phase = 0; phase < count(); ++phase) {
       bytes += Matrix(phase).bytes() * groups;
     }
     return {bytes, 0, [*this](const void* from, std::byte* to) {
@@ -73,25 +37,9 @@ class Layout {
             }};
   }
 
-  Phases y;
-  Phases x;
-  int64_t groups;
-
- private:
   void Pack(const float* from, std::byte* to) const {
-    std::vector<float> taps;
-    for (int64_t phase = 0; phase < phases(); ++phase) {
-      taps.clear();
-      for (int64_t filter = 0; filter < weights_[0]; ++filter) {
-        ForEachTap(phase, [&](int64_t jy, int64_t jx) {
-          const int64_t row =
-              filter * y.kernel + phase / x.stride + jy * y.stride;
-          const float* tap =
-              from +
-              (row * x.kernel + phase % x.stride + jx * x.stride) * depth();
-          taps.insert(taps.end(), tap, tap + depth());
-        });
-      }
+    for (int64_t phase = 0; phase < count(); ++phase) {
+      const std::vector<float> taps = Filters(phase, from);
       const PackedMatrix matrix = Matrix(phase);
       for (int64_t group = 0; group < groups; ++group, to += matrix.bytes()) {
         matrix.Pack(taps.data() + group * matrix.columns() * matrix.depth(), 1,
@@ -100,8 +48,8 @@ class Layout {
     }
   }
 
-  const Kernels* kernels_;
-  Shape weights_;
+  const Kernels* kernels;
+  int64_t groups;
 };
 
 std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
@@ -134,12 +82,12 @@ bool Lower(Planner& planner, const OpView& op) {
 
   std::vector<Gemm> gemms;
   std::vector<size_t> offsets = {0};
-  for (int64_t phase = 0; phase < layout.phases(); ++phase) {
+  for (int64_t phase = 0; phase < layout.count(); ++phase) {
     std::vector<Run> runs;
     layout.ForEachTap(phase, [&](int64_t jy, int64_t jx) {
       runs.push_back(
           {(top - jy) * input.strides[1] + (left - jx) * input.strides[2],
-           layout.depth()});
+           layout.channels});
     });
     gemms.emplace_back(planner.target(), layout.Matrix(phase),
                        RowWalk{input.strides[2]}, runs);
@@ -162,7 +110,7 @@ bool Lower(Planner& planner, const OpView& op) {
         Finish finish = Shifted(epilogue.Bind(frame), pixel, column);
         finish.addend_stride *= step;
         gemms[phase].Multiply(
-            {in + group * layout.depth(),
+            {in + group * layout.channels,
              frame.Get<std::byte>(weights) + offsets[phase] +
                  group * matrix.bytes(),
              frame.Get(output.ref) + pixel * output.stride + column,

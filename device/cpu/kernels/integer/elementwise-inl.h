@@ -1,5 +1,34 @@
 // Arithmetic, pools and conversions of bytes.
 
+// Takes as many bytes as fill whole vectors, and gives their count. None leaves
+// its word, so nothing is shuffled.
+HWY_INLINE int64_t AddWords(const ByteArithmetic& function,
+                            const Rounder& round, const uint8_t* x,
+                            const uint8_t* y, uint8_t* result, int64_t count) {
+  constexpr int64_t kCount = 4 * kLanes;
+  int64_t i = 0;
+  for (; i + kCount <= count; i += kCount) {
+    Ints left;
+    Ints right;
+    hwy::CopyBytes<kCount>(x + i, &left);
+    hwy::CopyBytes<kCount>(y + i, &right);
+    Ints bytes = hn::Zero(kInts);
+    const auto prepend = [&]<int kIndex>() NNRT_INLINE_LAMBDA {
+      const Vector steps = hn::MulAdd(
+          CentredByte<kIndex>(left, function.x), Splat(function.a),
+          hn::Mul(CentredByte<kIndex>(right, function.y), Splat(function.b)));
+      bytes = hn::OrAnd(hn::ShiftLeft<8>(bytes), round(steps, Splat(1)),
+                        SplatInt(0xff));
+    };
+    prepend.operator()<3>();
+    prepend.operator()<2>();
+    prepend.operator()<1>();
+    prepend.operator()<0>();
+    hwy::CopyBytes<kCount>(&bytes, result + i);
+  }
+  return i;
+}
+
 HWY_NOINLINE void Arithmetic(const ByteArithmetic& given, ByteRows x,
                              ByteRows y, uint8_t* result, int64_t rows,
                              int64_t columns) {
@@ -17,8 +46,14 @@ HWY_NOINLINE void Arithmetic(const ByteArithmetic& given, ByteRows x,
                         ? SplatInt((*from.data ^ code.flip) - code.zero)
                         : LoadCentred(io, from.data + i, code));
   };
+  const bool adds_rows =
+      function.product == 0 && x.column_stride == 1 && y.column_stride == 1;
   for (rows -= done; rows > 0; --rows, result += columns) {
-    ForEachVector(columns, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    const int64_t added =
+        adds_rows ? AddWords(function, round, x.data, y.data, result, columns)
+                  : 0;
+    ForEachVector(columns - added, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+      i += added;
       const Vector left = load(io, x, i, function.x);
       const Vector right = load(io, y, i, function.y);
       const Vector factor =
@@ -133,35 +168,49 @@ constexpr auto& LookUp = LookUpEach;  // NOLINT(readability-identifier-naming)
 template <bool kToEven>
 void Quantize(const float* x, float scale, Rounding rounding, uint8_t* y,
               int64_t count) {
-  const Vector zero_point = Splat(rounding.zero_point);
-  const Vector low = Splat(rounding.low - rounding.zero_point);
-  const Vector high = Splat(rounding.high - rounding.zero_point);
+  const Bounds range = {rounding.low - rounding.zero_point,
+                        rounding.high - rounding.zero_point};
+  const auto or_zero = [](Vector v) NNRT_INLINE_LAMBDA {
+    return hn::IfThenElseZero(hn::Eq(v, v), v);
+  };
   // One correction of a product with the reciprocal gives the quotient sooner,
   // where nothing can overflow.
   const bool multiplies = HWY_NATIVE_FMA && scale > 0x1p-60F && scale < 0x1p60F;
   const Vector reciprocal = Splat(1 / scale);
-  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
-    Vector steps = io.Load(x + i);
-    if (multiplies) {
-      const Vector value = Limit(steps, {-512 * scale, 512 * scale});
-      steps = hn::Mul(value, reciprocal);
-      steps = hn::MulAdd(hn::NegMulAdd(steps, Splat(scale), value), reciprocal,
-                         steps);
-    } else {
-      steps = hn::Div(steps, Splat(scale));
-    }
-    steps = hn::Min(
-        hn::Max(hn::IfThenElseZero(hn::Eq(steps, steps), steps), low), high);
+  const auto multiply = [&](Vector value) NNRT_INLINE_LAMBDA {
+    value = Limit(or_zero(value), {range.low * scale, range.high * scale});
+    const Vector steps = hn::Mul(value, reciprocal);
+    return hn::MulAdd(hn::NegMulAdd(steps, Splat(scale), value), reciprocal,
+                      steps);
+  };
+  // The low bytes of these, and `offset`, add up to the result.
+  const auto round = [&](Vector steps) NNRT_INLINE_LAMBDA {
     if constexpr (kToEven) {
-      const Vector rounded = hn::Add(steps, Splat(kRoundingShift));
-      StoreBytes(io, hn::BitCast(kInts, hn::Add(rounded, zero_point)), y + i);
-    } else {
-      steps = hn::Add(steps, zero_point);
-      StoreBytes(io,
-                 hn::ConvertTo(
-                     kInts, hn::Add(steps, hn::CopySign(Splat(0.5F), steps))),
-                 y + i);
+      return hn::BitCast(kInts, hn::Add(steps, Splat(kRoundingShift)));
     }
+    steps = hn::Add(steps, Splat(rounding.zero_point));
+    return hn::ConvertTo(kInts,
+                         hn::Add(steps, hn::CopySign(Splat(0.5F), steps)));
+  };
+  const auto zero = static_cast<uint8_t>(static_cast<int>(rounding.zero_point));
+  const Ints offset =
+      SplatInt(kToEven ? static_cast<int32_t>(zero * 0x01010101U) : 0);
+  constexpr int kAtOnce = kIsAvx512 ? 4 : 2;
+  for (; multiplies && count >= kAtOnce * kLanes;
+       count -= kAtOnce * kLanes, y += kAtOnce * kLanes) {
+    Ints words[kAtOnce];
+    NNRT_UNROLL
+    for (int i = 0; i < kAtOnce; ++i, x += kLanes) {
+      words[i] = round(multiply(WholeVector::Load(x)));
+    }
+    StoreBytes(words, offset, y);
+  }
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    const Vector value = io.Load(x + i);
+    const Vector steps =
+        multiplies ? multiply(value)
+                   : Limit(or_zero(hn::Div(value, Splat(scale))), range);
+    StoreBytes(io, hn::Add(round(steps), offset), y + i);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <fp16.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <type_traits>
 #include <utility>

@@ -80,6 +80,8 @@ struct IntegerTile {
   int64_t words;
   int64_t runs = 1;
   int64_t run_stride = 0;
+  // This many tiles lie one below the other.
+  int64_t tiles = 1;
   const int32_t* b;
   int64_t panels;
   Rests rests;

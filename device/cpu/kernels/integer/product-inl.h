@@ -12,25 +12,11 @@ HWY_INLINE const int32_t* Past(const int32_t* a, int64_t bytes) {
       reinterpret_cast<const std::byte*>(a) + bytes);
 }
 
-// `totals` are the sums of the weights' columns.
-HWY_NOINLINE void TakeRowZeros(const IntegerTile& tile, const int32_t* totals,
-                               int32_t* sums, int64_t rows, int64_t width) {
-  for (int64_t r = 0; r < rows; ++r, sums += width) {
-    const Ints zero = SplatInt(
-        (tile.row_zeros[tile.row + r] ^ tile.row_zero_flip) - kQuadOrigin);
-    for (int64_t i = 0; i < width; i += kLanes) {
-      hn::StoreU(
-          hn::Sub(LoadInts(sums + i), hn::Mul(zero, LoadInts(totals + i))),
-          kInts, sums + i);
-    }
-  }
-}
-
 // Any output, from sums in memory.
 HWY_NOINLINE void StoreSums(const IntegerTile& tile, const int32_t* sums,
-                            int64_t rows, int64_t width, int64_t first) {
+                            int64_t rows, int64_t width, int64_t top,
+                            int64_t first) {
   const SumsOutput output = *tile.output;
-  const int64_t top = tile.row;
   ForEachVector(
       std::min(width, tile.column_end - first),
       [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
@@ -114,8 +100,8 @@ HWY_INLINE void DotRow(Ints (&sums)[2], const int32_t* a,
 
 template <Words kWords, int kRows, int kVectors>
 struct IntegerSums {
-  // An implicit one would be compiled for another instruction set.
-  HWY_INLINE IntegerSums() {}  // NOLINT(modernize-use-equals-default)
+  HWY_INLINE IntegerSums(const int32_t* rows, int64_t top)
+      : rows(rows), top(top) {}
 
   static constexpr int64_t kWidth = kVectors * kLanes;
 
@@ -132,18 +118,39 @@ struct IntegerSums {
       for (int r = 0; r < kRows; ++r) sums[r][v] = start;
     }
     if constexpr (kWords == Words::kPairs) return panel;
-    panel += kWidth;
-    if (!tile.has_zero_points) return panel;
+    if (!tile.has_zero_points && tile.row_zeros == nullptr) {
+      return panel + kWidth;
+    }
+    // A row's sum meets the columns' zero points, or its zero their sums.
+    if (tile.has_zero_points) panel += kWidth;
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r) {
-      const Ints sum = SplatWord(Past(tile.a + tile.words, r * tile.a_stride));
+      const Ints factor = SplatInt(
+          tile.has_zero_points
+              ? *Past(rows + tile.words, r * tile.a_stride)
+              : (tile.row_zeros[top + r] ^ tile.row_zero_flip) - kQuadOrigin);
       NNRT_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         sums[r][v] =
-            hn::Sub(sums[r][v], hn::Mul(sum, LoadInts(panel + v * kLanes)));
+            hn::Sub(sums[r][v], hn::Mul(factor, LoadInts(panel + v * kLanes)));
       }
     }
     return panel + kWidth;
+  }
+
+  HWY_INLINE void Clear() {
+    NNRT_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      sums[i / kVectors][i % kVectors] = hn::Zero(kInts);
+    }
+  }
+
+  HWY_INLINE void Add(const IntegerSums& other) {
+    NNRT_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      Ints& sum = sums[i / kVectors][i % kVectors];
+      sum = hn::Add(sum, other.sums[i / kVectors][i % kVectors]);
+    }
   }
 
   HWY_INLINE void Step(const int32_t* a, int64_t a_stride, const int32_t* b) {
@@ -181,7 +188,7 @@ struct IntegerSums {
     NNRT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       for (int64_t i = starts[v], end = starts[v + 1]; i < end; ++i) {
-        const int32_t* const a = tile.a + rests.words[i];
+        const int32_t* const a = rows + rests.words[i];
         const Ints weights = LoadInts(rests.weights + i * kLanes);
         NNRT_UNROLL
         for (int r = 0; r < kRows; ++r) {
@@ -209,7 +216,7 @@ struct IntegerSums {
     const Vector bias = LoadIntegerBias(io, output, column);
     const int64_t stride = output.stride;
     uint8_t* const to =
-        static_cast<uint8_t*>(output.data) + tile.row * stride + column;
+        static_cast<uint8_t*>(output.data) + top * stride + column;
     NNRT_UNROLL
     for (int r = 0; r < kRows; ++r) {
       StoreBytes(io, round(hn::Add(ToFloats(sums[r][0]), bias), scale),
@@ -218,14 +225,13 @@ struct IntegerSums {
   }
 
   HWY_INLINE void Store(const IntegerTile& tile, const Rounder& round,
-                        int64_t column, const int32_t* panel) {
+                        int64_t column) {
     const SumsOutput& output = *tile.output;
     const int64_t stride = output.stride;
     const bool whole = column + kWidth <= tile.column_end;
-    if (whole && output.type == SumsOutput::Type::kSums &&
-        tile.row_zeros == nullptr) {
+    if (whole && output.type == SumsOutput::Type::kSums) {
       return Spill(
-          static_cast<int32_t*>(output.data) + tile.row * stride + column,
+          static_cast<int32_t*>(output.data) + top * stride + column,
           stride);
     }
     if constexpr (kIsAvx512 && kVectors == 1) {
@@ -236,13 +242,10 @@ struct IntegerSums {
     if (!whole || output.type != SumsOutput::Type::kBytes) {
       int32_t spilled[kRows * kWidth];
       Spill(spilled, kWidth);
-      if (tile.row_zeros != nullptr) {
-        TakeRowZeros(tile, panel, spilled, kRows, kWidth);
-      }
-      return StoreSums(tile, spilled, kRows, kWidth, column);
+      return StoreSums(tile, spilled, kRows, kWidth, top, column);
     }
     uint8_t* const to =
-        static_cast<uint8_t*>(output.data) + tile.row * stride + column;
+        static_cast<uint8_t*>(output.data) + top * stride + column;
     Vector scales[kVectors];
     Vector biases[kVectors];
     NNRT_UNROLL
@@ -261,6 +264,9 @@ struct IntegerSums {
     }
   }
 
+  // The first row of A, and its index in the output.
+  const int32_t* rows;
+  int64_t top;
   Ints sums[kRows][kVectors];
 };
 
@@ -268,34 +274,40 @@ template <Words kWords, int kRows, int kVectors>
 void Product(const IntegerTile& tile) {
   using Sums = IntegerSums<kWords, kRows, kVectors>;
   constexpr int kUnroll = 4;
+  // So few sums would wait for their own last step, so odd words have others.
+  constexpr bool kAlternates = kWords == Words::kQuads && kVectors == 1;
   const int64_t a_stride = tile.a_stride;
   const int64_t words = tile.words;
   const size_t prefetch_step = tile.prefetch_step;
   uintptr_t prefetch = tile.prefetch;
-  const int32_t* b = tile.b;
   const Rounder round(tile.output->rounding);
-  for (int64_t panel = 0; panel < tile.panels; ++panel) {
-    Sums sums;
-    const int32_t* const head = b;
-    b = sums.Start(tile, b);
-    // Only quads are read in place, and the others have no register to spare.
-    for (int64_t run = 0; run < (kWords == Words::kQuads ? tile.runs : 1);
-         ++run) {
-      const int32_t* a = Past(tile.a, run * tile.run_stride);
-      int64_t left = words;
-      for (; left >= kUnroll; left -= kUnroll) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
-        __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-        prefetch += prefetch_step;
-        NNRT_UNROLL
-        for (int i = 0; i < kUnroll; ++i, b += Sums::kWidth) {
-          sums.Step(a++, a_stride, b);
+  for (int64_t row = 0; row < tile.tiles * kRows; row += kRows) {
+    const int32_t* b = tile.b;
+    for (int64_t panel = 0; panel < tile.panels; ++panel) {
+      Sums sums(Past(tile.a, row * a_stride), tile.row + row);
+      Sums odd(sums.rows, sums.top);
+      if constexpr (kAlternates) odd.Clear();
+      b = sums.Start(tile, b);
+      // Only quads are read in place, and the others have no register to spare.
+      for (int64_t run = 0; run < (kWords == Words::kQuads ? tile.runs : 1);
+           ++run) {
+        const int32_t* a = Past(sums.rows, run * tile.run_stride);
+        int64_t left = words;
+        for (; left >= kUnroll; left -= kUnroll) {
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
+          __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+          prefetch += prefetch_step;
+          NNRT_UNROLL
+          for (int i = 0; i < kUnroll; ++i, b += Sums::kWidth) {
+            (kAlternates && i % 2 == 1 ? odd : sums).Step(a++, a_stride, b);
+          }
         }
+        for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
       }
-      for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
+      if constexpr (kAlternates) sums.Add(odd);
+      if constexpr (kWords == Words::kSplitQuads) sums.AddRests(tile, panel);
+      sums.Store(tile, round, tile.column + panel * Sums::kWidth);
     }
-    if constexpr (kWords == Words::kSplitQuads) sums.AddRests(tile, panel);
-    sums.Store(tile, round, tile.column + panel * Sums::kWidth, head);
   }
 }
 

@@ -170,6 +170,47 @@ HWY_INLINE void StoreBytes(PartVector io, Ints v, uint8_t* to) {
 }
 #endif
 
+// The same for some vectors side by side, plus `offset`, whose bytes are alike.
+template <int kCount>
+HWY_INLINE void StoreBytes(const Ints (&words)[kCount], Ints offset,
+                           uint8_t* to) {
+  [[maybe_unused]] constexpr int32_t kLowBytes = 0x0c080400;
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (kCount > 1) {
+    // Word i of each quarter gets the bytes of vector i.
+    __m512i all = _mm512_shuffle_epi8(words[0].raw, _mm512_set1_epi32(kLowBytes));
+    NNRT_UNROLL
+    for (int i = 1; i < kCount; ++i) {
+      all = _mm512_mask_shuffle_epi8(all, 0x000f000f000f000fULL << 4 * i,
+                                     words[i].raw, _mm512_set1_epi32(kLowBytes));
+    }
+    all = _mm512_permutexvar_epi32(
+        _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15),
+        _mm512_add_epi8(all, offset.raw));
+    if constexpr (kCount == 2) {
+      return _mm256_storeu_epi32(to, _mm512_castsi512_si256(all));
+    }
+    return _mm512_mask_storeu_epi32(to, (1U << 4 * kCount) - 1, all);
+  }
+#elif HWY_TARGET == HWY_AVX2
+  if constexpr (kCount == 2) {
+    const auto low_bytes = [&](int i) NNRT_INLINE_LAMBDA {
+      return _mm256_shuffle_epi8(words[i].raw, _mm256_set1_epi32(kLowBytes));
+    };
+    const __m256i both = _mm256_add_epi8(
+        _mm256_blend_epi32(low_bytes(0), low_bytes(1), 0xaa), offset.raw);
+    return _mm_storeu_si128(
+        reinterpret_cast<__m128i*>(to),
+        _mm_unpacklo_epi32(_mm256_castsi256_si128(both),
+                           _mm256_extracti128_si256(both, 1)));
+  }
+#endif
+  NNRT_UNROLL
+  for (int i = 0; i < kCount; ++i) {
+    StoreBytes(WholeVector(), hn::Add(words[i], offset), to + i * kLanes);
+  }
+}
+
 // The bytes as numbers less their zero.
 template <typename Io>
 HWY_INLINE Ints LoadCentred(Io io, const uint8_t* from, ByteCode code) {
@@ -179,6 +220,20 @@ HWY_INLINE Ints LoadCentred(Io io, const uint8_t* from, ByteCode code) {
 
 // Adding this rounds a float to a whole number, which its low bits then hold.
 constexpr float kRoundingShift = 0x1.8p23F;
+
+// Byte `kIndex` of each word, less its zero. Its bits go under an exponent that
+// makes them whole units.
+template <int kIndex>
+HWY_INLINE Vector CentredByte(Ints words, ByteCode code) {
+  constexpr int kShift = kIndex % 2 * 8;
+  constexpr float kBase = 0x1p23F / (1 << kShift);
+  if constexpr (kIndex >= 2) words = hn::ShiftRight<16>(words);
+  const Ints bits =
+      hn::Xor(hn::And(words, SplatInt(0xff << kShift)),
+              SplatInt(std::bit_cast<int32_t>(kBase) | code.flip << kShift));
+  return hn::Sub(hn::BitCast(kFloats, bits),
+                 Splat(kBase + static_cast<float>(code.zero)));
+}
 
 class Rounder {
  public:
@@ -198,45 +253,10 @@ class Rounder {
   template <int kCount>
   HWY_INLINE void Store(const Vector (&values)[kCount],
                         const Vector (&scales)[kCount], uint8_t* to) const {
-    [[maybe_unused]] constexpr int32_t kLowBytes = 0x0c080400;
-#if HWY_TARGET == HWY_AVX3
-    if constexpr (kCount > 1) {
-      // Word i of each quarter gets the bytes of vector i.
-      __m512i all = LessOdd(values[0], scales[0]).raw;
-      all = _mm512_shuffle_epi8(all, _mm512_set1_epi32(kLowBytes));
-      NNRT_UNROLL
-      for (int i = 1; i < kCount; ++i) {
-        all = _mm512_mask_shuffle_epi8(all, 0x000f000f000f000fULL << 4 * i,
-                                       LessOdd(values[i], scales[i]).raw,
-                                       _mm512_set1_epi32(kLowBytes));
-      }
-      all = _mm512_permutexvar_epi32(
-          _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11,
-                            15),
-          _mm512_add_epi8(all, odd_.raw));
-      if constexpr (kCount == 2) {
-        return _mm256_storeu_epi32(to, _mm512_castsi512_si256(all));
-      }
-      return _mm512_mask_storeu_epi32(to, (1U << 4 * kCount) - 1, all);
-    }
-#elif HWY_TARGET == HWY_AVX2
-    if constexpr (kCount == 2) {
-      const auto low_bytes = [&](int i) NNRT_INLINE_LAMBDA {
-        return _mm256_shuffle_epi8(LessOdd(values[i], scales[i]).raw,
-                                   _mm256_set1_epi32(kLowBytes));
-      };
-      const __m256i both = _mm256_add_epi8(
-          _mm256_blend_epi32(low_bytes(0), low_bytes(1), 0xaa), odd_.raw);
-      return _mm_storeu_si128(
-          reinterpret_cast<__m128i*>(to),
-          _mm_unpacklo_epi32(_mm256_castsi256_si128(both),
-                             _mm256_extracti128_si256(both, 1)));
-    }
-#endif
+    Ints words[kCount];
     NNRT_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      StoreBytes(WholeVector(), (*this)(values[i], scales[i]), to + i * kLanes);
-    }
+    for (int i = 0; i < kCount; ++i) words[i] = LessOdd(values[i], scales[i]);
+    StoreBytes(words, odd_, to);
   }
 
  private:

@@ -8,7 +8,7 @@ namespace nnrt::cpu {
 
 bool IsConv(const OpView& op) {
   const OpType type = op.node().type();
-  return type == OH_NN_OPS_CONV2D ||
+  return type == OH_NN_OPS_CONV2D || type == OH_NN_OPS_CONV2D_TRANSPOSE ||
          type == OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE || type == kOpConvInteger;
 }
 

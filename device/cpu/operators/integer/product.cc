@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "device/cpu/operators/tiles.h"
@@ -19,7 +20,8 @@ Window Pointwise(int64_t pixels) {
 }
 
 bool IsPointwise(const WindowAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.input == axis.output;
+  return axis.kernel == 1 && axis.stride == 1 && axis.before == 0 &&
+ axis.input == axis.output;
 }
 
 }  // namespace
@@ -268,10 +270,11 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
       const auto* next = reinterpret_cast<const std::byte*>(a) +
                          line * window_.y.stride * patch_stride_;
       tile.row = rows.begin + line * window_.x.output;
-      for (int64_t index = 0; index < tiles.count(); ++index) {
+      for (int64_t index = 0; index < tiles.count(); index += tile.tiles) {
         const int64_t height = tiles.Height(index);
+        tile.tiles = tiles.AlikeFrom(index);
         tile.a = reinterpret_cast<const int32_t*>(next);
-        next += height * tile.a_stride;
+        next += tile.tiles * height * tile.a_stride;
         const auto run = [&](int64_t first, int64_t count, int64_t width) {
           tile.b = b + first * column_words;
           tile.column = origin + column + first;
@@ -284,8 +287,8 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
         };
         if (panels > 0) run(0, panels, kernels_->panel_vectors);
         if (rest > 0) run(panels * panel, 1, rest);
-        tile.row += height;
-        tile.prefetch += prefetch_bytes;
+        tile.row += tile.tiles * height;
+        tile.prefetch += tile.tiles * prefetch_bytes;
       }
     }
   }
@@ -305,16 +308,25 @@ void IntegerProduct::Run(const Frame& frame,
   if (patch_lines_ > 0) return RunPatches(frame, operands);
   // Whole tiles are shared out, so that only the last can be short.
   const int64_t tiles = CeilDiv(rows_, kIntegerTileRows);
-  const int64_t row_parts = CeilDiv(rows_, block_rows_);
-  const int64_t blocks = row_parts * b_.groups();
+  int64_t row_parts = CeilDiv(rows_, block_rows_);
   const int64_t panels = CeilDiv(b_.columns(), b_.panel());
   // A part stages its rows for itself, which a few panels must pay for.
   constexpr int64_t kFewestPanels = 4;
-  const int64_t wanted =
-      frame.workers.PartsFor(static_cast<double>(rows_) *
-                             static_cast<double>(b_.Offset(b_.groups(), 0)));
+  const double work = static_cast<double>(rows_) *
+                      static_cast<double>(b_.Offset(b_.groups(), 0));
+  const int64_t wanted = frame.workers.PartsFor(work);
   const int64_t column_parts =
-      std::min(CeilDiv(wanted, blocks), CeilDiv(panels, kFewestPanels));
+      std::min(CeilDiv(wanted, row_parts * b_.groups()),
+               CeilDiv(panels, kFewestPanels));
+  // Each further part of the rows reads the weights again, so there are only
+  // as many as keep the threads equally busy.
+  const int64_t needed = frame.workers.PartsFor(work, 1);
+  const int64_t others = column_parts * b_.groups();
+  if (row_parts * others < 2 * wanted) {
+    row_parts = std::min(
+        tiles, RoundUp(row_parts, needed / std::gcd(needed, others)));
+  }
+  const int64_t blocks = row_parts * b_.groups();
   const int64_t cost =
       CeilDiv(rows_, row_parts) * b_.Offset(1, 0) / column_parts;
   const bool in_place = ReadsInPlace(operands);

@@ -5,6 +5,7 @@
 
 #include "device/cpu/operators/integer/depthwise.h"
 #include "device/cpu/operators/integer/layer.h"
+#include "device/cpu/operators/integer/transposed.h"
 #include "device/cpu/operators/integer/winograd.h"
 #include "ops/nn/conv.h"
 #include "ops/nn/matmul.h"
@@ -83,6 +84,8 @@ class QuantizedLayer {
              .rounding = rounding_}};
   }
 
+  Ref output() const { return output_; }
+
  private:
   // Gives the last output.
   TensorId AbsorbRectifier(Planner& planner, const OpView& op) {
@@ -146,7 +149,35 @@ bool LowerWeighted(Planner& planner, const OpView& op) {
   return true;
 }
 
+std::optional<ByteMatrix> TransposedWeightsOf(const OpView& op) {
+  return KnowsGroups(op) && ConvGroups(op) == 1 &&
+                 SplitsIntoPhases(AttrsOf<ConvAttrs>(op.node()), op.shape(1))
+             ? WeightsOf(op)
+             : std::nullopt;
+}
+
+std::optional<Packing> PackTransposed(const Target& /*target*/,
+                                      const OpView& op) {
+  const std::optional<ByteMatrix> weights = TransposedWeightsOf(op);
+  if (!weights) return std::nullopt;
+  return WithDetails(
+      PhaseWords(op, *weights, ChooseWords(*weights, op.input(1).data)).packing(),
+      op, *weights);
+}
+
+bool LowerTransposed(Planner& planner, const OpView& op) {
+  const std::optional<ByteMatrix> weights = TransposedWeightsOf(op);
+  if (!weights) return false;
+  const PhaseWords b(op, *weights, FormOf(planner, op, *weights));
+  const QuantizedLayer layer(planner, op, weights->columns, b.packing());
+  planner.Emit("integer transposed conv",
+               TransposedTask(planner, op, b, layer.output(),
+                              [=](const Frame& frame) { return layer.Bind(frame); }));
+  return true;
+}
+
 constexpr Lowering kLowerings[] = {
+    {OH_NN_OPS_CONV2D_TRANSPOSE, LowerTransposed, PackTransposed},
     {OH_NN_OPS_CONV2D, LowerWeighted, PackWeights},
     {OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE, LowerWeighted, PackWeights},
     {OH_NN_OPS_FULL_CONNECTION, LowerWeighted, PackWeights},

@@ -121,6 +121,10 @@ IntegerWinograd::IntegerWinograd(Planner& planner, WinogradWords b,
       tiles_(batch, window, b_.side()),
       blocks_(CeilDiv(tiles_.count(), kTileBlock)),
       padding_(planner.Scratch(b_.channels())) {
+  const int64_t threads = planner.target().threads.count;
+  if (tiles_.count() >= threads * kTileBlock / 2) {
+    blocks_ = RoundUp(blocks_, threads);
+  }
   const int64_t block = CeilDiv(tiles_.count(), blocks_);
   point_stride_ = PointStride(block * b_.words());
   inputs_ = planner.ScratchPerThread(b_.points() * point_stride_);
@@ -207,21 +211,22 @@ void IntegerWinograd::Run(const Frame& frame,
   auto* const padding = frame.Get<uint8_t>(padding_);
   std::fill_n(padding, b_.channels(), operands.code.zero ^ operands.code.flip);
   const int64_t panels = b_.panels();
-  frame.workers.ForRanges(
-      blocks_ * panels, CeilDiv(tiles_.count(), blocks_) * b_.Offset(1, 0),
-      [&](Range items, int thread) {
-        auto* const a = reinterpret_cast<int32_t*>(inputs_.Get(frame, thread));
-        auto* const sums = reinterpret_cast<int32_t*>(sums_.Get(frame, thread));
-        for (int64_t item = items.begin; item < items.end; ++item) {
-          const Range tiles = Part(tiles_.count(), blocks_, item / panels);
-          const int64_t panel = item % panels;
-          if (item == items.begin || panel == 0) {
-            TransformInputs(operands, padding, tiles, a);
-          }
-          Multiply(a, tiles.size(), operands.b + b_.Offset(panel, 0), sums);
-          TransformOutputs(sums, tiles, panel, operands.output);
-        }
-      });
+  // Each part of a block transforms its inputs again, so none is spare.
+  const int64_t needed = frame.workers.PartsFor(
+      static_cast<double>(tiles_.count()) *
+          static_cast<double>(b_.Offset(panels, 0)), 1);
+  const int64_t parts = std::min(CeilDiv(needed, blocks_), panels);
+  frame.workers.ForEach(blocks_ * parts, [&](int64_t item, int thread) {
+    auto* const a = reinterpret_cast<int32_t*>(inputs_.Get(frame, thread));
+    auto* const sums = reinterpret_cast<int32_t*>(sums_.Get(frame, thread));
+    const Range tiles = Part(tiles_.count(), blocks_, item / parts);
+    TransformInputs(operands, padding, tiles, a);
+    const Range own = Part(panels, parts, item % parts);
+    for (int64_t panel = own.begin; panel < own.end; ++panel) {
+      Multiply(a, tiles.size(), operands.b + b_.Offset(panel, 0), sums);
+      TransformOutputs(sums, tiles, panel, operands.output);
+    }
+  });
 }
 
 }  // namespace nnrt::cpu
