@@ -113,9 +113,9 @@ class Fuser {
     if (last_.groups != 1 || !last_.epilogue.addend.is_null()) {
       return std::nullopt;
     }
-    return Take([](ConvMethod method, const OpView& op) {
+    return Take([&](ConvMethod method, const OpView& op) {
       return method == ConvMethod::kDepthwise &&
-             op.shape(0).back() == op.shape(1)[0];
+             op.shape(0).back() == op.shape(1)[0] && !IsBetterApart(op);
     });
   }
 
@@ -143,6 +143,17 @@ class Fuser {
     return convolves && weights != nullptr
                ? std::optional(static_cast<ConvMethod>(weights->variant))
                : std::nullopt;
+  }
+
+  // Threads would each make the lines at the edges of their bands. That does not
+  // pay if those are many, and a thread's share of all lines fits its cache.
+  bool IsBetterApart(const OpView& depthwise) const {
+    const Target& target = planner_.target();
+    const int64_t threads = target.threads.count;
+    const WindowAxis y = ConvWindow(depthwise)->y;
+    const int64_t repeated = (threads - last_.batch) * (y.extent() - y.stride);
+    return repeated > last_.batch * y.input / 10 &&
+           std::cmp_less(depthwise.input(0).bytes() / threads, target.l2_bytes / 2);
   }
 
   // Such a one goes better with what follows it.

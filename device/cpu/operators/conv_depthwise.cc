@@ -54,13 +54,22 @@ class DepthwiseTask {
     const int64_t row_cost =
         output_line_ * (2 * taps + kMoveCost) +
         (chain_ ? window.x.output * chain_->pixel_cost() : 0);
-    const int64_t parts = frame.workers.PartsFor(
+    const double cost =
         static_cast<double>(window.y.output * row_cost +
                             window.y.input * source_.line_cost) *
-        static_cast<double>(conv_.batch));
-    // Neighbouring bands both make the lines between them, so those are few.
-    const int64_t bands = std::min(
-        CeilDiv(parts, (source_.fill ? 2 : 1) * conv_.batch), window.y.output);
+        static_cast<double>(conv_.batch);
+    // Neighbouring bands both make the lines between them. Spare bands may add
+    // a fiftieth to the work.
+    const auto overlap = static_cast<double>(
+        (window.y.extent() - window.y.stride) * source_.line_cost);
+    const int64_t needed = frame.workers.PartsFor(cost, 1);
+    int64_t parts = frame.workers.PartsFor(cost);
+    while (parts > needed &&
+           static_cast<double>(parts - needed) * overlap > cost / 50) {
+      parts = std::max(parts / 2, needed);
+    }
+    const int64_t bands =
+        std::min(CeilDiv(parts, conv_.batch), window.y.output);
     frame.workers.ForEach(conv_.batch * bands, [&](int64_t item, int thread) {
       Convolve(frame, item / bands, Part(window.y.output, bands, item % bands),
                scratch_.Get(frame, thread));

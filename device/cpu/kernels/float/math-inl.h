@@ -34,7 +34,41 @@ HWY_INLINE Vector HalfPower(Vector rounded) {
   return hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(bits, rounded)));
 }
 
+constexpr float kLn2High = 0x1.62e4p-1F;  // Short, so n times it is exact.
+constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+
+// x - n * ln(2).
+HWY_INLINE Vector LessLn2Times(Vector x, Vector n) {
+  return hn::NegMulAdd(n, Splat(kLn2Low), hn::NegMulAdd(n, Splat(kLn2High), x));
+}
+
 // Gives 0 below 2e-38, which keeps slow subnormal numbers out of later sums.
+#if HWY_TARGET == HWY_AVX3
+// Two registers hold 2^(i / 32), which leaves little to the polynomial.
+HWY_INLINE Vector Exp(Vector x) {
+  static constexpr auto kPowers = [] {
+    std::array<float, 2 * kLanes> powers = {};
+    double power = 1;
+    for (float& entry : powers) {
+      entry = static_cast<float>(power);
+      power *= 1.0218971486541166;
+    }
+    return powers;
+  }();
+  constexpr float kExp[] = {0.5F, 1.00001466F, 1};  // For |r| <= ln(2) / 64.
+  constexpr float kRounder = 0x1.8p18F;
+  x = AtMost(x, Splat(89));
+  const Vector rounded =
+      hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
+  const Vector n = hn::Sub(rounded, Splat(kRounder));
+  const Vector power = {_mm512_permutex2var_ps(
+      WholeVector::Load(kPowers.data()).raw, _mm512_castps_si512(rounded.raw),
+      WholeVector::Load(kPowers.data() + kLanes).raw)};
+  return {_mm512_maskz_scalef_ps(
+      _mm512_cmp_ps_mask(x.raw, Splat(-87).raw, _CMP_NLT_UQ),
+      hn::Mul(power, Polynomial(LessLn2Times(x, n), kExp)).raw, n.raw)};
+}
+#else
 HWY_INLINE Vector Exp(Vector x) {
   // 2 * exp(r) for |r| <= ln(2) / 2. The 2 lets 2^(n - 1) reach the top of the
   // range.
@@ -45,16 +79,13 @@ HWY_INLINE Vector Exp(Vector x) {
                                  0.99999987F,
                                  2,
                                  2};
-  constexpr float kLn2High = 0x1.62e4p-1F;  // Short, so n times it is exact.
-  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
   x = Limit(x, {-87.5F, 89});
   const Vector rounded = hn::MulAdd(x, Splat(std::numbers::log2e_v<float>),
                                     Splat(kExponentRounder));
   const Vector n = hn::Sub(rounded, Splat(kExponentRounder));
-  const Vector r =
-      hn::NegMulAdd(n, Splat(kLn2Low), hn::NegMulAdd(n, Splat(kLn2High), x));
-  return hn::Mul(Polynomial(r, kTwiceExp), HalfPower(rounded));
+  return hn::Mul(Polynomial(LessLn2Times(x, n), kTwiceExp), HalfPower(rounded));
 }
+#endif
 
 // Exp, down through the subnormal numbers: for a result that is not summed.
 HWY_INLINE Vector ExpWithTail(Vector x) {
