@@ -29,9 +29,9 @@ DynamicQuantizeLinearBuilder::Steps DynamicQuantizeLinearBuilder::Spanning(
     float low, float high, bool symmetric) {
   if (symmetric) return {high == low ? 1 : std::max(high, -low) / 127, 128};
   const float scale = high == low ? 1 : (high - low) / 255;
-  // fmax drops the NaN that an infinite range gives.
-  const float zero_point = std::fmin(std::fmax(-low / scale, 0.0F), 255.0F);
-  return {scale, static_cast<uint8_t>(std::nearbyint(zero_point))};
+  // In this order, max drops the NaN that an infinite range gives.
+  const float zero_point = std::min(std::max(0.0F, -low / scale), 255.0F);
+  return {scale, static_cast<uint8_t>(std::rint(zero_point))};
 }
 
 absl::Status DynamicQuantizeLinearBuilder::Infer(const OpView& op) const {

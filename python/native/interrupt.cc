@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <ctime>
 
 namespace nnrt::python {
 
@@ -11,6 +12,15 @@ namespace {
 using Clock = StopToken::Clock;
 
 uint64_t main_thread = 0;
+
+// It is read before each step of a run, and this clock is several times
+// cheaper.
+std::chrono::nanoseconds RoughTime() {
+  timespec now = {};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) +
+         std::chrono::nanoseconds(now.tv_nsec);
+}
 
 class Lookout {
  public:
@@ -23,10 +33,9 @@ class Lookout {
   // Any of the run's threads may ask.
   static bool ShouldStop(void* context) {
     auto& self = *static_cast<Lookout*>(context);
-    if (PyThread_get_thread_ident() == self.thread_ && !self.has_raised()) {
-      if (const Clock::time_point now = Clock::now(); now >= self.next_) {
-        self.Look(now);
-      }
+    if (PyThread_get_thread_ident() == self.thread_ && !self.has_raised() &&
+        RoughTime() >= self.next_) {
+      self.Look();
     }
     return self.has_raised();
   }
@@ -35,7 +44,8 @@ class Lookout {
   static constexpr std::chrono::milliseconds kInterval{50};
   static constexpr std::chrono::seconds kLongestInterval{1};
 
-  void Look(Clock::time_point start) {
+  void Look() {
+    const Clock::time_point start = Clock::now();
     TakeGil(state_);
     // Other threads may keep the GIL for long, and the run must not suffer.
     const Clock::duration waited = Clock::now() - start;
@@ -45,14 +55,14 @@ class Lookout {
     }
     PyEval_SaveThread();
     has_raised_ = raised;
-    next_ = Clock::now() + std::clamp<Clock::duration>(100 * waited, kInterval,
-                                                       kLongestInterval);
+    next_ = RoughTime() + std::clamp<Clock::duration>(100 * waited, kInterval,
+                                                      kLongestInterval);
   }
 
   const nb::handle check_;
   const uint64_t thread_ = PyThread_get_thread_ident();
   PyThreadState* const state_ = PyThreadState_Get();
-  Clock::time_point next_ = Clock::now() + kInterval;
+  std::chrono::nanoseconds next_ = RoughTime() + kInterval;
   std::atomic<bool> has_raised_ = false;
 };
 

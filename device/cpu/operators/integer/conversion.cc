@@ -76,9 +76,13 @@ bool LowerDynamicQuantize(Planner& planner, const OpView& op) {
     if (rows != 1) {
       frame.workers.ForRanges(
           rows, 2 * width * kMoveCost, [&](Range range, int /*thread*/) {
-            for (int64_t row = range.begin; row < range.end; ++row) {
-              settle(row, kernels->span(frame.Get(x) + row * width, width));
-              quantize(row, row * width, width);
+            // A row's scale is slow to come, so the next is begun meanwhile.
+            for (int64_t row = range.begin; row <= range.end; ++row) {
+              if (row < range.end) {
+                settle(row, kernels->span(frame.Get(x) + row * width, width));
+              }
+              if (row > range.begin)
+                quantize(row - 1, (row - 1) * width, width);
             }
           });
       return absl::OkStatus();
