@@ -12,115 +12,35 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from bench.engines.nnrt_engine import NnrtEngine
-from bench.job import Array, Job
-
-LIBRARIES = Path(__file__).resolve().parents[1] / "build/release/lib"
-Run = Callable[[], Array]
+from bench import gpu_decoders
+from bench.gpu_runtimes import LIBRARIES, LOADERS
 
 # The largest difference from PyTorch on a CPU, over its largest value, that still counts as right.
-MOST_ERROR = {"float32": 1e-3, "float16": 5e-2}
+MOST_ERROR = {"float32": 1e-3, "float16": 5e-2, "q4_0": 0.5}
 PORTABLE = ("ncnn", "webgpu")
 
 
-def load_nnrt(stem: Path, x: Array, float16: bool) -> Run:
-    model, pinned = stem.with_suffix(".onnx"), {"batch": len(x)}
-    engine = NnrtEngine(Job("nnrt", model, 1, LIBRARIES, {"x": x}, ["y"], pinned, float16=float16))
-    engine.feed("x", x)
-
-    def run() -> Array:
-        engine.run()
-        return engine.output("y")
-
-    return run
+def is_decoder(stem: Path) -> bool:
+    return stem.is_dir()
 
 
-def load_ncnn(stem: Path, x: Array, float16: bool) -> Run:
-    """It has no batch axis, so it runs the items in turn."""
-    import ncnn
-
-    net = ncnn.Net()
-    options = net.opt
-    options.use_vulkan_compute = True
-    options.use_fp16_packed = options.use_fp16_storage = options.use_fp16_arithmetic = float16
-    options.use_bf16_storage = False
-    if ncnn.get_gpu_count() == 0:
-        raise RuntimeError("it finds no GPU")
-    files = [str(stem.with_suffix(suffix)) for suffix in (".param", ".bin")]
-    if net.load_param(files[0]) or net.load_model(files[1]):
-        raise RuntimeError("it cannot load the converted model")
-    items = [
-        ncnn.Mat(item.astype(np.int32) if item.dtype.kind == "i" else item).clone() for item in x
-    ]
-
-    def run_one(item: Any) -> Array:
-        with net.create_extractor() as extractor:
-            extractor.input("in0", item)
-            return np.array(extractor.extract("out0")[1])
-
-    return lambda: np.stack([run_one(item) for item in items])
-
-
-def load_webgpu(stem: Path, x: Array, float16: bool) -> Run:
-    import onnxruntime
-    import onnxruntime_ep_webgpu as webgpu
-
-    onnxruntime.disable_telemetry_events()
-    onnxruntime.register_execution_provider_library("webgpu", webgpu.get_library_path())
-    devices = [one for one in onnxruntime.get_ep_devices() if one.ep_name == webgpu.get_ep_name()]
-    if not devices:
-        raise RuntimeError("it finds no GPU")
-    options = onnxruntime.SessionOptions()
-    options.add_provider_for_devices(devices[:1], {})
-    options.add_free_dimension_override_by_name("batch", len(x))
-    model = stem.with_suffix(".float16.onnx" if float16 else ".onnx")
-    session = onnxruntime.InferenceSession(model, options, enable_fallback=False)
-    return lambda: np.asarray(session.run(None, {"x": x})[0])
-
-
-def load_pytorch(stem: Path, x: Array, float16: bool) -> Run:
-    import torch
-
-    from bench.gpu_networks import make_network
-
-    if not torch.cuda.is_available():
-        raise RuntimeError("it finds no GPU")
-    torch.set_grad_enabled(False)
-    torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = False
-    dtype = torch.float16 if float16 else torch.float32
-    network = make_network(stem.name, "sdpa").to("cuda", dtype)
-    source = torch.from_numpy(x).pin_memory()
-    fed = source.to("cuda", dtype if source.is_floating_point() else None)
-    # Capturing needs the tuning done, on a stream of its own.
-    with torch.cuda.stream(torch.cuda.Stream()):  # type: ignore[no-untyped-call, unused-ignore]
-        for _ in range(5):
-            network(fed)
-    torch.cuda.synchronize()
-    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
-        result = network(fed).float()
-
-    def run() -> Array:
-        fed.copy_(source)
-        graph.replay()
-        return np.asarray(result.cpu())
-
-    return run
-
-
-LOADERS = {"nnrt": load_nnrt, "ncnn": load_ncnn, "webgpu": load_webgpu, "pytorch": load_pytorch}
+def has_case(stem: Path, batch: int, precision: str) -> bool:
+    if is_decoder(stem):
+        return batch == 1 and precision in gpu_decoders.EXPORTS
+    return precision.startswith("float")
 
 
 def measure(runtime: str, stem: str, batch: str, precision: str) -> None:
     """Runs in a process of its own, and prints its median in milliseconds, and its error."""
     case = np.load(f"{stem}.npz")
-    run = LOADERS[runtime](Path(stem), case["x"].repeat(int(batch), 0), precision == "float16")
+    if is_decoder(Path(stem)):
+        run = gpu_decoders.LOADERS[runtime](Path(stem), case["x"][0], precision)
+    else:
+        run = LOADERS[runtime](Path(stem), case["x"].repeat(int(batch), 0), precision)
     found = run().reshape(int(batch), *case["y"].shape[1:])
     error = float(abs(found - case["y"]).max() / abs(case["y"]).max())
     times: list[float] = []
@@ -133,6 +53,8 @@ def measure(runtime: str, stem: str, batch: str, precision: str) -> None:
 
 def ask(runtime: str, stem: Path, batch: int, precision: str, limit: float) -> tuple[float, str]:
     """Milliseconds, or infinity, and the table's cell."""
+    if is_decoder(stem) and runtime not in gpu_decoders.LOADERS:
+        return np.inf, "-"
     command = [
         sys.executable,
         "-m",
@@ -166,13 +88,18 @@ def ask(runtime: str, stem: Path, batch: int, precision: str, limit: float) -> t
 
 
 def print_table(options: argparse.Namespace, precision: str) -> None:
+    stems = [path.with_suffix("") for path in sorted(options.folder.glob("*.npz"))]
+    cases = [
+        (stem, batch)
+        for stem, batch in itertools.product(stems, options.batches)
+        if has_case(stem, batch, precision) and any(text in stem.name for text in options.only)
+    ]
+    if not cases:
+        return
     titles = [f"{precision}: ms (error)", "Batch", *LOADERS, "Over the portable", "Over PyTorch"]
     print("\n|", " | ".join(titles), "|\n| --- " + "| ---: " * (len(titles) - 1) + "|")
-    stems = [path.with_suffix("") for path in sorted(options.folder.glob("*.npz"))]
     over_portable = []
-    for stem, batch in itertools.product(stems, options.batches):
-        if not any(text in stem.name for text in options.only):
-            continue
+    for stem, batch in cases:
         found = {name: ask(name, stem, batch, precision, options.limit) for name in LOADERS}
         peers = min(found[name][0] for name in PORTABLE), found["pytorch"][0]
         ratios = [ms / found["nnrt"][0] for ms in peers]

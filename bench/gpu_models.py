@@ -1,5 +1,5 @@
 """Writes the networks that gpu.py times, for ONNX and ncnn, each with an input and PyTorch's
-answer; and a language model.
+answer; and a language model with the same.
 
 Usage, with requirements-gpu.txt: python -m bench.gpu_models FOLDER
 """
@@ -17,6 +17,7 @@ import torch
 import transformers
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
+from bench.gpu_decoders import EXPORTS
 from bench.gpu_networks import INPUTS, make_input, make_network, repeat_weights
 
 
@@ -61,8 +62,19 @@ def write_decoder(folder: Path) -> None:
         tie_word_embeddings=True,
     )
     repeat_weights(transformers.LlamaForCausalLM(config).bfloat16()).save_pretrained(folder)
+    # A step after 32 tokens. Loaded again, the model has its angles in float32.
+    tokens = make_input("minilm")[:, :33]
+    exact = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    with torch.no_grad():
+        np.savez(folder, x=tokens.numpy(), y=exact(tokens).logits[:, -1].numpy())
     tokenizer = transformers.AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
     tokenizer.save_pretrained(folder)
+    for form in EXPORTS.values():
+        with tempfile.TemporaryDirectory() as scratch:
+            command = [sys.executable, "-m", "onnxruntime_genai.models.builder", "-e", "webgpu"]
+            command += ["-i", str(folder), "-o", f"{folder}.{form}", "-c", scratch, "-p", form]
+            command += ["--extra_options", "hf_token=false", "prune_lm_head=true"]
+            subprocess.run(command, check=True, stdout=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: run.sh [check | decode | networks [bench.gpu's options]]
-# Checks and times nnrt's `vulkan` device; with no argument, does all three. It
+# Usage: run.sh [check | race [bench.gpu's options]]
+# Checks and times nnrt's `vulkan` device; with no argument, does both. It
 # needs no network, and writes only to its own folder.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")"
@@ -19,24 +19,14 @@ nnrt() {
     build/release/bin/nnrt "$@"
 }
 check() { nnrt check --device vulkan "$@"; }
-networks() { python3 -m bench.gpu models "$@"; }
-decode() {
-  local form device
-  for form in q4_0 q8_0; do
-    for device in vulkan cpu; do
-      echo "SmolLM2-360M's shapes in $form, on $device"
-      XDG_CACHE_HOME=$PWD/cache nnrt bench models/smol360M --device $device \
-        --quantize $form "$@"
-    done
-  done
-}
+race() { XDG_CACHE_HOME=$PWD/cache python3 -m bench.gpu models "$@"; }
 
 NNRT_DEVICES=vulkan nnrt devices
 case ${1-} in
-  check | decode | networks) "$@" ;;
+  check | race) "$@" ;;
   "")
     status=0
-    for part in check decode networks; do $part || status=1; done
+    for part in check race; do $part || status=1; done
     exit $status
     ;;
   *) sed -n 's/^# \(Usage.*\)/\1/p' run.sh >&2 && exit 2 ;;

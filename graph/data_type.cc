@@ -73,6 +73,14 @@ Half Half::FromFloat(float value) { return {fp16_ieee_from_fp32_value(value)}; }
 
 float Half::ToFloat() const { return fp16_ieee_to_fp32_value(bits); }
 
+bool SuitsHalves(absl::Span<const float> weights) {
+  float largest = 0;
+  for (const float weight : weights) {
+    largest = std::max(largest, std::abs(weight));
+  }
+  return largest >= 0x1p-10F && largest <= Half::kLargest;
+}
+
 const char* Name(DataType type) {
   constexpr const char* kNames[kDataTypeCount] = {
       "UNKNOWN", "BOOL",   "INT8",   "INT16",   "INT32",   "INT64",  "UINT8",

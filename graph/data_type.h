@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "absl/types/span.h"
 #include "neural_network_runtime/neural_network_runtime_type.h"
 
 namespace nnrt {
@@ -28,11 +29,17 @@ inline constexpr int kDataTypeCount = OH_NN_FLOAT64 + 1;
 
 // IEEE binary16, for storage only.
 struct Half {
+  static constexpr float kLargest = 65504;
+
   static Half FromFloat(float value);
   float ToFloat() const;
 
   uint16_t bits;
 };
+
+// Whether float16 can stand in for these weights: the largest neither overflows
+// nor loses most of its digits as a subnormal number.
+bool SuitsHalves(absl::Span<const float> weights);
 
 // As the C API spells it, less the prefix: "FLOAT32".
 const char* Name(DataType type);

@@ -32,7 +32,7 @@ cmake --install "$build" --component runtime --strip --prefix "$installed" >/dev
 ldd "$installed"/{bin/nnrt,lib/libneural_network_core.so} |
   awk '$3 ~ "^/" && $1 !~ "^lib(c|m|gcc_s|stdc..)[.]so" { print $3 }' |
   sort -u | xargs cp -t "$installed/lib"
-mapfile -t peers < <(grep -hE '^(ncnn|onnxruntime)[=-]' \
+mapfile -t peers < <(grep -hE '^(ncnn|onnxruntime(-ep-webgpu)?)=' \
   {bench/requirements{,-gpu},test/requirements}.txt)
 platforms=("--platform=manylinux_2_"{17..35}"_$(uname -m)")
 "$venv/bin/python" -m pip download --quiet --disable-pip-version-check \
@@ -43,7 +43,7 @@ tar -C "$bundle" -I 'zstd -15' -cf "$bundle/nnrt.tar.zst" --remove-files build
 cp "$(command -v zstd)" "$bundle"
 cp "$(g++ -print-file-name=libvulkan.so.1)" "$bundle/loader"
 cp "$models.tar.zst" "$bundle/models.tar.zst"
-cp --parents bench/{__init__,gpu,gpu_networks,job}.py \
+cp --parents bench/{__init__,gpu,gpu_{decoders,networks,runtimes},job}.py \
   bench/engines/{__init__,nnrt_engine}.py "$bundle"
 cp bench/gpu_run.sh "$bundle/run.sh"
 du -sh "$bundle"

@@ -12,13 +12,9 @@ namespace nnrt::gpu {
 
 namespace {
 
-constexpr float kLargestHalf = 65504;
-
 bool FitsHalves(const TensorView& value) {
-  if (value.type == DataType::kFloat16) return true;
-  const auto floats = absl::MakeConstSpan(value.As<float>(), value.size());
-  return std::none_of(floats.begin(), floats.end(),
-                      [](float x) { return std::abs(x) > kLargestHalf; });
+  return value.type == DataType::kFloat16 ||
+         SuitsHalves(absl::MakeConstSpan(value.As<float>(), value.size()));
 }
 
 void WriteCodes(const Matrix& matrix, int64_t first,

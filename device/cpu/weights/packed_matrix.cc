@@ -157,14 +157,8 @@ void PackedMatrix::Pack(const float* from, int64_t depth_stride,
 }
 
 bool StoresAsHalf(const Target& target, const TensorView& weights) {
-  if (!target.half_weights || weights.data == nullptr) return false;
-  float largest = 0;
-  for (const float weight :
-       absl::MakeSpan(weights.As<float>(), weights.size())) {
-    largest = std::max(largest, std::abs(weight));
-  }
-  // Smaller weights would lose most of their digits as subnormals.
-  return largest >= 0x1p-10F && largest <= 65504;
+  return target.half_weights && weights.data != nullptr &&
+         SuitsHalves(absl::MakeConstSpan(weights.As<float>(), weights.size()));
 }
 
 }  // namespace nnrt::cpu

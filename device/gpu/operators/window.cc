@@ -146,7 +146,6 @@ bool IsGlobal(const WindowAxis& axis) {
 }
 
 void LowerPool(Planner& planner, const OpView& op) {
-  constexpr float kLowestHalf = -65504;
   const auto& attrs = AttrsOf<PoolAttrs>(op.node());
   const Window window = *PoolWindow(attrs, op.shape(0));
   const int32_t function =
@@ -164,8 +163,9 @@ void LowerPool(Planner& planner, const OpView& op) {
   Kernel kernel(planner, Shader::kWindow);
   kernel.Bind(1, x, x.shape[3]);
   kernel.SetOptions({function, attrs.count_pads});
-  EmitWindows(kernel, window, tail, 1,
-              op.output().type == DataType::kFloat16 ? kLowestHalf : -FLT_MAX);
+  EmitWindows(
+      kernel, window, tail, 1,
+      op.output().type == DataType::kFloat16 ? -Half::kLargest : -FLT_MAX);
 }
 
 constexpr Lowering Conv(OpType type) {

@@ -63,10 +63,9 @@ absl::Status AvgPool(const KernelContext& op) {
 // The lowest finite value of the type that T stands in for.
 template <typename T>
 T Lowest(const OpView& op) {
-  constexpr double kLowestHalf = -65504;
   return StoredType(op).Saturate<T>(
       op.declared().type == DataType::kFloat16
-          ? kLowestHalf
+          ? -Half::kLargest
           : static_cast<double>(std::numeric_limits<T>::lowest()));
 }
 
