@@ -21,7 +21,13 @@ bool IsTuned(const OpView& op) {
 bool IsDepthwise(const Target& target, const OpView& op) {
   const int64_t group = op.shape(1).back();
   const int64_t lanes = target.kernels->lanes;
-  // So do a few filters for each channel, once that is repeated for them.
+  // A long filter on one channel fills the lanes of a product with its taps.
+  const auto& dilations = AttrsOf<ConvAttrs>(op.node()).dilations;
+  if (op.shape(1)[0] == 1 && op.shape(1)[2] >= kMaxLanes &&
+      (dilations.empty() || dilations.back() == 1)) {
+    return false;
+  }
+  // A few filters for each channel suit it, once that is repeated for them.
   if (group == 1 && ConvGroups(op) > 1 &&
       op.shape(1)[0] <= ConvGroups(op) * lanes / 2) {
     return true;
@@ -145,15 +151,17 @@ class Fuser {
                : std::nullopt;
   }
 
-  // Threads would each make the lines at the edges of their bands. That does not
-  // pay if those are many, and a thread's share of all lines fits its cache.
+  // Threads would each make the lines at the edges of their bands. That does
+  // not pay if those are many, and a thread's share of all lines fits its
+  // cache.
   bool IsBetterApart(const OpView& depthwise) const {
     const Target& target = planner_.target();
     const int64_t threads = target.threads.count;
     const WindowAxis y = ConvWindow(depthwise)->y;
     const int64_t repeated = (threads - last_.batch) * (y.extent() - y.stride);
     return repeated > last_.batch * y.input / 10 &&
-           std::cmp_less(depthwise.input(0).bytes() / threads, target.l2_bytes / 2);
+           std::cmp_less(depthwise.input(0).bytes() / threads,
+                         target.l2_bytes / 2);
   }
 
   // Such a one goes better with what follows it.

@@ -70,8 +70,18 @@ class DepthwiseTask {
     }
     const int64_t bands =
         std::min(CeilDiv(parts, conv_.batch), window.y.output);
-    frame.workers.ForEach(conv_.batch * bands, [&](int64_t item, int thread) {
-      Convolve(frame, item / bands, Part(window.y.output, bands, item % bands),
+    // Too few lines, as a sequence has, are cut across as well.
+    constexpr int64_t kLeastPixels = 28;
+    const int64_t spans =
+        source_.fill || chain_
+            ? 1
+            : std::min(CeilDiv(needed, conv_.batch * bands),
+                       CeilDiv(window.x.output, kLeastPixels));
+    frame.workers.ForEach(conv_.batch * bands * spans, [&](int64_t item,
+                                                           int thread) {
+      const int64_t band = item / spans;
+      Convolve(frame, band / bands, Part(window.y.output, bands, band % bands),
+               Part(window.x.output, spans, item % spans),
                scratch_.Get(frame, thread));
     });
     return absl::OkStatus();
@@ -111,14 +121,17 @@ class DepthwiseTask {
   }
 
   // `row` counts through all images.
-  void ConvolveRow(const Frame& frame, int64_t row, const float* input,
-                   float* output) const {
+  void ConvolveRow(const Frame& frame, int64_t row, Range pixels,
+                   const float* input, float* output) const {
     const WindowAxis& y = conv_.window.y;
     const WindowAxis& x = conv_.window.x;
     const int64_t channels = conv_.channels;
     const Taps taps = y.TapsInside(row % y.output);
+    const int64_t start = x.Position(pixels.begin, 0);
+    const int64_t skipped = std::clamp<int64_t>(start, 0, x.input);
+    output += pixels.begin * channels;
     kernels_->depthwise(
-        {.input = input,
+        {.input = input + skipped * channels,
          .input_row_stride = y.dilation * input_line_,
          .weights = frame.Get(conv_.weights) + taps.begin * x.kernel * channels,
          .group = channels / conv_.groups,
@@ -127,17 +140,18 @@ class DepthwiseTask {
          .kernel_width = x.kernel,
          .stride = x.stride,
          .dilation = x.dilation,
-         .pad_left = x.before,
-         .input_width = x.input,
-         .output_width = x.output,
+         .pad_left = std::max<int64_t>(-start, 0),
+         .input_width = x.input - skipped,
+         .output_width = pixels.size(),
          .channels = channels,
          .output = output,
          .scales = frame.Get(source_.scales),
-         .finish = Shifted(conv_.epilogue.Bind(frame), row * x.output, 0)});
-    conv_.epilogue.activation.Apply(output, output_line_);
+         .finish = Shifted(conv_.epilogue.Bind(frame),
+                           row * x.output + pixels.begin, 0)});
+    conv_.epilogue.activation.Apply(output, pixels.size() * channels);
   }
 
-  void Convolve(const Frame& frame, int64_t image, Range rows,
+  void Convolve(const Frame& frame, int64_t image, Range rows, Range pixels,
                 float* scratch) const {
     const WindowAxis& y = conv_.window.y;
     const int64_t width = conv_.window.x.output;
@@ -152,7 +166,7 @@ class DepthwiseTask {
                                    : frame.Get(output_) + first * output_line_;
       for (int64_t i = 0; i < own.size(); ++i) {
         const Range needed = LinesOf(y, rows.begin + own.begin + i);
-        ConvolveRow(frame, first + i,
+        ConvolveRow(frame, first + i, pixels,
                     Hold(frame, image, needed, end, held, scratch),
                     output + i * output_line_);
       }

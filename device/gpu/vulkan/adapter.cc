@@ -73,7 +73,9 @@ void ReadOptionalParts(Adapter& adapter) {
             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT)
             .minImportedHostPointerAlignment;
   }
-  if (extensions.contains(kMatrixExtension) && adapter.subgroup_size >= 8) {
+  // A software device only imitates them, and takes minutes to compile that.
+  if (extensions.contains(kMatrixExtension) && adapter.subgroup_size >= 8 &&
+      !adapter.is_software()) {
     adapter.matrices = ChooseMatrices(adapter);
   }
   if (adapter.properties.vendorID == VK_VENDOR_ID_MESA) {

@@ -22,6 +22,7 @@ namespace nnrt {
 
 namespace {
 
+using ::testing::AnyOf;
 using ::testing::Contains;
 using ::testing::Each;
 using ::testing::ElementsAre;
@@ -146,6 +147,33 @@ TEST_P(CpuKernelTest, DepthwiseConv) {
     EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({WithResidual(t, y)})),
                 ElementsAre("depthwise conv"))
         << seed;
+  }
+}
+
+TEST_P(CpuKernelTest, DepthwiseConvOfOneLongLine) {
+  for (int seed = 0; seed < 12; ++seed) {
+    GraphTester t(seed);
+    // Some threads' outputs see only padding.
+    const TensorId y = t->Add<DepthwiseConv2DNativeBuilder>(
+        {t.Input({1, 1, t.Between(500, 600), 70}),
+         t.Constant({70, 1, t.Between(3, 9), 1}), t.Constant({70})},
+        {.strides = {1, 1 + seed % 2},
+         .dilations = {1, 1 + seed % 3},
+         .pads = {0, 0, seed % 4 == 1 ? 900 : 4, seed % 4 == 2 ? 900 : 1}});
+    EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({WithResidual(t, y)})),
+                ElementsAre("depthwise conv"))
+        << seed;
+  }
+}
+
+TEST_P(CpuKernelTest, ALongFilterOnOneChannelIsAProduct) {
+  for (const int64_t taps : {16, 37, 256}) {
+    GraphTester t;
+    const TensorId y = t->Add<DepthwiseConv2DNativeBuilder>(
+        {t.Input({2, 3, 400, 1}), t.Constant({1, 2, taps, 1}), t.Constant({1})},
+        {.strides = {1, 2}, .pads = {1, 0, 5, 7}});
+    EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({WithResidual(t, y)})),
+                ElementsAre(AnyOf("direct conv", "patched conv")));
   }
 }
 
