@@ -141,6 +141,12 @@ class Fuser {
     }
   }
 
+  // A block goes line by line, so one as long as a sequence would fit no cache,
+  // and leave threads idle.
+  bool HasFewLines(const WindowAxis& y) const {
+    return last_.batch * y.output < 2 * int64_t{planner_.target().threads.count};
+  }
+
  private:
   std::optional<ConvMethod> MethodOf(const Node& node) const {
     const PackedWeights* weights = planner_.Prepacked(node);
@@ -159,9 +165,9 @@ class Fuser {
     const int64_t threads = target.threads.count;
     const WindowAxis y = ConvWindow(depthwise)->y;
     const int64_t repeated = (threads - last_.batch) * (y.extent() - y.stride);
-    return repeated > last_.batch * y.input / 10 &&
+    return HasFewLines(y) || (repeated > last_.batch * y.input / 10 &&
            std::cmp_less(depthwise.input(0).bytes() / threads,
-                         target.l2_bytes / 2);
+                         target.l2_bytes / 2));
   }
 
   // Such a one goes better with what follows it.
@@ -213,7 +219,7 @@ bool LowerConv(Planner& planner, const OpView& op) {
   std::vector<Convolution> chain;
   const bool is_depthwise = conv.method == ConvMethod::kDepthwise;
   if (const auto depthwise = is_depthwise ? conv : fuser.TakeDepthwise()) {
-    fuser.TakePointwise(chain);
+    if (!fuser.HasFewLines(depthwise->window.y)) fuser.TakePointwise(chain);
     LowerDepthwise(planner, *depthwise,
                    is_depthwise ? LineSource() : DirectSource(planner, conv),
                    std::move(chain));

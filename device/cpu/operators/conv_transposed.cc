@@ -96,7 +96,7 @@ bool Lower(Planner& planner, const OpView& op) {
   }
   planner.Emit("transposed conv", [=](const Frame& frame) {
     const int64_t step = layout.x.stride;
-    const auto convolve_line = [&](int64_t line, int64_t first) {
+    const auto convolve_line = [&](int64_t line, int64_t first, int64_t end) {
       const int64_t y = line % shape[1] + window.y.before;
       const int64_t x = first + window.x.before;
       const int64_t phase = y % layout.y.stride * step + x % step;
@@ -115,20 +115,23 @@ bool Lower(Planner& planner, const OpView& op) {
                  group * matrix.bytes(),
              frame.Get(output.ref) + pixel * output.stride + column,
              step * output.stride, finish},
-            {0, CeilDiv(shape[2] - first, step)});
+            {0, CeilDiv(end - first, step)});
       }
     };
-    frame.workers.ForRanges(
-        shape[0] * shape[1], shape[2] * layout.groups * gemms[0].b().size(),
-        [&](Range lines, int) {
-          for (int64_t line = lines.begin; line < lines.end; ++line) {
-            for (int64_t first = 0; first < std::min(step, shape[2]); ++first) {
-              convolve_line(line, first);
-            }
-            epilogue.activation.Apply(
-                frame.Get(output.ref) + line * shape[2] * output.stride,
-                shape[2], shape[3], output.stride);
+    // Lines are cut too, since a sequence has only one.
+    const int64_t tile = step * kMaxTileRows;
+    const int64_t tiles = CeilDiv(shape[2], tile);
+    ForRowsOfBlocks(
+        frame.workers, shape[0] * shape[1], tiles,
+        std::min(tile, shape[2]) * layout.groups * gemms[0].b().size(),
+        [&](int64_t line, Range own) {
+          const Range pixels = {own.begin * tile, std::min(own.end * tile, shape[2])};
+          for (int64_t i = 0; i < std::min(step, pixels.size()); ++i) {
+            convolve_line(line, pixels.begin + i, pixels.end);
           }
+          epilogue.activation.Apply(
+              frame.Get(output.ref) + (line * shape[2] + pixels.begin) * output.stride,
+              pixels.size(), shape[3], output.stride);
         });
     return absl::OkStatus();
   });
