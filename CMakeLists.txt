@@ -25,8 +25,8 @@ nnrt_precompile_headers(nnrt_internal)
 nnrt_read_list(folders folders.txt)
 # These are a third of the code and little of a run's time, so they are built for
 # size. That takes a target, since it takes another precompiled header.
-set(compact frameworks/compiler frameworks/import frameworks/language
-  frameworks/lite frameworks/runtime frameworks/writer)
+set(compact device/hal frameworks/compiler frameworks/import
+  frameworks/language frameworks/lite frameworks/runtime frameworks/writer)
 list(REMOVE_ITEM folders ${compact})
 nnrt_add_sources(nnrt_internal ${folders})
 add_library(nnrt_compact OBJECT)

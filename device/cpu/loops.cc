@@ -93,8 +93,8 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
   const MatrixStrides source = {from_strides.end()[-2], from_strides.back()};
   const MatrixStrides sink = {to_strides.end()[-2], to_strides.back()};
   const auto size = static_cast<int64_t>(SizeOf(from.type));
-  const bool transposes = size == sizeof(float) && source.row == 1 &&
-                          source.column != 1 && sink.column == 1;
+  const bool transposes =
+      source.row == 1 && source.column != 1 && sink.column == 1;
   // A call of memcpy would take longer than such a row does.
   const int64_t floats = extents.back() * size / 4;
   const bool has_short_rows =
@@ -119,7 +119,13 @@ Task CopyTask(const Target& target, const Strided& from, const Strided& to) {
           (reinterpret_cast<uintptr_t>(in) | reinterpret_cast<uintptr_t>(out)) %
                   4 ==
               0;
-      if (transposes) {
+      if (transposes && size == 1 && kernels->transpose_bytes != nullptr &&
+          std::min(piece.rows.size(), piece.columns.size()) >= kByteSquare) {
+        kernels->transpose_bytes(reinterpret_cast<const uint8_t*>(in),
+                                 source.column, piece.columns.size(),
+                                 piece.rows.size(),
+                                 reinterpret_cast<uint8_t*>(out), sink.row);
+      } else if (transposes && size == sizeof(float)) {
         kernels->transpose(reinterpret_cast<const float*>(in), source.column,
                            piece.columns.size(), piece.rows.size(),
                            reinterpret_cast<float*>(out), sink.row);

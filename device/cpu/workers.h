@@ -19,6 +19,7 @@ struct Range {
   int64_t end = 0;
 
   int64_t size() const { return end - begin; }
+  bool operator==(const Range&) const = default;
 };
 
 // Part `index` of `count` items cut into `parts` that differ by at most one.

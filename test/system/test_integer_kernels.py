@@ -93,8 +93,12 @@ CONVOLUTIONS = [
     (TRANSPOSED, (2, 9, 27, 16), (19, 3, 3, 16), {"pad_mode": SAME, "strides": [2, 2]}),
     (TRANSPOSED, (1, 5, 4, 7), (70, 2, 2, 7), {"strides": [2, 2], "activation_type": RELU}),
     (TRANSPOSED, (1, 6, 30, 8), (5, 4, 5, 8), {"pad": [5, 1, 7, 0], "strides": [2, 3]}),
-    (TRANSPOSED, (1, 5, 5, 4), (9, 2, 2, 4), {"pad": [2, 0, 2, 0], "strides": [2, 2],
-                                            "output_paddings": [1, 1]}),
+    (
+        TRANSPOSED,
+        (1, 5, 5, 4),
+        (9, 2, 2, 4),
+        {"pad": [2, 0, 2, 0], "strides": [2, 2], "output_paddings": [1, 1]},
+    ),
     (TRANSPOSED, (2, 1, 1, 5), (3, 3, 3, 5), {"pad": [1, 1, 0, 1], "strides": [3, 3]}),
     (TRANSPOSED, (1, 4, 6, 3), (8, 3, 2, 3), {}),
     # Groups that are joined.
@@ -107,6 +111,10 @@ CONVOLUTIONS = [
         for step in (1, 2)
     ],
     (DEPTHWISE, (1, 9, 11, 17), (17, 3, 3, 1), {"pad": [4, 0, 5, 1], "activation_type": RELU6}),
+    # One line, with more taps than are converted at once, and with taps far apart.
+    (DEPTHWISE, (1, 1, 700, 40), (40, 1, 141, 1), {"pad_mode": SAME}),
+    (DEPTHWISE, (1, 1, 900, 16), (16, 1, 3, 1), {"pad_mode": SAME, "dilation": [1, 200]}),
+    (DEPTHWISE, (1, 3, 300, 16), (16, 2, 7, 1), {"pad_mode": SAME, "strides": [1, 70]}),
     (DEPTHWISE, (1, 9, 11, 24), (24, 4, 2, 1), {"dilation": [2, 3], "strides": [1, 3]}),
 ]
 
@@ -158,10 +166,19 @@ def test_the_largest_convolutions_do_not_wrap(channels, value, zero):
     check_op("cpu", "CONV2D", [x, weight, const(np.zeros(32, np.int32))], y, dynamic=False)
 
 
-def test_threads_do_not_change_a_result(rng):
-    inputs, reals = draw_layer(rng, LAYER_TYPES[0], (1, 7, 7, 128), (250, 3, 3, 128))
-    y = stored("q-uint8", convolved("CONV2D", reals, {}))
-    model, feeds = one_op_model("CONV2D", inputs, [y])
+@pytest.mark.parametrize(
+    ("op", "x_shape", "weight_shape"),
+    [
+        ("CONV2D", (1, 7, 7, 128), (250, 3, 3, 128)),
+        ("CONV2D", (1, 30, 30, 64), (48, 3, 3, 64)),
+        (DEPTHWISE, (1, 1, 999, 64), (64, 1, 9, 1)),
+        (DEPTHWISE, (1, 3, 999, 64), (64, 3, 3, 1)),
+    ],
+)
+def test_threads_do_not_change_a_result(rng, op, x_shape, weight_shape):
+    inputs, reals = draw_layer(rng, LAYER_TYPES[0], x_shape, weight_shape)
+    y = stored("q-uint8", convolved(op, reals, {}))
+    model, feeds = one_op_model(op, inputs, [y])
     results = [Session(model, "cpu", threads=count).run(*feeds)[0] for count in (1, 3)]
     np.testing.assert_array_equal(*results)
 
@@ -171,7 +188,13 @@ def test_threads_do_not_change_a_result(rng):
     ("op", "function"), [("ADD", np.add), ("SUB", np.subtract), ("MUL", np.multiply)]
 )
 def test_arithmetic(rng, kind, op, function):
-    for shapes in [((3, 37), (3, 37)), ((3, 150), (150,)), ((2, 5, 19), (19,)), ((4, 1), (3, 1, 33)), ((7,), (1,))]:
+    for shapes in [
+        ((3, 37), (3, 37)),
+        ((3, 150), (150,)),
+        ((2, 5, 19), (19,)),
+        ((4, 1), (3, 1, 33)),
+        ((7,), (1,)),
+    ]:
         a, b = (stored(kind, rng.uniform(-3, 5, shape)) for shape in shapes)
         check_op("cpu", op, [a, b], stored(kind, function(a.real, b.real)))
 

@@ -230,6 +230,119 @@ def test_subnormal_weights_count_unless_others_dwarf_them(others):
     assert found.item() == (0 if others else 2.0**-100)
 
 
+@on_each_target
+@pytest.mark.parametrize(
+    "power", [-8, -7.9, -1, -0.75, -0.5, 0, 1e-3, 0.3, 0.5, 1, 1.5, 3, 4.4, 7, 7.9]
+)
+def test_powers(rng, power):
+    ends = [0, -0.0, 1, -1, -2.5, 1e-45, 1e-39, 3.4e38, np.inf, -np.inf, np.nan]
+    x = np.float32([*ends, *np.exp(rng.uniform(-88, 88, 3000)), *rng.uniform(0, 9, 3000)])
+    data = build("(float[6011] x) => (float[] y) { y = Pow(x, p) }", p=np.float32(power))
+    with np.errstate(all="ignore"), Session(data, "cpu") as session:
+        # One exponent for all would let NumPy take a square root, which -infinity tells apart.
+        expected = np.float32(np.float64(x) ** np.full(len(x), np.float32(power), np.float64))
+        np.testing.assert_allclose(session.run(x)[0], expected, 1e-6, 1e-38)
+
+
+def test_each_power_has_its_own_exponent(rng):
+    text = """(float[3, 40] x, float p) => (float[] y) <float q = {0.3}, float r = {1.7}> {
+        a = Abs(x) b = Pow(a, q) c = Pow(a, r) d = Pow(a, p) y = Sum(b, c, d)
+    }"""
+    x = normal(rng, 3, 40)
+    with Session(build(text), "cpu") as session:
+        for p in (0.5, 2.5):
+            expected = sum(abs(x) ** power for power in (0.3, 1.7, p))
+            np.testing.assert_allclose(session.run(x, np.array(p, np.float32))[0], expected, 1e-5)
+    assert "reference" not in kernels(build(text.replace("Pow(a, p)", "Pow(a, q)")))
+
+
+@on_each_target
+@pytest.mark.parametrize(("channels", "size"), [(96, 5), (3, 7), (21, 1)])
+def test_local_response_norm(rng, channels, size):
+    data = build(f"""(float[2, {channels}, 9, 11] x) => (float[] y) {{
+        y = LRN<size={size}, alpha=0.3, beta=0.75, bias=2.0>(x)
+    }}""")
+    check(data, 5 * normal(rng, 2, channels, 9, 11))
+    assert "lrn" in kernels(data)
+
+
+@pytest.mark.parametrize("pool", ["MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1, "])
+@pytest.mark.parametrize(
+    "window",
+    [
+        "kernel_shape=[3, 2, 3], strides=[2, 1, 2], pads=[1, 0, 2, 2, 1, 1]",
+        "kernel_shape=[5, 1, 1], pads=[2, 0, 0, 2, 0, 0]",
+        "kernel_shape=[2, 3, 2], strides=[2, 2, 2], ceil_mode=1",
+        'kernel_shape=[2, 3, 4], strides=[1, 2, 3], auto_pad="SAME_LOWER"',
+    ],
+)
+def test_pools_of_volumes(rng, pool, window):
+    text = f"(float[2, 5, 7, 8, 9] x) => (float[] y) {{ y = {pool}{window}>(x) }}"
+    for data in (build(text), build(text.replace("2, 5, 7, 8, 9", "n, 5, d, h, w"))):
+        check(data, normal(rng, 2, 5, 7, 8, 9))
+    assert "reference" not in kernels(build(text))
+
+
+@on_each_target
+@pytest.mark.parametrize(
+    ("x_shape", "w_shape", "attributes"),
+    [
+        ((2, 6, 5, 6, 7), (9, 6, 3, 2, 3), "pads=[2, 0, 1, 1, 1, 1], strides=[2, 1, 1]"),
+        ((1, 4, 4, 5, 5), (8, 2, 2, 3, 3), "group=2, dilations=[2, 1, 1]"),
+        ((2, 19, 9, 8), (38, 1, 3, 3), "group=19, pads=[1, 1, 1, 1]"),
+    ],
+)
+def test_conv_integer_of_volumes_and_with_two_filters_a_channel(rng, x_shape, w_shape, attributes):
+    text = f"""(uint8{list(x_shape)} x, uint8 x_zero) => (int32[] y) <uint8 zero = {{117}}> {{
+        y = ConvInteger<{attributes}>(x, w, x_zero, zero)
+    }}"""
+    data = build(text, w=rng.integers(0, 256, w_shape, np.uint8))
+    check(data, rng.integers(0, 256, x_shape, np.uint8), np.array(200, np.uint8), share=0)
+
+
+@on_each_target
+@pytest.mark.parametrize(("channels", "dilation"), [(800, 6), (300, 9), (800, 30)])
+def test_a_dilated_convolution_skips_its_padding(rng, channels, dilation):
+    shape = (2, channels, 14, 19)
+    text = f"""(float{list(shape)} x) => (float[] y) {{
+        c = Conv<dilations={[dilation] * 2}, pads={[dilation] * 2 + [dilation + 7] * 2}>(x, w, b)
+        y = Tanh(c)
+    }}"""
+    data = build(text, w=normal(rng, 5, channels, 3, 3) / 100, b=normal(rng, 5))
+    check(data, normal(rng, *shape))
+
+
+@on_each_target
+@pytest.mark.parametrize("group", [1, 21])
+@pytest.mark.parametrize(
+    ("image", "kernel", "strides"), [((7, 9), (4, 3), [2, 2]), ((1, 900), (1, 13), [1, 3])]
+)
+def test_transposed_convolutions_of_images_and_long_lines(rng, group, image, kernel, strides):
+    text = f"""(float{[1, 21, *image]} x) => (float[] y) {{
+        c = ConvTranspose<group={group}, strides={strides}, pads=[0, 2, 0, 1]>(x, w, b)
+        s = Sin(c) d = ConvTranspose<group={group}, strides={strides}, pads=[0, 2, 0, 1]>(x, w)
+        a = Add(d, s) y = Relu(a)
+    }}"""
+    data = build(text, w=normal(rng, 21, 21 // group, *kernel), b=normal(rng, 21))
+    check(data, normal(rng, 1, 21, *image))
+
+
+@on_each_target
+@pytest.mark.parametrize("width", [1, 2, 9, 13, 31])
+def test_wide_depthwise_filters(rng, width):
+    text = f"""(float[1, 19, 3, 40] x) => (float[] y) {{
+        y = Conv<group=19, pads=[1, {width // 2}, 0, {width}]>(x, w)
+    }}"""
+    check(build(text, w=normal(rng, 19, 1, 2, width)), normal(rng, 1, 19, 3, 40))
+
+
+@on_each_target
+@pytest.mark.parametrize("shape", [(16, 16), (3, 37, 50), (15, 70), (1100, 700)])
+def test_transposes_of_bytes(rng, shape):
+    text = f"(uint8{list(shape)} x) => (uint8[] y) {{ y = Transpose(x) }}"
+    check(build(text), rng.integers(0, 256, shape, np.uint8), share=0)
+
+
 def test_gather_elements_names_a_wrong_index():
     text = "(float[2, 3] x, int64[2, 2] i) => (float[] y) { y = GatherElements<axis=1>(x, i) }"
     x = np.float32([[1, 2, 3], [4, 5, 6]])

@@ -36,7 +36,8 @@ std::optional<Formula::Function> FunctionOf(Planner& planner,
     return id != kNoTensor && IsFloat32(planner.stage().View(id));
   };
   if (!std::ranges::all_of(node.inputs, is_float)) return std::nullopt;
-  if (const std::optional<UnaryFunction> unary = UnaryFunctionOf(node)) {
+  if (const std::optional<UnaryFunction> unary =
+          UnaryFunctionOf(planner.stage(), node)) {
     return {{.unary = unary->On(planner.kernels())}};
   }
   const auto* entry =

@@ -144,7 +144,8 @@ class Fuser {
   // A block goes line by line, so one as long as a sequence would fit no cache,
   // and leave threads idle.
   bool HasFewLines(const WindowAxis& y) const {
-    return last_.batch * y.output < 2 * int64_t{planner_.target().threads.count};
+    return last_.batch * y.output <
+           2 * int64_t{planner_.target().threads.count};
   }
 
  private:
@@ -165,15 +166,16 @@ class Fuser {
     const int64_t threads = target.threads.count;
     const WindowAxis y = ConvWindow(depthwise)->y;
     const int64_t repeated = (threads - last_.batch) * (y.extent() - y.stride);
-    return HasFewLines(y) || (repeated > last_.batch * y.input / 10 &&
-           std::cmp_less(depthwise.input(0).bytes() / threads,
-                         target.l2_bytes / 2));
+    return HasFewLines(y) ||
+           (repeated > last_.batch * y.input / 10 &&
+            std::cmp_less(depthwise.input(0).bytes() / threads,
+                          target.l2_bytes / 2));
   }
 
   // Such a one goes better with what follows it.
   bool ExpandsForDepthwise(const OpView& op) const {
     const Node* next = planner_.stage().SoleReader(op.node().outputs[0]);
-    if (next != nullptr && UnaryFunctionOf(*next)) {
+    if (next != nullptr && UnaryFunctionOf(planner_.stage(), *next)) {
       next = planner_.stage().SoleReader(next->outputs[0]);
     }
     return op.shape(1)[0] > op.shape(1).back() && next != nullptr &&

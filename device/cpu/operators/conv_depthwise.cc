@@ -221,15 +221,20 @@ void LowerDepthwise(Planner& planner, Convolution conv, LineSource source,
                     std::vector<Convolution> after) {
   if (const int64_t times = conv.filters / conv.channels; times > 1) {
     const int64_t line = conv.window.x.input * conv.channels;
-    source.fill = [line, times, height = conv.window.y.input,
-                   x = planner.ReadDense(conv.input),
-                   kernels = &planner.kernels()](
-                      const Frame& frame, int64_t image, Range lines, float* to,
-                      float* /*scratch*/) {
-      kernels->repeat(frame.Get(x) + (image * height + lines.begin) * line,
-                      lines.size() * line, times, to);
+    const Ref x = source.fill ? Ref() : planner.ReadDense(conv.input);
+    if (source.fill) source.scratch_floats += line;
+    source.fill = [=, fill = source.fill, height = conv.window.y.input,
+                   kernels = &planner.kernels()](const Frame& frame,
+                                                 int64_t image, Range lines,
+                                                 float* to, float* scratch) {
+      for (int64_t y = lines.begin; y < lines.end; ++y, to += line * times) {
+        if (fill) fill(frame, image, {y, y + 1}, scratch, scratch + line);
+        kernels->repeat(
+            fill ? scratch : frame.Get(x) + (image * height + y) * line, line,
+            times, to);
+      }
     };
-    source.line_cost = line * times * kMoveCost;
+    source.line_cost += line * times * kMoveCost;
     conv.channels = conv.groups = conv.filters;
   }
   const char* const kernel = after.empty() ? source.kernel : "separable conv";

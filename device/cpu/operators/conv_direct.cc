@@ -1,6 +1,8 @@
 // Convolution as a matrix product whose rows are read in place: a window is a
 // few runs of the input. Only padding costs a copy.
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "device/cpu/operators/conv.h"
 
@@ -37,6 +39,14 @@ Gemm ProductOver(Planner& planner, const Convolution& conv, const Dims& strides,
   return {planner.target(), packed, pixels, runs};
 }
 
+// Whether so many outputs have a line of their window in the padding, as with a
+// large dilation, that they pay for reading the other weights by themselves.
+bool HasIdleLines(const Convolution& conv) {
+  const WindowAxis& y = conv.window.y;
+  const int64_t lines = std::min(y.before, y.dilation) / y.stride;
+  return lines * conv.window.x.output >= 96 && 10 * lines >= y.output;
+}
+
 // A product, per group, with a row for each pixel.
 struct DirectProduct {
   Strided input;
@@ -49,7 +59,9 @@ DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {
   const Strided input =
       ReadPadded(planner, conv.input, y.before, x.before,
                  {conv.batch, Reach(y), Reach(x), conv.channels});
-  return {input, ProductOver(planner, conv, input.strides, y.output, x.output)};
+  Gemm gemm = ProductOver(planner, conv, input.strides, y.output, x.output);
+  if (HasIdleLines(conv)) gemm.SkipPadding(conv.window);
+  return {input, std::move(gemm)};
 }
 
 int64_t Span(const WindowAxis& axis, int64_t outputs) {
@@ -74,7 +86,8 @@ class PatchedConv {
     const bool pads = Reach(y) != y.input || Reach(x) != x.input;
     const int64_t room =
         target.l2_bytes / 4 / int64_t{sizeof(float)} / conv.channels;
-    if (conv.groups != 1 || conv.batch * y.input * x.input <= 2 * room ||
+    if (conv.groups != 1 || HasIdleLines(conv) ||
+        conv.batch * y.input * x.input <= 2 * room ||
         (input.HasDenseRows() ? !pads : input.strides[2] != 1)) {
       return std::nullopt;
     }

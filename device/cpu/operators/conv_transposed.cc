@@ -11,7 +11,8 @@ namespace nnrt::cpu {
 
 namespace {
 
-// The packed matrices, by phase and then by group.
+// The packed matrices, by phase and then by group. With one filter and channel
+// in each of several groups, a phase has [taps, channels] instead.
 struct Layout : Phases {
   Layout(const Kernels& kernels, const OpView& op)
       : Phases(op), kernels(&kernels), groups(ConvGroups(op)) {}
@@ -26,10 +27,18 @@ struct Layout : Phases {
     return {*kernels, Depth(phase), filters / groups};
   }
 
+  bool is_depthwise() const {
+    return groups > 1 && filters == groups && channels == 1;
+  }
+  size_t Bytes(int64_t phase) const {
+    return groups * (is_depthwise() ? Depth(phase) * sizeof(float)
+                                    : Matrix(phase).bytes());
+  }
+
   Packing MakePacking() const {
     size_t bytes = 0;
     for (int64_t phase = 0; phase < count(); ++phase) {
-      bytes += Matrix(phase).bytes() * groups;
+      bytes += Bytes(phase);
     }
     return {bytes, 0, [*this](const void* from, std::byte* to) {
               Pack(static_cast<const float*>(from), to);
@@ -38,12 +47,18 @@ struct Layout : Phases {
   }
 
   void Pack(const float* from, std::byte* to) const {
-    for (int64_t phase = 0; phase < count(); ++phase) {
+    for (int64_t phase = 0; phase < count(); to += Bytes(phase++)) {
       const std::vector<float> taps = Filters(phase, from);
+      const int64_t depth = Depth(phase);
+      if (is_depthwise()) {
+        kernels->transpose(taps.data(), depth, filters, depth,
+                           reinterpret_cast<float*>(to), filters);
+        continue;
+      }
       const PackedMatrix matrix = Matrix(phase);
-      for (int64_t group = 0; group < groups; ++group, to += matrix.bytes()) {
-        matrix.Pack(taps.data() + group * matrix.columns() * matrix.depth(), 1,
-                    matrix.depth(), to);
+      for (int64_t group = 0; group < groups; ++group) {
+        matrix.Pack(taps.data() + group * matrix.columns() * depth, 1, depth,
+                    to + group * matrix.bytes());
       }
     }
   }
@@ -91,8 +106,7 @@ bool Lower(Planner& planner, const OpView& op) {
     });
     gemms.emplace_back(planner.target(), layout.Matrix(phase),
                        RowWalk{input.strides[2]}, runs);
-    offsets.push_back(offsets.back() +
-                      gemms.back().b().bytes() * layout.groups);
+    offsets.push_back(offsets.back() + layout.Bytes(phase));
   }
   planner.Emit("transposed conv", [=](const Frame& frame) {
     const int64_t step = layout.x.stride;
@@ -105,17 +119,39 @@ bool Lower(Planner& planner, const OpView& op) {
       const float* in =
           frame.Get(input.ref) + line / shape[1] * input.strides[0] +
           y / layout.y.stride * input.strides[1] + x / step * input.strides[2];
+      float* const out = frame.Get(output.ref) + pixel * output.stride;
+      const int64_t count = CeilDiv(end - first, step);
+      Finish finish = Shifted(epilogue.Bind(frame), pixel, 0);
+      finish.addend_stride *= step;
+      if (layout.is_depthwise()) {
+        const int64_t height = layout.y.Taps(phase / step);
+        const int64_t width = layout.x.Taps(phase % step);
+        return layout.kernels->depthwise(
+            {.input = in + (top + 1 - height) * input.strides[1] +
+                      (left + 1 - width) * input.strides[2],
+             .input_row_stride = input.strides[1],
+             .weights = frame.Get(weights) + offsets[phase] / sizeof(float),
+             .group = 1,
+             .kernel_rows = height,
+             .kernel_width = width,
+             .stride = 1,
+             .dilation = 1,
+             .input_width = count + width - 1,
+             .output_width = count,
+             .channels = shape[3],
+             .input_step = input.strides[2],
+             .output_step = step * output.stride,
+             .output = out,
+             .finish = finish});
+      }
       for (int64_t group = 0; group < layout.groups; ++group) {
         const int64_t column = group * matrix.columns();
-        Finish finish = Shifted(epilogue.Bind(frame), pixel, column);
-        finish.addend_stride *= step;
         gemms[phase].Multiply(
             {in + group * layout.channels,
              frame.Get<std::byte>(weights) + offsets[phase] +
                  group * matrix.bytes(),
-             frame.Get(output.ref) + pixel * output.stride + column,
-             step * output.stride, finish},
-            {0, CeilDiv(end - first, step)});
+             out + column, step * output.stride, Shifted(finish, 0, column)},
+            {0, count});
       }
     };
     // Lines are cut too, since a sequence has only one.
@@ -125,12 +161,14 @@ bool Lower(Planner& planner, const OpView& op) {
         frame.workers, shape[0] * shape[1], tiles,
         std::min(tile, shape[2]) * layout.groups * gemms[0].b().size(),
         [&](int64_t line, Range own) {
-          const Range pixels = {own.begin * tile, std::min(own.end * tile, shape[2])};
+          const Range pixels = {own.begin * tile,
+                                std::min(own.end * tile, shape[2])};
           for (int64_t i = 0; i < std::min(step, pixels.size()); ++i) {
             convolve_line(line, pixels.begin + i, pixels.end);
           }
           epilogue.activation.Apply(
-              frame.Get(output.ref) + (line * shape[2] + pixels.begin) * output.stride,
+              frame.Get(output.ref) +
+                  (line * shape[2] + pixels.begin) * output.stride,
               pixels.size(), shape[3], output.stride);
         });
     return absl::OkStatus();

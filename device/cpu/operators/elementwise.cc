@@ -147,6 +147,7 @@ constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_HSWISH, LowerFunction},
     {OH_NN_OPS_LEAKY_RELU, LowerFunction},
     {OH_NN_OPS_NEG, LowerFunction},
+    {OH_NN_OPS_POW, LowerChain},
     {OH_NN_OPS_RECIPROCAL, LowerFunction},
     {OH_NN_OPS_RELU, LowerFunction},
     {OH_NN_OPS_RELU6, LowerFunction},

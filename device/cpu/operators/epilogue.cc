@@ -41,7 +41,8 @@ bool Absorb(Planner& planner, const Node& node, Epilogue& epilogue) {
   if (node.type() == OH_NN_OPS_ADD) {
     return !clamped && AbsorbAdd(planner, node, epilogue);
   }
-  const std::optional<UnaryFunction> function = UnaryFunctionOf(node);
+  const std::optional<UnaryFunction> function =
+      UnaryFunctionOf(planner.stage(), node);
   if (!function) return false;
   if (function->op == UnaryOp::kClamp && !clamped) {
     epilogue.bounds = {function->alpha, function->beta};
@@ -66,7 +67,7 @@ Bounds BoundsOf(Fuse fuse) {
   return bounds;
 }
 
-std::optional<UnaryFunction> UnaryFunctionOf(const Node& node) {
+std::optional<UnaryFunction> UnaryFunctionOf(Stage& stage, const Node& node) {
   const auto clamp = [](Bounds bounds) {
     return UnaryFunction{UnaryOp::kClamp, bounds.low, bounds.high};
   };
@@ -87,6 +88,16 @@ std::optional<UnaryFunction> UnaryFunctionOf(const Node& node) {
       const auto [base, scale, shift] = AttrsOf<ExpAttrs>(node);
       if (base != ExpAttrs::kNaturalBase) return std::nullopt;
       return {{UnaryOp::kExp, scale, shift}};
+    }
+    case OH_NN_OPS_POW: {
+      const auto [scale, shift] = AttrsOf<PowAttrs>(node);
+      const TensorView& power = stage.View(node.inputs[1]);
+      if (scale != 1 || shift != 0 || power.type != DataType::kFloat32 ||
+          power.data == nullptr || power.size() != 1 ||
+          !SuitsPow(*power.As<float>())) {
+        return std::nullopt;
+      }
+      return {{UnaryOp::kPow, *power.As<float>()}};
     }
     case kOpRealFunction: {
       const auto [function, alpha] = AttrsOf<RealFunctionAttrs>(node);

@@ -40,7 +40,7 @@ struct UnaryFunction {
 };
 
 // None unless the node is a function of one element that has a kernel.
-std::optional<UnaryFunction> UnaryFunctionOf(const Node& node);
+std::optional<UnaryFunction> UnaryFunctionOf(Stage& stage, const Node& node);
 
 Bounds BoundsOf(Fuse fuse);
 

@@ -185,12 +185,12 @@ void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
   }
 }
 
-void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
-                         const float* b, Range rows, Range columns,
-                         Prefetch next) const {
-  const bool last = block.depth.end == b_.depth();
+void Gemm::MultiplyBlock(const GemmOperands& operands, Range blocks,
+                         const DepthBlock& block, const float* b, Range rows,
+                         Range columns, Prefetch next) const {
+  const bool last = &block == &blocks_[blocks.end - 1];
   // Later blocks add to what the earlier ones left in C.
-  Finish finish = block.depth.begin == 0
+  Finish finish = &block == &blocks_[blocks.begin]
                       ? operands.finish
                       : Finish{nullptr, operands.c, operands.c_stride};
   finish.bounds = last ? operands.finish.bounds : Bounds();
@@ -255,9 +255,56 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
   }
 }
 
+void Gemm::SkipPadding(const Window& window) {
+  if (rows_.width != window.x.output) return;
+  const int64_t line = b_.depth() / window.y.kernel;
+  const int64_t tap = line / window.x.kernel;
+  for (int64_t y = 0; y < rows_.height; ++y) {
+    const Taps taps = window.y.TapsInside(y);
+    // One block is needed anyway, to finish the rows.
+    needed_blocks_.push_back(
+        taps.count() <= 0 ? Range{0, 1}
+                          : Range{taps.begin * line / b_.block_depth(),
+                                  CeilDiv(taps.end * line, b_.block_depth())});
+  }
+  for (DepthBlock& block : blocks_) {
+    const int64_t last = block.depth.end - 1;
+    if (block.depth.begin / line != last / line) continue;
+    Range pixels = {0, rows_.width};
+    while (pixels.size() > 0 &&
+           window.x.Position(pixels.begin, last % line / tap) < 0) {
+      ++pixels.begin;
+    }
+    while (pixels.size() > 0 &&
+           window.x.Position(pixels.end - 1, block.depth.begin % line / tap) >=
+               window.x.input) {
+      --pixels.end;
+    }
+    if (10 * pixels.size() < 9 * rows_.width) block.pixels = pixels;
+  }
+}
+
 void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
                     float* scratch) const {
-  if (rows.size() == 0) return;
+  while (rows.size() > 0) {
+    Range blocks = {0, std::ssize(blocks_)};
+    int64_t end = rows.end;
+    if (!needed_blocks_.empty()) {
+      int64_t line = rows.begin / rows_.width;
+      blocks = needed_blocks_[line % rows_.height];
+      while (line * rows_.width < end &&
+             needed_blocks_[line % rows_.height] == blocks) {
+        ++line;
+      }
+      end = std::min(end, line * rows_.width);
+    }
+    MultiplyBlocks(operands, blocks, {rows.begin, end}, columns, scratch);
+    rows.begin = end;
+  }
+}
+
+void Gemm::MultiplyBlocks(const GemmOperands& operands, Range blocks,
+                          Range rows, Range columns, float* scratch) const {
   const auto address = [&](int64_t offset) {
     return static_cast<const std::byte*>(operands.b) + b_.BytesOf(offset);
   };
@@ -265,7 +312,9 @@ void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
   const int64_t width = rows.size() <= kMaxThinRows && !b_.coding()
                             ? columns.size()
                             : block_columns_;
-  for (const DepthBlock& block : blocks_) {
+  const auto own =
+      absl::MakeConstSpan(blocks_).subspan(blocks.begin, blocks.size());
+  for (const DepthBlock& block : own) {
     for (int64_t column = columns.begin; column < columns.end;
          column += width) {
       const int64_t end = std::min(column + width, columns.end);
@@ -288,9 +337,22 @@ void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
         }
         b = scratch;
       }
-      MultiplyBlock(operands, block, b, rows, {column, end},
-                    {reinterpret_cast<uintptr_t>(address(next)),
-                     static_cast<size_t>(b_.BytesOf(size))});
+      Prefetch ahead = {reinterpret_cast<uintptr_t>(address(next)),
+                        static_cast<size_t>(b_.BytesOf(size))};
+      // The first block starts all sums, and the last finishes them.
+      if (!block.pixels || &block == &own.front() || &block == &own.back()) {
+        MultiplyBlock(operands, blocks, block, b, rows, {column, end}, ahead);
+        continue;
+      }
+      ahead.bytes /= CeilDiv(rows.size(), rows_.width);
+      for (int64_t start = rows.begin - rows.begin % rows_.width;
+           start < rows.end;
+           start += rows_.width, ahead.address += ahead.bytes) {
+        const Range some = {std::max(start + block.pixels->begin, rows.begin),
+                            std::min(start + block.pixels->end, rows.end)};
+        if (some.size() <= 0) continue;
+        MultiplyBlock(operands, blocks, block, b, some, {column, end}, ahead);
+      }
     }
   }
 }

@@ -4,10 +4,12 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "device/cpu/operators/epilogue.h"
 #include "device/cpu/weights/packed_matrix.h"
+#include "ops/nn/window.h"
 
 namespace nnrt::cpu {
 
@@ -43,6 +45,10 @@ class Gemm {
     return b_.coding() ? b_.block_depth() * block_columns_ : 0;
   }
 
+  // The rows are these windows, over zeros where they leave the input. Blocks
+  // of the depth that meet only those are then left out.
+  void SkipPadding(const Window& window);
+
   // `columns` starts at a panel.
   void Multiply(const GemmOperands& operands, Range rows, Range columns,
                 float* scratch = nullptr) const;
@@ -58,15 +64,20 @@ class Gemm {
   struct DepthBlock {
     Range depth;
     Range runs;
+    // Those of a line that need it, if not all do.
+    std::optional<Range> pixels;
   };
   struct Prefetch {
     uintptr_t address;
     size_t bytes;
   };
 
-  void MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
-                     const float* b, Range rows, Range columns,
-                     Prefetch next) const;
+  void MultiplyBlocks(const GemmOperands& operands, Range blocks, Range rows,
+                      Range columns, float* scratch) const;
+  // It is one of `blocks`.
+  void MultiplyBlock(const GemmOperands& operands, Range blocks,
+                     const DepthBlock& block, const float* b, Range rows,
+                     Range columns, Prefetch next) const;
   // For at most kMaxThinRows rows of one run, and narrow weights.
   void MultiplyThin(const GemmOperands& operands, int64_t rows,
                     Range columns) const;
@@ -85,6 +96,8 @@ class Gemm {
   int64_t block_columns_;
   absl::InlinedVector<Run, 4> runs_;
   absl::InlinedVector<DepthBlock, 2> blocks_;
+  // By line, or empty if each needs all.
+  std::vector<Range> needed_blocks_;
 };
 
 }  // namespace nnrt::cpu

@@ -209,7 +209,41 @@ bool LowerRmsNorm(Planner& planner, const OpView& op) {
   return true;
 }
 
+bool LowerLrn(Planner& planner, const OpView& op) {
+  constexpr int64_t kMostChannels = 2048;
+  constexpr int64_t kMostRadius = 32;
+  const auto& attrs = AttrsOf<LrnAttrs>(op.node());
+  const int axis = BuilderOf(op.node()).ChannelAxis(op, 0);
+  if (!IsFloat32(op.input(0)) || op.shape(0)[axis] > kMostChannels ||
+      attrs.radius > kMostRadius || !SuitsPow(attrs.beta)) {
+    return false;
+  }
+  EmitNorm(planner, op, "lrn", AxisBit(op, axis), 2 * kSoftmaxCost,
+           [attrs, kernels = &planner.kernels()](
+               const Frame& /*frame*/, int64_t /*line*/, const float* x,
+               float* y, int64_t width) {
+             const auto combine = [&](BinaryOp function, const float* a, Rows b,
+                                      float* to) {
+               kernels->binary[static_cast<int>(function)]({a, 0, 1}, b, to, 1,
+                                                           width, {});
+             };
+             float squares[kMostChannels + 2 * kMostRadius];
+             float factors[kMostChannels];
+             std::fill_n(squares, attrs.radius, 0.0F);
+             std::fill_n(squares + attrs.radius + width, attrs.radius, 0.0F);
+             combine(BinaryOp::kMul, x, {x, 0, 1}, squares + attrs.radius);
+             kernels->sum_pool({squares, 1, 0, 2 * attrs.radius + 1, 1, width},
+                               attrs.alpha, factors, {});
+             combine(BinaryOp::kAdd, factors, {&attrs.bias}, factors);
+             kernels->unary[static_cast<int>(UnaryOp::kPow)](
+                 factors, factors, width, -attrs.beta, 0);
+             combine(BinaryOp::kMul, x, {factors, 0, 1}, y);
+           });
+  return true;
+}
+
 constexpr Lowering kLowerings[] = {
+    {OH_NN_OPS_LRN, LowerLrn},
     {OH_NN_OPS_SOFTMAX, LowerSoftmax},
     {OH_NN_OPS_LOG_SOFTMAX, LowerLogSoftmax},
     {OH_NN_OPS_LAYER_NORM, LowerLayerNorm},

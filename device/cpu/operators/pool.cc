@@ -140,24 +140,22 @@ struct PoolTask {
   absl::Status operator()(const Frame& frame) const {
     const int64_t cells = std::min(window.y.kernel, window.y.input) *
                           std::min(window.x.kernel, window.x.input);
-    frame.workers.ForRanges(
-        batch * window.y.output, window.x.output * channels * cells * kCellCost,
-        [&](Range rows, int) {
-          for (int64_t row = rows.begin; row < rows.end; ++row) {
-            PoolRow(frame, row);
-          }
-        });
+    ForRowsOfBlocks(
+        frame.workers, batch * window.y.output, window.x.output,
+        channels * cells * kCellCost,
+        [&](int64_t row, Range pixels) { PoolRow(frame, row, pixels); });
     return absl::OkStatus();
   }
 
-  void PoolRow(const Frame& frame, int64_t row) const {
+  void PoolRow(const Frame& frame, int64_t row, Range pixels) const {
     const int64_t y = row % window.y.output;
     const Taps rows = window.y.TapsInside(y);
     const int64_t line = window.x.input * channels;
     const int64_t first_row = row / window.y.output * window.y.input +
                               window.y.Position(y, rows.begin);
-    float* out = frame.Get(output) + row * window.x.output * channels;
-    for (int64_t x = 0; x < window.x.output; ++x, out += channels) {
+    float* out =
+        frame.Get(output) + (row * window.x.output + pixels.begin) * channels;
+    for (int64_t x = pixels.begin; x < pixels.end; ++x, out += channels) {
       const Taps columns = window.x.TapsInside(x);
       const int64_t inside = rows.count() * columns.count();
       if (inside == 0) {

@@ -111,6 +111,38 @@ HWY_INLINE void TransposeBand(Tag d, const float* from, int64_t from_stride,
                       to_stride);
   }
 }
+
+// The last square of each side may overlap the one before.
+void TransposeBytes(const uint8_t* from, int64_t from_stride, int64_t rows,
+                    int64_t columns, uint8_t* to, int64_t to_stride) {
+  constexpr hn::Full128<uint8_t> kLine;
+  for (int64_t x = 0; x < columns; x += kByteSquare) {
+    const int64_t column = std::min(x, columns - kByteSquare);
+    for (int64_t y = 0; y < rows; y += kByteSquare) {
+      const int64_t row = std::min(y, rows - kByteSquare);
+      hn::Vec<decltype(kLine)> lines[5][kByteSquare];
+      NNRT_UNROLL
+      for (int i = 0; i < kByteSquare; ++i) {
+        lines[0][i] = hn::LoadU(kLine, from + (row + i) * from_stride + column);
+      }
+      // Each round moves one bit of an element's row into its column.
+      NNRT_UNROLL
+      for (int round = 0; round < 4; ++round) {
+        NNRT_UNROLL
+        for (int i = 0; i < kByteSquare; i += 2) {
+          const auto upper = lines[round][i / 2];
+          const auto lower = lines[round][(i + kByteSquare) / 2];
+          lines[round + 1][i] = hn::InterleaveLower(kLine, upper, lower);
+          lines[round + 1][i + 1] = hn::InterleaveUpper(kLine, upper, lower);
+        }
+      }
+      NNRT_UNROLL
+      for (int i = 0; i < kByteSquare; ++i) {
+        hn::StoreU(lines[4][i], kLine, to + (column + i) * to_stride + row);
+      }
+    }
+  }
+}
 #endif
 
 void Transpose(const float* from, int64_t from_stride, int64_t rows,
@@ -164,6 +196,9 @@ void AddCopyKernels(Kernels& kernels) {
   kernels.copy_rows = CopyRows;
   kernels.repeat = Repeat;
   kernels.transpose = Transpose;
+#if HWY_TARGET != HWY_SCALAR
+  kernels.transpose_bytes = TransposeBytes;
+#endif
   kernels.interleave = Interleave<uint8_t>;
   kernels.widen = Widen;
   kernels.narrow = Narrow;

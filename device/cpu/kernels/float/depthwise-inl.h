@@ -4,18 +4,13 @@
 // With five weights and an input, this fills AVX2's registers but for three.
 constexpr int kStrip = 7;
 
-// A row whose pixels may lie further apart than their channels reach.
-struct SpacedRow : DepthwiseRow {
-  int64_t step;
-};
-
 // Adds one kernel row to a strip. Each input is loaded once, for all the
 // outputs that it feeds. Bit i of `inside` tells that column i is not padding.
 template <int kWidth, int kStride>
 struct FixedTaps {
   static constexpr int kColumns = (kStrip - 1) * kStride + kWidth;
 
-  FixedTaps(const SpacedRow& row, int64_t first) {
+  FixedTaps(const DepthwiseRow& row, int64_t first) {
     const int64_t begin = std::clamp<int64_t>(-first, 0, kColumns);
     const int64_t end =
         std::clamp<int64_t>(row.input_width - first, begin, kColumns);
@@ -23,7 +18,7 @@ struct FixedTaps {
   }
 
   template <typename Io>
-  HWY_INLINE void Add(Io io, const SpacedRow& row, const float* input,
+  HWY_INLINE void Add(Io io, const DepthwiseRow& row, const float* input,
                       const float* weights, Vector (&sums)[kStrip]) const {
     Vector taps[kWidth];
     NNRT_UNROLL
@@ -35,7 +30,7 @@ struct FixedTaps {
     uint32_t bits = inside;
     asm volatile("" : "+r"(bits));
     NNRT_UNROLL
-    for (int column = 0; column < kColumns; ++column, input += row.step) {
+    for (int column = 0; column < kColumns; ++column, input += row.input_step) {
       asm("" : "+r"(input));
       if (HWY_UNLIKELY((bits >> column & 1U) == 0)) continue;
       const Vector x = io.Load(input);
@@ -52,13 +47,37 @@ struct FixedTaps {
   uint32_t inside;
 };
 
-// The same for any width, stride and dilation.
-struct AnyTaps {
-  AnyTaps(const SpacedRow& /*row*/, int64_t first_column)
+// The same for any width without stride or dilation, a few taps at a time.
+struct WideTaps {
+  WideTaps(const DepthwiseRow& /*row*/, int64_t first_column)
       : first(first_column) {}
 
   template <typename Io>
-  HWY_INLINE void Add(Io io, const SpacedRow& row, const float* input,
+  HWY_INLINE void Add(Io io, const DepthwiseRow& row, const float* input,
+                      const float* weights, Vector (&sums)[kStrip]) const {
+    int64_t tap = 0;
+    const auto take = [&]<int kWidth>() NNRT_INLINE_LAMBDA {
+      for (; tap + kWidth <= row.kernel_width; tap += kWidth) {
+        FixedTaps<kWidth, 1>(row, first + tap)
+            .Add(io, row, input + tap * row.input_step,
+                 weights + tap * row.channels, sums);
+      }
+    };
+    take.template operator()<5>();
+    take.template operator()<2>();
+    take.template operator()<1>();
+  }
+
+  int64_t first;
+};
+
+// The same for any width, stride and dilation.
+struct AnyTaps {
+  AnyTaps(const DepthwiseRow& /*row*/, int64_t first_column)
+      : first(first_column) {}
+
+  template <typename Io>
+  HWY_INLINE void Add(Io io, const DepthwiseRow& row, const float* input,
                       const float* weights, Vector (&sums)[kStrip]) const {
     for (int64_t tap = 0; tap < row.kernel_width; ++tap) {
       const Vector weight = io.Load(weights + tap * row.channels);
@@ -69,7 +88,7 @@ struct AnyTaps {
             static_cast<uint64_t>(row.input_width)) {
           continue;
         }
-        Accumulate(io.Load(input + column * row.step), weight, sums[out]);
+        Accumulate(io.Load(input + column * row.input_step), weight, sums[out]);
       }
     }
   }
@@ -79,8 +98,8 @@ struct AnyTaps {
 
 // Stores `count` outputs, from pixel `x` and channel `c` on.
 template <typename Io>
-HWY_INLINE void FinishStrip(Io io, const SpacedRow& row, int64_t x, int64_t c,
-                            int64_t count, Vector (&sums)[kStrip]) {
+HWY_INLINE void FinishStrip(Io io, const DepthwiseRow& row, int64_t x,
+                            int64_t c, int64_t count, Vector (&sums)[kStrip]) {
   if (HWY_UNLIKELY(row.scales != nullptr)) {
     const Vector bias = LoadBias(io, row.finish, c);
     NNRT_UNROLL
@@ -88,9 +107,9 @@ HWY_INLINE void FinishStrip(Io io, const SpacedRow& row, int64_t x, int64_t c,
       sum = hn::MulAdd(sum, io.Load(row.scales + c), bias);
     }
   }
-  float* to = row.output + x * row.step + c;
+  float* to = row.output + x * row.output_step + c;
   NNRT_UNROLL
-  for (int out = 0; out < kStrip; ++out, to += row.step) {
+  for (int out = 0; out < kStrip; ++out, to += row.output_step) {
     asm("" : "+r"(to));
     if (HWY_UNLIKELY(out >= count)) break;
     io.Store(Finished(io, sums[out], row.finish, x + out, c), to);
@@ -98,8 +117,8 @@ HWY_INLINE void FinishStrip(Io io, const SpacedRow& row, int64_t x, int64_t c,
 }
 
 template <typename Taps>
-void DepthwiseStrips(const SpacedRow& shared) {
-  const SpacedRow row = shared;  // No store can alias a copy.
+void DepthwiseStrips(const DepthwiseRow& shared) {
+  const DepthwiseRow row = shared;  // No store can alias a copy.
   const auto lanes = hn::Iota(kLaneInts, 0);
   const auto within = hn::Set(kLaneInts, static_cast<int32_t>(row.group - 1));
   const auto next = hn::IndicesFromVec(
@@ -115,7 +134,7 @@ void DepthwiseStrips(const SpacedRow& shared) {
       NNRT_UNROLL
       for (Vector& sum : sums) sum = start;
       for (int64_t turn = 0;;) {
-        const float* input = row.input + first * row.step + c;
+        const float* input = row.input + first * row.input_step + c;
         const float* weights = row.weights + turn * row.turn_stride + c;
         for (int64_t ky = 0; ky < row.kernel_rows; ++ky) {
           taps.Add(io, row, input, weights, sums);
@@ -132,7 +151,7 @@ void DepthwiseStrips(const SpacedRow& shared) {
   }
 }
 
-void DepthwiseSpaced(const SpacedRow& row) {
+void DepthwiseSpaced(const DepthwiseRow& row) {
   const auto is = [&](int width, int stride) {
     return row.dilation == 1 && row.kernel_width == width &&
            row.stride == stride;
@@ -142,6 +161,8 @@ void DepthwiseSpaced(const SpacedRow& row) {
   if (is(5, 1)) return DepthwiseStrips<FixedTaps<5, 1>>(row);
   if (is(5, 2)) return DepthwiseStrips<FixedTaps<5, 2>>(row);
   if (is(7, 1)) return DepthwiseStrips<FixedTaps<7, 1>>(row);
+  if (row.dilation == 1 && row.stride == 1)
+    return DepthwiseStrips<WideTaps>(row);
   DepthwiseStrips<AnyTaps>(row);
 }
 
@@ -149,17 +170,19 @@ void DepthwiseSpaced(const SpacedRow& row) {
 void Depthwise(const DepthwiseRow& row) {
   const int64_t phases = row.dilation;
   if (phases == 1 || row.stride != 1) {
-    return DepthwiseSpaced({row, row.channels});
+    return DepthwiseSpaced(row);
   }
-  SpacedRow part = {row, row.channels * phases};
+  DepthwiseRow part = row;
+  part.input_step *= phases;
+  part.output_step *= phases;
   part.dilation = 1;
   part.finish.addend_stride *= phases;
   for (int64_t phase = 0; phase < std::min(phases, row.output_width); ++phase) {
     part.pad_left = (row.pad_left - phase + phases - 1) / phases;
     const int64_t first = phase - row.pad_left + part.pad_left * phases;
-    part.input = row.input + first * row.channels;
+    part.input = row.input + first * row.input_step;
     part.input_width = (row.input_width - first + phases - 1) / phases;
-    part.output = row.output + phase * row.channels;
+    part.output = row.output + phase * row.output_step;
     part.output_width = (row.output_width - phase + phases - 1) / phases;
     if (row.finish.addend != nullptr) {
       part.finish.addend = row.finish.addend + phase * row.finish.addend_stride;

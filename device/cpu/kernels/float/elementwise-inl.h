@@ -62,6 +62,11 @@ HWY_INLINE Vector Apply(Vector x, float alpha, float beta) {
       return hn::IfThenElse(
           hn::Lt(x, Zeros()),
           hn::Mul(Splat(alpha), hn::Expm1(kFloats, Limit(x, {-30, 0}))), x);
+    case UnaryOp::kPow: {
+      const auto whole = static_cast<int>(alpha);
+      return static_cast<float>(whole) == alpha ? WholePower(x, whole)
+                                                : BrokenPower(x, alpha);
+    }
     default:
       return hn::Neg(x);
   }

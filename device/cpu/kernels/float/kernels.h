@@ -141,6 +141,9 @@ struct DepthwiseRow {
   int64_t input_width;
   int64_t output_width;
   int64_t channels;
+  // From pixel to pixel.
+  int64_t input_step = channels;
+  int64_t output_step = channels;
   float* output;
   // By channel, for the sums before the finish. It may be null.
   const float* scales;
@@ -214,8 +217,12 @@ enum class UnaryOp : uint8_t {
   kCos,
   kSoftplus,
   kElu,  // With alpha.
+  kPow,  // To the power alpha, which SuitsPow.
   kCount,
 };
+
+// The error grows with the exponent, to 1e-6 at these.
+constexpr bool SuitsPow(float alpha) { return alpha >= -8 && alpha <= 8; }
 
 // `y` may be `x`.
 using UnaryKernel = void (*)(const float* x, float* y, int64_t count,
@@ -265,6 +272,8 @@ struct LineSet {
   int64_t width;
   int64_t stride;
 };
+
+inline constexpr int kByteSquare = 16;
 
 struct Kernels {
   const char* target;
@@ -340,6 +349,11 @@ struct Kernels {
   // to[column][row] = from[row][column], for any four-byte type.
   void (*transpose)(const float* from, int64_t from_stride, int64_t rows,
                     int64_t columns, float* to, int64_t to_stride);
+  // The same for at least kByteSquare rows and columns of bytes. It is null
+  // without vectors.
+  void (*transpose_bytes)(const uint8_t* from, int64_t from_stride,
+                          int64_t rows, int64_t columns, uint8_t* to,
+                          int64_t to_stride);
   // The same for three rows of bytes, and a dense `to`: an image's planes.
   void (*interleave)(const uint8_t* from, int64_t from_stride, int64_t columns,
                      uint8_t* to);

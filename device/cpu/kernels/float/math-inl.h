@@ -146,7 +146,8 @@ HWY_INLINE Vector TimesSigmoid(Vector numerator, Vector x) {
   return hn::Div(numerator, hn::Add(Splat(1), Exp(hn::Neg(x))));
 }
 
-HWY_NOINLINE Vector EachLane(Vector x, float (*function)(float)) {
+template <typename Function>
+HWY_NOINLINE Vector EachLane(Vector x, Function function) {
   float lanes[kLanes];
   WholeVector::Store(x, lanes);
   std::transform(lanes, lanes + kLanes, lanes, function);
@@ -162,4 +163,48 @@ HWY_INLINE Vector WithinOr(Vector x, Bounds range, Vector y,
   return hn::AllTrue(kFloats, inside)
              ? y
              : hn::IfThenElse(inside, y, EachLane(x, function));
+}
+
+HWY_INLINE Vector WholePower(Vector x, int power) {
+  Vector y = Splat(1);
+  for (int left = std::abs(power); left != 0; left /= 2) {
+    if (left % 2 != 0) y = hn::Mul(y, x);
+    if (left > 1) x = hn::Mul(x, x);
+  }
+  return power < 0 ? hn::Div(Splat(1), y) : y;
+}
+
+// For a power that is not whole. With x as m * 2^e, the large part of the
+// result's exponent is e * power, which is taken exactly.
+HWY_INLINE Vector BrokenPower(Vector x, float power) {
+  const auto bits = hn::BitCast(kLaneInts, x);
+  const auto e = hn::ShiftRight<23>(hn::Sub(
+      bits, hn::BitCast(kLaneInts, Splat(std::numbers::sqrt2_v<float> / 2))));
+  const Vector m = hn::BitCast(kFloats, hn::Sub(bits, hn::ShiftLeft<23>(e)));
+  const Vector exponent = hn::ConvertTo(kFloats, e);
+  const auto high =
+      std::bit_cast<float>(std::bit_cast<uint32_t>(power) & ~0xffU);
+  const Vector large = hn::Mul(exponent, Splat(high));
+  const Vector rounded = hn::Add(large, Splat(kExponentRounder + 1));
+  const Vector fraction =
+      hn::MulAdd(exponent, Splat(power - high),
+                 hn::Sub(large, hn::Sub(rounded, Splat(kExponentRounder + 1))));
+  const Vector s = hn::Div(hn::Sub(m, Splat(1)), hn::Add(m, Splat(1)));
+  const Vector log = hn::Mul(
+      s,
+      Polynomial(hn::Mul(s, s), {2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2}));
+  const Vector rest = Exp(hn::MulAdd(
+      log, Splat(power), hn::Mul(fraction, Splat(std::numbers::ln2_v<float>))));
+  const auto is_zero = hn::Eq(x, Zeros());
+  const Vector y = hn::IfThenElse(is_zero, Splat(power > 0 ? 0 : Bounds().high),
+                                  hn::Mul(rest, HalfPower(rounded)));
+  const auto is_usual =
+      hn::And(hn::And(hn::Ge(x, Splat(1e-37F)), hn::Le(x, Splat(1e38F))),
+              hn::Le(hn::Abs(large), Splat(120)));
+  const auto is_done = hn::Or(is_zero, is_usual);
+  return hn::AllTrue(kFloats, is_done)
+             ? y
+             : hn::IfThenElse(is_done, y, EachLane(x, [power](float base) {
+                                return std::pow(base, power);
+                              }));
 }

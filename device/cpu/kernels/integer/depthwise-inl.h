@@ -148,29 +148,80 @@ void SlideStrip(const IntegerDepthwiseRows& job, int64_t channel) {
   }
 }
 
+// The most columns from a strip's first output to its last.
+constexpr int64_t kStripReach = 64;
+
+template <int kCount>
+HWY_INLINE void AddTaps(const Vector* values, int64_t stride, int64_t dilation,
+                        const float* weights, int64_t taps, Vector* sums) {
+  Vector parts[kCount];
+  NNRT_UNROLL
+  for (Vector& part : parts) part = Zeros();
+  for (; taps > 0; --taps, values += dilation, weights += kLanes) {
+    const Vector weight = WholeVector::Load(weights);
+    NNRT_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      parts[i] = hn::MulAdd(values[i * stride], weight, parts[i]);
+    }
+  }
+  NNRT_UNROLL
+  for (int i = 0; i < kCount; ++i) sums[i] = hn::Add(sums[i], parts[i]);
+}
+
+// Any window, for one of the two rows. Each line is converted once for as many
+// taps as `values` has room for.
 template <typename Byte>
-void AnyStrip(const IntegerDepthwiseRows& job, int64_t channel) {
+HWY_NOINLINE void AnyRow(const IntegerDepthwiseRows& job, int64_t channel,
+                         int row) {
+  constexpr int kAtOnce = 8;
+  constexpr int64_t kRoom = 3 * kStripReach;
   const DepthwiseStrip<Byte> strip(job, channel);
-  const int64_t height = job.kernel_height;
-  for (int64_t x = 0; x < job.output_width; ++x) {
-    Vector sums[2] = {strip.bias(), strip.bias()};
-    for (int64_t tap = 0; tap < job.kernel_width; ++tap) {
-      const int64_t column = x * job.stride - job.pad_left + tap * job.dilation;
-      if (column < 0 || column >= job.input_width) continue;
-      const int64_t at = column * job.channels + channel;
-      for (int64_t y = 0; y < height; ++y) {
-        NNRT_UNROLL
-        for (int i = 0; i < 2; ++i) {
-          sums[i] =
-              hn::MulAdd(hn::Sub(strip.Load(job.inputs[i * height + y] + at),
-                                 strip.zero()),
-                         strip.Weights(y * job.kernel_width + tap), sums[i]);
-        }
+  const int64_t width = job.output_width;
+  const int64_t stride = width > 1 ? job.stride : 0;
+  const int64_t dilation = job.dilation;
+  const int64_t step = job.channels;
+  const int64_t most_taps = (kRoom - kStripReach) / dilation + 1;
+  Vector sums[kStripReach];
+  Vector values[kRoom];
+  for (int64_t x = 0; x < width; ++x) sums[x] = strip.bias();
+  for (int64_t y = 0; y < job.kernel_height; ++y) {
+    const uint8_t* const line =
+        job.inputs[row * job.kernel_height + y] + channel;
+    for (int64_t first = 0; first < job.kernel_width; first += most_taps) {
+      const int64_t taps = std::min(most_taps, job.kernel_width - first);
+      const int64_t left = first * dilation - job.pad_left;
+      const int64_t count = (width - 1) * stride + (taps - 1) * dilation + 1;
+      const int64_t begin = std::clamp<int64_t>(-left, 0, count);
+      const int64_t end = std::clamp(job.input_width - left, begin, count);
+      for (int64_t i = 0; i < begin; ++i) values[i] = Zeros();
+      for (int64_t i = end; i < count; ++i) values[i] = Zeros();
+#pragma GCC unroll 4
+      for (int64_t i = begin; i < end; ++i) {
+        values[i] = hn::Sub(strip.Load(line + (left + i) * step), strip.zero());
+      }
+      const float* const weights =
+          job.weights + (y * job.kernel_width + first) * kLanes;
+      int64_t x = 0;
+      for (; x + kAtOnce <= width; x += kAtOnce) {
+        AddTaps<kAtOnce>(values + x * stride, stride, dilation, weights, taps,
+                         sums + x);
+      }
+      for (; x < width; ++x) {
+        AddTaps<1>(values + x * stride, stride, dilation, weights, taps,
+                   sums + x);
       }
     }
-    strip.Store(sums[1], job.outputs[1] + x * job.channels + channel);
-    strip.Store(sums[0], job.outputs[0] + x * job.channels + channel);
   }
+  uint8_t* to = job.outputs[row] + channel;
+  for (int64_t x = 0; x < width; ++x, to += step) {
+    strip.Store(sums[x], to);
+  }
+}
+
+template <typename Byte>
+void AnyStrip(const IntegerDepthwiseRows& job, int64_t channel) {
+  AnyRow<Byte>(job, channel, 0);
+  if (job.outputs[1] != job.outputs[0]) AnyRow<Byte>(job, channel, 1);
 }
 
 template <typename Byte>
@@ -190,7 +241,7 @@ void Depthwise(const IntegerDepthwiseRows& job) {
   auto* const strip =
       job.code.flip == 0 ? ChooseStrip<uint8_t>(job) : ChooseStrip<int8_t>(job);
   // The L1 cache keeps the lines that one strip reads for the next one.
-  const int64_t width = std::max<int64_t>(64 / job.stride, 1);
+  const int64_t width = std::max<int64_t>(kStripReach / job.stride, 1);
   IntegerDepthwiseRows part = job;
   for (int64_t x = 0; x < job.output_width; x += width) {
     part.pad_left = job.pad_left - x * job.stride;

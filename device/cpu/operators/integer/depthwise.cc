@@ -39,7 +39,7 @@ IntegerDepthwise::IntegerDepthwise(Planner& planner, const Window& window,
 
 void IntegerDepthwise::Convolve(const IntegerOperands& operands,
                                 const uint8_t* padding, Range pairs,
-                                const uint8_t** inputs) const {
+                                Range pixels, const uint8_t** inputs) const {
   const WindowAxis& y = window_.y;
   const WindowAxis& x = window_.x;
   IntegerDepthwiseRows rows = {
@@ -51,9 +51,9 @@ void IntegerDepthwise::Convolve(const IntegerOperands& operands,
       .weights = reinterpret_cast<const float*>(operands.b),
       .stride = x.stride,
       .dilation = x.dilation,
-      .pad_left = x.before,
+      .pad_left = -x.Position(pixels.begin, 0),
       .input_width = x.input,
-      .output_width = x.output,
+      .output_width = pixels.size(),
       .channels = channels_,
       .code = operands.code,
       .output = operands.output};
@@ -72,7 +72,8 @@ void IntegerDepthwise::Convolve(const IntegerOperands& operands,
       }
       rows.outputs[i] =
           static_cast<uint8_t*>(operands.output.data) +
-          (image * y.output + std::min(row, y.output - 1)) * output_line;
+          (image * y.output + std::min(row, y.output - 1)) * output_line +
+          pixels.begin * channels_;
     }
     kernels_->depthwise(rows);
   }
@@ -85,11 +86,26 @@ void IntegerDepthwise::Run(const Frame& frame,
               operands.code.zero ^ operands.code.flip);
   const int64_t output_cost =
       2 * window_.y.kernel * window_.x.kernel + kMoveCost;
+  const int64_t pairs = batch_ * pairs_per_image_;
+  const int64_t width = window_.x.output;
+  const int64_t pair_cost = 2 * width * channels_ * output_cost;
+  // Too few lines, as a sequence has, are cut across as well.
+  const int64_t spans = std::min(
+      width, CeilDiv(frame.workers.PartsFor(static_cast<double>(pairs) *
+                                                static_cast<double>(pair_cost),
+                                            1),
+                     pairs));
   frame.workers.ForRanges(
-      batch_ * pairs_per_image_, 2 * window_.x.output * channels_ * output_cost,
-      [&](Range pairs, int thread) {
-        Convolve(operands, padding, pairs,
-                 reinterpret_cast<const uint8_t**>(inputs_.Get(frame, thread)));
+      spans * pairs, pair_cost / spans, [&](Range items, int thread) {
+        for (int64_t span = items.begin / pairs; span * pairs < items.end;
+             ++span) {
+          Convolve(
+              operands, padding,
+              {std::max<int64_t>(items.begin - span * pairs, 0),
+               std::min(items.end - span * pairs, pairs)},
+              Part(width, spans, span),
+              reinterpret_cast<const uint8_t**>(inputs_.Get(frame, thread)));
+        }
       });
 }
 

@@ -22,7 +22,7 @@ class IntegerDepthwise {
   // `pairs` counts pairs of output rows through all images. `inputs` has room
   // for the addresses of one pair's input rows.
   void Convolve(const IntegerOperands& operands, const uint8_t* padding,
-                Range pairs, const uint8_t** inputs) const;
+                Range pairs, Range pixels, const uint8_t** inputs) const;
 
   const IntegerKernels* kernels_ = &BestIntegerKernels();
   Window window_;

@@ -31,8 +31,10 @@ std::optional<ByteMatrix> PlainWeightsOf(const OpView& op) {
 // Such a ConvInteger runs on the float kernel, whose sums are exact this far.
 bool IsPlainDepthwise(const OpView& op, const ByteMatrix& weights) {
   constexpr int64_t kMostTaps = (1 << 24) / (255 * 255);
-  return IsConv(op) && op.shape(1).back() == 1 &&
-         weights.columns == ConvGroups(op) && weights.depth <= kMostTaps;
+  return IsConv(op) && op.shape(1).back() == 1 && weights.depth <= kMostTaps &&
+         (weights.columns == ConvGroups(op) ||
+          (ConvGroups(op) > 1 &&
+           weights.columns <= ConvGroups(op) * BestKernels().lanes / 2));
 }
 
 Packing PlainDepthwisePacking(const ByteMatrix& weights) {
@@ -158,21 +160,22 @@ void FloatsToSums(const float* x, float* y, int64_t count, float /*alpha*/,
 void LowerPlainDepthwise(Planner& planner, const OpView& op,
                          const ByteMatrix& weights) {
   const Node& node = op.node();
-  const int64_t channels = weights.columns;
+  const int64_t channels = ConvGroups(op);
+  const int64_t filters = weights.columns;
   Convolution conv = {
       .batch = op.shape(0)[0],
       .channels = channels,
-      .filters = channels,
+      .filters = filters,
       .groups = channels,
       .window = *ConvWindow(op),
       .weights = planner.ReadPacked(node, PlainDepthwisePacking(weights)),
-      .epilogue = {.output = node.outputs[0], .columns = channels}};
+      .epilogue = {.output = node.outputs[0], .columns = filters}};
   const Scaling scaling = AbsorbScaling(planner, conv.epilogue, false);
   Ref scales = scaling.scales;
   if (scales.is_null()) {
     conv.epilogue.activation = {FloatsToSums};
   } else if (scaling.scale_stride == 0) {
-    const Strided one = {scales, DataType::kFloat32, {channels}, {0}};
+    const Strided one = {scales, DataType::kFloat32, {filters}, {0}};
     scales = planner.Densify(one).ref;
   }
   const int64_t line = conv.window.x.input * channels;

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "absl/functional/function_ref.h"
 #include "frameworks/import/onnx/windows.h"
 #include "ops/elementwise/binary.h"
+#include "ops/elementwise/quantize.h"
 #include "ops/elementwise/unary.h"
 #include "ops/nn/resample.h"
 #include "ops/shape/axes.h"
@@ -52,10 +54,9 @@ Term Spread(const Term& x, const Term& weight, const Term& bias,
 }
 
 // A volume [N, D, H, W, C] that is padded along D, as a sum over the kernel's
-// depth of 2-D operations on batches of slices.
-Term SumOverDepth(NodeReader& node, const Term& x, const Term& weight,
-                  const Term& bias, const WindowAxis& depth,
-                  const ConvAttrs& attrs, bool transposed) {
+// depth of 2-D operations on batches of slices: part(slices, tap).
+Term SumOverDepth(NodeReader& node, const Term& x, const WindowAxis& depth,
+                  absl::FunctionRef<Term(const Term&, int64_t)> part) {
   if (depth.kernel < 1 || depth.kernel > kMostDepthTaps) {
     return {node.graph(),
             node.Unsupported("a kernel whose depth is not a fixed 1 to ",
@@ -65,7 +66,6 @@ Term SumOverDepth(NodeReader& node, const Term& x, const Term& weight,
     return {node.graph(),
             node.Invalid("the window is deeper than the padded input")};
   }
-  const Term zeros = bias.Filled(bias.Extents(), 0);
   Term slices = x;
   Term sum = x;
   for (int64_t tap = 0; tap < depth.kernel; ++tap) {
@@ -73,10 +73,8 @@ Term SumOverDepth(NodeReader& node, const Term& x, const Term& weight,
     slices = x.Slice(1, tap * depth.dilation,
                      later == 0 ? Term::kEnd : -later * depth.dilation,
                      depth.stride);
-    const Term part = (transposed ? Spread : Convolve)(
-        slices.Merge(0, 2), weight.At(1, transposed ? later : tap),
-        tap == 0 ? bias : zeros, attrs);
-    sum = tap == 0 ? part : sum + part;
+    const Term term = part(slices.Merge(0, 2), tap);
+    sum = tap == 0 ? term : sum + term;
   }
   return sum.Reshape({x.Extent(0), slices.Extent(1), sum.Extent(1),
                       sum.Extent(2), sum.Extent(3)});
@@ -102,6 +100,46 @@ WindowAxis FirstAxis(const PatchAttrs& patch, const Term& weight) {
           .after = patch.pads[patch.strides.size()]};
 }
 
+// The padding along the depth of x [N, D, H, W, C].
+std::pair<Term, Term> DepthPads(const PatchAttrs& patch, const Term& x,
+                                const WindowAxis& depth) {
+  return patch.pad_mode ? SamePads(x.Extent(1), depth, patch.same_lower)
+                        : std::pair(x.Int(depth.before), x.Int(depth.after));
+}
+
+Term BiasOfTap(const Term& bias, int64_t tap) {
+  return tap == 0 ? bias.Widened() : bias.Widened().Filled(bias.Extents(), 0);
+}
+
+TensorId ConvInteger(NodeReader& node) {
+  const int axes = ReadKernelAxes(node);
+  const PatchAttrs patch = ReadPatch(node, axes);
+  ConvAttrs attrs = {.groups = node.Int("group", 1)};
+  SetPlane(patch, attrs);
+  const Term x = ToChannelsLast(node.Operand(0, axes + 2), axes);
+  const Term weight = ToChannelsLast(ReadWeights(node, axes), axes);
+  const Term zero = node.Has(2) ? node.Operand(2) : x.Like(0);
+  const Term weight_zero = node.Has(3) ? node.Operand(3) : weight.Like(0);
+  const auto convolve = [&](const Term& image, const Term& filters) {
+    return image.Apply<ConvIntegerBuilder>({filters, zero, weight_zero}, attrs);
+  };
+  if (axes < 3) return ToChannelsFirst(convolve(x, weight), axes);
+  const WindowAxis depth = FirstAxis(patch, weight);
+  const auto [before, after] = DepthPads(patch, x, depth);
+  const auto padding = [&](const Term& slices) {
+    Terms extents = x.Extents(0, 5);
+    extents[1] = slices;
+    return zero.Expand(extents);
+  };
+  const Term padded = Concat({padding(before), x, padding(after)}, 1);
+  return ToChannelsFirst(SumOverDepth(node, padded, depth,
+                                      [&](const Term& slices, int64_t tap) {
+                                        return convolve(slices,
+                                                        weight.At(1, tap));
+                                      }),
+                         axes);
+}
+
 TensorId Conv(NodeReader& node) {
   const int axes = ReadKernelAxes(node);
   const PatchAttrs patch = ReadPatch(node, axes);
@@ -112,12 +150,13 @@ TensorId Conv(NodeReader& node) {
   const Term bias = ReadBias(node, 2, weight);
   if (axes < 3) return ToChannelsFirst(Convolve(x, weight, bias, attrs), axes);
   const WindowAxis depth = FirstAxis(patch, weight);
-  const auto [before, after] =
-      patch.pad_mode ? SamePads(x.Extent(1), depth, patch.same_lower)
-                     : std::pair(x.Int(depth.before), x.Int(depth.after));
-  const Term y =
-      SumOverDepth(node, x.Widened().Pad(1, before, after), weight.Widened(),
-                   bias.Widened(), depth, attrs, false);
+  const auto [before, after] = DepthPads(patch, x, depth);
+  const Term wide = weight.Widened();
+  const Term y = SumOverDepth(node, x.Widened().Pad(1, before, after), depth,
+                              [&](const Term& slices, int64_t tap) {
+                                return Convolve(slices, wide.At(1, tap),
+                                                BiasOfTap(bias, tap), attrs);
+                              });
   return ToChannelsFirst(y.Cast(x.type()), axes);
 }
 
@@ -211,8 +250,12 @@ Term SpreadInput(NodeReader& node, const Term& input, const Term& kernel,
           .Pad(1, x.Int(reach), x.Int(reach + extra[0]))
           .Slice(1, depth.before,
                  depth.after + gap == 0 ? Term::kEnd : -depth.after - gap);
-  const Term y = SumOverDepth(node, spaced, weight.Widened(), bias.Widened(),
-                              depth, attrs, true);
+  const Term wide = weight.Widened();
+  const Term y =
+      SumOverDepth(node, spaced, depth, [&](const Term& slices, int64_t tap) {
+        return Spread(slices, wide.At(1, depth.kernel - 1 - tap),
+                      BiasOfTap(bias, tap), attrs);
+      });
   return ToChannelsFirst(y.Cast(x.type()), axes);
 }
 
@@ -334,6 +377,7 @@ constexpr Converter kConverters[] = {
     {"CausalConvWithState", CausalConvWithState},
     {"Col2Im", One<Col2Im>},
     {"Conv", One<Conv>},
+    {"ConvInteger", One<ConvInteger>},
     {"ConvTranspose", One<ConvTranspose>},
     {"DeformConv", One<DeformConv>},
 };

@@ -53,6 +53,37 @@ PoolAttrs StandardPool(const PatchAttrs& patch, const Term& image) {
 }
 
 template <PoolKind kKind>
+Term PoolImage(const PatchAttrs& patch, const Term& image) {
+  const PoolAttrs attrs = StandardPool(patch, image);
+  return kKind == PoolKind::kMax ? image.Apply<MaxPoolBuilder>(attrs)
+                                 : image.Apply<AvgPoolBuilder>(attrs);
+}
+
+// Of [N, D, H, W, C]: first along the depth, with each slice as one pixel, and
+// then over the slices.
+template <PoolKind kKind>
+Term PoolVolume(const PatchAttrs& patch, const Term& x) {
+  PatchAttrs depth = patch;
+  depth.kernel = {patch.kernel[0], 1};
+  depth.strides = {patch.strides[0], 1};
+  depth.dilations = {patch.dilations[0], 1};
+  depth.pads = {patch.pads[0], 0, patch.pads[3], 0};
+  const Term thinner = PoolImage<kKind>(depth, x.Merge(2, 5).Unsqueeze(2));
+  Terms extents = x.Extents();
+  extents[1] = thinner.Extent(1);
+  const Term volume = thinner.Reshape(extents);
+  const auto keeps = [&](int axis) {
+    return patch.kernel[axis] == 1 && patch.strides[axis] == 1 &&
+           patch.pads[axis] == 0 && patch.pads[3 + axis] == 0;
+  };
+  if (keeps(1) && keeps(2)) return volume;
+  const Term slices = PoolImage<kKind>(patch, volume.Merge(0, 2));
+  extents[2] = slices.Extent(1);
+  extents[3] = slices.Extent(2);
+  return slices.Reshape(extents);
+}
+
+template <PoolKind kKind>
 TensorIds Pool(NodeReader& node) {
   PatchAttrs patch = ReadPool(node);
   patch.kind = kKind;
@@ -64,13 +95,14 @@ TensorIds Pool(NodeReader& node) {
   if (kKind == PoolKind::kNorm) patch.power = ReadCount(node, "p", 2);
   const int axes = static_cast<int>(patch.kernel.size());
   const Term x = node.Operand(0, axes + 2);
-  if (axes <= 2 && kKind != PoolKind::kNorm && node.output_count() == 1) {
-    const Term image = ToChannelsLast(x, axes);
-    const PoolAttrs attrs = StandardPool(patch, image);
-    return {ToChannelsFirst(kKind == PoolKind::kMax
-                                ? image.Apply<MaxPoolBuilder>(attrs)
-                                : image.Apply<AvgPoolBuilder>(attrs),
-                            axes)};
+  if (axes <= 3 && kKind != PoolKind::kNorm && node.output_count() == 1) {
+    const Term last = ToChannelsLast(x, axes);
+    const Term y =
+        axes < 3 ? PoolImage<kKind>(patch, last)
+                 : PoolVolume<kKind>(
+                       patch, kKind == PoolKind::kMax ? last : last.Widened())
+                       .Cast(x.type());
+    return {ToChannelsFirst(y, axes)};
   }
   const bool bytes =
       x.type() == DataType::kInt8 || x.type() == DataType::kUint8;

@@ -266,26 +266,6 @@ TensorId Centred(NodeReader& node, int input, DataType type, Spread spread) {
        graph.Cast(SpreadOver(node, x, node.In(input + 2), spread), type)});
 }
 
-TensorId ConvInteger(NodeReader& node) {
-  GraphWriter& graph = node.graph();
-  if (const int axes = ReadKernelAxes(node); axes < 3) {
-    ConvAttrs attrs = {.groups = node.Int("group", 1)};
-    SetPlane(ReadPatch(node, axes), attrs);
-    const Term x = ToChannelsLast(node.Operand(0, axes + 2), axes);
-    const Term weight = ToChannelsLast(node.Operand(1, axes + 2), axes);
-    const TensorId y =
-        graph.Add<ConvIntegerBuilder>({x, weight, ZeroPoint(node, 2, x.type()),
-                                       ZeroPoint(node, 3, weight.type())},
-                                      attrs);
-    return ToChannelsFirst({graph, y}, axes);
-  }
-  // FLOAT64 holds the sums over a volume exactly.
-  constexpr DataType kExact = DataType::kFloat64;
-  return graph.Cast(node.ConvertAs("Conv", {Centred(node, 0, kExact, {}),
-                                            Centred(node, 1, kExact, {0})})[0],
-                    DataType::kInt32);
-}
-
 TensorId MatMulInteger(NodeReader& node) {
   GraphWriter& graph = node.graph();
   const TensorId a = node.In(0);
@@ -302,7 +282,6 @@ TensorId MatMulInteger(NodeReader& node) {
 }
 
 constexpr Converter kConverters[] = {
-    {"ConvInteger", One<ConvInteger>},
     {"DequantizeLinear", One<DequantizeLinear>},
     {"DynamicQuantizeLinear", DynamicQuantizeLinear},
     {"MatMulInteger", One<MatMulInteger>},
