@@ -343,6 +343,42 @@ def test_transposes_of_bytes(rng, shape):
     check(build(text), rng.integers(0, 256, shape, np.uint8), share=0)
 
 
+@on_each_target
+@pytest.mark.parametrize(("width", "k"), [(1, 1), (21, 1), (21, 21), (5000, 7), (5000, 300)])
+@pytest.mark.parametrize("kind", ["normal", "ties", "rising", "special"])
+def test_the_largest_elements(rng, width, k, kind):
+    special = np.float32([0, -0.0, np.inf, -np.inf, np.nan, -1])
+    x = {
+        "normal": normal(rng, 6, width) - 9,
+        "ties": np.rint(normal(rng, 6, width)),
+        "rising": np.sort(normal(rng, 6, width)),
+        # Each row has one kind more than the last.
+        "special": np.stack([rng.choice(special[: n + 1], width) for n in range(6)]),
+    }[kind]
+    data = build(f"""(float[6, {width}] x) => (int64[] first, float[] values, int64[] places)
+        <int64[1] k = {{{k}}}> {{
+            t = Transpose(x) first = ArgMax<axis=0, keepdims=0>(t) values, places = TopK(x, k)
+        }}""")
+    order = np.lexsort((-np.nan_to_num(np.float64(x)), ~np.isnan(x)))[:, :k]
+    with Session(data, "cpu") as session:
+        first, values, places = session.run(x)
+    np.testing.assert_array_equal(first, order[:, 0])
+    np.testing.assert_array_equal(places, order)
+    np.testing.assert_array_equal(values, np.take_along_axis(x, order, 1))
+
+
+def test_running_sums_down_many_columns(rng):
+    text = "(float[2, 50, 37] x) => (float[] y) <int64 axis = {1}> { y = CumSum(x, axis) }"
+    check(build(text), normal(rng, 2, 50, 37))
+
+
+@pytest.mark.parametrize(("cell", "gates"), [("LSTM", 4), ("GRU", 3)])
+def test_threads_share_the_steps_of_one_large_sequence(rng, cell, gates):
+    text = f"(float[5, 1, 8] x) => (float[] y) {{ y = {cell}<hidden_size=530>(x, w, r) }}"
+    weights = {"w": normal(rng, 1, gates * 530, 8), "r": normal(rng, 1, gates * 530, 530) / 30}
+    check(build(text, **weights), normal(rng, 5, 1, 8))
+
+
 def test_gather_elements_names_a_wrong_index():
     text = "(float[2, 3] x, int64[2, 2] i) => (float[] y) { y = GatherElements<axis=1>(x, i) }"
     x = np.float32([[1, 2, 3], [4, 5, 6]])

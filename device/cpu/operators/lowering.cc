@@ -15,13 +15,13 @@ const Lowering* FindLowering(const Graph& graph, const Node& node) {
       {IntegerConversionLowerings, IntegerElementwiseLowerings,
        IntegerPlainLowerings, IntegerPoolLowerings, IntegerWeightedLowerings},
       &Lowering::type);
-  static const auto& on_any =
-      *new Index({AttentionLowerings, CacheAttentionLowerings, CompareLowerings,
-                  ConvLowerings, ElementwiseLowerings, FourierLowerings,
-                  MatMulLowerings, MovementLowerings, NarrowLowerings,
-                  NormLowerings, PoolLowerings, RecurrenceLowerings,
-                  ResizeLowerings, RotaryLowerings, TransposedConvLowerings},
-                 &Lowering::type);
+  static const auto& on_any = *new Index(
+      {AttentionLowerings, CacheAttentionLowerings, CompareLowerings,
+       ConvLowerings, ElementwiseLowerings, FourierLowerings, LargestLowerings,
+       MatMulLowerings, MovementLowerings, NarrowLowerings, NormLowerings,
+       PoolLowerings, RecurrenceLowerings, ResizeLowerings, RotaryLowerings,
+       TransposedConvLowerings},
+      &Lowering::type);
   static constexpr Lowering kView = {0, LowerView};
   const auto starts_with_bytes = [&](const TensorIds& ids) {
     return !ids.empty() && ids[0] != kNoTensor &&

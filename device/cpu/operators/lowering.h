@@ -32,6 +32,7 @@ Lowerings IntegerElementwiseLowerings();
 Lowerings IntegerPlainLowerings();
 Lowerings IntegerPoolLowerings();
 Lowerings IntegerWeightedLowerings();
+Lowerings LargestLowerings();
 Lowerings MatMulLowerings();
 Lowerings MovementLowerings();
 Lowerings NarrowLowerings();

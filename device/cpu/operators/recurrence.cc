@@ -237,6 +237,32 @@ class RecurrenceTask {
     kernels_->unary[static_cast<int>(op)](x, y, count, 0, 0);
   }
 
+  void MultiplyGates(const Frame& frame, const GemmOperands& operands,
+                     Range sequences, int64_t step) const {
+    const PackedMatrix& gates = layout_.gates;
+    const int64_t unit = StreamsOfThinTile(1) * gates.panel();
+    const int64_t units = CeilDiv(gates.columns(), unit);
+    const int64_t work = gates.size() * (1 + sequences.size());
+    const int64_t parts =
+        sequences_.is_serial()
+            ? std::min(frame.workers.PartsFor(static_cast<double>(work), 1),
+                       units)
+            : 1;
+    frame.workers.ForEach(parts, [&](int64_t part, int /*thread*/) {
+      const Range own = Part(units, parts, part);
+      const int64_t end = std::min(own.end * unit, gates.columns());
+      const int64_t strips = CeilDiv(end - own.begin * unit, strip_);
+      // Every other step goes backwards, and so starts with weights that the L2
+      // cache still holds.
+      for (int64_t i = 0; i < strips; ++i) {
+        const int64_t column =
+            own.begin * unit + (step % 2 == 0 ? i : strips - 1 - i) * strip_;
+        gates_.Multiply(operands, sequences,
+                        {column, std::min(column + strip_, end)});
+      }
+    });
+  }
+
   void Step(const Frame& frame, int64_t direction, Range sequences,
             int64_t step) const {
     const int64_t units = layout_.units;
@@ -262,15 +288,8 @@ class RecurrenceTask {
              all_sums + b * width, hiddens + b * units);
       }
     };
-    // Every other step goes backwards, and so starts with weights that the L2
-    // cache still holds.
-    const int64_t columns = layout_.gates.columns();
-    const int64_t strips = CeilDiv(columns, strip_);
-    for (int64_t i = 0; i < strips; ++i) {
-      const int64_t column = (step % 2 == 0 ? i : strips - 1 - i) * strip_;
-      gates_.Multiply({hiddens, weights, all_sums, width, {bias}}, sequences,
-                      {column, std::min(column + strip_, columns)});
-    }
+    MultiplyGates(frame, {hiddens, weights, all_sums, width, {bias}}, sequences,
+                  step);
     const CellKind cell = layout_.cell;
     if (cell == CellKind::kGru) {
       // The reset gate gives way to its product with the state or the

@@ -31,6 +31,9 @@ class Sequences {
   float* hidden(const Frame& frame) const { return frame.Get(states_[0]); }
   float* cell(const Frame& frame) const { return frame.Get(states_[1]); }
 
+  // Whether Run has nothing to share out, so that a step may use the threads.
+  bool is_serial() const { return directions_ * parts() == 1; }
+
   // Starts from the first states, and calls advance(direction, sequences, step)
   // for each step in turn. Threads share the directions and the batch. A step
   // reads `weights` elements.
@@ -42,7 +45,7 @@ class Sequences {
     }
     // Fetching a weight takes as long as about this many sequences do with it.
     constexpr int64_t kWeightCost = 8;
-    const int64_t parts = CeilDiv(batch_, 2 * kMaxTileRows);
+    const int64_t parts = this->parts();
     const StopToken& stop = frame.environment.stop();
     frame.workers.ForRanges(
         directions_ * parts, steps_ * weights * kWeightCost,
@@ -57,6 +60,8 @@ class Sequences {
   }
 
  private:
+  int64_t parts() const { return CeilDiv(batch_, 2 * kMaxTileRows); }
+
   int64_t steps_;
   int64_t batch_;
   int64_t directions_;

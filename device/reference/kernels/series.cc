@@ -46,6 +46,19 @@ void CumulateLine(const CumulateAttrs& attrs, const AroundAxis& split,
   }
 }
 
+// Neighbouring lines that share their cache lines.
+constexpr int kBundle = 16;
+
+template <typename T>
+void SumBundle(const AroundAxis& split, const T* x, T* y) {
+  Wide<T> totals[kBundle] = {};
+  for (int64_t i = 0; i < split.extent;
+       ++i, x += split.inner, y += split.inner) {
+    for (int j = 0; j < kBundle; ++j) totals[j] += static_cast<Wide<T>>(x[j]);
+    for (int j = 0; j < kBundle; ++j) y[j] = static_cast<T>(totals[j]);
+  }
+}
+
 absl::Status Cumulate(const KernelContext& op) {
   // Infer may not have seen the axis.
   NNRT_ASSIGN_OR_RETURN(
@@ -53,13 +66,23 @@ absl::Status Cumulate(const KernelContext& op) {
       NormalizeAxis("axis", op.input(1).Int(0), op.shape(0).rank()));
   const AroundAxis split(op.shape(0), axis);
   if (op.output().size() == 0) return absl::OkStatus();
+  const auto& attrs = op.attrs<CumulateAttrs>();
+  const bool only_sums =
+      !attrs.product && !attrs.logarithms && !attrs.reverse && !attrs.exclusive;
   return ForNumbers(op.output().type, [&]<typename T>() {
     Pace pace(op);
-    for (int64_t line = 0; line < split.lines(); ++line) {
-      NNRT_RETURN_IF_ERROR(pace.Step(split.extent));
+    for (int64_t line = 0; line < split.lines();) {
+      const bool bundles =
+          only_sums && line % split.inner + kBundle <= split.inner;
+      const int64_t count = bundles ? kBundle : 1;
+      NNRT_RETURN_IF_ERROR(pace.Step(count * split.extent));
       const int64_t first = split.At(line, 0);
-      CumulateLine(op.attrs<CumulateAttrs>(), split, op.In<T>(0) + first,
-                   op.Out<T>() + first);
+      if (bundles) {
+        SumBundle(split, op.In<T>(0) + first, op.Out<T>() + first);
+      } else {
+        CumulateLine(attrs, split, op.In<T>(0) + first, op.Out<T>() + first);
+      }
+      line += count;
     }
     return absl::OkStatus();
   });

@@ -304,6 +304,8 @@ struct Kernels {
   double (*sum_of_squares)(const float* x, int64_t count);
   float (*max)(const float* x, int64_t count);
   float (*min)(const float* x, int64_t count);
+  // The first element that is NaN or at least that, or else `count`.
+  int64_t (*find_at_least)(const float* x, int64_t count, float least);
 
   UnaryKernel unary[static_cast<int>(UnaryOp::kCount)];
   BinaryKernel binary[static_cast<int>(BinaryOp::kCount)];

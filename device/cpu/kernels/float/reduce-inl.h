@@ -113,6 +113,19 @@ void Pool(const PoolWindowCells& cells, float scale, float* y, Bounds bounds) {
                 });
 }
 
+int64_t FindAtLeast(const float* x, int64_t count, float least) {
+  int64_t i = 0;
+  const auto find = [&](auto io) NNRT_INLINE_LAMBDA {
+    return hn::FindFirstTrue(kFloats,
+                             hn::Not(hn::Lt(io.Load(x + i), Splat(least))));
+  };
+  for (; i + kLanes <= count; i += kLanes) {
+    if (const intptr_t lane = find(WholeVector()); lane >= 0) return i + lane;
+  }
+  const intptr_t lane = i < count ? find(PartVector{count - i}) : -1;
+  return lane < 0 ? count : std::min(i + lane, count);
+}
+
 void MaxPool(const PoolWindowCells& cells, float* y, Bounds bounds) {
   Pool<true>(cells, 1, y, bounds);
 }
@@ -254,6 +267,7 @@ void AddReduceKernels(Kernels& kernels) {
   kernels.sum_of_squares = SumOfSquares;
   kernels.max = Extreme<true>;
   kernels.min = Extreme<false>;
+  kernels.find_at_least = FindAtLeast;
   kernels.softmax = Softmax;
   kernels.log_softmax = LogSoftmax;
   kernels.layer_norm = Standardize<true>;
