@@ -379,6 +379,36 @@ def test_threads_share_the_steps_of_one_large_sequence(rng, cell, gates):
     check(build(text, **weights), normal(rng, 5, 1, 8))
 
 
+@on_each_target
+@pytest.mark.parametrize(("cell", "gates"), [("LSTM", 4), ("GRU", 3), ("RNN", 1)])
+@pytest.mark.parametrize(
+    ("batch", "units", "direction"), [(1, 531, "forward"), (15, 190, "bidirectional")]
+)
+@pytest.mark.parametrize("codes", ["signed", "shifted", "one too many"])
+def test_recurrent_weights_that_were_bytes(rng, cell, gates, batch, units, direction, codes):
+    sides = 2 if direction == "bidirectional" else 1
+    shape = (sides, gates * units, units)
+    steps = rng.integers(-128, 128, shape)
+    if codes == "shifted":
+        steps += rng.integers(-127, 128, (*shape[:2], 1))
+    steps[0, 3], steps[0, 4] = 0, -5
+    steps[-1, 5] = 0
+    steps[-1, 5, :3] = -128, 1, 128 if codes == "one too many" else 127
+    scales = np.float32(rng.uniform(1e-4, 4e-4, (*shape[:2], 1)))
+    text = f"""(float[4, {batch}, 8] x, float[{sides}, {batch}, {units}] h) => (float[] y) {{
+        y = {cell}<hidden_size={units}, direction="{direction}">(x, w, r, b, "", h)
+    }}"""
+    weights = {"w": normal(rng, *shape[:2], 8), "b": normal(rng, sides, 2 * gates * units)}
+    data = build(text, r=np.float32(steps) * scales, **weights)
+    x, h = normal(rng, 4, batch, 8), normal(rng, sides, batch, units)
+    check(data, x, h)
+    h[0, 0, 7] = np.nan
+    with Session(data, "cpu") as session:
+        assert np.isnan(session.run(x, h)[0][0, 0, 0]).all()
+    if "_vnni" in Path("/proc/cpuinfo").read_text():
+        assert ("stepped recurrence" in kernels(data)) == (codes != "one too many")
+
+
 def test_gather_elements_names_a_wrong_index():
     text = "(float[2, 3] x, int64[2, 2] i) => (float[] y) { y = GatherElements<axis=1>(x, i) }"
     x = np.float32([[1, 2, 3], [4, 5, 6]])

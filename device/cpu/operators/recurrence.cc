@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "device/cpu/operators/gemm.h"
+#include "device/cpu/operators/integer/stepped.h"
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/operators/sequences.h"
 #include "ops/nn/recurrent.h"
@@ -85,31 +86,46 @@ void ClipCells(float most, float* cell, float* hidden, int64_t units) {
 // Per direction, the matrix of the gates, and then any of the candidate or of
 // the inputs.
 struct Layout : Layer {
-  Layout(const Kernels& kernels, const OpView& op)
+  Layout(const Kernels& kernels, const OpView& op, bool is_stepped)
       : Layer(Of(op)),
         width(units * GateCount(cell)),
         gates(kernels, units, waits ? 2 * units : width),
         second(kernels, projects() ? inputs : units,
-               projects() ? width : units) {}
+               projects() ? width : units) {
+    if (is_stepped) stepped.emplace(units, gates.columns());
+  }
 
   bool projects() const { return inputs > 0; }
+  int64_t gates_size() const {
+    return stepped ? stepped->size() : gates.size();
+  }
   int64_t stride() const {
-    return gates.size() + (waits || projects() ? second.size() : 0);
+    return gates_size() + (waits || projects() ? second.size() : 0);
   }
   size_t bytes() const { return directions * stride() * sizeof(float); }
 
   // `first` is input 1, and `recurrence` an LSTM's input 2.
+  SteppedMatrix::Source GatesOf(const float* first, const float* recurrence,
+                                int64_t direction) const {
+    const int64_t start = direction * width * units;
+    if (projects()) return {recurrence + start, 1, units};
+    return {first + start, width, 1};
+  }
+
   absl::Status Pack(const float* first, const float* recurrence,
                     float* to) const {
     for (int64_t d = 0; d < directions; ++d, to += stride()) {
-      if (projects()) {
-        gates.Pack(recurrence + d * width * units, 1, units, to);
-        second.Pack(first + d * width * inputs, 1, inputs, to + gates.size());
-        continue;
+      const SteppedMatrix::Source from = GatesOf(first, recurrence, d);
+      if (stepped) {
+        NNRT_RETURN_IF_ERROR(stepped->Pack(from, to));
+      } else {
+        gates.Pack(from.data, from.depth_stride, from.column_stride, to);
       }
-      const float* from = first + d * units * width;
-      gates.Pack(from, width, 1, to);
-      if (waits) second.Pack(from + 2 * units, width, 1, to + gates.size());
+      if (projects()) {
+        second.Pack(first + d * width * inputs, 1, inputs, to + gates_size());
+      } else if (waits) {
+        second.Pack(from.data + 2 * units, width, 1, to + gates_size());
+      }
     }
     return absl::OkStatus();
   }
@@ -117,23 +133,33 @@ struct Layout : Layer {
   int64_t width;
   PackedMatrix gates;
   PackedMatrix second;
+  // The gates are packed as this, if there is one.
+  std::optional<SteppedMatrix> stepped;
 };
 
 std::optional<Packing> PackWeights(const Target& target, const OpView& op) {
   if (!IsTuned(op)) return std::nullopt;
-  const Layout layout(*target.kernels, op);
-  Packing packing = {layout.bytes()};
-  const float* recurrence = nullptr;
-  if (layout.projects()) {
-    recurrence = op.input(Lstm::kRecurrence).As<float>();
-    if (recurrence == nullptr) return std::nullopt;
-    packing.takes = {Lstm::kRecurrence};
+  const float* recurrence =
+      IsLstm(op) ? op.input(Lstm::kRecurrence).As<float>() : nullptr;
+  if (IsLstm(op) && recurrence == nullptr) return std::nullopt;
+  Layout layout(*target.kernels, op, op.input(1).data != nullptr);
+  for (int64_t d = 0; d < layout.directions && layout.stepped; ++d) {
+    if (!layout.stepped->Suits(
+            layout.GatesOf(op.input(1).As<float>(), recurrence, d))) {
+      layout.stepped.reset();
+    }
   }
+  Packing packing = {layout.bytes(), layout.stepped ? 1 : 0};
+  if (layout.projects()) packing.takes = {Lstm::kRecurrence};
   packing.pack = [=](const void* first, std::byte* to) {
     return layout.Pack(static_cast<const float*>(first), recurrence,
                        reinterpret_cast<float*>(to));
   };
   return packing;
+}
+
+bool IsStepped(const PackedWeights* packed) {
+  return packed != nullptr && packed->variant == 1;
 }
 
 Ref ReadWeights(Planner& planner, const Node& node, const Layout& layout) {
@@ -154,7 +180,7 @@ class RecurrenceTask {
  public:
   RecurrenceTask(Planner& planner, const OpView& op)
       : kernels_(&planner.kernels()),
-        layout_(*kernels_, op),
+        layout_(*kernels_, op, IsStepped(planner.Prepacked(op.node()))),
         weights_(ReadWeights(planner, op.node(), layout_)),
         sequences_(planner, op, layout_.directions,
                    IsLstm(op) ? int{Lstm::kHidden} : int{Input::kHidden}),
@@ -162,7 +188,7 @@ class RecurrenceTask {
         second_(planner.target(), layout_.second,
                 {layout_.projects() ? layout_.inputs : layout_.width}),
         strip_(RoundUp(planner.target().l2_bytes / 16 / layout_.units + 1,
-                       StreamsOfThinTile(1) * layout_.gates.panel())) {
+                       StripUnit())) {
     const Node& node = op.node();
     const size_t step_bytes =
         layout_.directions * sequences_.batch() * layout_.width * sizeof(float);
@@ -182,6 +208,10 @@ class RecurrenceTask {
     y_ = planner.Write(node.outputs[0]).ref;
     y_size_ = op.output().size();
     sums_ = planner.Scratch(step_bytes);
+    if (layout_.stepped) {
+      digits_ = planner.Scratch(layout_.directions * sequences_.batch() *
+                                layout_.stepped->row_size() * sizeof(float));
+    }
   }
 
   absl::Status operator()(const Frame& frame) const {
@@ -199,6 +229,11 @@ class RecurrenceTask {
   }
 
  private:
+  int64_t StripUnit() const {
+    return layout_.stepped ? kMaxPanel
+                           : StreamsOfThinTile(1) * layout_.gates.panel();
+  }
+
   void Project(const Frame& frame) const {
     const int64_t width = layout_.width;
     const int64_t rows = sequences_.steps() * sequences_.batch();
@@ -210,7 +245,7 @@ class RecurrenceTask {
       }
       second_.MultiplyOnThreads(
           {frame.Get(x_),
-           frame.Get(weights_) + d * layout_.stride() + layout_.gates.size(),
+           frame.Get(weights_) + d * layout_.stride() + layout_.gates_size(),
            frame.Get(projected_) + d * width, layout_.directions * width,
            both_biases},
           rows, frame, {});
@@ -238,11 +273,22 @@ class RecurrenceTask {
   }
 
   void MultiplyGates(const Frame& frame, const GemmOperands& operands,
-                     Range sequences, int64_t step) const {
+                     int64_t direction, Range sequences, int64_t step) const {
     const PackedMatrix& gates = layout_.gates;
-    const int64_t unit = StreamsOfThinTile(1) * gates.panel();
+    const std::optional<SteppedMatrix>& stepped = layout_.stepped;
+    float* digits = nullptr;
+    if (stepped) {
+      digits = frame.Get(digits_) +
+               (direction * sequences_.batch() + sequences.begin) *
+                   stepped->row_size();
+      for (int64_t i = 0; i < sequences.size(); ++i) {
+        stepped->Prepare(operands.a + (sequences.begin + i) * layout_.units,
+                         digits + i * stepped->row_size());
+      }
+    }
+    const int64_t unit = StripUnit();
     const int64_t units = CeilDiv(gates.columns(), unit);
-    const int64_t work = gates.size() * (1 + sequences.size());
+    const int64_t work = layout_.gates_size() * (1 + sequences.size());
     const int64_t parts =
         sequences_.is_serial()
             ? std::min(frame.workers.PartsFor(static_cast<double>(work), 1),
@@ -257,8 +303,16 @@ class RecurrenceTask {
       for (int64_t i = 0; i < strips; ++i) {
         const int64_t column =
             own.begin * unit + (step % 2 == 0 ? i : strips - 1 - i) * strip_;
-        gates_.Multiply(operands, sequences,
-                        {column, std::min(column + strip_, end)});
+        const Range columns = {column, std::min(column + strip_, end)};
+        if (stepped) {
+          stepped->Multiply(digits, sequences.size(),
+                            static_cast<const float*>(operands.b),
+                            operands.finish.bias, columns,
+                            operands.c + sequences.begin * operands.c_stride,
+                            operands.c_stride);
+        } else {
+          gates_.Multiply(operands, sequences, columns);
+        }
       }
     });
   }
@@ -288,8 +342,8 @@ class RecurrenceTask {
              all_sums + b * width, hiddens + b * units);
       }
     };
-    MultiplyGates(frame, {hiddens, weights, all_sums, width, {bias}}, sequences,
-                  step);
+    MultiplyGates(frame, {hiddens, weights, all_sums, width, {bias}}, direction,
+                  sequences, step);
     const CellKind cell = layout_.cell;
     if (cell == CellKind::kGru) {
       // The reset gate gives way to its product with the state or the
@@ -306,7 +360,7 @@ class RecurrenceTask {
     }
     if (layout_.waits) {
       second_.Multiply({all_sums + units,
-                        weights + layout_.gates.size(),
+                        weights + layout_.gates_size(),
                         all_sums + 2 * units,
                         width,
                         {bias + 2 * units}},
@@ -354,11 +408,15 @@ class RecurrenceTask {
   Ref y_;
   int64_t y_size_;
   Ref sums_;
+  Ref digits_;
 };
 
 bool Lower(Planner& planner, const OpView& op) {
   if (!IsTuned(op)) return false;
-  planner.Emit(IsLstm(op) ? "lstm" : "recurrence", RecurrenceTask(planner, op));
+  planner.Emit(IsStepped(planner.Prepacked(op.node())) ? "stepped recurrence"
+               : IsLstm(op)                            ? "lstm"
+                                                       : "recurrence",
+               RecurrenceTask(planner, op));
   return true;
 }
 

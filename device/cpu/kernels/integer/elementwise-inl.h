@@ -234,6 +234,39 @@ void SumsToFloats(const int32_t* x, float* y, int64_t count) {
   });
 }
 
+void SplitDigits(const float* x, int64_t count, float factor, uint8_t* to,
+                 int64_t stride) {
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    Ints digits =
+        hn::Xor(hn::Add(hn::NearestInt(hn::Mul(io.Load(x + i), Splat(factor))),
+                        SplatInt(0x808080)),
+                SplatInt(kQuadOrigin * 0x010101));
+    NNRT_UNROLL
+    for (int digit = 0; digit < kDigits; ++digit) {
+      StoreBytes(io, digits, to + digit * stride + i);
+      digits = hn::ShiftRight<8>(digits);
+    }
+  });
+}
+
+void JoinDigits(const DigitSums& given, float* y, int64_t count) {
+  const DigitSums digits = given;
+  ForEachVector(count, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
+    Vector sum = Zeros();
+    NNRT_UNROLL
+    for (int digit = kDigits - 1; digit >= 0; --digit) {
+      sum = hn::MulAdd(
+          sum, Splat(256),
+          ToFloats(LoadInts(io, digits.sums + digit * digits.stride + i)));
+    }
+    sum = hn::NegMulAdd(Splat(digits.total), io.Load(digits.zeros + i),
+                        hn::Mul(sum, Splat(digits.unit)));
+    io.Store(hn::MulAdd(sum, io.Load(digits.scales + i),
+                        LoadBias(io, {digits.bias}, i)),
+             y + i);
+  });
+}
+
 Bounds Span(const float* x, int64_t count) {
   // Several chains hide the latency of the comparisons.
   constexpr int kChains = 4;
@@ -273,5 +306,7 @@ void AddElementwiseKernels(IntegerKernels& kernels) {
   kernels.dequantize = Dequantize;
   kernels.flags_to_floats = FlagsToFloats;
   kernels.sums_to_floats = SumsToFloats;
+  kernels.split_digits = SplitDigits;
+  kernels.join_digits = JoinDigits;
   kernels.span = Span;
 }

@@ -211,6 +211,22 @@ struct ByteCells {
   int64_t stride = 0;
 };
 
+// A row of floats is multiplied as this many rows of bytes, the digits of its
+// whole numbers. Each counts from 128, and the lowest comes first.
+inline constexpr int kDigits = 3;
+inline constexpr float kLargestOfDigits = 0x7f7f00;
+
+// y = (unit * the number in the digits' sums - total * zeros) * scales + bias.
+struct DigitSums {
+  const int32_t* sums;
+  int64_t stride;
+  float unit;
+  float total;
+  const float* zeros;
+  const float* scales;
+  const float* bias;  // It may be null.
+};
+
 struct IntegerKernels {
   int lanes;
   // By Words.
@@ -239,6 +255,10 @@ struct IntegerKernels {
                      int64_t count);
   void (*flags_to_floats)(const uint8_t* x, float* y, int64_t count);
   void (*sums_to_floats)(const int32_t* x, float* y, int64_t count);
+  // For quads: writes the digits of factor * x, `stride` bytes apart.
+  void (*split_digits)(const float* x, int64_t count, float factor, uint8_t* to,
+                       int64_t stride);
+  void (*join_digits)(const DigitSums& digits, float* y, int64_t count);
   // The range of 0 and the values that are not NaN.
   Bounds (*span)(const float* x, int64_t count);
 

@@ -44,23 +44,6 @@ TensorIds QAttention(NodeReader& node) {
                            {.mask = 5, .past = 8});
 }
 
-// The activations are not rounded.
-TensorIds DynamicQuantizeLstm(NodeReader& node) {
-  const auto weights = [&](int input, int scale) {
-    const auto by_gate = [&](int list) {
-      const Term values = node.Operand(list).Unsqueeze(-1);
-      return node.Rank(list) == 1 ? values.Unsqueeze(-1) : values;
-    };
-    return node.Operand(input, 3)
-        .Transpose({0, 2, 1})
-        .Apply<DequantizeLinearBuilder>(
-            {by_gate(scale).Cast(kReal), by_gate(scale + 1)}, {});
-  };
-  TensorIds inputs = {node.In(0), weights(1, 8), weights(2, 10)};
-  for (int i = 3; i < 8; ++i) inputs.push_back(node.Optional(i));
-  return node.ConvertAs("LSTM", std::move(inputs));
-}
-
 TensorIds QEmbedLayerNormalization(NodeReader& node) {
   constexpr int kScales = 6;
   constexpr int kZeroPoints = 11;
@@ -78,7 +61,6 @@ TensorIds QEmbedLayerNormalization(NodeReader& node) {
 }
 
 constexpr Converter kConverters[] = {
-    {"com.microsoft.DynamicQuantizeLSTM", DynamicQuantizeLstm},
     {"com.microsoft.DynamicQuantizeMatMul", One<DynamicQuantizeMatMul>},
     {"com.microsoft.MatMulIntegerToFloat", One<MatMulIntegerToFloat>},
     {"com.microsoft.QAttention", QAttention},

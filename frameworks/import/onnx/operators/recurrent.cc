@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "frameworks/import/onnx/converter.h"
+#include "ops/elementwise/quantize.h"
 #include "ops/nn/matmul.h"
 #include "ops/nn/sequence.h"
 
@@ -19,7 +20,10 @@ enum Input : uint8_t {
   kLengths,
   kHidden,
   kCell,
-  kPeepholes
+  kPeepholes,
+  // Of DynamicQuantizeLSTM, each followed by its zero points.
+  kWeightScales,
+  kRecurrenceScales = kWeightScales + 2
 };
 
 struct ActivationSpec {
@@ -117,13 +121,40 @@ TensorIds StandardLstm(const Layer& layer, int directions) {
   return outputs;
 }
 
+// DynamicQuantizeLSTM's weights are [D, inputs, gates], with a scale and a zero
+// point for each direction, or for each gate of it. This gives [D, gates].
+Term ByGate(NodeReader& node, int list, const Term& weights) {
+  const Term values = node.Operand(list);
+  return (node.Rank(list) == 1 ? values.Unsqueeze(1) : values)
+      .Expand({weights.Extent(0), weights.Extent(2)});
+}
+
+Term Dequantized(NodeReader& node, Input input, Input scales) {
+  const Term weights = node.Operand(input, 3);
+  return weights.Transpose({0, 2, 1}).Apply<DequantizeLinearBuilder>(
+      {ByGate(node, scales, weights).Cast(DataType::kFloat32).Unsqueeze(2),
+       ByGate(node, scales + 1, weights).Unsqueeze(2)},
+      {});
+}
+
+// The inputs are rounded to 8 bits for it, as the operator says.
+Term QuantizedProduct(NodeReader& node, const Term& x) {
+  const Term weights = node.Operand(kWeight, 3);
+  return node.As("com.microsoft.DynamicQuantizeMatMul",
+                 {x, weights.Transpose({1, 0, 2}).Merge(1, 3),
+                  ByGate(node, kWeightScales, weights).Merge(0, 2),
+                  ByGate(node, kWeightScales + 1, weights).Merge(0, 2)});
+}
+
 TensorIds AnyLayer(NodeReader& node, const Layer& layer,
-                   const RecurrenceAttrs& attrs) {
+                   const RecurrenceAttrs& attrs, bool quantized) {
   const Term biases = layer.bias.Split(1, layer.bias.Int(2));
-  const Term product = layer.x.Apply<MatMulBuilder>({layer.weight.Merge(0, 2)},
-                                                    {.transpose_b = true});
-  const Term projected =
-      (product + biases.At(1, 0).Merge(0, 2)).Split(2, layer.weight.Extent(0));
+  const Term product =
+      quantized ? QuantizedProduct(node, layer.x)
+                : layer.x.Apply<MatMulBuilder>({layer.weight.Merge(0, 2)},
+                                               {.transpose_b = true});
+  const Term projected = (product + biases.At(1, 0).Merge(0, 2))
+                             .Split(2, layer.recurrence.Extent(0));
   const bool peeps = attrs.cell == CellKind::kLstm && node.Has(kPeepholes);
   return node.graph().Add(
       RecurrenceBuilder::Make(attrs),
@@ -133,7 +164,8 @@ TensorIds AnyLayer(NodeReader& node, const Layer& layer,
       std::vector<DataType>(3));
 }
 
-TensorIds Recurrent(NodeReader& node, RecurrenceAttrs attrs) {
+TensorIds Recurrent(NodeReader& node, RecurrenceAttrs attrs,
+                    bool quantized = false) {
   const int direction =
       node.Choice<int>("direction", {"forward", "reverse", "bidirectional"});
   const int directions = direction == 2 ? 2 : 1;
@@ -149,7 +181,9 @@ TensorIds Recurrent(NodeReader& node, RecurrenceAttrs attrs) {
   };
 
   const Term x = swapped(operand(kX, 3));
-  const Term recurrence = operand(kRecurrence, 3);
+  const Term recurrence =
+      quantized ? Dequantized(node, kRecurrence, kRecurrenceScales)
+                : operand(kRecurrence, 3);
   const int64_t units = node.HasAttribute("hidden_size")
                             ? ReadCount(node, "hidden_size")
                             : kDynamic;
@@ -171,11 +205,11 @@ TensorIds Recurrent(NodeReader& node, RecurrenceAttrs attrs) {
       node.Has(kHidden) ? swapped(operand(kHidden, 3)) : zeros,
       lstm && node.Has(kCell) ? swapped(operand(kCell, 3)) : zeros};
   const bool standard =
-      lstm && !attrs.reverse && !attrs.clip && !attrs.input_forget &&
-      !node.Has(kLengths) && !node.Has(kPeepholes) &&
+      lstm && !quantized && !attrs.reverse && !attrs.clip &&
+      !attrs.input_forget && !node.Has(kLengths) && !node.Has(kPeepholes) &&
       attrs.activations == DefaultActivations(attrs.cell, directions);
-  TensorIds outputs =
-      standard ? StandardLstm(layer, directions) : AnyLayer(node, layer, attrs);
+  TensorIds outputs = standard ? StandardLstm(layer, directions)
+                               : AnyLayer(node, layer, attrs, quantized);
   if (!lstm) outputs.pop_back();
   for (size_t i = 0; i < outputs.size(); ++i) {
     Term y = Term(node.graph(), outputs[i]).Cast(node.Operand(kX).type());
@@ -199,13 +233,20 @@ TensorIds Gru(NodeReader& node) {
                     .linear_before_reset = node.Flag("linear_before_reset")});
 }
 
+template <bool kQuantized>
 TensorIds Lstm(NodeReader& node) {
-  return Recurrent(node, {.cell = CellKind::kLstm,
-                          .input_forget = node.Flag("input_forget")});
+  return Recurrent(
+      node,
+      {.cell = CellKind::kLstm, .input_forget = node.Flag("input_forget")},
+      kQuantized);
 }
 
 constexpr Converter kConverters[] = {
-    {"GRU", Gru}, {"LSTM", Lstm}, {"RNN", Rnn}};
+    {"GRU", Gru},
+    {"LSTM", Lstm<false>},
+    {"RNN", Rnn},
+    {"com.microsoft.DynamicQuantizeLSTM", Lstm<true>},
+};
 
 }  // namespace
 
