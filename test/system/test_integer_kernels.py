@@ -101,6 +101,15 @@ CONVOLUTIONS = [
     ),
     (TRANSPOSED, (2, 1, 1, 5), (3, 3, 3, 5), {"pad": [1, 1, 0, 1], "strides": [3, 3]}),
     (TRANSPOSED, (1, 4, 6, 3), (8, 3, 2, 3), {}),
+    # So few filters that several pixels share a row.
+    ("CONV2D", (2, 11, 60, 5), (3, 4, 9, 5), {"pad_mode": SAME, "activation_type": RELU}),
+    ("CONV2D", (1, 9, 24, 3), (4, 3, 3, 3), {"pad": [0, 1, 3, 2], "strides": [2, 2]}),
+    ("CONV2D", (2, 3, 16, 4), (1, 1, 1, 4), {}),
+    ("CONV2D", (1, 1, 8, 7), (2, 1, 5, 7), {"pad": [0, 0, 11, 9]}),
+    (DEPTHWISE, (1, 5, 48, 8), (8, 3, 3, 1), {"pad_mode": SAME}),
+    # Several filters for each channel.
+    (DEPTHWISE, (2, 6, 7, 19), (38, 3, 3, 1), {"pad_mode": SAME}),
+    (DEPTHWISE, (1, 6, 7, 11), (44, 2, 3, 1), {"strides": [2, 1]}),
     # Groups that are joined.
     ("CONV2D", (1, 7, 14, 6), (6, 3, 2, 2), {"group": 3}),
     (DEPTHWISE, (1, 7, 14, 3), (6, 3, 3, 1), {"pad_mode": SAME}),

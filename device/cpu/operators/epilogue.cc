@@ -71,6 +71,14 @@ std::optional<UnaryFunction> UnaryFunctionOf(Stage& stage, const Node& node) {
   const auto clamp = [](Bounds bounds) {
     return UnaryFunction{UnaryOp::kClamp, bounds.low, bounds.high};
   };
+  // The second input, if it is one known number.
+  const auto second = [&]() -> std::optional<float> {
+    const TensorView& value = stage.View(node.inputs[1]);
+    if (value.type != DataType::kFloat32 || value.data == nullptr ||
+        value.size() != 1)
+      return std::nullopt;
+    return *value.As<float>();
+  };
   switch (node.type()) {
     case OH_NN_OPS_RELU:
       return clamp(BoundsOf(Fuse::kRelu));
@@ -91,14 +99,14 @@ std::optional<UnaryFunction> UnaryFunctionOf(Stage& stage, const Node& node) {
     }
     case OH_NN_OPS_POW: {
       const auto [scale, shift] = AttrsOf<PowAttrs>(node);
-      const TensorView& power = stage.View(node.inputs[1]);
-      if (scale != 1 || shift != 0 || power.type != DataType::kFloat32 ||
-          power.data == nullptr || power.size() != 1 ||
-          !SuitsPow(*power.As<float>())) {
+      const std::optional<float> power = second();
+      if (scale != 1 || shift != 0 || !power || !SuitsPow(*power))
         return std::nullopt;
-      }
-      return {{UnaryOp::kPow, *power.As<float>()}};
+      return {{UnaryOp::kPow, *power}};
     }
+    case OH_NN_OPS_PRELU:
+      if (const auto slope = second()) return {{UnaryOp::kLeakyRelu, *slope}};
+      return std::nullopt;
     case kOpRealFunction: {
       const auto [function, alpha] = AttrsOf<RealFunctionAttrs>(node);
       if (function == RealFunction::kElu) return {{UnaryOp::kElu, alpha}};

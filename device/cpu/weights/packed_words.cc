@@ -123,24 +123,28 @@ PackedWords::PackedWords(const ByteMatrix& filters, const Spreading& spreading,
     : PackedWords(filters, 1, form) {
   spreading_ = spreading;
   given_depth_ = filters.depth;
+  weights_.columns *= spreading.pixels;
   weights_.depth = weights_.column_stride =
       spreading.lines * spreading.line_depth;
 }
 
 std::vector<uint8_t> PackedWords::Spread(const void* from) const {
-  const auto [lines, taps, groups, line_depth] = *spreading_;
+  const auto [lines, taps, groups, line_depth, pixels, stride] = *spreading_;
+  const int64_t filters = weights_.columns / pixels;
   const int64_t run = given_depth_ / (lines * taps);
   const std::vector<int32_t>& zeros = weights_.zero_points;
-  const auto* next = static_cast<const uint8_t*>(from);
   std::vector<uint8_t> spread(weights_.columns * depth());
   for (int64_t column = 0; column < weights_.columns; ++column) {
     uint8_t* const filter = spread.data() + column * depth();
     std::fill_n(filter, depth(), zeros[column % zeros.size()]);
-    const int64_t group = column / (weights_.columns / groups);
+    const int64_t group = column % filters / (filters / groups);
+    const int64_t shift = column / filters * stride;
+    const auto* next =
+        static_cast<const uint8_t*>(from) + column % filters * given_depth_;
     for (int64_t tap = 0; tap < lines * taps; ++tap, next += run) {
       std::copy_n(next, run,
                   filter + tap / taps * line_depth +
-                      (tap % taps * groups + group) * run);
+                      ((shift + tap % taps) * groups + group) * run);
     }
   }
   return spread;

@@ -64,12 +64,15 @@ struct ByteMatrix {
 Words ChooseWords(const ByteMatrix& weights, const void* data);
 
 // A convolution's filters may be spread out before they are packed: groups to
-// all channels, and each line of the window to whole words.
+// all channels, and each line of the window to whole words. A few filters are
+// repeated for the next pixels too, each time `stride` taps further on.
 struct Spreading {
   int64_t lines;
   int64_t taps;  // Of a line.
   int64_t groups;
   int64_t line_depth;  // Once spread.
+  int64_t pixels = 1;
+  int64_t stride = 0;
 };
 
 // The weights as panels of words. The columns fall into groups, each with its
@@ -91,6 +94,8 @@ class PackedWords {
   bool has_zero_points() const { return has_zero_points_; }
   int64_t groups() const { return groups_; }
   int64_t depth() const { return weights_.depth; }
+  // Those that one row of the product gives.
+  int64_t pixels() const { return spreading_ ? spreading_->pixels : 1; }
   // Of one group.
   int64_t columns() const { return weights_.columns / groups_; }
   int64_t panel() const {

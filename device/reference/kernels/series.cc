@@ -46,16 +46,22 @@ void CumulateLine(const CumulateAttrs& attrs, const AroundAxis& split,
   }
 }
 
-// Neighbouring lines that share their cache lines.
-constexpr int kBundle = 16;
+// Neighbouring lines are summed together, in steps that the compiler
+// vectorises.
+constexpr int64_t kStep = 16;
+constexpr int64_t kMostLines = 256;
 
 template <typename T>
-void SumBundle(const AroundAxis& split, const T* x, T* y) {
-  Wide<T> totals[kBundle] = {};
+void SumLines(const AroundAxis split, int64_t count, const T* x, T* y) {
+  Wide<T> totals[kMostLines] = {};
   for (int64_t i = 0; i < split.extent;
        ++i, x += split.inner, y += split.inner) {
-    for (int j = 0; j < kBundle; ++j) totals[j] += static_cast<Wide<T>>(x[j]);
-    for (int j = 0; j < kBundle; ++j) y[j] = static_cast<T>(totals[j]);
+    for (int64_t at = 0; at < count; at += kStep) {
+      for (int j = 0; j < kStep; ++j)
+        totals[at + j] += static_cast<Wide<T>>(x[at + j]);
+      for (int j = 0; j < kStep; ++j)
+        y[at + j] = static_cast<T>(totals[at + j]);
+    }
   }
 }
 
@@ -72,13 +78,14 @@ absl::Status Cumulate(const KernelContext& op) {
   return ForNumbers(op.output().type, [&]<typename T>() {
     Pace pace(op);
     for (int64_t line = 0; line < split.lines();) {
-      const bool bundles =
-          only_sums && line % split.inner + kBundle <= split.inner;
-      const int64_t count = bundles ? kBundle : 1;
+      const int64_t near =
+          std::min(split.inner - line % split.inner, kMostLines);
+      const int64_t count =
+          only_sums && near >= kStep ? near / kStep * kStep : 1;
       NNRT_RETURN_IF_ERROR(pace.Step(count * split.extent));
       const int64_t first = split.At(line, 0);
-      if (bundles) {
-        SumBundle(split, op.In<T>(0) + first, op.Out<T>() + first);
+      if (count > 1) {
+        SumLines(split, count, op.In<T>(0) + first, op.Out<T>() + first);
       } else {
         CumulateLine(attrs, split, op.In<T>(0) + first, op.Out<T>() + first);
       }

@@ -34,16 +34,29 @@ std::optional<ByteMatrix> WeightsOf(const OpView& op) {
 }
 
 bool IsDepthwise(const OpView& op) {
-  return IsConv(op) && op.shape(1).back() == 1 &&
-         op.shape(1)[0] == ConvGroups(op) &&
-         op.shape(1)[0] >= BestIntegerKernels().lanes;
+  const int64_t filters = op.shape(1)[0];
+  const int64_t lanes = BestIntegerKernels().lanes;
+  return IsConv(op) && op.shape(1).back() == 1 && filters >= lanes &&
+         (filters == ConvGroups(op) ||
+          (ConvGroups(op) > 1 && filters > 2 * lanes &&
+           filters <= ConvGroups(op) * lanes / 2));
+}
+
+// The elements `times` over, each in a row or all in turn.
+Ref Repeated(Planner& planner, Ref x, const TensorView& view, int64_t times,
+             bool in_a_row) {
+  if (times == 1) return x;
+  return planner
+      .Densify(in_a_row ? Strided{x, view.type, {view.size(), times}, {1, 0}}
+                        : Strided{x, view.type, {times, view.size()}, {0, 1}})
+      .ref;
 }
 
 Packing LayerPacking(const OpView& op, const ByteMatrix& weights) {
   if (IsDepthwise(op)) return IntegerDepthwise::PackingOf(weights);
   const int side = IsConv(op) ? WinogradWords::ChooseSide(op, weights) : 0;
   return side != 0 ? WinogradWords(weights, side).packing()
-                   : ProductPacking(op, weights);
+                   : ProductPacking(op, weights, ChoosePixels(op, weights));
 }
 
 std::optional<Packing> PackWeights(const Target& /*target*/, const OpView& op) {
@@ -56,17 +69,22 @@ std::optional<Packing> PackWeights(const Target& /*target*/, const OpView& op) {
 class QuantizedLayer {
  public:
   QuantizedLayer(Planner& planner, const OpView& op, int64_t columns,
-                 Packing packing)
+                 Packing packing, int64_t pixels = 1)
       : weights_(planner.ReadPacked(op.node(), std::move(packing))),
         input_(planner.ReadDense(op.node().inputs[0])),
         code_(CodeOf(op.input(0))),
         rounding_(RoundingOf(op.output(), FuseOf(op))) {
     output_ = planner.Write(AbsorbRectifier(planner, op)).ref;
     if (IsConv(op) || (!IsMatMul(op) && FullConnectionBuilder::AddsBias(op))) {
-      bias_ = planner.ReadDense(op.node().inputs[2]);
+      bias_ = Repeated(planner, planner.ReadDense(op.node().inputs[2]),
+                       op.input(2), pixels, false);
+    }
+    if (IsDepthwise(op)) {
+      input_ = Repeated(planner, input_, op.input(0), columns / ConvGroups(op),
+                        true);
     }
     const std::vector<double>& units = op.input(1).quantization->scales;
-    for (int64_t column = 0; column < columns; ++column) {
+    for (int64_t column = 0; column < pixels * columns; ++column) {
       scales_.push_back(StepsPer(
           ScaleOf(op.input(0)) * units[column % units.size()], op.output()));
     }
@@ -121,10 +139,11 @@ class QuantizedLayer {
 bool LowerWeighted(Planner& planner, const OpView& op) {
   const std::optional<ByteMatrix> weights = WeightsOf(op);
   if (!weights) return false;
+  const int64_t pixels = PixelsOf(planner, op);
   const auto emit = [&](const char* name, Packing packing,
                         const auto& product) {
     const QuantizedLayer layer(planner, op, weights->columns,
-                               std::move(packing));
+                               std::move(packing), pixels);
     planner.Emit(name, [=](const Frame& frame) {
       product.Run(frame, layer.Bind(frame));
       return absl::OkStatus();
@@ -143,7 +162,8 @@ bool LowerWeighted(Planner& planner, const OpView& op) {
          b.packing(),
          IntegerWinograd(planner, b, *ConvWindow(op), op.shape(0)[0]));
   } else {
-    const PackedWords b = WordsOf(op, *weights, FormOf(planner, op, *weights));
+    const PackedWords b =
+        WordsOf(op, *weights, FormOf(planner, op, *weights), pixels);
     emit(KernelName(op), b.packing(), MakeProduct(planner, op, b));
   }
   return true;
@@ -161,7 +181,8 @@ std::optional<Packing> PackTransposed(const Target& /*target*/,
   const std::optional<ByteMatrix> weights = TransposedWeightsOf(op);
   if (!weights) return std::nullopt;
   return WithDetails(
-      PhaseWords(op, *weights, ChooseWords(*weights, op.input(1).data)).packing(),
+      PhaseWords(op, *weights, ChooseWords(*weights, op.input(1).data))
+          .packing(),
       op, *weights);
 }
 
@@ -170,9 +191,10 @@ bool LowerTransposed(Planner& planner, const OpView& op) {
   if (!weights) return false;
   const PhaseWords b(op, *weights, FormOf(planner, op, *weights));
   const QuantizedLayer layer(planner, op, weights->columns, b.packing());
-  planner.Emit("integer transposed conv",
-               TransposedTask(planner, op, b, layer.output(),
-                              [=](const Frame& frame) { return layer.Bind(frame); }));
+  planner.Emit(
+      "integer transposed conv",
+      TransposedTask(planner, op, b, layer.output(),
+                     [=](const Frame& frame) { return layer.Bind(frame); }));
   return true;
 }
 

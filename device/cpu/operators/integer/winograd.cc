@@ -66,7 +66,8 @@ int WinogradWords::ChooseSide(const OpView& op, const ByteMatrix& weights) {
 }
 
 int WinogradWords::SideOf(int32_t variant) {
-  return std::max(variant - kFirstVariant, 0);
+  const int side = variant - kFirstVariant;
+  return side == 2 || side == 4 ? side : 0;
 }
 
 void WinogradWords::PackFilter(const void* from, int64_t filter,
@@ -212,9 +213,10 @@ void IntegerWinograd::Run(const Frame& frame,
   std::fill_n(padding, b_.channels(), operands.code.zero ^ operands.code.flip);
   const int64_t panels = b_.panels();
   // Each part of a block transforms its inputs again, so none is spare.
-  const int64_t needed = frame.workers.PartsFor(
-      static_cast<double>(tiles_.count()) *
-          static_cast<double>(b_.Offset(panels, 0)), 1);
+  const int64_t needed =
+      frame.workers.PartsFor(static_cast<double>(tiles_.count()) *
+                                 static_cast<double>(b_.Offset(panels, 0)),
+                             1);
   const int64_t parts = std::min(CeilDiv(needed, blocks_), panels);
   frame.workers.ForEach(blocks_ * parts, [&](int64_t item, int thread) {
     auto* const a = reinterpret_cast<int32_t*>(inputs_.Get(frame, thread));
