@@ -45,8 +45,7 @@ int64_t Workers::PartsFor(double cost, int64_t per_thread) const {
   const auto needed =
       static_cast<int64_t>(std::min(cost / kMostPartCost, 1e9)) + 1;
   const int64_t parts = std::max(
-      needed,
-      std::min(worthwhile, threads == 1 ? 1 : threads * per_thread));
+      needed, std::min(worthwhile, threads == 1 ? 1 : threads * per_thread));
   return parts > threads ? RoundUp(parts, threads) : parts;
 }
 

@@ -284,7 +284,8 @@ class Folder : public GraphWriter {
         return Weighted(node, node.op, 0, x, like);
       case OH_NN_OPS_CONV2D_TRANSPOSE: {
         const auto& attrs = AttrsOf<ConvAttrs>(node);
-        return attrs.groups == 1 && SplitsIntoPhases(attrs, shape(node.inputs[1]))
+        return attrs.groups == 1 &&
+                       SplitsIntoPhases(attrs, shape(node.inputs[1]))
                    ? Weighted(node, node.op, 0, x, like)
                    : kNoTensor;
       }

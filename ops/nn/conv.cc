@@ -68,7 +68,8 @@ bool SplitsIntoPhases(const ConvAttrs& attrs, const Shape& weights) {
          std::ranges::all_of(attrs.dilations,
                              [](int64_t step) { return step == 1; }) &&
          (attrs.strides.empty() ||
-          (attrs.strides.size() == 2 && attrs.strides[0] <= weights[1] && attrs.strides[1] <= weights[2]));
+          (attrs.strides.size() == 2 && attrs.strides[0] <= weights[1] &&
+           attrs.strides[1] <= weights[2]));
 }
 
 absl::Status ConvBuilderBase::Check(const Operands& operands) const {

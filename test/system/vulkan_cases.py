@@ -75,7 +75,9 @@ def test_products_of_views_that_broadcast(check):
 
 @pytest.mark.parametrize(("weights", "expected"), [("1e6, 1", 1000002), ("1e-7, 2e-8", 1.4e-7)])
 def test_weights_that_float16_cannot_hold_stay_wide(weights, expected):
-    text = f"(float[1, 2] x) => (float[1, 1] y) <float[2, 1] w = {{{weights}}}> {{ y = MatMul(x, w) }}"
+    text = f"""(float[1, 2] x) => (float[1, 1] y) <float[2, 1] w = {{{weights}}}> {{
+        y = MatMul(x, w)
+    }}"""
     with Session(parse(text).SerializeToString(), DEVICE, float16=True) as session:
         np.testing.assert_allclose(session.run(np.float32([[1, 2]]))[0], expected, rtol=3e-7)
 

@@ -75,8 +75,9 @@ std::optional<UnaryFunction> UnaryFunctionOf(Stage& stage, const Node& node) {
   const auto second = [&]() -> std::optional<float> {
     const TensorView& value = stage.View(node.inputs[1]);
     if (value.type != DataType::kFloat32 || value.data == nullptr ||
-        value.size() != 1)
+        value.size() != 1) {
       return std::nullopt;
+    }
     return *value.As<float>();
   };
   switch (node.type()) {
@@ -100,8 +101,9 @@ std::optional<UnaryFunction> UnaryFunctionOf(Stage& stage, const Node& node) {
     case OH_NN_OPS_POW: {
       const auto [scale, shift] = AttrsOf<PowAttrs>(node);
       const std::optional<float> power = second();
-      if (scale != 1 || shift != 0 || !power || !SuitsPow(*power))
+      if (scale != 1 || shift != 0 || !power || !SuitsPow(*power)) {
         return std::nullopt;
+      }
       return {{UnaryOp::kPow, *power}};
     }
     case OH_NN_OPS_PRELU:

@@ -49,8 +49,11 @@ struct Phases {
     std::vector<T> taps;
     for (int64_t filter = 0; filter < filters; ++filter) {
       ForEachTap(phase, [&](int64_t jy, int64_t jx) {
-        const int64_t row = filter * y.kernel + phase / x.stride + jy * y.stride;
-        const T* tap = weights + (row * x.kernel + phase % x.stride + jx * x.stride) * channels;
+        const int64_t row =
+            filter * y.kernel + phase / x.stride + jy * y.stride;
+        const T* tap =
+            weights +
+            (row * x.kernel + phase % x.stride + jx * x.stride) * channels;
         taps.insert(taps.end(), tap, tap + channels);
       });
     }

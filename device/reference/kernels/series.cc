@@ -57,10 +57,12 @@ void SumLines(const AroundAxis split, int64_t count, const T* x, T* y) {
   for (int64_t i = 0; i < split.extent;
        ++i, x += split.inner, y += split.inner) {
     for (int64_t at = 0; at < count; at += kStep) {
-      for (int j = 0; j < kStep; ++j)
+      for (int j = 0; j < kStep; ++j) {
         totals[at + j] += static_cast<Wide<T>>(x[at + j]);
-      for (int j = 0; j < kStep; ++j)
+      }
+      for (int j = 0; j < kStep; ++j) {
         y[at + j] = static_cast<T>(totals[at + j]);
+      }
     }
   }
 }

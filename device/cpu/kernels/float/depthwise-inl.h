@@ -161,8 +161,9 @@ void DepthwiseSpaced(const DepthwiseRow& row) {
   if (is(5, 1)) return DepthwiseStrips<FixedTaps<5, 1>>(row);
   if (is(5, 2)) return DepthwiseStrips<FixedTaps<5, 2>>(row);
   if (is(7, 1)) return DepthwiseStrips<FixedTaps<7, 1>>(row);
-  if (row.dilation == 1 && row.stride == 1)
+  if (row.dilation == 1 && row.stride == 1) {
     return DepthwiseStrips<WideTaps>(row);
+  }
   DepthwiseStrips<AnyTaps>(row);
 }
 

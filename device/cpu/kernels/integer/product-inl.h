@@ -230,9 +230,8 @@ struct IntegerSums {
     const int64_t stride = output.stride;
     const bool whole = column + kWidth <= tile.column_end;
     if (whole && output.type == SumsOutput::Type::kSums) {
-      return Spill(
-          static_cast<int32_t*>(output.data) + top * stride + column,
-          stride);
+      return Spill(static_cast<int32_t*>(output.data) + top * stride + column,
+                   stride);
     }
     if constexpr (kIsAvx512 && kVectors == 1) {
       if (!whole && output.type == SumsOutput::Type::kBytes) {

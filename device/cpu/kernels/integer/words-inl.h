@@ -178,11 +178,13 @@ HWY_INLINE void StoreBytes(const Ints (&words)[kCount], Ints offset,
 #if HWY_TARGET == HWY_AVX3
   if constexpr (kCount > 1) {
     // Word i of each quarter gets the bytes of vector i.
-    __m512i all = _mm512_shuffle_epi8(words[0].raw, _mm512_set1_epi32(kLowBytes));
+    __m512i all =
+        _mm512_shuffle_epi8(words[0].raw, _mm512_set1_epi32(kLowBytes));
     NNRT_UNROLL
     for (int i = 1; i < kCount; ++i) {
-      all = _mm512_mask_shuffle_epi8(all, 0x000f000f000f000fULL << 4 * i,
-                                     words[i].raw, _mm512_set1_epi32(kLowBytes));
+      all =
+          _mm512_mask_shuffle_epi8(all, 0x000f000f000f000fULL << 4 * i,
+                                   words[i].raw, _mm512_set1_epi32(kLowBytes));
     }
     all = _mm512_permutexvar_epi32(
         _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15),

@@ -81,8 +81,9 @@ bool LowerDynamicQuantize(Planner& planner, const OpView& op) {
               if (row < range.end) {
                 settle(row, kernels->span(frame.Get(x) + row * width, width));
               }
-              if (row > range.begin)
+              if (row > range.begin) {
                 quantize(row - 1, (row - 1) * width, width);
+              }
             }
           });
       return absl::OkStatus();

@@ -69,8 +69,9 @@ int64_t PixelsOf(const Planner& planner, const OpView& op) {
 int64_t ChoosePixels(const OpView& op, const ByteMatrix& weights) {
   if (!IsConv(op) || !IsOneProduct(op, weights)) return 1;
   const absl::StatusOr<Window> window = ConvWindow(op);
-  if (!window.ok() || window->x.output <= 0 || window->x.dilation != 1)
+  if (!window.ok() || window->x.output <= 0 || window->x.dilation != 1) {
     return 1;
+  }
   const WindowAxis& x = window->x;
   // In elements of the depth, of which finishing a row costs about so many.
   constexpr int64_t kFinish = 24;

@@ -21,7 +21,7 @@ Window Pointwise(int64_t pixels) {
 
 bool IsPointwise(const WindowAxis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && axis.before == 0 &&
- axis.input == axis.output;
+         axis.input == axis.output;
 }
 
 }  // namespace
@@ -315,16 +315,15 @@ void IntegerProduct::Run(const Frame& frame,
   const double work = static_cast<double>(rows_) *
                       static_cast<double>(b_.Offset(b_.groups(), 0));
   const int64_t wanted = frame.workers.PartsFor(work);
-  const int64_t column_parts =
-      std::min(CeilDiv(wanted, row_parts * b_.groups()),
-               CeilDiv(panels, kFewestPanels));
+  const int64_t column_parts = std::min(
+      CeilDiv(wanted, row_parts * b_.groups()), CeilDiv(panels, kFewestPanels));
   // Each further part of the rows reads the weights again, so there are only
   // as many as keep the threads equally busy.
   const int64_t needed = frame.workers.PartsFor(work, 1);
   const int64_t others = column_parts * b_.groups();
   if (row_parts * others < 2 * wanted) {
-    row_parts = std::min(
-        tiles, RoundUp(row_parts, needed / std::gcd(needed, others)));
+    row_parts =
+        std::min(tiles, RoundUp(row_parts, needed / std::gcd(needed, others)));
   }
   const int64_t blocks = row_parts * b_.groups();
   const int64_t cost =

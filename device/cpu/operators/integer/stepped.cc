@@ -49,8 +49,9 @@ std::optional<SteppedMatrix::Steps> SteppedMatrix::FindSteps(
   const double step = largest / count;
   const double least = std::rint(low / step);
   const double most = std::rint(high / step);
-  if (most - least > 255 || !std::isnormal(static_cast<float>(step)))
+  if (most - least > 255 || !std::isnormal(static_cast<float>(step))) {
     return std::nullopt;
+  }
   return Steps{static_cast<float>(step),
                static_cast<float>(std::clamp(0.0, -128 - least, 127 - most))};
 }

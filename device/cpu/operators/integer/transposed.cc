@@ -19,11 +19,12 @@ AxisPart PartOf(const WindowAxis& whole, AxisPhases phases, int64_t phase) {
   const int64_t stride = phases.stride;
   const int64_t first = (phase + stride - whole.before % stride) % stride;
   const int64_t taps = phases.Taps(phase);
-  return {first,
-          {.input = whole.input,
-           .kernel = taps,
-           .before = taps - 1 - (first + whole.before) / stride,
-           .output = CeilDiv(std::max<int64_t>(whole.output - first, 0), stride)}};
+  return {
+      first,
+      {.input = whole.input,
+       .kernel = taps,
+       .before = taps - 1 - (first + whole.before) / stride,
+       .output = CeilDiv(std::max<int64_t>(whole.output - first, 0), stride)}};
 }
 
 }  // namespace
@@ -35,7 +36,8 @@ PhaseWords::PhaseWords(const OpView& op, const ByteMatrix& weights, Words form)
     part.depth = part.column_stride = phases_.Depth(phase);
     const size_t bytes = matrices_.emplace_back(part, 1, form).packing().bytes;
     offsets_.push_back(offsets_.back() +
-                       static_cast<int64_t>(RoundUp(bytes, kAlignment)) / kWordBytes);
+                       static_cast<int64_t>(RoundUp(bytes, kAlignment)) /
+                           kWordBytes);
   }
 }
 
@@ -46,7 +48,9 @@ Packing PhaseWords::packing() const {
             std::fill_n(to, bytes, std::byte{0});
             for (int64_t phase = 0; phase < b.phases().count(); ++phase) {
               NNRT_RETURN_IF_ERROR(b.Matrix(phase).packing().pack(
-                  b.phases().Filters(phase, static_cast<const uint8_t*>(from)).data(),
+                  b.phases()
+                      .Filters(phase, static_cast<const uint8_t*>(from))
+                      .data(),
                   to + b.Offset(phase) * kWordBytes));
             }
             return absl::OkStatus();
@@ -65,9 +69,9 @@ Task TransposedTask(Planner& planner, const OpView& op, const PhaseWords& b,
   const Window whole = *ConvWindow(op);
   const Shape& shape = op.output().shape;
   const Strided all = Strided::Dense(output, op.output().type, shape);
-  const Ref scratch = planner.Scratch(
-      shape[0] * CeilDiv(shape[1], phases.y.stride) *
-      CeilDiv(shape[2], phases.x.stride) * shape[3]);
+  const Ref scratch =
+      planner.Scratch(shape[0] * CeilDiv(shape[1], phases.y.stride) *
+                      CeilDiv(shape[2], phases.x.stride) * shape[3]);
   std::vector<Step> steps;
   for (int64_t phase = 0; phase < phases.count(); ++phase) {
     const AxisPart y = PartOf(whole.y, phases.y, phase / phases.x.stride);
@@ -79,7 +83,11 @@ Task TransposedTask(Planner& planner, const OpView& op, const PhaseWords& b,
     const int64_t rows = places.shape.Product(0, 3);
     if (rows == 0) continue;
     steps.push_back(
-        {{planner, b.Matrix(phase), {y.window, x.window}, rows, phases.channels},
+        {{planner,
+          b.Matrix(phase),
+          {y.window, x.window},
+          rows,
+          phases.channels},
          b.Offset(phase),
          CopyTask(planner.target(),
                   Strided::Dense(scratch, all.type, places.shape), places)});

@@ -69,7 +69,7 @@ Term PoolVolume(const PatchAttrs& patch, const Term& x) {
   depth.dilations = {patch.dilations[0], 1};
   depth.pads = {patch.pads[0], 0, patch.pads[3], 0};
   const Term thinner = PoolImage<kKind>(depth, x.Merge(2, 5).Unsqueeze(2));
-  Terms extents = x.Extents();
+  Terms extents = x.Extents(0, 5);
   extents[1] = thinner.Extent(1);
   const Term volume = thinner.Reshape(extents);
   const auto keeps = [&](int axis) {
