@@ -409,6 +409,16 @@ def test_recurrent_weights_that_were_bytes(rng, cell, gates, batch, units, direc
         assert ("stepped recurrence" in kernels(data)) == (codes != "one too many")
 
 
+@on_each_target
+def test_a_long_filter_sums_its_taps_in_order():
+    """As other runtimes do: the logarithm of a filter bank's quiet bands shows any other order."""
+    taps = np.zeros((1, 1, 256), np.float32)
+    taps[0, 0, [0, 1, 16, 255]] = 2**30, 1, -(2**30), 3
+    data = build("(float[1, 1, 999] x) => (float[] y) { y = Conv<strides=[2]>(x, w) }", w=taps)
+    with Session(data, "cpu") as session:
+        assert (session.run(np.ones((1, 1, 999), np.float32))[0] == 3).all()
+
+
 def test_gather_elements_names_a_wrong_index():
     text = "(float[2, 3] x, int64[2, 2] i) => (float[] y) { y = GatherElements<axis=1>(x, i) }"
     x = np.float32([[1, 2, 3], [4, 5, 6]])

@@ -21,13 +21,7 @@ bool IsTuned(const OpView& op) {
 bool IsDepthwise(const Target& target, const OpView& op) {
   const int64_t group = op.shape(1).back();
   const int64_t lanes = target.kernels->lanes;
-  // A long filter on one channel fills the lanes of a product with its taps.
-  const auto& dilations = AttrsOf<ConvAttrs>(op.node()).dilations;
-  if (op.shape(1)[0] == 1 && op.shape(1)[2] >= kMaxLanes &&
-      (dilations.empty() || dilations.back() == 1)) {
-    return false;
-  }
-  // A few filters for each channel suit it, once that is repeated for them.
+  // So do a few filters for each channel, once that is repeated for them.
   if (group == 1 && ConvGroups(op) > 1 &&
       op.shape(1)[0] <= ConvGroups(op) * lanes / 2) {
     return true;

@@ -167,9 +167,66 @@ void DepthwiseSpaced(const DepthwiseRow& row) {
   DepthwiseStrips<AnyTaps>(row);
 }
 
+// One channel has its outputs in the lanes, each summed in the same order. The
+// inputs are sorted by their phase of the stride first, some taps at a time.
+constexpr int64_t kMostSignalStride = 4;
+void FilterSignal(const DepthwiseRow& row) {
+  constexpr int64_t kOutputs = kStrip * kLanes;
+  constexpr int64_t kTurns = 256;
+  const int64_t stride = row.stride;
+  float phases[kMostSignalStride][kOutputs + kTurns];
+  for (int64_t x = 0; x < row.output_width; x += kOutputs) {
+    Vector sums[kStrip];
+    NNRT_UNROLL
+    for (Vector& sum : sums)
+      sum = Splat(row.finish.bias != nullptr ? *row.finish.bias : 0);
+    for (int64_t ky = 0; ky < row.kernel_rows; ++ky) {
+      const float* const line = row.input + ky * row.input_row_stride;
+      for (int64_t first = 0; first < row.kernel_width;
+           first += kTurns * stride) {
+        const int64_t taps =
+            std::min(kTurns * stride, row.kernel_width - first);
+        int64_t column = x * stride - row.pad_left + first;
+        for (int64_t i = 0; i < kOutputs + (taps - 1) / stride; ++i) {
+          for (int64_t phase = 0; phase < stride; ++phase, ++column) {
+            phases[phase][i] =
+                column >= 0 && column < row.input_width ? line[column] : 0;
+          }
+        }
+        const float* const weights =
+            row.weights + ky * row.kernel_width + first;
+        for (int64_t tap = 0, phase = 0, turn = 0; tap < taps; ++tap) {
+          NNRT_UNROLL
+          for (int i = 0; i < kStrip; ++i) {
+            sums[i] =
+                hn::MulAdd(WholeVector::Load(&phases[phase][turn + i * kLanes]),
+                           Splat(weights[tap]), sums[i]);
+          }
+          if (++phase < stride) continue;
+          phase = 0;
+          ++turn;
+        }
+      }
+    }
+    float results[kOutputs];
+    NNRT_UNROLL
+    for (int i = 0; i < kStrip; ++i) {
+      WholeVector::Store(Limit(sums[i], row.finish.bounds),
+                         results + i * kLanes);
+    }
+    std::copy_n(results, std::min(kOutputs, row.output_width - x),
+                row.output + x);
+  }
+}
+
 // A dilated row is several plain ones, interleaved.
 void Depthwise(const DepthwiseRow& row) {
   const int64_t phases = row.dilation;
+  if (row.input_step == 1 && row.output_step == 1 && phases == 1 &&
+      row.kernel_width >= 8 && row.stride <= kMostSignalStride &&
+      row.scales == nullptr && row.finish.addend == nullptr) {
+    return FilterSignal(row);
+  }
   if (phases == 1 || row.stride != 1) {
     return DepthwiseSpaced(row);
   }

@@ -22,7 +22,6 @@ namespace nnrt {
 
 namespace {
 
-using ::testing::AnyOf;
 using ::testing::Contains;
 using ::testing::Each;
 using ::testing::ElementsAre;
@@ -166,14 +165,19 @@ TEST_P(CpuKernelTest, DepthwiseConvOfOneLongLine) {
   }
 }
 
-TEST_P(CpuKernelTest, ALongFilterOnOneChannelIsAProduct) {
-  for (const int64_t taps : {16, 37, 256}) {
-    GraphTester t;
-    const TensorId y = t->Add<DepthwiseConv2DNativeBuilder>(
-        {t.Input({2, 3, 400, 1}), t.Constant({1, 2, taps, 1}), t.Constant({1})},
-        {.strides = {1, 2}, .pads = {1, 0, 5, 7}});
-    EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({WithResidual(t, y)})),
-                ElementsAre(AnyOf("direct conv", "patched conv")));
+TEST_P(CpuKernelTest, ALongFilterOnOneChannel) {
+  for (const int64_t taps : {8, 37, 256, 1100}) {
+    for (const int64_t stride : {1, 2, 3, 4, 5}) {
+      GraphTester t;
+      const TensorId y = t->Add<DepthwiseConv2DNativeBuilder>(
+          {t.Input({1, 2, 1500, 1}), t.Constant({1, 2, taps, 1}),
+           t.Constant({1})},
+          {.strides = {1, stride},
+           .pads = {stride % 2, 0, 5, 7},
+           .activation = Fuse::kRelu});
+      EXPECT_THAT(t.ExpectCpuAgrees(t.Finish({y})),
+                  ElementsAre("depthwise conv"));
+    }
   }
 }
 
