@@ -26,7 +26,7 @@ def convert_for_ncnn(network: Any, x: Any, stem: Path) -> None:
     files = [f"ncnn{part}={stem}.{part}" for part in ("bin", "param")]
     # pnnx leaves many files beside its source.
     with tempfile.TemporaryDirectory() as folder:
-        traced = torch.jit.trace(network, x)  # type: ignore[no-untyped-call, unused-ignore]
+        traced = torch.jit.trace(network, x)
         traced.save(script := Path(folder, "model.pt"))
         command = [pnnx.EXEC_PATH, script, f"inputshape={shape}", "fp16=0", *files]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)

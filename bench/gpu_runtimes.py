@@ -91,7 +91,7 @@ def captured(prepare: Callable[[str], Any], x: Array, dtype: Any) -> Run:
     fed = source.to("cuda", dtype if source.is_floating_point() else None)
     # Capturing needs the tuning done, on a stream of its own.
     torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):  # type: ignore[no-untyped-call, unused-ignore]
+    with torch.cuda.stream(torch.cuda.Stream()):
         for _ in range(5):
             network(fed)
     torch.cuda.synchronize()

@@ -174,12 +174,12 @@ void FilterSignal(const DepthwiseRow& row) {
   constexpr int64_t kOutputs = kStrip * kLanes;
   constexpr int64_t kTurns = 256;
   const int64_t stride = row.stride;
+  const float bias = row.finish.bias != nullptr ? *row.finish.bias : 0;
   float phases[kMostSignalStride][kOutputs + kTurns];
   for (int64_t x = 0; x < row.output_width; x += kOutputs) {
     Vector sums[kStrip];
     NNRT_UNROLL
-    for (Vector& sum : sums)
-      sum = Splat(row.finish.bias != nullptr ? *row.finish.bias : 0);
+    for (Vector& sum : sums) sum = Splat(bias);
     for (int64_t ky = 0; ky < row.kernel_rows; ++ky) {
       const float* const line = row.input + ky * row.input_row_stride;
       for (int64_t first = 0; first < row.kernel_width;
