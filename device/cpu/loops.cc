@@ -44,12 +44,12 @@ void FaceTheSource(Dims& extents, Dims& from, Dims& to) {
 
 void ForRowsOfBlocks(Workers& workers, int64_t blocks, int64_t rows,
                      int64_t row_cost,
-                     absl::FunctionRef<void(int64_t, Range)> body) {
-  workers.ForRanges(blocks * rows, row_cost, [&](Range range, int) {
+                     absl::FunctionRef<void(int64_t, Range, int)> body) {
+  workers.ForRanges(blocks * rows, row_cost, [&](Range range, int thread) {
     for (int64_t row = range.begin; row < range.end;) {
       const int64_t first = row % rows;
       const int64_t count = std::min(rows - first, range.end - row);
-      body(row / rows, {first, first + count});
+      body(row / rows, {first, first + count}, thread);
       row += count;
     }
   });
@@ -72,7 +72,7 @@ void MatrixLoop::Run(Workers& workers, int64_t element_cost,
     return;
   }
   ForRowsOfBlocks(workers, all_rows / rows(), rows(), columns() * element_cost,
-                  [&](int64_t matrix, Range rows) {
+                  [&](int64_t matrix, Range rows, int /*thread*/) {
                     body({matrix, rows, {0, columns()}});
                   });
 }

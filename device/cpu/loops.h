@@ -8,10 +8,10 @@
 
 namespace nnrt::cpu {
 
-// Shares out the rows of all blocks, and calls body(block, rows within it).
+// Shares out the rows of all blocks, and calls body(block, its rows, thread).
 void ForRowsOfBlocks(Workers& workers, int64_t blocks, int64_t rows,
                      int64_t row_cost,
-                     absl::FunctionRef<void(int64_t, Range)> body);
+                     absl::FunctionRef<void(int64_t, Range, int)> body);
 
 // Loops over coalesced axes: the last two form a matrix, and the others stack
 // such matrices. Threads share it by rows, or by columns if there is one row.

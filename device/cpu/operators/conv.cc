@@ -21,11 +21,7 @@ bool IsTuned(const OpView& op) {
 bool IsDepthwise(const Target& target, const OpView& op) {
   const int64_t group = op.shape(1).back();
   const int64_t lanes = target.kernels->lanes;
-  // So do a few filters for each channel, once that is repeated for them.
-  if (group == 1 && ConvGroups(op) > 1 &&
-      op.shape(1)[0] <= ConvGroups(op) * lanes / 2) {
-    return true;
-  }
+  if (HasFewFiltersPerChannel(op, lanes)) return true;
   return op.shape(1)[0] == ConvGroups(op) * group &&
          (group == 1 ||
           (ConvGroups(op) > 1 && group < lanes && lanes % group == 0));
@@ -237,6 +233,11 @@ constexpr Lowering kLowerings[] = {
 };
 
 }  // namespace
+
+bool HasFewFiltersPerChannel(const OpView& op, int64_t lanes) {
+  return op.shape(1).back() == 1 && ConvGroups(op) > 1 &&
+         op.shape(1)[0] <= ConvGroups(op) * lanes / 2;
+}
 
 Lowerings ConvLowerings() { return kLowerings; }
 

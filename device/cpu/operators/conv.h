@@ -57,6 +57,10 @@ void LowerDirect(Planner& planner, const Convolution& conv);
 // 1 x 1 ones, of which each reads the result of the one before.
 void LowerPointwise(Planner& planner, std::vector<Convolution> convs);
 
+// Whether each channel has a few filters of its own, so that the node is a
+// depthwise one once the channel is repeated for them.
+bool HasFewFiltersPerChannel(const OpView& op, int64_t lanes);
+
 // The input of a depthwise convolution, made a few lines at a time, so that
 // they stay in the cache.
 struct LineSource {

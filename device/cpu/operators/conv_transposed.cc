@@ -160,7 +160,7 @@ bool Lower(Planner& planner, const OpView& op) {
     ForRowsOfBlocks(
         frame.workers, shape[0] * shape[1], tiles,
         std::min(tile, shape[2]) * layout.groups * gemms[0].b().size(),
-        [&](int64_t line, Range own) {
+        [&](int64_t line, Range own, int /*thread*/) {
           const Range pixels = {own.begin * tile,
                                 std::min(own.end * tile, shape[2])};
           for (int64_t i = 0; i < std::min(step, pixels.size()); ++i) {

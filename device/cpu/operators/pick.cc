@@ -27,7 +27,7 @@ absl::Status PickTask::operator()(const Frame& frame) const {
                     : row_bytes == 12 ? Pick<12>
                                       : Pick<0>;
   ForRowsOfBlocks(frame.workers, outer, count, (row_bytes / 4 + 1) * kMoveCost,
-                  [&](int64_t block, Range rows) {
+                  [&](int64_t block, Range rows, int /*thread*/) {
                     pick(frame.Get<std::byte>(x) + block * extent * row_bytes,
                          frame.Get<int64_t>(sources) + rows.begin, rows.size(),
                          row_bytes,

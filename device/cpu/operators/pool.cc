@@ -140,10 +140,11 @@ struct PoolTask {
   absl::Status operator()(const Frame& frame) const {
     const int64_t cells = std::min(window.y.kernel, window.y.input) *
                           std::min(window.x.kernel, window.x.input);
-    ForRowsOfBlocks(
-        frame.workers, batch * window.y.output, window.x.output,
-        channels * cells * kCellCost,
-        [&](int64_t row, Range pixels) { PoolRow(frame, row, pixels); });
+    ForRowsOfBlocks(frame.workers, batch * window.y.output, window.x.output,
+                    channels * cells * kCellCost,
+                    [&](int64_t row, Range pixels, int /*thread*/) {
+                      PoolRow(frame, row, pixels);
+                    });
     return absl::OkStatus();
   }
 

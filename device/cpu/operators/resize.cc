@@ -133,7 +133,7 @@ void EmitPass(Planner& planner, const reference::ResizeMapping& mapping,
                  kernel = planner.kernels().weigh](const Frame& frame) {
         ForRowsOfBlocks(
             frame.workers, split.outer, outputs, width * taps * kMoveCost,
-            [&](int64_t block, Range rows) {
+            [&](int64_t block, Range rows, int /*thread*/) {
               kernel(frame.Get(x) + block * split.extent * width,
                      {frame.Get<int64_t>(sources) + rows.begin * taps,
                       frame.Get(weights) + rows.begin * taps, taps},

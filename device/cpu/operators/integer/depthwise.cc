@@ -95,17 +95,11 @@ void IntegerDepthwise::Run(const Frame& frame,
                                                 static_cast<double>(pair_cost),
                                             1),
                      pairs));
-  frame.workers.ForRanges(
-      spans * pairs, pair_cost / spans, [&](Range items, int thread) {
-        for (int64_t span = items.begin / pairs; span * pairs < items.end;
-             ++span) {
-          Convolve(
-              operands, padding,
-              {std::max<int64_t>(items.begin - span * pairs, 0),
-               std::min(items.end - span * pairs, pairs)},
-              Part(width, spans, span),
-              reinterpret_cast<const uint8_t**>(inputs_.Get(frame, thread)));
-        }
+  ForRowsOfBlocks(
+      frame.workers, spans, pairs, pair_cost / spans,
+      [&](int64_t span, Range own, int thread) {
+        Convolve(operands, padding, own, Part(width, spans, span),
+                 reinterpret_cast<const uint8_t**>(inputs_.Get(frame, thread)));
       });
 }
 

@@ -33,8 +33,7 @@ bool IsPlainDepthwise(const OpView& op, const ByteMatrix& weights) {
   constexpr int64_t kMostTaps = (1 << 24) / (255 * 255);
   return IsConv(op) && op.shape(1).back() == 1 && weights.depth <= kMostTaps &&
          (weights.columns == ConvGroups(op) ||
-          (ConvGroups(op) > 1 &&
-           weights.columns <= ConvGroups(op) * BestKernels().lanes / 2));
+          HasFewFiltersPerChannel(op, BestKernels().lanes));
 }
 
 Packing PlainDepthwisePacking(const ByteMatrix& weights) {

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/cpu/operators/conv.h"
 #include "device/cpu/operators/integer/depthwise.h"
 #include "device/cpu/operators/integer/layer.h"
 #include "device/cpu/operators/integer/transposed.h"
@@ -38,8 +39,7 @@ bool IsDepthwise(const OpView& op) {
   const int64_t lanes = BestIntegerKernels().lanes;
   return IsConv(op) && op.shape(1).back() == 1 && filters >= lanes &&
          (filters == ConvGroups(op) ||
-          (ConvGroups(op) > 1 && filters > 2 * lanes &&
-           filters <= ConvGroups(op) * lanes / 2));
+          (filters > 2 * lanes && HasFewFiltersPerChannel(op, lanes)));
 }
 
 // The elements `times` over, each in a row or all in turn.

@@ -3,7 +3,6 @@
 
 #include "frameworks/import/onnx/attention.h"
 #include "frameworks/import/onnx/converter.h"
-#include "ops/elementwise/quantize.h"
 
 namespace nnrt::onnx {
 

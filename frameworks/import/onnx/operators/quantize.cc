@@ -7,7 +7,6 @@
 
 #include "frameworks/import/onnx/converter.h"
 #include "frameworks/import/onnx/narrow.h"
-#include "frameworks/import/onnx/windows.h"
 #include "graph/limits.h"
 #include "ops/elementwise/binary.h"
 #include "ops/nn/norm.h"
