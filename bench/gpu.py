@@ -8,11 +8,16 @@ import argparse
 import itertools
 import json
 import os
+import signal
 import statistics
 import subprocess
 import sys
+import threading
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from subprocess import PIPE, STDOUT
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +27,8 @@ from bench.gpu_runtimes import LIBRARIES, LOADERS
 # The largest difference from PyTorch on a CPU, over its largest value, that still counts as right.
 MOST_ERROR = {"float32": 1e-3, "float16": 5e-2, "q4_0": 0.5}
 PORTABLE = ("ncnn", "webgpu")
+# It tells a process's replies from what its runtime prints.
+REPLY = "reply: "
 
 
 def is_decoder(stem: Path) -> bool:
@@ -35,77 +42,108 @@ def has_case(stem: Path, batch: int, precision: str) -> bool:
 
 
 def measure(runtime: str, stem: str, batch: str, precision: str) -> None:
-    """Runs in a process of its own, and prints its median in milliseconds, and its error."""
+    """Runs in a process of its own. It loads, waits for its turn, and then prints its median in
+    milliseconds, and its error."""
     case = np.load(f"{stem}.npz")
     if is_decoder(Path(stem)):
         run = gpu_decoders.LOADERS[runtime](Path(stem), case["x"][0], precision)
     else:
         run = LOADERS[runtime](Path(stem), case["x"].repeat(int(batch), 0), precision)
+    # A first run compiles shaders. PyTorch's times its kernels, and must have the GPU to itself.
+    if runtime != "pytorch":
+        run()
+    print(f"\n{REPLY}null", flush=True)
+    input()
     found = run().reshape(int(batch), *case["y"].shape[1:])
     error = float(abs(found - case["y"]).max() / abs(case["y"]).max())
     times: list[float] = []
-    while sum(times) < 0.5 or len(times) < 3:
+    while sum(times) < 0.4 or len(times) < 3:
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)
-    print("\n" + json.dumps([1e3 * statistics.median(times), error]))
+    print(f"\n{REPLY}" + json.dumps([1e3 * statistics.median(times), error]), flush=True)
+    # A runtime may crash as it ends, and the next must not be timed beside that.
+    input()
 
 
-def ask(runtime: str, stem: Path, batch: int, precision: str, limit: float) -> tuple[float, str]:
-    """Milliseconds, or infinity, and the table's cell."""
-    if is_decoder(stem) and runtime not in gpu_decoders.LOADERS:
-        return np.inf, "-"
-    command = [
-        sys.executable,
-        "-m",
-        "bench.gpu",
-        "--measure",
-        runtime,
-        str(stem),
-        str(batch),
-        precision,
-    ]
-    # In a bundle that folder also has the libraries that ours need.
-    paths = [str(LIBRARIES) if runtime == "nnrt" else "", os.environ.get("LD_LIBRARY_PATH")]
-    environment = {"NNRT_DEVICES": "vulkan", "LD_LIBRARY_PATH": ":".join(filter(None, paths))}
-    # In a container it sees no GPU, unless it may take any adapter. It still takes the best.
-    environment["ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"] = "1"
-    try:
-        done = subprocess.run(
-            command, capture_output=True, text=True, timeout=limit, env=os.environ | environment
+class Case(NamedTuple):
+    precision: str
+    stem: Path
+    batch: int
+
+
+class Cell:
+    """One runtime's process for one case."""
+
+    def __init__(self, runtime: str, case: Case, limit: float) -> None:
+        self.runtime, self.case, self._limit = runtime, case, limit
+        self.ms, self.text = np.inf, ""
+        command = [sys.executable, "-m", "bench.gpu", "--measure", runtime]
+        command += [str(case.stem), str(case.batch), case.precision]
+        # In a bundle that folder also has the libraries that ours need.
+        paths = [str(LIBRARIES) if runtime == "nnrt" else "", os.environ.get("LD_LIBRARY_PATH")]
+        environment = {"NNRT_DEVICES": "vulkan", "LD_LIBRARY_PATH": ":".join(filter(None, paths))}
+        # In a container it sees no GPU, unless it may take any adapter. It still takes the best.
+        environment["ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"] = "1"
+        self.process = subprocess.Popen(
+            command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, text=True, env=os.environ | environment
         )
-    except subprocess.TimeoutExpired:
-        return np.inf, "timed out"
-    # A runtime may crash as its process ends.
-    lines = [
-        line for line in done.stdout.splitlines() if line.startswith("[") and line.endswith("]")
-    ]
-    if not lines:
-        print(runtime, stem.name, *done.stderr.strip().splitlines()[-1:], file=sys.stderr)
-        return np.inf, "failed"
-    ms, error = json.loads(lines[-1])
-    return (ms, f"{ms:.3g} ({error:.0e})") if error < MOST_ERROR[precision] else (np.inf, "wrong")
+
+    def reply(self) -> Any:
+        """Sets `text` if there is none."""
+        watchdog = threading.Timer(self._limit, self.process.kill)
+        watchdog.start()
+        last = ""
+        for line in self.process.stdout or []:
+            if line.startswith(REPLY):
+                watchdog.cancel()
+                return json.loads(line.removeprefix(REPLY))
+            last = line.strip() or last
+        watchdog.cancel()
+        self.text = "timed out" if self.process.wait() == -signal.SIGKILL else "failed"
+        print(self.runtime, self.case.stem.name, last, file=sys.stderr)
+        return None
+
+    def time(self) -> None:
+        if self.text:
+            return
+        print(file=self.process.stdin, flush=True)
+        if reply := self.reply():
+            ms, error = reply
+            is_right = error < MOST_ERROR[self.case.precision]
+            self.ms, self.text = (ms, f"{ms:.3g} ({error:.0e})") if is_right else (np.inf, "wrong")
 
 
-def print_table(options: argparse.Namespace, precision: str) -> None:
-    stems = [path.with_suffix("") for path in sorted(options.folder.glob("*.npz"))]
-    cases = [
-        (stem, batch)
-        for stem, batch in itertools.product(stems, options.batches)
-        if has_case(stem, batch, precision) and any(text in stem.name for text in options.only)
-    ]
-    if not cases:
-        return
+def race(cases: list[Case], options: argparse.Namespace) -> Iterator[Cell]:
+    """Several load at once, and each is timed while the others wait."""
+    waiting = (
+        Cell(runtime, case, options.limit)
+        for case, runtime in itertools.product(cases, options.runtimes)
+        if not is_decoder(case.stem) or runtime in gpu_decoders.LOADERS
+    )
+    while cells := list(itertools.islice(waiting, options.together)):
+        for cell in cells:
+            cell.reply()
+        for cell in cells:
+            cell.time()
+        for cell in cells:
+            cell.process.kill()
+        for cell in cells:
+            cell.process.communicate()
+        yield from cells
+
+
+def print_table(precision: str, cells: Iterable[Cell]) -> None:
     titles = [f"{precision}: ms (error)", "Batch", *LOADERS, "Over the portable", "Over PyTorch"]
     print("\n|", " | ".join(titles), "|\n| --- " + "| ---: " * (len(titles) - 1) + "|")
     over_portable = []
-    for stem, batch in cases:
-        found = {name: ask(name, stem, batch, precision, options.limit) for name in LOADERS}
-        peers = min(found[name][0] for name in PORTABLE), found["pytorch"][0]
-        ratios = [ms / found["nnrt"][0] for ms in peers]
-        cells = [cell for _, cell in found.values()]
-        cells += [f"{ratio:.2f}x" if 0 < ratio < np.inf else "-" for ratio in ratios]
-        print(f"| {stem.name} | {batch} |", " | ".join(cells), "|", flush=True)
+    for case, row in itertools.groupby(cells, lambda cell: cell.case):
+        ms, texts = dict.fromkeys(LOADERS, np.inf), dict.fromkeys(LOADERS, "-")
+        for cell in row:
+            ms[cell.runtime], texts[cell.runtime] = cell.ms, cell.text
+        ratios = [peer / ms["nnrt"] for peer in (min(ms[name] for name in PORTABLE), ms["pytorch"])]
+        shown = [f"{ratio:.2f}x" if 0 < ratio < np.inf else "-" for ratio in ratios]
+        print(f"| {case.stem.name} | {case.batch} |", " | ".join([*texts.values(), *shown]), "|")
         over_portable += [ratios[0]] if 0 < ratios[0] < np.inf else []
     if over_portable:
         mean = statistics.geometric_mean(over_portable)
@@ -121,9 +159,17 @@ def main() -> None:
     parser.add_argument("--batches", type=int, nargs="+", default=[1, 16])
     parser.add_argument("--precisions", nargs="+", choices=MOST_ERROR, default=list(MOST_ERROR))
     parser.add_argument("--limit", type=float, default=60, help="seconds for each cell")
+    parser.add_argument("--runtimes", nargs="+", choices=LOADERS, default=list(LOADERS))
+    parser.add_argument("--together", type=int, default=1, help="cells to load at once: 2 GiB each")
     options = parser.parse_args()
-    for precision in options.precisions:
-        print_table(options, precision)
+    stems = [path.with_suffix("") for path in sorted(options.folder.glob("*.npz"))]
+    cases = [
+        Case(precision, stem, batch)
+        for precision, stem, batch in itertools.product(options.precisions, stems, options.batches)
+        if has_case(stem, batch, precision) and any(text in stem.name for text in options.only)
+    ]
+    for precision, cells in itertools.groupby(race(cases, options), lambda one: one.case.precision):
+        print_table(precision, cells)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A network in each runtime that gpu.py times, as a function from host to host."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -88,21 +89,28 @@ def captured(prepare: Callable[[str], Any], x: Array, dtype: Any) -> Run:
     torch.backends.cudnn.allow_tf32 = False
     network = prepare("cuda")
     source = torch.from_numpy(x).pin_memory()
-    fed = source.to("cuda", dtype if source.is_floating_point() else None)
-    # Capturing needs the tuning done, on a stream of its own.
-    torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
-        for _ in range(5):
-            network(fed)
-    torch.cuda.synchronize()
-    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
-        result = network(fed).float()
+    fed = source.to("cuda")
 
-    # The graph holds no reference to the weights that it reads.
-    def run(_kept: Any = network) -> Array:
-        fed.copy_(source)
+    def compute() -> Any:
+        return network(fed.to(dtype) if fed.is_floating_point() else fed).float()
+
+    @functools.cache
+    def capture() -> tuple[Any, Any, Any]:
+        # Capturing needs the tuning done, on a stream of its own.
+        torch.cuda.synchronize()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            for _ in range(5):
+                compute()
+        torch.cuda.synchronize()
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            result = compute()
+        return graph, result, torch.empty(result.shape).pin_memory()
+
+    def run() -> Array:
+        graph, result, target = capture()
+        fed.copy_(source, non_blocking=True)
         graph.replay()
-        return np.asarray(result.cpu())
+        return np.asarray(target.copy_(result))
 
     return run
 
