@@ -21,9 +21,16 @@ class Sinker {
         last_(ChannelsLast(rank)),
         first_(ChannelsFirst(rank)) {}
 
-  // Whether the tensor is a transpose to NCHW.
+  // Whether the tensor is a transpose to NCHW. With three axes the way back is
+  // the same transpose, which makes tokens of an image's flattened pixels.
   bool IsPending(TensorId id) const {
-    return graph_.PermutationOf(graph_.Producer(id)) == first_;
+    const Node* transpose = graph_.Producer(id);
+    if (graph_.PermutationOf(transpose) != first_) return false;
+    const Node* reshape =
+        graph_.ProducerOf(transpose->inputs[0], OH_NN_OPS_RESHAPE);
+    return rank_ != 3 || reshape == nullptr ||
+           graph_.PermutationOf(graph_.Producer(reshape->inputs[0])) !=
+               ChannelsFirst(4);
   }
 
   TensorIds Elementwise() {

@@ -6,6 +6,7 @@
 //   discrete, integrated  The device's type.
 //   minimal               It has no more than Vulkan 1.1 demands.
 //   range=N               A binding has at most N bytes.
+//   shared=N              A workgroup has N bytes, which needs `unchecked`.
 //   memory=N              Larger allocations fail.
 //   lose=N                The Nth submission finds the device lost.
 //   careless              Barriers are dropped.
@@ -103,6 +104,8 @@ void GetPhysicalDeviceProperties(VkPhysicalDevice device,
   VkPhysicalDeviceLimits& limits = properties->limits;
   limits.maxStorageBufferRange =
       Setting("range").value_or(limits.maxStorageBufferRange);
+  limits.maxComputeSharedMemorySize =
+      Setting("shared").value_or(limits.maxComputeSharedMemorySize);
   if (!Setting("minimal")) return;
   properties->apiVersion = VK_API_VERSION_1_1;
   limits.maxComputeSharedMemorySize = 16384;

@@ -1,5 +1,7 @@
 """The Vulkan driver against ONNX Runtime and NumPy, on several kinds of GPU."""
 
+import sys
+
 import pytest
 from lavapipe import HERE, MARKS, QUICKEST, RECENT, SYSTEM, Gpu
 
@@ -22,3 +24,11 @@ def test_operators_states_and_decoders_with_the_fallback():
         HERE / f"test_{name}.py" for name in ("onnx_networks", "onnx_fused", "decoders", "states")
     ]
     Gpu("discrete", QUICKEST).pytest(*files, "-k", "vulkan", NNRT_FALLBACK="cpu")
+
+
+@pytest.mark.parametrize("float16", [False, True])
+def test_every_tile(float16):
+    """A device gets few of them by itself."""
+    Gpu("discrete,shared=49152,unchecked", QUICKEST).run(
+        sys.executable, HERE / "vulkan_tiles.py", int(float16), NNRT_DEVICES="vulkan"
+    )

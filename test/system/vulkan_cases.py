@@ -107,13 +107,22 @@ def test_networks(rng, build, float16):
 
 
 @pytest.mark.parametrize(
-    ("queries", "keys", "depth", "width"), [(1, 300, 64, 64), (3, 129, 10, 6), (70, 131, 24, 132)]
+    ("queries", "keys", "depth", "width", "float16"),
+    [
+        (1, 600, 64, 64, False),
+        (3, 129, 10, 6, False),
+        (70, 131, 24, 132, False),
+        (33, 64, 72, 8, False),
+        (70, 131, 24, 70, True),
+        (9, 64, 80, 8, True),
+    ],
 )
-def test_attention(check, queries, keys, depth, width):
-    nodes = """t = Transpose<perm=[0, 1, 3, 2]>(k) s = MatMul(q, t) a = Add(s, bias)
-        w = Softmax(a) y = MatMul(w, v)"""
+def test_attention(check, queries, keys, depth, width, float16):
+    nodes = """t = Transpose<perm=[0, 1, 3, 2]>(k) p = MatMul(q, t) c = Constant<value_float=0.2>()
+        s = Mul(p, c) a = Add(s, bias) w = Softmax(a) y = MatMul(w, v)"""
     shapes = {"q": (queries, depth), "k": (keys, depth), "v": (keys, width)}
-    check(nodes, **{name: (2, 3, *shape) for name, shape in shapes.items()}, bias=(2, 1, 1, keys))
+    shapes = {name: (2, 3, *shape) for name, shape in shapes.items()}
+    check(nodes, float16, **shapes, bias=(2, 1, 1, keys))
 
 
 @pytest.mark.parametrize("shape", [(3, 70001), (70001, 3), (130, 130)])
@@ -134,6 +143,14 @@ def test_long_lines(rng, shape, axis):
     with load(text, DEVICE, opset=17) as session:
         for found, wanted in zip(session.run(x), expected, strict=True):
             np.testing.assert_allclose(found, wanted, 1e-5, 1e-6 * min(1, abs(wanted).max()))
+
+
+@pytest.mark.parametrize("shape", [(2, 8, 5, 6), (1, 12, 9, 1)])
+def test_functions_after_a_reshape(check, shape):
+    nodes = """c = Conv(x, W) t = Transpose<perm=[0, 2, 3, 1]>(c) f = Flatten<axis=2>(t)
+        a = Add(f, B) r = Relu(a) y = Mul(r, S)"""
+    items, channels, height, width = shape
+    check(nodes, x=shape, W=(6, channels, 1, 1), B=(width * 6,), S=(items * height, 1))
 
 
 def test_norms_of_an_image(check):

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 #include <optional>
@@ -28,40 +29,99 @@ int64_t RowsOf(const Strided& matrices) {
   return matrices.shape[matrices.shape.rank() - 2];
 }
 
-void EmitAttention(Planner& planner, const Attention& attention) {
+// A shader for an attention, and how it shares out the work.
+struct Method {
+  Shader shader;
+  int64_t threads = kAttentionThreads;
+  // Of a workgroup.
+  int64_t queries = 1;
+  int64_t columns = 0;
+  std::array<int64_t, 2> options = {};
+  // Of a thread's loops, for each key.
+  double turns = 1;
+};
+
+int64_t PowerOfTwo(int64_t least) {
+  return static_cast<int64_t>(std::bit_ceil<uint64_t>(least));
+}
+
+Method ChooseMethod(const Planner& planner, int64_t queries, int64_t depth,
+                    int64_t width) {
   constexpr int64_t kMostFewQueries = 4;
+  constexpr int64_t kMostInMatrices = 128;
+  // Of shared memory, for a depth of more than 64.
+  constexpr int64_t kDeepBytes = 34 << 10;
+  const Adapter& adapter = planner.adapter();
+  const int64_t room = adapter.limits().maxComputeSharedMemorySize;
+  if (queries <= kMostFewQueries && width <= 4 * kAttentionThreads) {
+    const int64_t quads = PowerOfTwo(CeilDiv(width, 4));
+    // The keys have no say, or a decoder would compile anew as they grow.
+    const int64_t threads =
+        adapter.is_discrete() && adapter.most_threads() >= 512
+            ? 512
+            : kAttentionThreads;
+    return {.shader = Shader::kFewQueries,
+            .threads = threads,
+            .columns = width,
+            .options = {quads},
+            .turns = (depth / 4.0 + quads + 64) / kAttentionThreads};
+  }
+  if (adapter.matrices && planner.model().float16() &&
+      std::max(depth, width) <= kMostInMatrices &&
+      (depth <= 64 || room >= kDeepBytes)) {
+    return {.shader = Shader::kMatrixAttention,
+            .threads = 4 * adapter.subgroup_size,
+            .queries = 4 * adapter.matrices->m,
+            .columns = width,
+            .options = {PowerOfTwo(std::max<int64_t>(depth, 32)),
+                        PowerOfTwo(std::max<int64_t>(width, 32))},
+            .turns = 1.0 / 32};
+  }
+  const int64_t panels = width > 64 ? 2 : 1;
+  return {.shader = Shader::kAttention,
+          .queries = kTileQueries,
+          .columns = 64 * panels,
+          .options = {panels},
+          .turns = (depth / 16.0 + 8) / kTileKeys};
+}
+
+void EmitAttention(Planner& planner, const Attention& attention) {
   const int64_t queries = RowsOf(attention.queries);
   const int64_t keys = RowsOf(attention.values);
   const int64_t depth = attention.queries.shape.back();
   const int64_t width = attention.result.shape.back();
   const int64_t batches =
       attention.result.shape.NumElements() / queries / width;
-  const bool has_few =
-      queries <= kMostFewQueries && width <= 4 * kAttentionThreads;
-  const auto quads =
-      static_cast<int64_t>(std::bit_ceil<uint64_t>(CeilDiv(width, 4)));
-  const int64_t panels = width > 64 ? 2 : 1;
-  Kernel kernel(planner, has_few ? Shader::kFewQueries : Shader::kAttention,
-                kAttentionThreads);
+  const Method method = ChooseMethod(planner, queries, depth, width);
+  const bool has_few = method.shader == Shader::kFewQueries;
+  Kernel kernel(planner, method.shader, method.threads);
   kernel.Bind(0, attention.result, width);
-  kernel.Bind(1, attention.queries, depth);
-  kernel.Bind(2, attention.keys, depth);
-  kernel.Bind(3, attention.values, width);
-  for (int i = 0; i < 3; ++i) {
-    if (attention.extras[i]) kernel.Bind(4 + i, *attention.extras[i], 1);
-  }
   const AttentionAttrs& attrs = attention.attrs;
+  AttentionArgs args = {.queries = Int(queries),
+                        .keys = Int(keys),
+                        .depth = Int(depth),
+                        .width = Int(width),
+                        .scale = attention.scale,
+                        .fill = attrs.fill};
+  for (int slot = 1; const Strided* matrices :
+                     {&attention.queries, &attention.keys, &attention.values}) {
+    kernel.Bind(slot, *matrices, matrices->shape.back());
+    args.pitches[slot] = Int(matrices->strides[matrices->shape.rank() - 2]);
+    args.steps[slot++] = Int(matrices->strides.back());
+  }
+  for (int i = 0; i < 3; ++i) {
+    if (!attention.extras[i]) continue;
+    kernel.Bind(4 + i, *attention.extras[i], i == 0 || has_few ? 1 : keys);
+  }
   kernel.SetOptions({attention.is_causal, attrs.mask_hides, attrs.bias_last,
-                     attrs.nan_fill.has_value(), has_few ? quads : panels});
+                     attrs.nan_fill.has_value(), method.options[0],
+                     method.options[1]});
   kernel.Emit(
-      AttentionArgs{Int(queries), Int(keys), Int(depth), Int(width),
-                    attention.scale, attrs.fill},
-      batches * (has_few ? queries
-                         : CeilDiv(queries, kTileQueries) *
-                               CeilDiv(width, 64 * panels)),
+      args,
+      batches * CeilDiv(queries, method.queries) *
+          CeilDiv(width, method.columns),
       (has_few ? kMoveFlops : 2.0) * batches * queries * keys * (depth + width),
-      has_few ? CeilDiv(keys, kAttentionThreads) * (depth / 4 + quads + 24)
-              : CeilDiv(keys, kTileKeys) * (depth / 16 + 8));
+      static_cast<int64_t>(method.turns * RoundUp(keys, kAttentionThreads)));
 }
 
 void LowerAttention(Planner& planner, const OpView& op) {

@@ -204,6 +204,16 @@ class LinkWriter {
   Tail& tail_;
 };
 
+// Gives whether strides could say that of each.
+bool Reshape(absl::Span<Strided> values, const Shape& shape) {
+  for (Strided& value : values) {
+    const std::optional<Strided> reshaped = value.Reshaped(shape);
+    if (!reshaped) return false;
+    value = *reshaped;
+  }
+  return true;
+}
+
 // A number needs no slot, so the other operand leads.
 int LeadingInput(const OpView& op) {
   const Function* function = FunctionOf(op.node());
@@ -350,8 +360,16 @@ constexpr auto kLowerings = [] {
 }  // namespace
 
 void Complete(Planner& planner, const OpView& op, Tail& tail) {
-  TensorId id = op.node().outputs[0];
-  while (const Node* reader = planner.stage().SoleReader(id)) {
+  const Shape& shape = op.output().shape;
+  TensorId result = op.node().outputs[0];
+  // A reshape is absorbed only with a function after it.
+  std::vector<const Node*> passed;
+  for (TensorId id = result; planner.stage().SoleReader(id) != nullptr;
+       id = passed.back()->outputs[0]) {
+    const Node* reader = planner.stage().SoleReader(id);
+    passed.push_back(reader);
+    if (SignatureOf(*reader).Has(kReshapes) && reader->inputs[0] == id)
+      continue;
     const bool is_ready =
         std::ranges::all_of(reader->inputs, [&](TensorId other) {
           return other == id || other == kNoTensor || planner.IsReady(other);
@@ -360,16 +378,20 @@ void Complete(Planner& planner, const OpView& op, Tail& tail) {
     const auto flowing =
         Int(std::ranges::find(reader->inputs, id) - reader->inputs.begin());
     Tail longer = tail;
-    if (!is_ready || bound.output(0).shape != op.output().shape ||
+    if (!is_ready || bound.output(0).shape != planner.stage().View(id).shape ||
         !LinkWriter(planner, bound.view(), longer).Write(flowing) ||
-        !longer.fits()) {
+        !longer.fits() ||
+        !Reshape(absl::MakeSpan(longer.operands).subspan(tail.operands.size()),
+                 shape)) {
       break;
     }
     tail = std::move(longer);
-    planner.Absorb(*reader);
-    id = reader->outputs[0];
+    for (const Node* node : passed) planner.Absorb(*node);
+    result = reader->outputs[0];
   }
-  tail.result = planner.WriteRows(id);
+  tail.result = planner.stage().View(result).shape == shape
+                    ? planner.WriteRows(result)
+                    : *planner.Write(result).Reshaped(shape);
 }
 
 void EmitTail(Planner& planner, const Strided& x, const Tail& tail) {

@@ -17,6 +17,14 @@ int32_t TypeCode(DataType type) {
                                       : kLongs;
 }
 
+// Whether rows are made of aligned vectors of that many elements.
+bool HasVectors(const Dims& extents, const Dims& strides, int64_t row,
+                int64_t start, int64_t width) {
+  return (row | start | extents.back()) % width == 0 && strides.back() == 1 &&
+         std::all_of(strides.begin(), strides.end() - 1,
+                     [&](int64_t stride) { return stride % width == 0; });
+}
+
 int32_t AccessFor(const Dims& extents, const Dims& strides, int64_t row,
                   int64_t start) {
   const bool has_quads = row % 4 == 0 && extents.back() % 4 == 0;
@@ -24,11 +32,7 @@ int32_t AccessFor(const Dims& extents, const Dims& strides, int64_t row,
       (strides.back() == 0 && (has_quads || extents.back() % row == 0))) {
     return kAsOne;
   }
-  const bool is_aligned =
-      start % 4 == 0 &&
-      std::all_of(strides.begin(), strides.end() - 1,
-                  [](int64_t stride) { return stride % 4 == 0; });
-  return has_quads && is_aligned && strides.back() == 1 ? kAsVector : kApart;
+  return HasVectors(extents, strides, row, start, 4) ? kAsVector : kApart;
 }
 
 }  // namespace
@@ -76,6 +80,10 @@ std::vector<MatrixPiece> PiecesOf(Planner& planner, TensorId id) {
 Kernel::Kernel(Planner& planner, Shader shader, int64_t threads)
     : planner_(planner), variant_{shader} {
   variant_.constants[kThreadsId] = Int(threads);
+  variant_.constants[kDeviceRoundsId] = planner.adapter().rounds_halves();
+  if (!HasMatrices(shader)) return;
+  const MatrixKind& kind = *planner.adapter().matrices;
+  SetOptions({kind.m, kind.n, kind.k}, kMatrixKindId - kFirstOptionId);
 }
 
 void Kernel::Bind(int slot, const Strided& value, int64_t row, int64_t shift) {
@@ -103,6 +111,11 @@ void Kernel::Bind(int slot, const Strided& value, int64_t row, int64_t shift) {
   variant_.constants[slot] = TypeCode(value.type) |
                              AccessFor(extents, strides, row, start | shift) |
                              (is_dense ? 0 : rank) << kRankShift;
+  if (HasMatrices(variant_.shader) && slot > 0 && slot < kFirstTailSlot &&
+      value.type == DataType::kFloat16 &&
+      HasVectors(extents, strides, row, start | shift, 8)) {
+    variant_.constants[slot] |= kEights;
+  }
   step_.bindings[slot] = {value.ref.storage};
 }
 

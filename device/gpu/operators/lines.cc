@@ -39,45 +39,50 @@ struct Lines {
   bool is_contiguous = true;
 };
 
-// A workgroup for each line pays unless there are enough that lie side by side.
+// A team for each line pays unless there are enough that lie side by side.
 bool TakesTeams(const Adapter& adapter, const Lines& lines) {
-  constexpr int64_t kLeastLength = 32;
+  constexpr int64_t kLeastLength = 16;
   constexpr int64_t kMostForOneThread = 1024;
-  return lines.length >= kLeastLength &&
-         (lines.is_contiguous || lines.length > kMostForOneThread ||
-          lines.count < 16 * adapter.busy_groups());
+  return lines.is_contiguous ? lines.length >= 2 * kLeastLength
+                             : lines.length > kMostForOneThread ||
+                                   (lines.length >= kLeastLength &&
+                                    lines.count < adapter.busy_threads());
 }
 
 // `tail` is in the lines' order.
 void EmitLines(Planner& planner, int32_t function, const Lines& lines,
                bool by_team, const Tail& tail, LineArgs args,
                const std::optional<Strided>& centres = std::nullopt) {
-  const int64_t threads =
-      by_team
-          ? std::clamp<int64_t>(std::bit_ceil<uint64_t>(args.part_length) / 8,
-                                32, Kernel::kUsualThreads)
-          : Kernel::kUsualThreads;
+  // So many lines side by side fill a read of memory.
+  constexpr int64_t kNeighbours = 8;
+  const int64_t shares = lines.count * args.parts;
+  const int64_t teams = !by_team ? 0 : lines.is_contiguous ? 1 : kNeighbours;
+  const int64_t threads = by_team ? planner.adapter().TeamThreads(
+                                        CeilDiv(shares, teams),
+                                        teams * CeilDiv(args.part_length, 4))
+                                  : Kernel::kUsualThreads;
+  const int64_t in_group = by_team ? teams : threads;
   const int64_t row = by_team ? lines.length : 1;
   Kernel kernel(planner, Shader::kLines, threads);
   kernel.Bind(1, lines.value, row);
   if (centres) kernel.Bind(2, *centres, 1);
   kernel.Bind(tail, function >= kSoftmax ? row : 1);
-  kernel.SetOptions({function, by_team});
+  kernel.SetOptions({function, teams});
   args.lines = Int(lines.count);
   args.line_length = Int(lines.length);
-  const int64_t shares = lines.count * args.parts;
-  kernel.Emit(args, by_team ? shares : CeilDiv(shares, threads),
-              kMoveFlops * lines.count * lines.length,
-              3 * args.part_length / (by_team ? 4 * threads : 1) + 4 * threads);
+  kernel.Emit(
+      args, CeilDiv(shares, in_group), kMoveFlops * lines.count * lines.length,
+      3 * args.part_length / (by_team ? 4 * threads / teams : 1) + 4 * threads);
 }
 
 // Long lines are cut, and their parts reduced in turn.
 void EmitReduction(Planner& planner, int32_t function, const Lines& lines,
                    const Tail& tail,
                    const std::optional<Strided>& centres = std::nullopt) {
-  const bool by_team =
-      lines.is_contiguous && TakesTeams(planner.adapter(), lines);
-  const int64_t part_length = by_team ? 1 << 14 : 64;
+  const bool by_team = TakesTeams(planner.adapter(), lines);
+  const int64_t part_length = !by_team              ? 64
+                              : lines.is_contiguous ? 1 << 14
+                                                    : 1 << 10;
   const int64_t parts = CeilDiv(lines.length, part_length);
   if (parts <= 1) {
     return EmitLines(planner, function, lines, by_team, tail,

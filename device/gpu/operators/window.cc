@@ -12,6 +12,9 @@ namespace nnrt::gpu {
 
 namespace {
 
+// Of a row that is unrolled.
+constexpr int64_t kMostTaps = 7;
+
 // Windows read each pixel many times, so planes are worth a copy. A few, as of
 // a photograph, are read one element at a time anyway.
 Strided ReadImage(Planner& planner, TensorId id) {
@@ -26,15 +29,21 @@ void EmitWindows(Kernel& kernel, const Window& window, const Tail& tail,
   const int64_t taps = std::min(window.y.kernel, window.y.input) *
                        (std::min(window.x.kernel, window.x.input) + 2);
   kernel.Bind(tail, shape[3]);
-  kernel.SetOptions(
-      {strip, strip > 1 ? window.x.kernel : 1, strip > 1 ? window.x.stride : 1},
-      2);
-  kernel.Emit(WindowArgs{SlideOf(window.y), SlideOf(window.x), Int(shape[0]),
-                         Int(shape[3]), lowest},
-              CeilDiv(shape[0] * shape[1] * CeilDiv(shape[2], strip) *
-                          CeilDiv(shape[3], 4),
-                      Kernel::kUsualThreads),
-              kMoveFlops / 4 * shape.NumElements() * taps, taps);
+  const int64_t row_taps = window.x.kernel <= kMostTaps ? window.x.kernel : 0;
+  const bool takes_all_rows =
+      row_taps > 0 && strip == 1 && window.y.kernel * row_taps <= 25;
+  kernel.SetOptions({strip, row_taps, strip > 1 ? window.x.stride : 1,
+                     takes_all_rows ? window.y.kernel : 1},
+                    2);
+  kernel.Emit(
+      WindowArgs{SlideOf(window.y), SlideOf(window.x),
+                 DivisorOf(CeilDiv(shape[3], 4)),
+                 DivisorOf(CeilDiv(shape[2], strip)), DivisorOf(shape[1]),
+                 Int(shape[0]), Int(shape[3]), lowest},
+      CeilDiv(
+          shape[0] * shape[1] * CeilDiv(shape[2], strip) * CeilDiv(shape[3], 4),
+          Kernel::kUsualThreads),
+      kMoveFlops / 4 * shape.NumElements() * taps, taps);
 }
 
 bool IsDepthwise(const OpView& op) {
@@ -65,10 +74,9 @@ void EmitDepthwise(Planner& planner, const OpView& op, const Window& window,
   }
   kernel.SetOptions({kProduct});
   const bool has_strips =
-      window.x.dilation == 1 && window.x.stride <= 2 && window.x.kernel <= 7 &&
-      window.x.output >= kStrip &&
-      op.output().size() / 4 / kStrip >=
-          planner.adapter().busy_groups() * Kernel::kUsualThreads / 2;
+      window.x.dilation == 1 && window.x.stride <= 2 &&
+      window.x.kernel <= kMostTaps && window.x.output >= kStrip &&
+      op.output().size() / 4 / kStrip >= planner.adapter().busy_threads() / 2;
   EmitWindows(kernel, window, tail, has_strips ? kStrip : 1);
 }
 

@@ -2,16 +2,19 @@
 // quotients, and nothing outside their domains.
 #include "operands.glsl"
 
-vec4 Where(bvec4 condition, vec4 a, vec4 b) { return mix(b, a, condition); }
 vec4 IfLess(vec4 x, float limit, vec4 a, vec4 b) {
   return Where(lessThan(x, vec4(limit)), a, b);
 }
 
 vec4 Larger(vec4 x, vec4 y) {
-  return Where(isnan(y), y, Where(lessThan(x, y), y, x));
+  [[unroll]] for (int j = 0; j < 4; ++j) x[j] =
+      x[j] < y[j] || isnan(y[j]) ? y[j] : x[j];
+  return x;
 }
 vec4 Smaller(vec4 x, vec4 y) {
-  return Where(isnan(y), y, Where(greaterThan(x, y), y, x));
+  [[unroll]] for (int j = 0; j < 4; ++j) x[j] =
+      x[j] > y[j] || isnan(y[j]) ? y[j] : x[j];
+  return x;
 }
 
 // A whole quotient must come out whole, since a Floor or a Cast may follow.

@@ -24,7 +24,9 @@ const int kMostAxes = 8;
 const int kFirstStepId = 8;
 const int kThreadsId = 16;
 const int kFirstOptionId = 17;
-const int kConstantCount = 28;
+const int kMatrixKindId = 28;
+const int kDeviceRoundsId = 31;
+const int kConstantCount = 32;
 
 // A form is a type, an access, and the rank of its walk, or 0 if it is dense.
 const int kTypeMask = 3;
@@ -37,7 +39,9 @@ const int kAccessMask = 12;
 const int kAsOne = 4;
 const int kAsVector = 8;
 const int kApart = 12;
-const int kRankShift = 4;
+// A vector has eight halves. Only shaders of cooperative matrices take such.
+const int kEights = 16;
+const int kRankShift = 5;
 
 // A step of a tail is a function of x, and perhaps of y: a slot or a number.
 const int kFunctionMask = 63;
@@ -160,7 +164,14 @@ struct ProductArgs {
   Slide x;
   ivec4 by_channels;
   ivec4 by_taps;
-  int batches;
+  // The outputs of one phase.
+  ivec4 by_width;
+  ivec4 by_height;
+  ivec4 by_column_tiles;
+  ivec4 by_row_tiles;
+  ivec4 by_batches;
+  // Of an image's columns, rows, channels and items.
+  ivec4 strides;
   int rows;
   int columns;
   int end_column;
@@ -173,6 +184,9 @@ struct ProductArgs {
 struct WindowArgs {
   Slide y;
   Slide x;
+  ivec4 by_quads;
+  ivec4 by_strips;
+  ivec4 by_height;
   int images;
   int channels;
   float lowest;
@@ -187,6 +201,9 @@ struct LineArgs {
 };
 
 struct AttentionArgs {
+  // By slot, from 1 to 3: of a matrix's rows, and of their elements.
+  ivec4 pitches;
+  ivec4 steps;
   int queries;
   int keys;
   int depth;

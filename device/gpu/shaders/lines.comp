@@ -1,16 +1,19 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 // Reduces or normalises the lines of slot 1. A line, or a part of one, goes to
-// a workgroup or to a single thread. kSquares takes slot 2 off first.
+// a team or to a single thread. kSquares takes slot 2 off first.
 #define ARGS LineArgs
 #include "operands.glsl"
 #include "tail.glsl"
 #include "team.glsl"
 
 layout(constant_id = 17) const int kFunction = kSum;
-layout(constant_id = 18) const bool kByTeam = false;
+// Of a workgroup, or 0. Several have neighbouring lines, and threads in turn.
+layout(constant_id = 18) const int kTeams = 0;
+const bool kByTeam = kTeams > 0;
+const int kLines = kByTeam ? kTeams : kThreads;
 const int kWidth = kByTeam ? 4 : 1;
-const int kHop = kByTeam ? 4 * kThreads : 1;
+const int kHop = kWidth * kThreads / kLines;
 
 // This thread's first element, and the end of all.
 int first, end;
@@ -20,12 +23,12 @@ int first, end;
 // Past the end they are `neutral`.
 vec4 Elements(int i, float neutral) {
   const int left = min(end - i, kWidth);
-  return Where(lessThan(ivec4(0, 1, 2, 3), ivec4(left)), Read1(i, left),
-               vec4(neutral));
+  return Where(Within(left), Read1(i, left), vec4(neutral));
 }
 
 float Total(int function, vec4 x) {
-  if (kByTeam) x = Across(function, x);
+  if (kTeams == 1) x = Across(function, x);
+  if (kTeams > 1) x = AcrossTeam(function, kLines, x);
   if (kByTeam) x = Join(function, x, x.zwxy);
   return kByTeam ? Join(function, x, x.yyyy).x : x.x;
 }
@@ -59,7 +62,7 @@ float Product() {
   return Total(kProduct, product);
 }
 
-shared int first_found;
+shared int first_found[kLines];
 
 int Find(float wanted) {
   int found = end;
@@ -70,11 +73,12 @@ int Find(float wanted) {
     }
   }
   if (!kByTeam) return found;
-  if (Thread() == 0) first_found = end;
+  const int team = Thread() % kLines;
+  if (Thread() < kLines) first_found[team] = end;
   barrier();
-  atomicMin(first_found, found);
+  atomicMin(first_found[team], found);
   barrier();
-  return first_found;
+  return first_found[team];
 }
 
 void Normalize() {
@@ -110,14 +114,15 @@ void Normalize() {
 
 void main() {
   // Neighbouring threads get neighbouring lines.
-  int part = kByTeam ? Group() : GlobalThread();
+  int part = Group() * kLines + Thread() % kLines;
   const int line = TakeDigit(part, args.lines);
-  if (part >= args.parts) return;
+  // A team past the end has no elements, but must reach the barriers.
+  const bool exists = part < args.parts;
   const int start = line * args.line_length;
-  first = start + part * args.part_length;
-  end = min(first + args.part_length, start + args.line_length);
-  if (kByTeam) first += 4 * Thread();
-  const bool writes = !kByTeam || Thread() == 0;
+  first = start + (exists ? part : 0) * args.part_length;
+  end = exists ? min(first + args.part_length, start + args.line_length) : 0;
+  first += kWidth * (Thread() / kLines);
+  const bool writes = exists && Thread() < kLines;
   if (kFunction >= kSoftmax) {
     Normalize();
   } else if (kFunction == kPlaceOfLargest) {

@@ -1,27 +1,30 @@
 // A tile of product.comp in each thread's registers.
 
-layout(constant_id = 24) const int kOwnRows = 4;
-layout(constant_id = 25) const int kOwnQuads = 1;
-const int kTileQuads = 4;
-const int kThreadsInRow = kTileColumns / 4 / kOwnQuads;
-const int kThreadsInColumn = kTileRows / kOwnRows;
-
-// The padding spreads the stores over the banks. Columns are dealt into four
-// piles, so that neighbouring threads read neighbours.
-shared vec4 tile_rows[kTileQuads * (kTileRows + 2)];
-shared vec4 tile_columns[kTileQuads * (kTileColumns + 2)];
+const int kOwnQuads = kOwnColumns / 4;
+const int kPadding = kFetchesInLine == 4 ? 2 : 1;
 vec4 sums[kOwnRows * kOwnQuads];
 
-int RowAt(int row, int quad) { return quad * (kTileRows + 2) + row; }
+int RowAt(int row, int quad) { return quad * (kTileRows + kPadding) + row; }
+// Columns are dealt into four piles, so that neighbouring threads read
+// neighbours.
 int ColumnAt(int four, int j, int quad) {
-  return quad * (kTileColumns + 2) + j * (kTileColumns / 4) + four;
+  return RowAt(0, kFetchesInLine) + quad * (kTileColumns + kPadding) +
+         j * kTileQuads + four;
 }
-int OwnRow(int i) { return Thread() / kThreadsInRow + i * kThreadsInColumn; }
-int OwnFour(int i) { return Thread() % kThreadsInRow + i * kThreadsInRow; }
+int Team() {
+  return kTeams == 1 ? 0 : PlaceInGrid(kWorkersAlong).y / kWorkersDown;
+}
+int OwnRow(int i) {
+  return PlaceInGrid(kWorkersAlong).y % kWorkersDown + i * kWorkersDown;
+}
+int OwnFour(int i) { return PlaceInGrid(kWorkersAlong).x + i * kWorkersAlong; }
 
-void KeepRow(int row, int quad, vec4 x) { tile_rows[RowAt(row, quad)] = x; }
-void KeepColumn(int column, int quad, vec4 x) {
-  tile_columns[ColumnAt(column >> 2, column & 3, quad)] = x;
+void KeepRow(int row, int quad, uvec4 bits[1]) {
+  tile[RowAt(row, quad)] = floatBitsToUint(Decode(kForm1, bits[0]));
+}
+void KeepColumn(int column, int quad, uvec4 bits[1]) {
+  tile[ColumnAt(column >> 2, column & 3, quad)] =
+      floatBitsToUint(Decode(kColumnForm, bits[0]));
 }
 
 void Clear() {
@@ -29,15 +32,17 @@ void Clear() {
 }
 
 void Multiply() {
-  [[dont_unroll]] for (int quad = 0; quad < kTileQuads; ++quad) {
+  const int kQuads = kFetchesInLine / kTeams;
+  [[unroll]] for (int i = 0; i < kQuads; ++i) {
+    const int quad = Team() * kQuads + i;
     mat4 b[kOwnQuads];
     [[unroll]] for (int c = 0; c < kOwnQuads; ++c) {
       [[unroll]] for (int j = 0; j < 4; ++j) b[c][j] =
-          tile_columns[ColumnAt(OwnFour(c), j, quad)];
+          uintBitsToFloat(tile[ColumnAt(OwnFour(c), j, quad)]);
       b[c] = transpose(b[c]);
     }
     [[unroll]] for (int r = 0; r < kOwnRows; ++r) {
-      const vec4 a = tile_rows[RowAt(OwnRow(r), quad)];
+      const vec4 a = uintBitsToFloat(tile[RowAt(OwnRow(r), quad)]);
       [[unroll]] for (int c = 0; c < kOwnQuads; ++c) {
         [[unroll]] for (int k = 0; k < 4; ++k) sums[r * kOwnQuads + c] +=
             a[k] * b[c][k];
@@ -46,13 +51,12 @@ void Multiply() {
   }
 }
 
-// A tail is too long to repeat for each row, and an index that varies would put
-// the sums in memory. So they move up instead.
-void DeliverTile() {
-  [[dont_unroll]] for (int r = 0; r < kOwnRows; ++r) {
-    [[unroll]] for (int c = 0; c < kOwnQuads; ++c)
-        Deliver(OwnRow(r), 4 * OwnFour(c), sums[c]);
-    [[unroll]] for (int i = kOwnQuads; i < kOwnRows * kOwnQuads; ++i)
-        sums[i - kOwnQuads] = sums[i];
+void KeepSums(int band) {
+  [[unroll]] for (int r = 0; r < kOwnRows; ++r) {
+    if (r * kBands / kOwnRows != band) continue;
+    [[unroll]] for (int c = 0; c < kOwnQuads; ++c) {
+      tile[SumAt(Team(), OwnRow(r), OwnFour(c))] =
+          floatBitsToUint(sums[r * kOwnQuads + c]);
+    }
   }
 }

@@ -20,9 +20,11 @@ vec4 Step(int index, int code, vec4 x, mat4 operands) {
                numbers.y);
 }
 
-void Finish(int i, int left, vec4 x) {
-  const mat4 operands =
-      mat4(Read4(i, left), Read5(i, left), Read6(i, left), Read7(i, left));
+mat4 TailOperands(int i, int left) {
+  return mat4(Read4(i, left), Read5(i, left), Read6(i, left), Read7(i, left));
+}
+
+vec4 ApplyTail(vec4 x, mat4 operands) {
   x = Step(0, kStep0, x, operands);
   x = Step(1, kStep1, x, operands);
   x = Step(2, kStep2, x, operands);
@@ -30,6 +32,9 @@ void Finish(int i, int left, vec4 x) {
   x = Step(4, kStep4, x, operands);
   x = Step(5, kStep5, x, operands);
   x = Step(6, kStep6, x, operands);
-  x = Step(7, kStep7, x, operands);
-  Write(i, left, x);
+  return Step(7, kStep7, x, operands);
+}
+
+void Finish(int i, int left, vec4 x) {
+  Write(i, left, ApplyTail(x, TailOperands(i, left)));
 }

@@ -8,6 +8,21 @@ vec4 Join(int function, vec4 a, vec4 b) {
   return function == kSum ? a + b : function == kProduct ? a * b : max(a, b);
 }
 
+// Joins only the threads that are a multiple of `teams` apart.
+vec4 AcrossTeam(int function, int teams, vec4 x) {
+  partials[Thread()] = x;
+  barrier();
+  [[unroll]] for (int gap = kThreads / 2; gap >= teams; gap /= 2) {
+    if (Thread() < gap) {
+      partials[Thread()] = x = Join(function, x, partials[Thread() + gap]);
+    }
+    barrier();
+  }
+  x = partials[Thread() % teams];
+  barrier();
+  return x;
+}
+
 vec4 Across(int function, vec4 x) {
 #ifdef SUBGROUPS
   // This holds whatever the subgroups' sizes, and whichever threads they have.
@@ -18,17 +33,9 @@ vec4 Across(int function, vec4 x) {
   barrier();
   x = partials[0];
   for (uint i = 1; i < gl_NumSubgroups; ++i) x = Join(function, x, partials[i]);
-#else
-  partials[Thread()] = x;
-  barrier();
-  [[unroll]] for (int gap = kThreads / 2; gap > 0; gap /= 2) {
-    if (Thread() < gap) {
-      partials[Thread()] = x = Join(function, x, partials[Thread() + gap]);
-    }
-    barrier();
-  }
-  x = partials[0];
-#endif
   barrier();
   return x;
+#else
+  return AcrossTeam(function, 1, x);
+#endif
 }

@@ -27,8 +27,7 @@ std::optional<MatrixKind> ChooseMatrices(const Adapter& adapter) {
   if (adapter.properties.apiVersion < VK_API_VERSION_1_3 ||
       CodeOf(Shader::kMatrixProduct, true).empty() ||
       adapter.limits().maxComputeSharedMemorySize < 32 << 10 ||
-      std::cmp_less(adapter.limits().maxComputeWorkGroupInvocations,
-                    4 * adapter.subgroup_size)) {
+      adapter.most_threads() < 8 * adapter.subgroup_size) {
     return std::nullopt;
   }
   MatrixNeeds needs;
@@ -44,12 +43,31 @@ std::optional<MatrixKind> ChooseMatrices(const Adapter& adapter) {
         kind.result_type == kind.c_type &&
         kind.scope == MatrixKind::kSubgroupScope &&
         kind.saturates == VK_FALSE && fits(kind.m) && fits(kind.n) &&
-        fits(kind.k) &&
+        fits(kind.k) && kind.m <= adapter.subgroup_size &&
+        adapter.subgroup_size <= 4 * kind.m &&
         (!best || kind.m * kind.n * kind.k > best->m * best->n * best->k)) {
       best = kind;
     }
   }
   return best;
+}
+
+int64_t CountCores(const Adapter& adapter,
+                   const std::set<std::string>& extensions) {
+  if (extensions.contains(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) {
+    return Query<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
+               adapter.handle,
+               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV)
+        .shaderSMCount;
+  }
+  if (extensions.contains(VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME)) {
+    const auto amd = Query<VkPhysicalDeviceShaderCorePropertiesAMD>(
+        adapter.handle,
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD);
+    return int64_t{amd.shaderEngineCount} * amd.shaderArraysPerEngineCount *
+           amd.computeUnitsPerShaderArray;
+  }
+  return adapter.is_software() ? 1 : adapter.is_discrete() ? 32 : 8;
 }
 
 void ReadOptionalParts(Adapter& adapter) {
@@ -59,6 +77,7 @@ void ReadOptionalParts(Adapter& adapter) {
                  adapter.handle, nullptr)) {
     extensions.insert(extension.extensionName);
   }
+  adapter.cores = std::max<int64_t>(CountCores(adapter, extensions), 1);
   const auto subgroups = Query<VkPhysicalDeviceSubgroupProperties>(
       adapter.handle, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
   if ((subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0 &&
@@ -74,7 +93,8 @@ void ReadOptionalParts(Adapter& adapter) {
             .minImportedHostPointerAlignment;
   }
   // A software device only imitates them, and takes minutes to compile that.
-  if (extensions.contains(kMatrixExtension) && adapter.subgroup_size >= 8 &&
+  if (extensions.contains(kMatrixExtension) &&
+      (subgroups.supportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0 &&
       !adapter.is_software()) {
     adapter.matrices = ChooseMatrices(adapter);
   }
@@ -117,6 +137,21 @@ size_t Adapter::most_bytes() const {
   const auto bytes = std::min<size_t>(
       {limits().maxStorageBufferRange, most_allocated, size_t{1} << 31});
   return bytes / kBindingAlignment * kBindingAlignment;
+}
+
+int64_t Adapter::most_threads() const {
+  return std::min(limits().maxComputeWorkGroupInvocations,
+                  limits().maxComputeWorkGroupSize[0]);
+}
+
+int64_t Adapter::TeamThreads(int64_t groups, int64_t reads) const {
+  const int64_t most = std::min<int64_t>(most_threads(), 512);
+  int64_t threads = std::clamp(subgroup_size, 32, 64);
+  while (2 * threads <= most && threads < reads &&
+         (threads * groups < 2 * busy_threads() || 16 * threads < reads)) {
+    threads *= 2;
+  }
+  return threads;
 }
 
 std::vector<Adapter> FindAdapters(std::vector<std::string>& skipped) {

@@ -22,13 +22,18 @@ struct Adapter {
   bool is_discrete() const {
     return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   }
+  // Whether packHalf2x16 is known to round to the nearest, as NVIDIA's does.
+  bool rounds_halves() const { return properties.vendorID == 0x10de; }
   const VkPhysicalDeviceLimits& limits() const { return properties.limits; }
   // Of one tensor.
   size_t most_bytes() const;
-  // About how many workgroups keep it busy. Vulkan does not tell.
-  int64_t busy_groups() const {
-    return is_software() ? 1 : is_discrete() ? 256 : 32;
-  }
+  // About how many keep it busy.
+  int64_t busy_groups() const { return is_software() ? 1 : 4 * cores; }
+  int64_t busy_threads() const { return 128 * busy_groups(); }
+  int64_t most_threads() const;
+  // A power of two for workgroups that each share out so many reads. A device
+  // that would be idle gives each read a thread, so that all wait at once.
+  int64_t TeamThreads(int64_t groups, int64_t reads) const;
   // What a slow device of its kind does in a tenth of a second.
   double piece_flops() const {
     return is_software() ? 3e8 : is_discrete() ? 1e11 : 4e9;
@@ -39,6 +44,8 @@ struct Adapter {
   VkPhysicalDeviceMemoryProperties memory = {};
   uint32_t queue_family = 0;
   size_t most_allocated = 0;
+  // What runs a workgroup. It is a guess unless the vendor tells.
+  int64_t cores = 1;
   // Of all the loops of one thread.
   int64_t most_turns = INT64_MAX;
   // 0 if subgroups cannot do arithmetic.

@@ -73,7 +73,7 @@ absl::StatusOr<Owned<VkPipeline>> Pipelines::Compile(const Variant& variant) {
                 .pName = "main",
                 .pSpecializationInfo = &constants},
       .layout = layout()};
-  if (variant.shader == Shader::kMatrixProduct) {
+  if (HasMatrices(variant.shader)) {
     // Before SPIR-V 1.6, this also fixes their size.
     info.stage.flags =
         VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;

@@ -13,7 +13,7 @@ namespace nnrt::gpu {
 // What a shader reads from its uniform buffer.
 struct Parameters {
   Common common = {};
-  alignas(16) std::array<std::byte, 208> own = {};
+  alignas(16) std::array<std::byte, 352> own = {};
 };
 
 // A launch of a shader, but for its memory.

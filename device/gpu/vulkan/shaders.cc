@@ -28,14 +28,15 @@ absl::Span<const uint32_t> CodeOf(Shader shader, bool with_subgroups) {
       return spirv::scalar;
     case Shader::kWindow:
       return spirv::window;
-    case Shader::kMatrixProduct:
-      break;
-  }
 #ifdef NNRT_HAS_MATRICES
-  return spirv::product_MATRICES;
-#else
-  return {};
+    case Shader::kMatrixAttention:
+      return spirv::matrix_attention_MATRICES;
+    case Shader::kMatrixProduct:
+      return spirv::product_MATRICES;
 #endif
+    default:
+      return {};
+  }
 }
 
 }  // namespace nnrt::gpu

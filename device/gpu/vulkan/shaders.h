@@ -15,11 +15,16 @@ enum class Shader : uint8_t {
   kFewRows,
   kGather,
   kLines,
+  kMatrixAttention,
   kMatrixProduct,
   kProduct,
   kScalar,
   kWindow,
 };
+
+constexpr bool HasMatrices(Shader shader) {
+  return shader == Shader::kMatrixAttention || shader == Shader::kMatrixProduct;
+}
 
 // Empty if the build's glslang was too old for it.
 absl::Span<const uint32_t> CodeOf(Shader shader, bool with_subgroups);

@@ -1,6 +1,7 @@
 #include "device/gpu/vulkan/submission.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace nnrt::gpu {
 
@@ -94,13 +95,19 @@ void Submission::AddBarrier(VkPipelineStageFlags stages,
 
 absl::Status Submission::Await(size_t piece, const StopToken& stop) {
   constexpr uint64_t kPollNanoseconds = 5'000'000;
+  // Waking takes a tenth of a millisecond, which is much of a short run. Where
+  // the GPU shares its power with the host, that is still the lesser cost.
+  const auto sleeps_at =
+      std::chrono::steady_clock::now() +
+      std::chrono::milliseconds(gpu_->adapter().is_discrete() ? 5 : 0);
   for (;;) {
+    const bool sleeps = std::chrono::steady_clock::now() >= sleeps_at;
     NNRT_ASSIGN_OR_RETURN(
         const bool is_done,
-        gpu_->Wait(fences_[piece % 2].get(), kPollNanoseconds));
+        gpu_->Wait(fences_[piece % 2].get(), sleeps ? kPollNanoseconds : 0));
     if (is_done) return absl::OkStatus();
     // A piece cannot be stopped, but asking shows that the driver is alive.
-    stop.Check().IgnoreError();
+    if (sleeps) stop.Check().IgnoreError();
   }
 }
 
