@@ -1,5 +1,5 @@
 """Times `vulkan` from host to host, beside ncnn, ONNX Runtime's WebGPU provider, and PyTorch with
-CUDA graphs. A runtime that is missing, fails or is wrong gets a note in place of a time.
+CUDA graphs. A runtime that is missing, fails or is wrong gets a note, and no part in the ratios.
 
 Usage, on a folder that gpu_models.py has filled: python -m bench.gpu FOLDER
 """
@@ -110,8 +110,11 @@ class Cell:
         print(file=self.process.stdin, flush=True)
         if reply := self.reply():
             ms, error = reply
-            is_right = error < MOST_ERROR[self.case.precision]
-            self.ms, self.text = (ms, f"{ms:.3g} ({error:.0e})") if is_right else (np.inf, "wrong")
+            self.text = f"{ms:.3g} ({error:.0e})"
+            if error < MOST_ERROR[self.case.precision]:
+                self.ms = ms
+            else:
+                self.text += ", wrong"
 
 
 def race(cases: list[Case], options: argparse.Namespace) -> Iterator[Cell]:

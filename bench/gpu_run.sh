@@ -18,7 +18,22 @@ nnrt() {
   LD_LIBRARY_PATH=$PWD/build/release/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
     build/release/bin/nnrt "$@"
 }
-check() { nnrt check --device vulkan "$@"; }
+# A vendor's compiler takes ten minutes over the suite, so the cores share it.
+# A share may have no case that the device supports.
+check() {
+  local shares=(operators/{A..Z} invalid/ cache/ cancellation modes threads states)
+  export -f nnrt
+  printf '%s\n' "${shares[@]}" |
+    xargs -P "$(nproc)" -I{} bash -c 'nnrt check --device vulkan -f {} 2>&1 || :' |
+    awk -v left=${#shares[@]} '
+      /^[0-9]+ passed,/ { passed += $1; failed += $3; left--; next }
+      /matches none/ { left--; next }
+      /^(nnrt|failed|  )/ && !/no case passed/
+      END {
+        print passed + 0 " passed, " failed + 0 " failed, " left " shares did not end"
+        exit failed || left || !passed
+      }'
+}
 race() { XDG_CACHE_HOME=$PWD/cache python3 -m bench.gpu models "$@"; }
 
 NNRT_DEVICES=vulkan nnrt devices
