@@ -50,11 +50,10 @@ def measure(runtime: str, stem: str, batch: str, precision: str) -> None:
     else:
         run = LOADERS[runtime](Path(stem), case["x"].repeat(int(batch), 0), precision)
     # A first run compiles shaders. PyTorch's times its kernels, and must have the GPU to itself.
-    if runtime != "pytorch":
-        run()
+    first = None if runtime == "pytorch" else run().copy()
     print(f"\n{REPLY}null", flush=True)
     input()
-    found = run().reshape(int(batch), *case["y"].shape[1:])
+    found = (run() if first is None else first).reshape(int(batch), *case["y"].shape[1:])
     error = float(abs(found - case["y"]).max() / abs(case["y"]).max())
     times: list[float] = []
     while sum(times) < 0.4 or len(times) < 3:

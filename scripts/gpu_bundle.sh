@@ -9,7 +9,7 @@ bundle=$root/build/gpu-bundle
 models=$root/build/gpu-models
 version=${1:-$(python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')}
 
-install_packages "${build_packages[@]}" libvulkan1 zstd
+install_packages "${build_packages[@]}" libegl1 libvulkan1 zstd
 install_vulkan_tools
 configure
 build_targets products
@@ -41,7 +41,10 @@ platforms=("--platform=manylinux_2_"{17..35}"_$(uname -m)")
 rm "$installed"/lib/nnrt/drivers/npu_*
 tar -C "$bundle" -I 'zstd -15' -cf "$bundle/nnrt.tar.zst" --remove-files build
 cp "$(command -v zstd)" "$bundle"
-cp "$(g++ -print-file-name=libvulkan.so.1)" "$bundle/loader"
+# NVIDIA's driver needs EGL's loader too.
+for name in libvulkan.so.1 libEGL.so.1 libGLdispatch.so.0; do
+  cp "$(g++ -print-file-name=$name)" "$bundle/loader"
+done
 cp "$models.tar.zst" "$bundle/models.tar.zst"
 cp --parents bench/{__init__,gpu,gpu_{decoders,networks,runtimes},job}.py \
   bench/engines/{__init__,nnrt_engine}.py "$bundle"
