@@ -32,6 +32,8 @@ class Timer {
     NNRT_RETURN_IF_ERROR(sequence_.CheckFits(context + calls * tokens));
     NNRT_RETURN_IF_ERROR(sequence_.Rewind(0));
     NNRT_RETURN_IF_ERROR(Feed(context));
+    // A GPU compiles its shaders in the first feed.
+    NNRT_RETURN_IF_ERROR(Feed(tokens));
     std::vector<double> times;
     const Clock::time_point first = Clock::now();
     while (options_.runs

@@ -95,6 +95,14 @@ TEST_F(OptimizeTest, ResidualNetworkKeepsOnlyTheTransposeAtItsInput) {
                   "Concat", "ReduceMean"));
 }
 
+TEST_F(OptimizeTest, TokensOfAnImageKeepTheirLayout) {
+  const TensorId pixels =
+      writer().Reshape(NchwConv(Input({2, 3, 5, 6}), 4), Shape({2, 4, -1}));
+  const TensorId tokens = writer().Transpose(pixels, {0, 2, 1});
+  const auto names = Optimized({Op<SubBuilder>({tokens, Constant({4})})});
+  EXPECT_EQ(names.back(), "Sub");
+}
+
 TEST_F(OptimizeTest, OperandsOfLowerRankFollowTheLayout) {
   const TensorId y = NchwConv(Input({2, 3, 5, 5}), 5);
   EXPECT_THAT(Optimized({Op<SubBuilder>({y, Constant({5})}),
