@@ -16,6 +16,15 @@ template <typename T>
 void CopyMatrix(const std::byte* from_bytes, MatrixStrides from_strides,
                 std::byte* to_bytes, MatrixStrides to_strides, int64_t rows,
                 int64_t columns) {
+  // A photograph's pixels are too short for a call of memcpy each.
+  if (sizeof(T) == 1 && from_strides.column == 1 && to_strides.column == 1 &&
+      columns >= 2 && columns <= 4) {
+    for (; rows > 0;
+         --rows, from_bytes += from_strides.row, to_bytes += to_strides.row) {
+      std::memcpy(to_bytes, from_bytes, 2);
+      std::memcpy(to_bytes + columns - 2, from_bytes + columns - 2, 2);
+    }
+  }
   for (int64_t row = 0; row < rows; ++row) {
     const T* from =
         reinterpret_cast<const T*>(from_bytes) + row * from_strides.row;

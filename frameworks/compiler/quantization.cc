@@ -16,6 +16,7 @@
 #include "ops/nn/norm.h"
 #include "ops/nn/pool.h"
 #include "ops/reduce/reduce.h"
+#include "ops/shape/pad.h"
 #include "ops/shape/reshape.h"
 
 namespace nnrt {
@@ -30,6 +31,14 @@ constexpr int kMaxMoves = 8;
 bool IsMove(const Node& node) {
   return node.outputs.size() == 1 &&
          (SignatureOf(node).Has(kReshapes) || SignatureOf(node).Has(kSelects));
+}
+
+// Whether each element of its result is one of its inputs', or zero.
+bool KeepsSteps(const Node& node) {
+  return node.type() == OH_NN_OPS_CONCAT ||
+         (node.type() == OH_NN_OPS_PAD && AttrsOf<PadAttrs>(node).value == 0) ||
+         (node.type() == OH_NN_OPS_MAX_POOL &&
+          AttrsOf<PoolAttrs>(node).activation != Fuse::kRelu6);
 }
 
 // The functions that give a quantised tensor give kNoTensor where they cannot.
@@ -139,6 +148,26 @@ class Folder : public GraphWriter {
                 {.type = type(plain), .quantization = entries});
   }
 
+  // The same, also through what a window over a volume is made of.
+  TensorId SourceOfImages(TensorId real, int moves = kMaxMoves) {
+    const Node* node = sources_[real];
+    if (node == nullptr || moves == 0) return kNoTensor;
+    if (!IsMove(*node) && !KeepsSteps(*node)) return Source(real);
+    if (const auto known = images_.find(real); known != images_.end()) {
+      return known->second;
+    }
+    TensorIds inputs = node->inputs;
+    for (size_t i = 0;
+         i < (node->type() == OH_NN_OPS_CONCAT ? inputs.size() : 1); ++i) {
+      inputs[i] = SourceOfImages(inputs[i], moves - 1);
+      if (inputs[i] == kNoTensor || type(inputs[i]) != type(inputs[0]) ||
+          *tensor(inputs[i]).quantization != *tensor(inputs[0]).quantization) {
+        return images_[real] = kNoTensor;
+      }
+    }
+    return images_[real] = Emit(*node, node->op, inputs, tensor(inputs[0]));
+  }
+
   std::optional<Weights> FindWeights(TensorId real, int moves = kMaxMoves) {
     const Node* node = sources_[real];
     if (node == nullptr || moves == 0 || !shape(real).IsStatic()) {
@@ -246,7 +275,10 @@ class Folder : public GraphWriter {
                  : kNoTensor;
     }
     if (uses_[real] != 1 || node->inputs[0] == kNoTensor) return kNoTensor;
-    const TensorId x = Source(node->inputs[0]);
+    const TensorId x =
+        node->type() == OH_NN_OPS_CONV2D || node->type() == OH_NN_OPS_MAX_POOL
+            ? SourceOfImages(node->inputs[0])
+            : Source(node->inputs[0]);
     if (x != kNoTensor) {
       return type(x) == like.type ? Compute(*node, x, like) : kNoTensor;
     }
@@ -340,6 +372,8 @@ class Folder : public GraphWriter {
   const std::vector<Node> nodes_;
   // By the output of each QuantizeLinear that was folded.
   std::unordered_map<TensorId, TensorId> quantized_;
+  // What SourceOfImages has given.
+  std::unordered_map<TensorId, TensorId> images_;
 };
 
 // Gives whether it had anything to fold.

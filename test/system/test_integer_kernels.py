@@ -84,6 +84,14 @@ CONVOLUTIONS = [
     ("CONV2D", (1, 3, 2, 5), (9, 1, 1, 5), {"pad": [2, 1, 3, 4]}),
     ("CONV2D", (1, 2, 2, 9), (9, 5, 5, 9), {"pad": [2, 2, 2, 2]}),
     ("CONV2D", (1, 11, 12, 27), (57, 2, 3, 9), {"group": 3, "dilation": [2, 3], "pad_mode": SAME}),
+    # So much padding that its taps are left out, and some never count.
+    ("CONV2D", (2, 9, 13, 128), (70, 3, 3, 128), {"dilation": [4, 7], "pad_mode": SAME}),
+    (
+        "CONV2D",
+        (1, 7, 20, 132),
+        (130, 3, 5, 132),
+        {"dilation": [8, 3], "pad": [8, 8, 6, 9], "strides": [1, 2], "activation_type": RELU},
+    ),
     # Windows in patches: several across, some all padding, and lines that end within a word.
     ("CONV2D", (2, 5, 250, 4), (5, 3, 3, 4), {"pad_mode": SAME}),
     ("CONV2D", (1, 2, 30, 8), (70, 2, 3, 8), {"pad": [7, 6, 1, 9], "strides": [1, 1]}),

@@ -426,3 +426,64 @@ def test_gather_elements_names_a_wrong_index():
         assert session.run(x, np.array([[2, -3], [-1, 1]]))[0].tolist() == [[3, 1], [6, 5]]
         with pytest.raises(Error, match=r"GatherElements.*found 3"):
             session.run(x, np.array([[0, 0], [3, 0]]))
+
+
+@on_each_target
+@pytest.mark.parametrize(
+    ("x_shape", "w_shape", "attributes"),
+    [
+        ((2, 130, 9, 13), (83, 130, 3, 3), "dilations=[4, 7], pads=[4, 7, 4, 7]"),
+        ((1, 1000, 7, 6), (20, 1000, 3, 3), "dilations=[8, 3], pads=[8, 3, 8, 3]"),
+        ((1, 256, 5, 21), (32, 128, 2, 5), "dilations=[3, 3], pads=[3, 6, 0, 9], group=2"),
+        ((1, 128, 12, 12), (16, 128, 3, 3), "dilations=[6, 6], pads=[6, 6, 6, 6], strides=[2, 3]"),
+    ],
+)
+def test_taps_in_the_padding_are_left_out(rng, x_shape, w_shape, attributes):
+    text = f"""(float{list(x_shape)} x) => (float[] y) {{
+        c = Conv<{attributes}>(x, w, b) y = Relu(c)
+    }}"""
+    data = build(text, w=normal(rng, *w_shape), b=normal(rng, w_shape[0]))
+    check(data, normal(rng, *x_shape))
+    assert "pad" not in kernels(data)
+
+
+@on_each_target
+@pytest.mark.parametrize("corners", [0, 1])
+@pytest.mark.parametrize("padding", ["zeros", "border"])
+def test_grid_sample(rng, padding, corners):
+    text = f"""(float[2, 19, 5, 7] x, float[2, 30, 40, 2] grid) => (float[] y) {{
+        y = GridSample<padding_mode="{padding}", align_corners={corners}>(x, grid)
+    }}"""
+    grid = normal(rng, 2, 30, 40, 2)
+    grid[0, 0, :5] = [[-1, -1], [1, 1], [0, 1], [1e6, 0], [-1.2, -1e6]]
+    check(build(text), normal(rng, 2, 19, 5, 7), grid)
+    assert "grid sample" in kernels(build(text))
+
+
+@pytest.mark.parametrize("attributes", ["strides=[1, 2]", "pads=[1, 0, 0, 2], strides=[6, 1]"])
+def test_transposed_convolution_of_one_pixel(rng, attributes):
+    text = f"(float[3, 10, 1, 1] x) => (float[] y) {{ y = ConvTranspose<{attributes}>(x, w, b) }}"
+    check(build(text, w=normal(rng, 10, 20, 4, 5), b=normal(rng, 20)), normal(rng, 3, 10, 1, 1))
+
+
+def test_a_quantised_volume_stays_in_bytes(rng):
+    text = """(float[2, 5, 6, 7, 8] x) => (float[] y)
+        <float s = {0.05}, uint8 z = {100}, float t = {0.5}, uint8 u = {30}> {
+        q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z)
+        f = DequantizeLinear<axis=0>(w, scales, zeros)
+        c = Conv<pads=[2, 1, 0, 1, 1, 1], strides=[2, 1, 1]>(d, f)
+        cq = QuantizeLinear(c, t, u) cd = DequantizeLinear(cq, t, u)
+        p = MaxPool<kernel_shape=[2, 2, 3]>(cd)
+        pq = QuantizeLinear(p, t, u) y = DequantizeLinear(pq, t, u)
+    }"""
+    weights = rng.integers(-127, 128, (9, 5, 3, 3, 2), np.int8)
+    scales = np.float32(rng.uniform(0.01, 0.02, 9))
+    data = build(text, w=weights, scales=scales, zeros=np.zeros(9, np.int8))
+    x = normal(rng, 2, 5, 6, 7, 8)
+    (expected,) = open_in_onnxruntime(data, False).run(None, {"x": x})
+    for device in ("cpu", "reference"):
+        with Session(data, device) as session:
+            steps = abs(session.run(x)[0] - expected) / 0.5
+        assert steps.max() <= 1 and steps.mean() < 0.01
+    ran = [node["kernel"] for node in profile(data)]
+    assert (ran.count("integer conv"), ran.count("quantize"), ran.count("dequantize")) == (1, 1, 1)

@@ -19,32 +19,37 @@ int64_t Reach(const WindowAxis& axis) {
                   axis.input);
 }
 
+// Whether so many taps meet the padding, as with a large dilation, that it pays
+// to multiply the others one by one.
+bool SkipsPadding(const Target& target, const Convolution& conv) {
+  return conv.channels / conv.groups >= 128 &&
+         conv.filters / conv.groups >= target.kernels->lanes &&
+         HasMuchPadding(conv.window);
+}
+
 // The product over an image with these strides, for `height` x `width` outputs.
 Gemm ProductOver(Planner& planner, const Convolution& conv, const Dims& strides,
-                 int64_t height, int64_t width) {
+                 int64_t height, int64_t width, bool skips_padding = false) {
   const WindowAxis& y = conv.window.y;
   const WindowAxis& x = conv.window.x;
   const int64_t depth = conv.channels / conv.groups;
+  const int64_t corner =
+      skips_padding ? -y.before * strides[1] - x.before * strides[2] : 0;
   std::vector<Run> runs;
   for (int64_t ky = 0; ky < y.kernel; ++ky) {
     for (int64_t kx = 0; kx < x.kernel; ++kx) {
       runs.push_back(
-          {ky * y.dilation * strides[1] + kx * x.dilation * strides[2], depth});
+          {corner + ky * y.dilation * strides[1] + kx * x.dilation * strides[2],
+           depth});
     }
   }
   const PackedMatrix packed(planner.kernels(), depth * std::ssize(runs),
                             conv.filters / conv.groups, conv.coding);
   const RowWalk pixels = {x.stride * strides[2], width, y.stride * strides[1],
                           height, strides[0]};
-  return {planner.target(), packed, pixels, runs};
-}
-
-// Whether so many outputs have a line of their window in the padding, as with a
-// large dilation, that they pay for reading the other weights by themselves.
-bool HasIdleLines(const Convolution& conv) {
-  const WindowAxis& y = conv.window.y;
-  const int64_t lines = std::min(y.before, y.dilation) / y.stride;
-  return lines * conv.window.x.output >= 96 && 10 * lines >= y.output;
+  Gemm gemm(planner.target(), packed, pixels, runs);
+  if (skips_padding) gemm.SkipPadding(conv.window, runs);
+  return gemm;
 }
 
 // A product, per group, with a row for each pixel.
@@ -53,15 +58,18 @@ struct DirectProduct {
   Gemm gemm;
 };
 
-DirectProduct ReadDirect(Planner& planner, const Convolution& conv) {
+DirectProduct ReadDirect(Planner& planner, const Convolution& conv,
+                         bool skips_padding) {
   const WindowAxis& y = conv.window.y;
   const WindowAxis& x = conv.window.x;
   const Strided input =
-      ReadPadded(planner, conv.input, y.before, x.before,
-                 {conv.batch, Reach(y), Reach(x), conv.channels});
-  Gemm gemm = ProductOver(planner, conv, input.strides, y.output, x.output);
-  if (HasIdleLines(conv)) gemm.SkipPadding(conv.window);
-  return {input, std::move(gemm)};
+      skips_padding
+          ? ReadPadded(planner, conv.input, 0, 0,
+                       {conv.batch, y.input, x.input, conv.channels})
+          : ReadPadded(planner, conv.input, y.before, x.before,
+                       {conv.batch, Reach(y), Reach(x), conv.channels});
+  return {input, ProductOver(planner, conv, input.strides, y.output, x.output,
+                             skips_padding)};
 }
 
 int64_t Span(const WindowAxis& axis, int64_t outputs) {
@@ -86,7 +94,7 @@ class PatchedConv {
     const bool pads = Reach(y) != y.input || Reach(x) != x.input;
     const int64_t room =
         target.l2_bytes / 4 / int64_t{sizeof(float)} / conv.channels;
-    if (conv.groups != 1 || HasIdleLines(conv) ||
+    if (conv.groups != 1 || SkipsPadding(target, conv) ||
         conv.batch * y.input * x.input <= 2 * room ||
         (input.HasDenseRows() ? !pads : input.strides[2] != 1)) {
       return std::nullopt;
@@ -215,7 +223,8 @@ Packing DirectPacking(const Target& target, const Shape& weights,
 }
 
 LineSource DirectSource(Planner& planner, const Convolution& conv) {
-  const DirectProduct product = ReadDirect(planner, conv);
+  const DirectProduct product =
+      ReadDirect(planner, conv, /*skips_padding=*/false);
   const int64_t width = conv.window.x.output;
   const auto fill = [=](const Frame& frame, int64_t image, Range lines,
                         float* to, float* scratch) {
@@ -237,7 +246,8 @@ void LowerDirect(Planner& planner, const Convolution& conv) {
           PatchedConv::ChooseSize(planner.target(), conv, image)) {
     return planner.Emit("patched conv", PatchedConv(planner, conv, *size));
   }
-  const DirectProduct product = ReadDirect(planner, conv);
+  const DirectProduct product =
+      ReadDirect(planner, conv, SkipsPadding(planner.target(), conv));
   const Gemm gemm = product.gemm;
   const PackedMatrix packed = gemm.b();
   const int64_t depth = conv.channels / conv.groups;

@@ -1,6 +1,7 @@
 #include "device/cpu/operators/gemm.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "device/cpu/operators/tiles.h"
 
@@ -185,12 +186,11 @@ void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
   }
 }
 
-void Gemm::MultiplyBlock(const GemmOperands& operands, Range blocks,
-                         const DepthBlock& block, const float* b, Range rows,
-                         Range columns, Prefetch next) const {
-  const bool last = &block == &blocks_[blocks.end - 1];
+void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
+                         bool last, const float* b, Range rows, Range columns,
+                         Prefetch next) const {
   // Later blocks add to what the earlier ones left in C.
-  Finish finish = &block == &blocks_[blocks.begin]
+  Finish finish = &block == &blocks_.front()
                       ? operands.finish
                       : Finish{nullptr, operands.c, operands.c_stride};
   finish.bounds = last ? operands.finish.bounds : Bounds();
@@ -217,11 +217,12 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, Range blocks,
       prefetches_at(usual + (adds_prefetches ? kExtraPrefetches : 0));
   const size_t prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine);
 
-  GemmTile tile = {.runs = runs_.data() + block.runs.begin,
-                   .run_count = block.runs.size(),
-                   .panel_stride = block.depth.size() * b_.panel(),
-                   .c_stride = operands.c_stride,
-                   .adds_prefetches = adds_prefetches};
+  GemmTile tile = {
+      .runs = runs_.data() + block.runs.begin,
+      .run_count = block.runs.size(),
+      .panel_stride = b_.BlockAround(block.depth.begin).size() * b_.panel(),
+      .c_stride = operands.c_stride,
+      .adds_prefetches = adds_prefetches};
   float by_column[kMaxBlockDepth * kMaxLanes / 4];
   if (is_slim_) {
     tile.panel_stride = block.depth.size();
@@ -255,105 +256,124 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, Range blocks,
   }
 }
 
-void Gemm::SkipPadding(const Window& window) {
-  if (rows_.width != window.x.output) return;
-  const int64_t line = b_.depth() / window.y.kernel;
-  const int64_t tap = line / window.x.kernel;
-  for (int64_t y = 0; y < rows_.height; ++y) {
-    const Taps taps = window.y.TapsInside(y);
-    // One block is needed anyway, to finish the rows.
-    needed_blocks_.push_back(
-        taps.count() <= 0 ? Range{0, 1}
-                          : Range{taps.begin * line / b_.block_depth(),
-                                  CeilDiv(taps.end * line, b_.block_depth())});
-  }
-  for (DepthBlock& block : blocks_) {
-    const int64_t last = block.depth.end - 1;
-    if (block.depth.begin / line != last / line) continue;
-    Range pixels = {0, rows_.width};
-    while (pixels.size() > 0 &&
-           window.x.Position(pixels.begin, last % line / tap) < 0) {
-      ++pixels.begin;
+void Gemm::SkipPadding(const Window& window, absl::Span<const Run> taps) {
+  const auto inside = [](const WindowAxis& axis, int64_t tap) {
+    Range outputs = {0, axis.output};
+    while (outputs.size() > 0 && axis.Position(outputs.begin, tap) < 0) {
+      ++outputs.begin;
     }
-    while (pixels.size() > 0 &&
-           window.x.Position(pixels.end - 1, block.depth.begin % line / tap) >=
-               window.x.input) {
-      --pixels.end;
+    while (outputs.size() > 0 &&
+           axis.Position(outputs.end - 1, tap) >= axis.input) {
+      --outputs.end;
     }
-    if (10 * pixels.size() < 9 * rows_.width) block.pixels = pixels;
+    return outputs;
+  };
+  skips_padding_ = true;
+  window_ = {window.y.output, window.x.output};
+  runs_.clear();
+  blocks_.clear();
+  for (int64_t k = 0; k < b_.depth(); k = blocks_.back().depth.end) {
+    const int64_t tap = k / taps[0].length;
+    const int64_t end =
+        std::min((tap + 1) * taps[0].length, b_.BlockAround(k).end);
+    blocks_.push_back({{k, end},
+                       {std::ssize(runs_), std::ssize(runs_) + 1},
+                       inside(window.y, tap / window.x.kernel),
+                       inside(window.x, tap % window.x.kernel)});
+    runs_.push_back({taps[tap].offset + k % taps[0].length, end - k});
   }
+  // One that all rows need starts the sums.
+  std::ranges::rotate(
+      blocks_, std::ranges::find_if(blocks_, [&](const DepthBlock& block) {
+        return block.lines.size() == window.y.output &&
+               block.pixels.size() == window.x.output;
+      }));
+}
+
+std::pair<const float*, Gemm::Prefetch> Gemm::ReadBlock(
+    const GemmOperands& operands, const DepthBlock& block, Range some,
+    Range columns, float* scratch) const {
+  const auto address = [&](int64_t offset) {
+    return static_cast<const std::byte*>(operands.b) + b_.BytesOf(offset);
+  };
+  const Range depth = b_.BlockAround(block.depth.begin);
+  // Past the end of the matrix lie the weights of the next layer.
+  const int64_t next = some.end < columns.end ? b_.Offset(depth.begin, some.end)
+                       : depth.end < b_.depth()
+                           ? b_.Offset(depth.end, columns.begin)
+                       : some.end < b_.columns() ? b_.Offset(0, some.end)
+                                                 : b_.size();
+  const auto* b = reinterpret_cast<const float*>(
+      address(b_.Offset(depth.begin, some.begin)));
+  if (b_.coding()) {
+    for (int64_t i = some.begin; i < some.end; i += b_.panel()) {
+      NarrowKernelsOf(b_).unpack(b_.PanelsAt(operands.b, depth.begin, i),
+                                 scratch + (i - some.begin) * depth.size());
+    }
+    b = scratch;
+  }
+  const int64_t width = RoundUp(some.size(), b_.kernels().lanes);
+  return {b + (block.depth.begin - depth.begin) * std::min(width, b_.panel()),
+          {reinterpret_cast<uintptr_t>(address(next)),
+           static_cast<size_t>(b_.BytesOf(depth.size() * width))}};
 }
 
 void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
                     float* scratch) const {
-  while (rows.size() > 0) {
-    Range blocks = {0, std::ssize(blocks_)};
-    int64_t end = rows.end;
-    if (!needed_blocks_.empty()) {
-      int64_t line = rows.begin / rows_.width;
-      blocks = needed_blocks_[line % rows_.height];
-      while (line * rows_.width < end &&
-             needed_blocks_[line % rows_.height] == blocks) {
-        ++line;
-      }
-      end = std::min(end, line * rows_.width);
-    }
-    MultiplyBlocks(operands, blocks, {rows.begin, end}, columns, scratch);
-    rows.begin = end;
-  }
-}
-
-void Gemm::MultiplyBlocks(const GemmOperands& operands, Range blocks,
-                          Range rows, Range columns, float* scratch) const {
-  const auto address = [&](int64_t offset) {
-    return static_cast<const std::byte*>(operands.b) + b_.BytesOf(offset);
-  };
+  if (rows.size() <= 0) return;
+  if (skips_padding_) return MultiplyInside(operands, rows, columns, scratch);
   // One tile reads B only once, so it gains nothing from blocks of columns.
   const int64_t width = rows.size() <= kMaxThinRows && !b_.coding()
                             ? columns.size()
                             : block_columns_;
-  const auto own =
-      absl::MakeConstSpan(blocks_).subspan(blocks.begin, blocks.size());
-  for (const DepthBlock& block : own) {
+  for (const DepthBlock& block : blocks_) {
     for (int64_t column = columns.begin; column < columns.end;
          column += width) {
-      const int64_t end = std::min(column + width, columns.end);
-      const int64_t size =
-          block.depth.size() * RoundUp(end - column, b_.kernels().lanes);
-      // What this thread most likely reads next. Past the end of the matrix lie
-      // the weights of the next layer.
-      const int64_t next = end < columns.end ? b_.Offset(block.depth.begin, end)
-                           : block.depth.end < b_.depth()
-                               ? b_.Offset(block.depth.end, columns.begin)
-                           : end < b_.columns() ? b_.Offset(0, end)
-                                                : b_.size();
-      const auto* b = reinterpret_cast<const float*>(
-          address(b_.Offset(block.depth.begin, column)));
-      if (b_.coding()) {
-        for (int64_t i = column; i < end; i += b_.panel()) {
-          NarrowKernelsOf(b_).unpack(
-              b_.PanelsAt(operands.b, block.depth.begin, i),
-              scratch + (i - column) * block.depth.size());
-        }
-        b = scratch;
-      }
-      Prefetch ahead = {reinterpret_cast<uintptr_t>(address(next)),
-                        static_cast<size_t>(b_.BytesOf(size))};
-      // The first block starts all sums, and the last finishes them.
-      if (!block.pixels || &block == &own.front() || &block == &own.back()) {
-        MultiplyBlock(operands, blocks, block, b, rows, {column, end}, ahead);
+      const Range some = {column, std::min(column + width, columns.end)};
+      const auto [b, next] = ReadBlock(operands, block, some, columns, scratch);
+      MultiplyBlock(operands, block, &block == &blocks_.back(), b, rows, some,
+                    next);
+    }
+  }
+}
+
+void Gemm::MultiplyInside(const GemmOperands& operands, Range rows,
+                          Range columns, float* scratch) const {
+  const auto [height, width] = window_;
+  std::vector<Range> pieces;
+  for (const DepthBlock& block : blocks_) {
+    pieces.clear();
+    for (int64_t line = rows.begin / width; line * width < rows.end; ++line) {
+      const Range own = {
+          std::max(line * width + block.pixels.begin, rows.begin),
+          std::min(line * width + block.pixels.end, rows.end)};
+      const int64_t y = line % height;
+      if (own.size() <= 0 || y < block.lines.begin || y >= block.lines.end) {
         continue;
       }
-      ahead.bytes /= CeilDiv(rows.size(), rows_.width);
-      for (int64_t start = rows.begin - rows.begin % rows_.width;
-           start < rows.end;
-           start += rows_.width, ahead.address += ahead.bytes) {
-        const Range some = {std::max(start + block.pixels->begin, rows.begin),
-                            std::min(start + block.pixels->end, rows.end)};
-        if (some.size() <= 0) continue;
-        MultiplyBlock(operands, blocks, block, b, some, {column, end}, ahead);
+      if (!pieces.empty() && pieces.back().end == own.begin) {
+        pieces.back().end = own.end;
+      } else {
+        pieces.push_back(own);
       }
     }
+    for (Range some = {0, columns.begin};
+         !pieces.empty() && some.end < columns.end;) {
+      some = {some.end, std::min(some.end + block_columns_, columns.end)};
+      // A part of a block starts elsewhere in a narrower panel.
+      if (some.size() > b_.panel()) some.end -= some.size() % b_.panel();
+      auto [b, next] = ReadBlock(operands, block, some, columns, scratch);
+      next.bytes /= pieces.size();
+      for (const Range& piece : pieces) {
+        MultiplyBlock(operands, block, /*last=*/false, b, piece, some, next);
+        next.address += next.bytes;
+      }
+    }
+  }
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    float* const c = operands.c + row * operands.c_stride + columns.begin;
+    FinishRow(b_.kernels(), c, {.bounds = operands.finish.bounds},
+              operands.activation, c, columns.size());
   }
 }
 

@@ -4,8 +4,7 @@
 
 #include <cstdint>
 #include <limits>
-#include <optional>
-#include <vector>
+#include <utility>
 
 #include "device/cpu/operators/epilogue.h"
 #include "device/cpu/weights/packed_matrix.h"
@@ -45,9 +44,10 @@ class Gemm {
     return b_.coding() ? b_.block_depth() * block_columns_ : 0;
   }
 
-  // The rows are these windows, over zeros where they leave the input. Blocks
-  // of the depth that meet only those are then left out.
-  void SkipPadding(const Window& window);
+  // The rows are these windows, with a run for each tap, and an input that has
+  // no padding: a tap is multiplied only for the rows where it is inside. Each
+  // axis has one tap that always is, and the matrix has a vector of columns.
+  void SkipPadding(const Window& window, absl::Span<const Run> taps);
 
   // `columns` starts at a panel.
   void Multiply(const GemmOperands& operands, Range rows, Range columns,
@@ -64,20 +64,27 @@ class Gemm {
   struct DepthBlock {
     Range depth;
     Range runs;
-    // Those of a line that need it, if not all do.
-    std::optional<Range> pixels;
+    // The lines and their pixels that need it, with SkipPadding.
+    Range lines;
+    Range pixels;
   };
   struct Prefetch {
     uintptr_t address;
     size_t bytes;
   };
 
-  void MultiplyBlocks(const GemmOperands& operands, Range blocks, Range rows,
-                      Range columns, float* scratch) const;
-  // It is one of `blocks`.
-  void MultiplyBlock(const GemmOperands& operands, Range blocks,
-                     const DepthBlock& block, const float* b, Range rows,
-                     Range columns, Prefetch next) const;
+  // Gives those columns of the packed block that `block` is part of, as floats,
+  // and what this thread most likely reads next.
+  std::pair<const float*, Prefetch> ReadBlock(const GemmOperands& operands,
+                                              const DepthBlock& block,
+                                              Range some, Range columns,
+                                              float* scratch) const;
+  void MultiplyInside(const GemmOperands& operands, Range rows, Range columns,
+                      float* scratch) const;
+  // The first block starts the sums, and the last finishes them.
+  void MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
+                     bool last, const float* b, Range rows, Range columns,
+                     Prefetch next) const;
   // For at most kMaxThinRows rows of one run, and narrow weights.
   void MultiplyThin(const GemmOperands& operands, int64_t rows,
                     Range columns) const;
@@ -96,8 +103,9 @@ class Gemm {
   int64_t block_columns_;
   absl::InlinedVector<Run, 4> runs_;
   absl::InlinedVector<DepthBlock, 2> blocks_;
-  // By line, or empty if each needs all.
-  std::vector<Range> needed_blocks_;
+  bool skips_padding_ = false;
+  // Its lines, and their pixels.
+  std::pair<int64_t, int64_t> window_;
 };
 
 }  // namespace nnrt::cpu

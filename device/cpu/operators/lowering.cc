@@ -20,7 +20,7 @@ const Lowering* FindLowering(const Graph& graph, const Node& node) {
        ConvLowerings, ElementwiseLowerings, FourierLowerings, LargestLowerings,
        MatMulLowerings, MovementLowerings, NarrowLowerings, NormLowerings,
        PoolLowerings, RecurrenceLowerings, ResizeLowerings, RotaryLowerings,
-       TransposedConvLowerings},
+       SampleLowerings, TransposedConvLowerings},
       &Lowering::type);
   static constexpr Lowering kView = {0, LowerView};
   const auto starts_with_bytes = [&](const TensorIds& ids) {

@@ -41,6 +41,7 @@ Lowerings PoolLowerings();
 Lowerings RecurrenceLowerings();
 Lowerings ResizeLowerings();
 Lowerings RotaryLowerings();
+Lowerings SampleLowerings();
 Lowerings TransposedConvLowerings();
 
 // For a float32 function of one element or two. It takes the like after it too.

@@ -1,5 +1,7 @@
 #include "device/cpu/operators/padding.h"
 
+#include <algorithm>
+
 #include <numeric>
 
 namespace nnrt::cpu {
@@ -94,6 +96,25 @@ Strided ReadPadded(Planner& planner, TensorId image, int64_t top, int64_t left,
   EmitPadding(planner, input, {0, top, left, 0},
               reference::Filler(0, {input.type}), padded);
   return padded;
+}
+
+bool HasMuchPadding(const Window& window) {
+  constexpr int64_t kLeastDilation = 3;
+  if (std::max(window.y.dilation, window.x.dilation) < kLeastDilation) {
+    return false;
+  }
+  double share = 1;
+  for (const WindowAxis& axis : {window.y, window.x}) {
+    if (axis.TapsInside(0).begin >= axis.TapsInside(axis.output - 1).end) {
+      return false;
+    }
+    int64_t inside = 0;
+    for (int64_t i = 0; i < axis.output; ++i) {
+      inside += axis.TapsInside(i).count();
+    }
+    share *= static_cast<double>(inside) / axis.kernel / axis.output;
+  }
+  return share <= 0.8;
 }
 
 }  // namespace nnrt::cpu

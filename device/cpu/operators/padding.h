@@ -5,6 +5,7 @@
 
 #include "device/cpu/planner.h"
 #include "device/reference/filler.h"
+#include "ops/nn/window.h"
 
 namespace nnrt::cpu {
 
@@ -21,6 +22,10 @@ void EmitMirroring(Planner& planner, const Strided& input, const Dims& before,
 // An NHWC image with dense channels and zeros around it, as large as `shape`.
 Strided ReadPadded(Planner& planner, TensorId image, int64_t top, int64_t left,
                    const Shape& shape);
+
+// Whether a fifth or more of the windows' taps lie in the padding, in wide
+// stretches, while each axis has a tap that never does.
+bool HasMuchPadding(const Window& window);
 
 }  // namespace nnrt::cpu
 

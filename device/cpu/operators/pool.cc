@@ -9,7 +9,9 @@
 #include "device/cpu/operators/epilogue.h"
 #include "device/cpu/operators/lines.h"
 #include "device/cpu/operators/lowering.h"
+#include "device/reference/loops.h"
 #include "ops/reduce/reduce.h"
+#include "ops/reduce/series.h"
 
 namespace nnrt::cpu {
 
@@ -216,11 +218,43 @@ bool LowerPool(Planner& planner, const OpView& op) {
   return true;
 }
 
+// Neighbouring lines are summed together.
+bool LowerRunningSums(Planner& planner, const OpView& op) {
+  const auto& attrs = AttrsOf<CumulateAttrs>(op.node());
+  if (!IsFloat32(op.input(0)) || op.input(1).data == nullptr || attrs.product ||
+      attrs.logarithms || attrs.reverse || attrs.exclusive) {
+    return false;
+  }
+  const reference::AroundAxis split(
+      op.shape(0),
+      *NormalizeAxis("axis", op.input(1).Int(0), op.shape(0).rank()));
+  if (split.inner < planner.kernels().lanes) return false;
+  const Ref x = planner.ReadDense(op.node().inputs[0]);
+  const Ref y = planner.Write(op.node().outputs[0]).ref;
+  planner.Emit("running sums", [=, kernel = planner.kernels().running_sums](
+                                   const Frame& frame) {
+    // Narrower strips would make each thread jump through memory.
+    constexpr int64_t kStrip = 128;
+    ForRowsOfBlocks(frame.workers, split.outer, CeilDiv(split.inner, kStrip),
+                    split.extent * kStrip * kMoveCost,
+                    [&](int64_t block, Range strips, int /*thread*/) {
+                      const int64_t first = strips.begin * kStrip;
+                      const int64_t at =
+                          block * split.extent * split.inner + first;
+                      kernel(frame.Get(x) + at, split.extent, split.inner,
+                             std::min(strips.end * kStrip, split.inner) - first,
+                             frame.Get(y) + at);
+                    });
+    return absl::OkStatus();
+  });
+  return true;
+}
+
 constexpr Lowering kLowerings[] = {
-    {OH_NN_OPS_AVG_POOL, LowerPool},     {OH_NN_OPS_MAX_POOL, LowerPool},
-    {OH_NN_OPS_REDUCE_MAX, LowerReduce}, {OH_NN_OPS_REDUCE_MEAN, LowerReduce},
-    {OH_NN_OPS_REDUCE_SUM, LowerReduce}, {OH_NN_OPS_REDUCE_MIN, LowerReduce},
-    {OH_NN_OPS_REDUCE_L2, LowerReduce},
+    {kOpCumulate, LowerRunningSums},      {OH_NN_OPS_AVG_POOL, LowerPool},
+    {OH_NN_OPS_MAX_POOL, LowerPool},      {OH_NN_OPS_REDUCE_MAX, LowerReduce},
+    {OH_NN_OPS_REDUCE_MEAN, LowerReduce}, {OH_NN_OPS_REDUCE_SUM, LowerReduce},
+    {OH_NN_OPS_REDUCE_MIN, LowerReduce},  {OH_NN_OPS_REDUCE_L2, LowerReduce},
 };
 
 }  // namespace

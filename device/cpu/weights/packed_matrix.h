@@ -46,6 +46,10 @@ class PackedMatrix {
     return int64_t{kernels_->lanes} * kernels_->panel_vectors;
   }
   int64_t block_depth() const { return block_depth_; }
+  Range BlockAround(int64_t k) const {
+    const int64_t begin = k - k % block_depth_;
+    return {begin, std::min(begin + block_depth_, depth_)};
+  }
   // None for float32.
   const std::optional<Coding>& coding() const { return coding_; }
   int64_t size() const { return depth_ * padded_columns(); }

@@ -46,27 +46,6 @@ void CumulateLine(const CumulateAttrs& attrs, const AroundAxis& split,
   }
 }
 
-// Neighbouring lines are summed together, in steps that the compiler
-// vectorises.
-constexpr int64_t kStep = 16;
-constexpr int64_t kMostLines = 256;
-
-template <typename T>
-void SumLines(const AroundAxis split, int64_t count, const T* x, T* y) {
-  Wide<T> totals[kMostLines] = {};
-  for (int64_t i = 0; i < split.extent;
-       ++i, x += split.inner, y += split.inner) {
-    for (int64_t at = 0; at < count; at += kStep) {
-      for (int j = 0; j < kStep; ++j) {
-        totals[at + j] += static_cast<Wide<T>>(x[at + j]);
-      }
-      for (int j = 0; j < kStep; ++j) {
-        y[at + j] = static_cast<T>(totals[at + j]);
-      }
-    }
-  }
-}
-
 absl::Status Cumulate(const KernelContext& op) {
   // Infer may not have seen the axis.
   NNRT_ASSIGN_OR_RETURN(
@@ -75,23 +54,12 @@ absl::Status Cumulate(const KernelContext& op) {
   const AroundAxis split(op.shape(0), axis);
   if (op.output().size() == 0) return absl::OkStatus();
   const auto& attrs = op.attrs<CumulateAttrs>();
-  const bool only_sums =
-      !attrs.product && !attrs.logarithms && !attrs.reverse && !attrs.exclusive;
   return ForNumbers(op.output().type, [&]<typename T>() {
     Pace pace(op);
-    for (int64_t line = 0; line < split.lines();) {
-      const int64_t near =
-          std::min(split.inner - line % split.inner, kMostLines);
-      const int64_t count =
-          only_sums && near >= kStep ? near / kStep * kStep : 1;
-      NNRT_RETURN_IF_ERROR(pace.Step(count * split.extent));
+    for (int64_t line = 0; line < split.lines(); ++line) {
+      NNRT_RETURN_IF_ERROR(pace.Step(split.extent));
       const int64_t first = split.At(line, 0);
-      if (count > 1) {
-        SumLines(split, count, op.In<T>(0) + first, op.Out<T>() + first);
-      } else {
-        CumulateLine(attrs, split, op.In<T>(0) + first, op.Out<T>() + first);
-      }
-      line += count;
+      CumulateLine(attrs, split, op.In<T>(0) + first, op.Out<T>() + first);
     }
     return absl::OkStatus();
   });

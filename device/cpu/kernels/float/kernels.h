@@ -323,6 +323,10 @@ struct Kernels {
   void (*lstm_cell)(const float* gates, float* cell, float* hidden,
                     int64_t units);
 
+  // Down `count` neighbouring columns, in double.
+  void (*running_sums)(const float* x, int64_t rows, int64_t stride,
+                       int64_t count, float* y);
+
   // y = softmax(scale * x + mask); the mask's data may be null.
   void (*softmax)(const LineSet& lines, float scale, const Rows& mask);
   // A part of a softmax: raises `largest` to that of scale * x, sets x to

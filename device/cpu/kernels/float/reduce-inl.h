@@ -260,7 +260,34 @@ void Standardize(const LineSet& lines, const float* gamma, const float* beta,
   });
 }
 
+void RunningSums(const float* x, int64_t rows, int64_t stride, int64_t count,
+                 float* y) {
+  constexpr hn::ScalableTag<double> kDoubles;
+  constexpr hn::Rebind<float, decltype(kDoubles)> kNarrow;
+  constexpr int64_t kStep = kLanes / 2;
+  constexpr int64_t kMostColumns = 1024;
+  for (int64_t first = 0; first < count; first += kMostColumns) {
+    const int64_t width = std::min(kMostColumns, count - first);
+    double totals[kMostColumns];
+    std::fill_n(totals, width, 0.0);
+    for (int64_t at = first; at < rows * stride; at += stride) {
+      int64_t i = 0;
+      for (; i + kStep <= width; i += kStep) {
+        const auto sum =
+            hn::Add(hn::LoadU(kDoubles, totals + i),
+                    hn::PromoteTo(kDoubles, hn::LoadU(kNarrow, x + at + i)));
+        hn::StoreU(sum, kDoubles, totals + i);
+        hn::StoreU(hn::DemoteTo(kNarrow, sum), kNarrow, y + at + i);
+      }
+      for (; i < width; ++i) {
+        y[at + i] = static_cast<float>(totals[i] += x[at + i]);
+      }
+    }
+  }
+}
+
 void AddReduceKernels(Kernels& kernels) {
+  kernels.running_sums = RunningSums;
   kernels.max_pool = MaxPool;
   kernels.sum_pool = Pool<false>;
   kernels.sum = Sum;

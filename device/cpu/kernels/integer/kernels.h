@@ -70,6 +70,16 @@ struct Rests {
   const int32_t* weights;
 };
 
+// For rows whose runs meet only some of the words of B.
+struct SomeWords {
+  // The sums of those, by column of the output.
+  const int32_t* sums;
+  // The words that are left out: first, after each run, and then at the end.
+  int64_t before;
+  int64_t between;
+  int64_t after;
+};
+
 // Some rows of A times `panels` panels of B, in words. A panel of quads starts
 // with the sums of its columns, and then any zero points.
 struct IntegerTile {
@@ -80,6 +90,8 @@ struct IntegerTile {
   int64_t words;
   int64_t runs = 1;
   int64_t run_stride = 0;
+  // Or null. Only with quads, and no zero points of B's.
+  const SomeWords* some = nullptr;
   // This many tiles lie one below the other.
   int64_t tiles = 1;
   const int32_t* b;

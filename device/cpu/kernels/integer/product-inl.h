@@ -106,13 +106,14 @@ struct IntegerSums {
   static constexpr int64_t kWidth = kVectors * kLanes;
 
   // Gives the start of the panel's weights.
-  HWY_INLINE const int32_t* Start(const IntegerTile& tile,
-                                  const int32_t* panel) {
+  HWY_INLINE const int32_t* Start(const IntegerTile& tile, const int32_t* panel,
+                                  const int32_t* column_sums) {
     NNRT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       Ints start = hn::Zero(kInts);
       if constexpr (kWords != Words::kPairs) {
-        start = hn::Mul(LoadInts(panel + v * kLanes), SplatInt(-tile.a_zero));
+        start =
+            hn::Mul(LoadInts(column_sums + v * kLanes), SplatInt(-tile.a_zero));
       }
       NNRT_UNROLL
       for (int r = 0; r < kRows; ++r) sums[r][v] = start;
@@ -286,7 +287,11 @@ void Product(const IntegerTile& tile) {
       Sums sums(Past(tile.a, row * a_stride), tile.row + row);
       Sums odd(sums.rows, sums.top);
       if constexpr (kAlternates) odd.Clear();
-      b = sums.Start(tile, b);
+      const SomeWords* const some =
+          kWords == Words::kQuads ? tile.some : nullptr;
+      const int64_t column = tile.column + panel * Sums::kWidth;
+      b = sums.Start(tile, b, some != nullptr ? some->sums + column : b);
+      if (some != nullptr) b += some->before * Sums::kWidth;
       // Only quads are read in place, and the others have no register to spare.
       for (int64_t run = 0; run < (kWords == Words::kQuads ? tile.runs : 1);
            ++run) {
@@ -302,10 +307,12 @@ void Product(const IntegerTile& tile) {
           }
         }
         for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
+        if (some != nullptr) b += some->between * Sums::kWidth;
       }
+      if (some != nullptr) b += some->after * Sums::kWidth;
       if constexpr (kAlternates) sums.Add(odd);
       if constexpr (kWords == Words::kSplitQuads) sums.AddRests(tile, panel);
-      sums.Store(tile, round, tile.column + panel * Sums::kWidth);
+      sums.Store(tile, round, column);
     }
   }
 }

@@ -1,10 +1,13 @@
 #include "device/cpu/operators/integer/product.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <numeric>
 #include <utility>
+#include <vector>
 
+#include "device/cpu/operators/padding.h"
 #include "device/cpu/operators/tiles.h"
 
 namespace nnrt::cpu {
@@ -58,6 +61,13 @@ IntegerProduct::IntegerProduct(Planner& planner, PackedWords b,
   PlanPatches(planner);
   if (patch_lines_ > 0) return;
   scratch_ = planner.ScratchPerThread(std::min(block_rows_, rows) * a_stride_);
+  constexpr int64_t kFewestChannels = 128;
+  const int64_t taps = window.y.kernel * window.x.kernel;
+  if (b_.form() == Words::kQuads && !b_.has_zero_points() && b_.groups() == 1 &&
+      channels >= kFewestChannels && channels % kWordBytes == 0 &&
+      b_.depth() == taps * channels && HasMuchPadding(window)) {
+    tap_sums_ = planner.Scratch(taps * b_.columns() * kWordBytes);
+  }
 }
 
 bool IntegerProduct::MayReadWindows(const PackedWords& b, int64_t dilation) {
@@ -141,7 +151,8 @@ void IntegerProduct::RunPatches(const Frame& frame,
           StagePatch(operands, image, lines, pixels, patch);
           const int64_t first = (image * y.output + lines.begin) * x.output;
           Multiply(operands, 0, {first + pixels.begin, first + pixels.end},
-                   {0, b_.columns()}, reinterpret_cast<const int32_t*>(patch),
+                   {0, b_.columns()},
+                   TileFor(operands, reinterpret_cast<const int32_t*>(patch)),
                    lines.size());
         }
       });
@@ -227,19 +238,13 @@ void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
 }
 
 // What follows the depth in a row's last word meets weights of zero.
-void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
-                              Range rows, Range columns, const int32_t* a,
-                              int64_t lines) const {
-  const int64_t lanes = b_.kernels().lanes;
-  const int64_t panel = b_.panel();
-  const EvenTiles tiles(rows.size(), kIntegerTileRows);
-  const int64_t origin = group * b_.columns();
-  IntegerTile tile = {.a_stride = a_stride_ * kWordBytes,
+IntegerTile IntegerProduct::TileFor(const IntegerOperands& operands,
+                                    const int32_t* a) const {
+  IntegerTile tile = {.a = a,
+                      .a_stride = a_stride_ * kWordBytes,
                       .words = b_.words(),
                       .a_zero = StagedZero(operands.code),
-                      .has_zero_points = b_.has_zero_points(),
-                      .output = &operands.output,
-                      .column_end = origin + columns.end};
+                      .has_zero_points = b_.has_zero_points()};
   if (patch_lines_ > 0) {
     tile.a_stride = window_.x.stride * channels_;
     tile.runs = window_.y.kernel;
@@ -251,11 +256,92 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
     tile.row_zeros = operands.row_zeros;
     tile.row_zero_flip = operands.code.flip;
   }
+  return tile;
+}
+
+void IntegerProduct::KeepTaps(Taps down, Taps across, SomeWords& some,
+                              IntegerTile& tile) const {
+  const int64_t tap = channels_ / kWordBytes;
+  const int64_t line = window_.x.kernel * tap;
+  tile.runs = down.count();
+  tile.words = across.count() * tap;
+  tile.run_stride = line * kWordBytes;
+  some.before = down.begin * line + across.begin * tap;
+  some.between = line - tile.words;
+  some.after = b_.words() - some.before - tile.runs * line;
+  tile.a += some.before;
+  tile.some = &some;
+}
+
+// They are the products of a row of ones with each tap.
+void IntegerProduct::SumTaps(const Frame& frame,
+                             const IntegerOperands& operands) const {
+  const int64_t width = window_.x.kernel;
+  const std::vector<int32_t> ones(b_.words(), 0x01010101);
+  const std::vector<int32_t> unused(RoundUp(b_.columns(), b_.panel()));
+  frame.workers.ForEach(window_.y.kernel * width, [&](int64_t tap, int) {
+    IntegerOperands sums = {.b = operands.b};
+    sums.output.type = SumsOutput::Type::kSums;
+    sums.output.data = frame.Get<int32_t>(tap_sums_) + tap * b_.columns();
+    IntegerTile tile = {.a = ones.data()};
+    SomeWords some = {unused.data()};
+    KeepTaps({tap / width, tap / width + 1}, {tap % width, tap % width + 1},
+             some, tile);
+    Multiply(sums, 0, {0, 1}, {0, b_.columns()}, tile);
+  });
+}
+
+void IntegerProduct::MultiplyInside(const Frame& frame,
+                                    const IntegerOperands& operands, Range rows,
+                                    Range columns, const int32_t* a) const {
+  const auto taps_of = [&](int64_t row) {
+    const Taps down =
+        window_.y.TapsInside(row / window_.x.output % window_.y.output);
+    const Taps across = window_.x.TapsInside(row % window_.x.output);
+    return std::array{down.begin, down.end, across.begin, across.end};
+  };
+  std::vector<int32_t> sums(RoundUp(b_.columns(), b_.panel()));
+  // A block of the weights stays in the cache for all the rows.
+  for (int64_t first = columns.begin; first < columns.end;
+       first += block_columns_) {
+    const Range block = {first, std::min(first + block_columns_, columns.end)};
+    for (Range alike = {0, rows.begin}; alike.end < rows.end;) {
+      alike.begin = alike.end;
+      const auto taps = taps_of(alike.begin);
+      while (alike.end < rows.end && taps_of(alike.end) == taps) ++alike.end;
+      std::fill_n(&sums[first], block.size(), 0);
+      for (int64_t ky = taps[0]; ky < taps[1]; ++ky) {
+        for (int64_t kx = taps[2]; kx < taps[3]; ++kx) {
+          const int32_t* own = frame.Get<int32_t>(tap_sums_) +
+                               (ky * window_.x.kernel + kx) * b_.columns();
+          for (int64_t i = block.begin; i < block.end; ++i) sums[i] += own[i];
+        }
+      }
+      IntegerTile tile =
+          TileFor(operands, a + (alike.begin - rows.begin) * a_stride_);
+      SomeWords some = {sums.data()};
+      KeepTaps({taps[0], taps[1]}, {taps[2], taps[3]}, some, tile);
+      Multiply(operands, 0, alike, block, tile);
+    }
+  }
+}
+
+void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
+                              Range rows, Range columns, IntegerTile tile,
+                              int64_t lines) const {
+  const int64_t lanes = b_.kernels().lanes;
+  const int64_t panel = b_.panel();
+  const EvenTiles tiles(rows.size(), kIntegerTileRows);
+  const int64_t origin = group * b_.columns();
+  const int32_t* const a = tile.a;
+  tile.output = &operands.output;
+  tile.column_end = origin + columns.end;
   const int64_t column_words = b_.Offset(0, 1);
   // The next block of weights is drawn in while the tiles work on this one.
   const int64_t prefetch_bytes =
       block_columns_ * column_words * kWordBytes / (tiles.count() * lines);
-  tile.prefetch_step = PrefetchStep(panel, tiles.count() * lines);
+  tile.prefetch_step =
+      tile.some != nullptr ? 0 : PrefetchStep(panel, tiles.count() * lines);
   for (int64_t column = columns.begin; column < columns.end;
        column += block_columns_) {
     const int64_t vectors =
@@ -306,6 +392,7 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
 void IntegerProduct::Run(const Frame& frame,
                          const IntegerOperands& operands) const {
   if (patch_lines_ > 0) return RunPatches(frame, operands);
+  if (!tap_sums_.is_null()) SumTaps(frame, operands);
   // Whole tiles are shared out, so that only the last can be short.
   const int64_t tiles = CeilDiv(rows_, kIntegerTileRows);
   int64_t row_parts = CeilDiv(rows_, block_rows_);
@@ -347,12 +434,19 @@ void IntegerProduct::Run(const Frame& frame,
                                     StagedZero(operands.code));
             }
           }
-          Multiply(operands, group, rows,
-                   scaled(Part(panels, column_parts, item % column_parts),
-                          b_.panel(), b_.columns()),
-                   in_place ? reinterpret_cast<const int32_t*>(operands.a) +
-                                  rows.begin * a_stride_
-                            : a);
+          const Range columns =
+              scaled(Part(panels, column_parts, item % column_parts),
+                     b_.panel(), b_.columns());
+          if (!tap_sums_.is_null()) {
+            MultiplyInside(frame, operands, rows, columns, a);
+            continue;
+          }
+          Multiply(
+              operands, group, rows, columns,
+              TileFor(operands,
+                      in_place ? reinterpret_cast<const int32_t*>(operands.a) +
+                                     rows.begin * a_stride_
+                               : a));
         }
       });
 }

@@ -45,9 +45,17 @@ class IntegerProduct {
   void StagePatch(const IntegerOperands& operands, int64_t image, Range lines,
                   Range pixels, std::byte* to) const;
   void RunPatches(const Frame& frame, const IntegerOperands& operands) const;
+  // Makes the tile, which starts at its rows, leave out the other taps.
+  void KeepTaps(Taps down, Taps across, SomeWords& some,
+                IntegerTile& tile) const;
+  void SumTaps(const Frame& frame, const IntegerOperands& operands) const;
+  // As Multiply, but without the taps that lie in the padding.
+  void MultiplyInside(const Frame& frame, const IntegerOperands& operands,
+                      Range rows, Range columns, const int32_t* a) const;
+  IntegerTile TileFor(const IntegerOperands& operands, const int32_t* a) const;
   // In a patch, `rows` are those of the first of `lines`.
   void Multiply(const IntegerOperands& operands, int64_t group, Range rows,
-                Range columns, const int32_t* a, int64_t lines = 1) const;
+                Range columns, IntegerTile tile, int64_t lines = 1) const;
 
   PackedWords b_;
   const ProductKernels* kernels_;
@@ -64,6 +72,8 @@ class IntegerProduct {
   int64_t block_rows_;
   int64_t block_columns_;
   ThreadScratch scratch_;
+  // Of the weights, by tap and column. Null unless padding is left out.
+  Ref tap_sums_;
 };
 
 }  // namespace nnrt::cpu

@@ -53,31 +53,59 @@ Term Spread(const Term& x, const Term& weight, const Term& bias,
   return x.Apply<Conv2DTransposeBuilder>({weight, bias}, attrs);
 }
 
-// A volume [N, D, H, W, C] that is padded along D, as a sum over the kernel's
-// depth of 2-D operations on batches of slices: part(slices, tap).
-Term SumOverDepth(NodeReader& node, const Term& x, const WindowAxis& depth,
-                  absl::FunctionRef<Term(const Term&, int64_t)> part) {
+// Of a volume [N, D, H, W, C] that is padded along D, the slices that each tap
+// along the kernel's depth meets. None after an error.
+Terms SlicesOfTaps(NodeReader& node, const Term& x, const WindowAxis& depth) {
   if (depth.kernel < 1 || depth.kernel > kMostDepthTaps) {
-    return {node.graph(),
-            node.Unsupported("a kernel whose depth is not a fixed 1 to ",
-                             kMostDepthTaps)};
+    node.Unsupported("a kernel whose depth is not a fixed 1 to ",
+                     kMostDepthTaps);
+    return {};
   }
   if (x.dim(1) != kDynamic && x.dim(1) < depth.extent()) {
-    return {node.graph(),
-            node.Invalid("the window is deeper than the padded input")};
+    node.Invalid("the window is deeper than the padded input");
+    return {};
   }
-  Term slices = x;
-  Term sum = x;
+  Terms slices;
   for (int64_t tap = 0; tap < depth.kernel; ++tap) {
     const int64_t later = depth.kernel - 1 - tap;
-    slices = x.Slice(1, tap * depth.dilation,
-                     later == 0 ? Term::kEnd : -later * depth.dilation,
-                     depth.stride);
-    const Term term = part(slices.Merge(0, 2), tap);
-    sum = tap == 0 ? term : sum + term;
+    slices.push_back(x.Slice(1, tap * depth.dilation,
+                             later == 0 ? Term::kEnd : -later * depth.dilation,
+                             depth.stride));
   }
-  return sum.Reshape({x.Extent(0), slices.Extent(1), sum.Extent(1),
+  return slices;
+}
+
+// A sum of 2-D operations on those slices as images: part(images, index).
+Term SumOverDepth(const Term& x, const Terms& slices,
+                  absl::FunctionRef<Term(const Term&, int64_t)> part) {
+  if (slices.empty()) return x;
+  Term sum = part(slices[0].Merge(0, 2), 0);
+  for (int64_t i = 1; i < std::ssize(slices); ++i) {
+    sum = sum + part(slices[i].Merge(0, 2), i);
+  }
+  return sum.Reshape({x.Extent(0), slices[0].Extent(1), sum.Extent(1),
                       sum.Extent(2), sum.Extent(3)});
+}
+
+// convolve(images, filters, index) is in two dimensions. A few taps become more
+// channels of one, which has no sums to round and so can stay quantised.
+Term ConvolveVolume(
+    NodeReader& node, const Term& x, const Term& weight,
+    const WindowAxis& depth, int64_t groups,
+    absl::FunctionRef<Term(const Term&, const Term&, int64_t)> convolve) {
+  // The input is copied for each.
+  constexpr int64_t kMostJoined = 5;
+  const Terms slices = SlicesOfTaps(node, x, depth);
+  const bool joins =
+      groups == 1 && slices.size() > 1 && depth.kernel <= kMostJoined;
+  return SumOverDepth(
+      x, joins ? Terms{Concat(slices, 4)} : slices,
+      [&](const Term& images, int64_t tap) {
+        return convolve(images,
+                        joins ? weight.Transpose({0, 2, 3, 1, 4}).Merge(3, 5)
+                              : weight.At(1, tap),
+                        tap);
+      });
 }
 
 // The padding of SAME, as two extents.
@@ -120,10 +148,11 @@ TensorId ConvInteger(NodeReader& node) {
   const Term weight = ToChannelsLast(ReadWeights(node, axes), axes);
   const Term zero = node.Has(2) ? node.Operand(2) : x.Like(0);
   const Term weight_zero = node.Has(3) ? node.Operand(3) : weight.Like(0);
-  const auto convolve = [&](const Term& image, const Term& filters) {
+  const auto convolve = [&](const Term& image, const Term& filters,
+                            int64_t /*tap*/) {
     return image.Apply<ConvIntegerBuilder>({filters, zero, weight_zero}, attrs);
   };
-  if (axes < 3) return ToChannelsFirst(convolve(x, weight), axes);
+  if (axes < 3) return ToChannelsFirst(convolve(x, weight, 0), axes);
   const WindowAxis depth = FirstAxis(patch, weight);
   const auto [before, after] = DepthPads(patch, x, depth);
   const auto padding = [&](const Term& slices) {
@@ -132,12 +161,9 @@ TensorId ConvInteger(NodeReader& node) {
     return zero.Expand(extents);
   };
   const Term padded = Concat({padding(before), x, padding(after)}, 1);
-  return ToChannelsFirst(SumOverDepth(node, padded, depth,
-                                      [&](const Term& slices, int64_t tap) {
-                                        return convolve(slices,
-                                                        weight.At(1, tap));
-                                      }),
-                         axes);
+  return ToChannelsFirst(
+      ConvolveVolume(node, padded, weight, depth, attrs.groups, convolve),
+      axes);
 }
 
 TensorId Conv(NodeReader& node) {
@@ -151,12 +177,11 @@ TensorId Conv(NodeReader& node) {
   if (axes < 3) return ToChannelsFirst(Convolve(x, weight, bias, attrs), axes);
   const WindowAxis depth = FirstAxis(patch, weight);
   const auto [before, after] = DepthPads(patch, x, depth);
-  const Term wide = weight.Widened();
-  const Term y = SumOverDepth(node, x.Widened().Pad(1, before, after), depth,
-                              [&](const Term& slices, int64_t tap) {
-                                return Convolve(slices, wide.At(1, tap),
-                                                BiasOfTap(bias, tap), attrs);
-                              });
+  const Term y = ConvolveVolume(
+      node, x.Widened().Pad(1, before, after), weight.Widened(), depth,
+      attrs.groups, [&](const Term& images, const Term& filters, int64_t tap) {
+        return Convolve(images, filters, BiasOfTap(bias, tap), attrs);
+      });
   return ToChannelsFirst(y.Cast(x.type()), axes);
 }
 
@@ -252,10 +277,11 @@ Term SpreadInput(NodeReader& node, const Term& input, const Term& kernel,
                  depth.after + gap == 0 ? Term::kEnd : -depth.after - gap);
   const Term wide = weight.Widened();
   const Term y =
-      SumOverDepth(node, spaced, depth, [&](const Term& slices, int64_t tap) {
-        return Spread(slices, wide.At(1, depth.kernel - 1 - tap),
-                      BiasOfTap(bias, tap), attrs);
-      });
+      SumOverDepth(spaced, SlicesOfTaps(node, spaced, depth),
+                   [&](const Term& slices, int64_t tap) {
+                     return Spread(slices, wide.At(1, depth.kernel - 1 - tap),
+                                   BiasOfTap(bias, tap), attrs);
+                   });
   return ToChannelsFirst(y.Cast(x.type()), axes);
 }
 
@@ -272,6 +298,13 @@ TensorId ConvTranspose(NodeReader& node) {
   const bool upper = patch.pad_mode && !patch.same_lower;
   patch.pad_mode.reset();
   patch.same_lower = false;
+  // One pixel has the same result with any stride, and with the kernel's no tap
+  // meets padding.
+  for (int i = 0; i < axes && node.graph().status().ok(); ++i) {
+    if (x.dim(2 + i) == 1 && wanted.empty() && patch.dilations[i] == 1) {
+      patch.strides[i] = std::max(patch.strides[i], kernel.dim(2 + i));
+    }
+  }
   if (SettlePads(wanted, x, kernel, upper, patch, extra)) {
     return SpreadInput(node, x, kernel, patch, extra, true);
   }
