@@ -283,11 +283,12 @@ void Gemm::SkipPadding(const Window& window, absl::Span<const Run> taps) {
     runs_.push_back({taps[tap].offset + k % taps[0].length, end - k});
   }
   // One that all rows need starts the sums.
-  std::ranges::rotate(
-      blocks_, std::ranges::find_if(blocks_, [&](const DepthBlock& block) {
+  auto* const whole =
+      std::ranges::find_if(blocks_, [&](const DepthBlock& block) {
         return block.lines.size() == window.y.output &&
                block.pixels.size() == window.x.output;
-      }));
+      });
+  std::rotate(blocks_.begin(), whole, blocks_.end());
 }
 
 std::pair<const float*, Gemm::Prefetch> Gemm::ReadBlock(

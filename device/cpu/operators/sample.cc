@@ -37,7 +37,7 @@ struct AxisTaps {
 
 bool LowerGridSample(Planner& planner, const OpView& op) {
   const auto attrs = AttrsOf<GridSampleAttrs>(op.node());
-  const Shape in = op.shape(0);
+  const Shape& in = op.shape(0);
   // Floats hold each index up to this.
   constexpr int64_t kMostExtent = 1 << 24;
   if (!IsFloat32(op.input(0)) || !IsFloat32(op.input(1)) || in.rank() != 4 ||
@@ -72,8 +72,9 @@ bool LowerGridSample(Planner& planner, const OpView& op) {
                     weights[taps] = down.weights[i] * across.weights[j];
                   }
                 }
-                if (taps == 0)
+                if (taps == 0) {
                   std::fill_n(out + point * channels, channels, 0.0F);
+                }
                 weigh(image, {pixels, weights, taps}, 1, channels,
                       out + point * channels);
               }

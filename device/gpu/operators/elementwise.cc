@@ -368,8 +368,9 @@ void Complete(Planner& planner, const OpView& op, Tail& tail) {
        id = passed.back()->outputs[0]) {
     const Node* reader = planner.stage().SoleReader(id);
     passed.push_back(reader);
-    if (SignatureOf(*reader).Has(kReshapes) && reader->inputs[0] == id)
+    if (SignatureOf(*reader).Has(kReshapes) && reader->inputs[0] == id) {
       continue;
+    }
     const bool is_ready =
         std::ranges::all_of(reader->inputs, [&](TensorId other) {
           return other == id || other == kNoTensor || planner.IsReady(other);

@@ -132,8 +132,10 @@ void main() {
           [[unroll]] for (int j = 0; j < 4; ++j) four[j] =
               key_tile[(4 * q + j) * 16 + tx];
           [[unroll]] for (int r = 0; r < 4; ++r) {
-            const vec4 own = weights[(4 * ty + r) * kWeightPitch + start / 4 + q];
-            [[unroll]] for (int j = 0; j < 4; ++j) sums[p][r] += own[j] * four[j];
+            const vec4 own =
+                weights[(4 * ty + r) * kWeightPitch + start / 4 + q];
+            [[unroll]] for (int j = 0; j < 4; ++j) sums[p][r] +=
+                own[j] * four[j];
           }
         }
         barrier();

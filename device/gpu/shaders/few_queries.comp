@@ -25,9 +25,11 @@ void main() {
     const int key = first + Thread();
     vec4 products = vec4(0);
     uvec4 bits[kTogether];
-    for (int start = 0; start < args.depth && key < keys; start += 4 * kTogether) {
+    for (int start = 0; start < args.depth && key < keys;
+         start += 4 * kTogether) {
       uvec4 query_bits[kTogether];
-      [[unroll]] for (int j = 0; j < kTogether; ++j) bits[j] = query_bits[j] = uvec4(0);
+      [[unroll]] for (int j = 0; j < kTogether; ++j) bits[j] = query_bits[j] =
+          uvec4(0);
       TOGETHER [[unroll]] for (int j = 0; j < kTogether; ++j) {
         bits[j] = FETCH_ROW(2, key, keys, start + 4 * j);
         query_bits[j] = FETCH_ROW(1, query, args.queries, start + 4 * j);
@@ -46,7 +48,8 @@ void main() {
     weights[Thread()] = weight;
     barrier();
     const int count = min(kThreads, keys - first), hop = kThreads / kQuads;
-    for (int start = Thread() / kQuads; start < count; start += kTogether * hop) {
+    for (int start = Thread() / kQuads; start < count;
+         start += kTogether * hop) {
       [[unroll]] for (int j = 0; j < kTogether; ++j) bits[j] = uvec4(0);
       TOGETHER [[unroll]] for (int j = 0; j < kTogether; ++j) bits[j] =
           FETCH_ROW(3, first + start + j * hop, first + count, column);

@@ -33,12 +33,13 @@ void main() {
       const int k = start + 4 * quad;
       [[unroll]] for (int j = 0; j < 4; ++j) {
         weight_bits[4 * quad + j] = FetchWeights(
-            batch * args.columns + min(column + j, args.end_column - 1),
-k, args.depth);
+            batch * args.columns + min(column + j, args.end_column - 1), k,
+            args.depth);
       }
       [[unroll]] for (int r = 0; r < kRows; ++r) {
         const int own = batch * args.rows + min(row + r, args.rows - 1);
-        row_bits[kRows * quad + r] = Fetch1(own * args.depth + k, args.depth - k);
+        row_bits[kRows * quad + r] =
+            Fetch1(own * args.depth + k, args.depth - k);
       }
     }
     [[unroll]] for (int quad = 0; quad < kQuads; ++quad) {

@@ -44,7 +44,8 @@ WeightBits FetchWeights(int row, int k, int depth) {
 vec4 DecodeWeights(WeightBits bits, int k) {
   if (kBits == 0) return Decode(kForm2, bits.codes);
   if (kBits == 16) {
-    return uintBitsToFloat(bits.codes.xxyy << uvec4(16, 0, 16, 0) & 0xffff0000u);
+    return uintBitsToFloat(bits.codes.xxyy << uvec4(16, 0, 16, 0) &
+                           0xffff0000u);
   }
   uint codes = bits.codes.x;
   if (kBits < 8) codes = codes >> (k & 4) & 0x0f0f0f0fu;

@@ -29,23 +29,24 @@ shared uvec4 rows[kQueries * kPitch];
 const int kFactorsAt = kKeys / 8;
 
 // Each thread takes eights of `lines` rows of a slot, from row `first` on.
-#define FOR_EIGHTS(lines, span)                                      \
-  [[unroll]] for (int i = 0; i < (lines * span / 8 + kThreads - 1) / kThreads; ++i)
+#define FOR_EIGHTS(lines, span)                                                \
+  [[unroll]] for (int i = 0; i < (lines * span / 8 + kThreads - 1) / kThreads; \
+                  ++i)
 #define LINE(span) ((Thread() + i * kThreads) / (span / 8))
 #define EIGHT(span) (Thread() % (span / 8))
-#define FETCH(n, bits, lines, span, first, end)                   \
-  FOR_EIGHTS(lines, span) {                                       \
-    const int line = first + LINE(span), k = 8 * EIGHT(span);     \
-    bits[2 * i] = FETCH_ROW(n, line, end, k);                     \
-    if ((kForm##n & kEights) == 0)                                \
-      bits[2 * i + 1] = FETCH_ROW(n, line, end, k + 4);           \
+#define FETCH(n, bits, lines, span, first, end)               \
+  FOR_EIGHTS(lines, span) {                                   \
+    const int line = first + LINE(span), k = 8 * EIGHT(span); \
+    bits[2 * i] = FETCH_ROW(n, line, end, k);                 \
+    if ((kForm##n & kEights) == 0)                            \
+      bits[2 * i + 1] = FETCH_ROW(n, line, end, k + 4);       \
   }
-#define KEEP(n, bits, lines, span, to, pitch)                       \
-  FOR_EIGHTS(lines, span) {                                         \
-    if (lines * span / 8 >= kThreads || LINE(span) < lines) {       \
-      to[LINE(span) * pitch + EIGHT(span)] =                        \
-          EightHalves(kForm##n, bits[2 * i], bits[2 * i + 1]);      \
-    }                                                               \
+#define KEEP(n, bits, lines, span, to, pitch)                  \
+  FOR_EIGHTS(lines, span) {                                    \
+    if (lines * span / 8 >= kThreads || LINE(span) < lines) {  \
+      to[LINE(span) * pitch + EIGHT(span)] =                   \
+          EightHalves(kForm##n, bits[2 * i], bits[2 * i + 1]); \
+    }                                                          \
   }
 
 // Joins the threads of a query.
@@ -118,7 +119,8 @@ void main() {
       [[unroll]] for (int i = 0; i < 2 * kOwnEights; ++i) scores[i] =
           Seen(query, first_key + 4 * (2 * kOwnEights * share + i), scores[i]);
     }
-    [[unroll]] for (int i = 0; i < 2 * kOwnEights; ++i) tops = max(tops, scores[i]);
+    [[unroll]] for (int i = 0; i < 2 * kOwnEights; ++i) tops =
+        max(tops, scores[i]);
     const float now = AlongRow(true, LargestOf(tops));
     const float shift = Shift(vec4(now)).x, decay = exp(largest - shift);
     largest = now;
@@ -141,7 +143,8 @@ void main() {
 
     SUMS factors;
     coopMatLoad(factors, rows, top + kFactorsAt, kPitch, kByRows);
-    [[unroll]] for (int c = 0; c < kWidth / kN; ++c) sums[c] = sums[c] * factors;
+    [[unroll]] for (int c = 0; c < kWidth / kN; ++c) sums[c] =
+        sums[c] * factors;
     [[unroll]] for (int k = 0; k < kKeys / kK; ++k) {
       LEFT_MATRIX some;
       coopMatLoad(some, rows, top + k * kK / 8, kPitch, kByRows);

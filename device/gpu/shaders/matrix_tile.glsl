@@ -9,7 +9,9 @@ int Team() {
   return kTeams == 1 ? 0 : int(gl_SubgroupID / (kWorkersAlong * kWorkersDown));
 }
 int OwnRow(int i) {
-  return (int(gl_SubgroupID / kWorkersAlong % kWorkersDown) + i * kWorkersDown) * kM;
+  return (int(gl_SubgroupID / kWorkersAlong % kWorkersDown) +
+          i * kWorkersDown) *
+         kM;
 }
 int OwnColumn(int i) {
   return (int(gl_SubgroupID % kWorkersAlong) * kAlong + i) * kN;

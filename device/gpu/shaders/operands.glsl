@@ -52,7 +52,8 @@ vec4 Where(bvec4 condition, vec4 a, vec4 b) { return mix(b, a, condition); }
 ivec2 PlaceInGrid(int width) {
   const int thread = Thread(), rest = thread >> 2, pairs = (width + 1) / 2;
   if (width == 1) return ivec2(0, thread);
-  return 2 * ivec2(rest % pairs, rest / pairs) + (ivec2(thread, thread >> 1) & 1);
+  return 2 * ivec2(rest % pairs, rest / pairs) +
+         (ivec2(thread, thread >> 1) & 1);
 }
 
 // Takes the next digit from a number whose places have different bases.
@@ -122,48 +123,48 @@ vec4 Decode(int form, uvec4 bits) {
 
 // A thread waits for memory only when it decodes. So it should fetch all that
 // it can first, and decode nothing inside the test of a bound.
-#define INPUT(n)                                                           \
-  VIEWS(n, readonly)                                                       \
-  uint Bits##n(int at, bool exists) {                                      \
-    uint word = 0;                                                         \
-    if (exists) word = words##n[kType##n == kHalves ? at >> 1 : at];       \
-    return kType##n == kHalves ? word >> 16 * (at & 1) : word;             \
-  }                                                                        \
-  float Real##n(int at) {                                                  \
-    return Decode(kType##n, uvec4(Bits##n(at, true))).x;                   \
-  }                                                                        \
-  ivec2 Whole##n(int at) {                                                 \
-    if (kType##n == kLongs) return ivec2(pairs##n[at]);                    \
-    const int low = int(words##n[at]);                                     \
-    return ivec2(low, low >> 31);                                          \
-  }                                                                        \
-  /* From a place in memory, where the elements are `step` apart. */       \
-  uvec4 FetchAt##n(int at, int step, int left) {                           \
-    uvec4 bits = uvec4(0);                                                 \
-    if (kAccess##n == kApart) {                                            \
-      [[unroll]] for (int j = 0; j < 4; ++j) bits[j] =                     \
-          Bits##n(at + j * step, j < left);                                \
-    } else if (kAccess##n == kAsOne) {                                     \
-      bits = Bits##n(at, left > 0) * uvec4(true, Within(left).yzw);        \
-    } else if (kAccess##n == 0) {                                          \
-    } else if (kType##n == kHalves && (kForm##n & kEights) == 0) {         \
-      if (left > 0) bits.xy = pairs##n[at >> 2];                           \
-    } else {                                                               \
-      if (left > 0) bits = quads##n[at >> (kType##n == kHalves ? 3 : 2)];  \
-    }                                                                      \
-    return bits;                                                           \
-  }                                                                        \
-  uvec4 FetchShifted##n(int i, int left, int shift) {                      \
+#define INPUT(n)                                                               \
+  VIEWS(n, readonly)                                                           \
+  uint Bits##n(int at, bool exists) {                                          \
+    uint word = 0;                                                             \
+    if (exists) word = words##n[kType##n == kHalves ? at >> 1 : at];           \
+    return kType##n == kHalves ? word >> 16 * (at & 1) : word;                 \
+  }                                                                            \
+  float Real##n(int at) {                                                      \
+    return Decode(kType##n, uvec4(Bits##n(at, true))).x;                       \
+  }                                                                            \
+  ivec2 Whole##n(int at) {                                                     \
+    if (kType##n == kLongs) return ivec2(pairs##n[at]);                        \
+    const int low = int(words##n[at]);                                         \
+    return ivec2(low, low >> 31);                                              \
+  }                                                                            \
+  /* From a place in memory, where the elements are `step` apart. */           \
+  uvec4 FetchAt##n(int at, int step, int left) {                               \
+    uvec4 bits = uvec4(0);                                                     \
+    if (kAccess##n == kApart) {                                                \
+      [[unroll]] for (int j = 0; j < 4; ++j) bits[j] =                         \
+          Bits##n(at + j * step, j < left);                                    \
+    } else if (kAccess##n == kAsOne) {                                         \
+      bits = Bits##n(at, left > 0) * uvec4(true, Within(left).yzw);            \
+    } else if (kAccess##n == 0) {                                              \
+    } else if (kType##n == kHalves && (kForm##n & kEights) == 0) {             \
+      if (left > 0) bits.xy = pairs##n[at >> 2];                               \
+    } else {                                                                   \
+      if (left > 0) bits = quads##n[at >> (kType##n == kHalves ? 3 : 2)];      \
+    }                                                                          \
+    return bits;                                                               \
+  }                                                                            \
+  uvec4 FetchShifted##n(int i, int left, int shift) {                          \
     if (kAccess##n != kApart) return FetchAt##n(Place##n(i) + shift, 0, left); \
-    uvec4 bits;                                                            \
-    [[unroll]] for (int j = 0; j < 4; ++j) bits[j] =                       \
-        Bits##n(Place##n(i + j) + shift, j < left);                        \
-    return bits;                                                           \
-  }                                                                        \
-  uvec4 Fetch##n(int i, int left) { return FetchShifted##n(i, left, 0); }  \
-  vec4 ReadShifted##n(int i, int left, int shift) {                        \
-    return Decode(kForm##n, FetchShifted##n(i, left, shift));              \
-  }                                                                        \
+    uvec4 bits;                                                                \
+    [[unroll]] for (int j = 0; j < 4; ++j) bits[j] =                           \
+        Bits##n(Place##n(i + j) + shift, j < left);                            \
+    return bits;                                                               \
+  }                                                                            \
+  uvec4 Fetch##n(int i, int left) { return FetchShifted##n(i, left, 0); }      \
+  vec4 ReadShifted##n(int i, int left, int shift) {                            \
+    return Decode(kForm##n, FetchShifted##n(i, left, shift));                  \
+  }                                                                            \
   vec4 Read##n(int i, int left) { return ReadShifted##n(i, left, 0); }
 
 VIEWS(0, )

@@ -46,7 +46,8 @@ ivec3 CornerOf(int row) {
   if (kKind == kSpreadWindows) return ivec3(pixel.xy, at);
   const ivec2 corner = pixel.xy * ivec2(args.x.stride, args.y.stride) -
                        ivec2(args.x.before, args.y.before);
-  return ivec3(corner, at + corner.x * args.strides.x + corner.y * args.strides.y);
+  return ivec3(corner,
+               at + corner.x * args.strides.x + corner.y * args.strides.y);
 }
 
 int SpreadSource(Slide axis, int output_at, int tap) {
@@ -73,8 +74,8 @@ uvec4 FromImage(ivec3 corner, int k) {
     offset = source = ivec2(SpreadSource(args.x, corner.x, tap.x),
                             SpreadSource(args.y, corner.y, tap.y));
   }
-  const bool exists = all(
-      lessThan(uvec3(source, k), uvec3(args.x.inputs, args.y.inputs, end)));
+  const bool exists =
+      all(lessThan(uvec3(source, k), uvec3(args.x.inputs, args.y.inputs, end)));
   const ivec3 far = ivec3(offset, tap.z) * args.strides.xyz;
   return FetchAt1(corner.z + (far.x + far.y + far.z), args.strides.z,
                   exists ? 4 : 0);
@@ -88,9 +89,9 @@ uvec4 FromSpreadFilter(int row, int k) {
   return Fetch2(at * args.by_channels.x + tap.z, exists ? 4 : 0);
 }
 
-#define QUAD_OF(Function, line, k)                                           \
-  if (kHasQuads) return Function(line, k);                                   \
-  uvec4 quad;                                                                \
+#define QUAD_OF(Function, line, k)                                          \
+  if (kHasQuads) return Function(line, k);                                  \
+  uvec4 quad;                                                               \
   [[unroll]] for (int j = 0; j < 4; ++j) quad[j] = Function(line, k + j).x; \
   return quad
 

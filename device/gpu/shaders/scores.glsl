@@ -18,10 +18,10 @@ void FindMatrices(int batch) {
 }
 
 // From element `k` of a row of slot n, which gives zeros from row `end` on.
-#define FETCH_ROW(n, row, end, k)                                            \
-  FetchAt##n(origins[n] + (row) * args.pitches[n] +                          \
-                 (k) * (kAccess##n == kAsVector ? 1 : args.steps[n]),        \
-             args.steps[n],                                                  \
+#define FETCH_ROW(n, row, end, k)                                     \
+  FetchAt##n(origins[n] + (row)*args.pitches[n] +                     \
+                 (k) * (kAccess##n == kAsVector ? 1 : args.steps[n]), \
+             args.steps[n],                                           \
              (row) < (end) ? (n == 3 ? args.width : args.depth) - (k) : 0)
 #define READ_ROW(n, row, end, k) Decode(kForm##n, FETCH_ROW(n, row, end, k))
 

@@ -59,7 +59,8 @@ void main() {
     if (kTaps == 0) {
       for (int kx = columns.x; kx < columns.y; ++kx) {
         Take(sums[0],
-             Read1((line + side + kx * args.x.dilation) * args.channels + c, left),
+             Read1((line + side + kx * args.x.dilation) * args.channels + c,
+                   left),
              Read2(weights_at + kx * args.channels, left), true);
       }
       continue;
@@ -72,12 +73,14 @@ void main() {
 #define EXISTS(r, i) (first + r < rows.y && uint(STEP(i)) < uint(args.x.inputs))
     TOGETHER [[unroll]] for (int r = 0; r < kRows; ++r) {
       [[unroll]] for (int kx = 0; kx < kTaps; ++kx) {
-        weights[r * kTaps + kx] = Fetch2(weights_at + (r * kTaps + kx) * args.channels,
-                                         first + r < rows.y ? left : 0);
+        weights[r * kTaps + kx] =
+            Fetch2(weights_at + (r * kTaps + kx) * args.channels,
+                   first + r < rows.y ? left : 0);
       }
       [[unroll]] for (int i = 0; i < kSpan; ++i) {
         const int pixel = line + r * args.y.dilation * args.x.inputs + STEP(i);
-        inputs[r * kSpan + i] = Fetch1(pixel * args.channels + c, EXISTS(r, i) ? left : 0);
+        inputs[r * kSpan + i] =
+            Fetch1(pixel * args.channels + c, EXISTS(r, i) ? left : 0);
       }
     }
     [[unroll]] for (int r = 0; r < kRows; ++r) {
