@@ -23,7 +23,7 @@ set(shaders attention elementwise few_queries few_queries-SUBGROUPS few_rows
   few_rows-SUBGROUPS gather lines lines-SUBGROUPS product scalar window)
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/shaders)
 set(generated ${PROJECT_BINARY_DIR}/generated/device/gpu)
-set(compile ${NNRT_GLSLANG} -V --quiet --target-env vulkan1.1)
+set(compile ${NNRT_GLSLANG} -V -g0 --quiet --target-env vulkan1.1)
 execute_process(COMMAND ${NNRT_GLSLANG} --version OUTPUT_VARIABLE version)
 string(REGEX MATCH "Glslang Version: [0-9]+:([0-9.]+)" version "${version}")
 if(CMAKE_MATCH_1 VERSION_GREATER_EQUAL 13)
