@@ -55,6 +55,10 @@ def measure(runtime: str, stem: str, batch: str, precision: str) -> None:
     input()
     found = (run() if first is None else first).reshape(int(batch), *case["y"].shape[1:])
     error = float(abs(found - case["y"]).max() / abs(case["y"]).max())
+    # An idle GPU takes a while to raise its clock.
+    warm_at = time.perf_counter() + 0.6
+    while time.perf_counter() < warm_at:
+        run()
     times: list[float] = []
     while sum(times) < 0.4 or len(times) < 3:
         start = time.perf_counter()
