@@ -24,6 +24,7 @@ void CopyMatrix(const std::byte* from_bytes, MatrixStrides from_strides,
       std::memcpy(to_bytes, from_bytes, 2);
       std::memcpy(to_bytes + columns - 2, from_bytes + columns - 2, 2);
     }
+    return;
   }
   for (int64_t row = 0; row < rows; ++row) {
     const T* from =

@@ -1,7 +1,6 @@
 // Convolution as a matrix product whose rows are read in place: a window is a
 // few runs of the input. Only padding costs a copy.
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "device/cpu/operators/conv.h"

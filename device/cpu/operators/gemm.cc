@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "device/cpu/operators/padding.h"
 #include "device/cpu/operators/tiles.h"
 
 namespace nnrt::cpu {
@@ -257,19 +258,6 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
 }
 
 void Gemm::SkipPadding(const Window& window, absl::Span<const Run> taps) {
-  const auto inside = [](const WindowAxis& axis, int64_t tap) {
-    Range outputs = {0, axis.output};
-    while (outputs.size() > 0 && axis.Position(outputs.begin, tap) < 0) {
-      ++outputs.begin;
-    }
-    while (outputs.size() > 0 &&
-           axis.Position(outputs.end - 1, tap) >= axis.input) {
-      --outputs.end;
-    }
-    return outputs;
-  };
-  skips_padding_ = true;
-  window_ = {window.y.output, window.x.output};
   runs_.clear();
   blocks_.clear();
   for (int64_t k = 0; k < b_.depth(); k = blocks_.back().depth.end) {
@@ -278,8 +266,8 @@ void Gemm::SkipPadding(const Window& window, absl::Span<const Run> taps) {
         std::min((tap + 1) * taps[0].length, b_.BlockAround(k).end);
     blocks_.push_back({{k, end},
                        {std::ssize(runs_), std::ssize(runs_) + 1},
-                       inside(window.y, tap / window.x.kernel),
-                       inside(window.x, tap % window.x.kernel)});
+                       OutputsWithTap(window.y, tap / window.x.kernel),
+                       OutputsWithTap(window.x, tap % window.x.kernel)});
     runs_.push_back({taps[tap].offset + k % taps[0].length, end - k});
   }
   // One that all rows need starts the sums.
@@ -322,7 +310,7 @@ std::pair<const float*, Gemm::Prefetch> Gemm::ReadBlock(
 void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
                     float* scratch) const {
   if (rows.size() <= 0) return;
-  if (skips_padding_) return MultiplyInside(operands, rows, columns, scratch);
+  if (skips_padding()) return MultiplyInside(operands, rows, columns, scratch);
   // One tile reads B only once, so it gains nothing from blocks of columns.
   const int64_t width = rows.size() <= kMaxThinRows && !b_.coding()
                             ? columns.size()
@@ -340,7 +328,8 @@ void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
 
 void Gemm::MultiplyInside(const GemmOperands& operands, Range rows,
                           Range columns, float* scratch) const {
-  const auto [height, width] = window_;
+  const int64_t height = blocks_.front().lines.size();
+  const int64_t width = blocks_.front().pixels.size();
   std::vector<Range> pieces;
   for (const DepthBlock& block : blocks_) {
     pieces.clear();

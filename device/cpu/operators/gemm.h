@@ -64,7 +64,8 @@ class Gemm {
   struct DepthBlock {
     Range depth;
     Range runs;
-    // The lines and their pixels that need it, with SkipPadding.
+    // The lines and their pixels that need it, with SkipPadding. The first
+    // block has them all.
     Range lines;
     Range pixels;
   };
@@ -73,6 +74,9 @@ class Gemm {
     size_t bytes;
   };
 
+  bool skips_padding() const {
+    return !blocks_.empty() && blocks_.front().lines.size() > 0;
+  }
   // Gives those columns of the packed block that `block` is part of, as floats,
   // and what this thread most likely reads next.
   std::pair<const float*, Prefetch> ReadBlock(const GemmOperands& operands,
@@ -103,9 +107,6 @@ class Gemm {
   int64_t block_columns_;
   absl::InlinedVector<Run, 4> runs_;
   absl::InlinedVector<DepthBlock, 2> blocks_;
-  bool skips_padding_ = false;
-  // Its lines, and their pixels.
-  std::pair<int64_t, int64_t> window_;
 };
 
 }  // namespace nnrt::cpu

@@ -1,7 +1,6 @@
 #include "device/cpu/operators/padding.h"
 
 #include <algorithm>
-
 #include <numeric>
 
 namespace nnrt::cpu {
@@ -98,6 +97,24 @@ Strided ReadPadded(Planner& planner, TensorId image, int64_t top, int64_t left,
   return padded;
 }
 
+Range OutputsInside(const WindowAxis& axis, Range all) {
+  const auto reaching = [&](int64_t tap, int64_t position) {
+    const int64_t distance =
+        std::max<int64_t>(position - axis.Position(0, tap), 0);
+    return std::clamp(
+        axis.stride == 1 ? distance : CeilDiv(distance, axis.stride), all.begin,
+        all.end);
+  };
+  const int64_t begin = reaching(0, 0);
+  return {begin, std::max(begin, reaching(axis.kernel - 1, axis.input))};
+}
+
+Range OutputsWithTap(WindowAxis axis, int64_t tap) {
+  axis.before -= tap * axis.dilation;
+  axis.kernel = 1;
+  return OutputsInside(axis, {0, axis.output});
+}
+
 bool HasMuchPadding(const Window& window) {
   constexpr int64_t kLeastDilation = 3;
   if (std::max(window.y.dilation, window.x.dilation) < kLeastDilation) {
@@ -109,8 +126,8 @@ bool HasMuchPadding(const Window& window) {
       return false;
     }
     int64_t inside = 0;
-    for (int64_t i = 0; i < axis.output; ++i) {
-      inside += axis.TapsInside(i).count();
+    for (int64_t tap = 0; tap < axis.kernel; ++tap) {
+      inside += OutputsWithTap(axis, tap).size();
     }
     share *= static_cast<double>(inside) / axis.kernel / axis.output;
   }

@@ -23,6 +23,12 @@ void EmitMirroring(Planner& planner, const Strided& input, const Dims& before,
 Strided ReadPadded(Planner& planner, TensorId image, int64_t top, int64_t left,
                    const Shape& shape);
 
+// The outputs among `all` whose taps are all inside.
+Range OutputsInside(const WindowAxis& axis, Range all);
+
+// Those for which this one tap is inside.
+Range OutputsWithTap(WindowAxis axis, int64_t tap);
+
 // Whether a fifth or more of the windows' taps lie in the padding, in wide
 // stretches, while each axis has a tap that never does.
 bool HasMuchPadding(const Window& window);

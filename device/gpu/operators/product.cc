@@ -63,7 +63,6 @@ void EmitFewRows(Planner& planner, const Product& product, const Tail& tail) {
 
 void EmitSumOfParts(Planner& planner, const Strided& parts, const Tail& tail) {
   // The shader has each part's read written out.
-  constexpr int64_t kMostParts = 16;
   if (parts.shape[0] > kMostParts) {
     return EmitReduction(planner, kSum, parts, 1, tail);
   }

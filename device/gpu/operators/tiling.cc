@@ -78,7 +78,6 @@ absl::StatusOr<Tiling> ChooseTiling(const Adapter& adapter,
                                     const ProductKind& kind) {
   // A longer sum would not stay accurate.
   constexpr int64_t kMostDepth = 1 << 14;
-  constexpr int64_t kMostParts = 16;
   absl::Span<const Tile> tiles = kPlainTiles;
   if (kind.has_matrices) tiles = kMatrixTiles;
   if (const char* forced = std::getenv("NNRT_VULKAN_TILE")) {

@@ -31,6 +31,9 @@ struct ProductKind {
   bool has_matrices;
 };
 
+// Only a depth whose sums would lose their accuracy is cut into more.
+inline constexpr int64_t kMostParts = 16;
+
 struct Tiling {
   Tile tile;
   int64_t threads;

@@ -27,18 +27,6 @@ Task TableTask(const ByteTable& table, Ref x, Ref y, int64_t size) {
   };
 }
 
-Range OutputsInside(const WindowAxis& axis, Range all) {
-  const auto reaching = [&](int64_t tap, int64_t position) {
-    const int64_t distance =
-        std::max<int64_t>(position - axis.Position(0, tap), 0);
-    return std::clamp(
-        axis.stride == 1 ? distance : CeilDiv(distance, axis.stride), all.begin,
-        all.end);
-  };
-  const int64_t begin = reaching(0, 0);
-  return {begin, std::max(begin, reaching(axis.kernel - 1, axis.input))};
-}
-
 Rounding RoundingOf(DataType type, int32_t zero_point) {
   const auto low = static_cast<float>(LowestByte(type));
   return {static_cast<float>(zero_point), low, low + 255};

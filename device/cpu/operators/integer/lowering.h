@@ -18,9 +18,6 @@ ByteTable AllBytes();
 // `y` may be `x`.
 Task TableTask(const ByteTable& table, Ref x, Ref y, int64_t size);
 
-// The outputs among `all` whose taps are all inside.
-Range OutputsInside(const WindowAxis& axis, Range all);
-
 inline ByteCode CodeOf(DataType type, int32_t zero_point) {
   return {-LowestByte(type), zero_point - LowestByte(type)};
 }

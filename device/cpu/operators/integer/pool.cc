@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/cpu/operators/integer/lowering.h"
+#include "device/cpu/operators/padding.h"
 #include "device/reference/domain.h"
 
 namespace nnrt::cpu {
