@@ -25,7 +25,7 @@ nnrt_precompile_headers(nnrt_internal)
 nnrt_read_list(folders folders.txt)
 # These are a third of the code and little of a run's time, so they are built for
 # size. That takes a target, since it takes another precompiled header.
-set(compact device/hal frameworks/compiler frameworks/import
+set(compact ops device/hal frameworks/compiler frameworks/import
   frameworks/language frameworks/lite frameworks/runtime frameworks/writer)
 list(REMOVE_ITEM folders ${compact})
 nnrt_add_sources(nnrt_internal ${folders})
