@@ -13,6 +13,7 @@ asan_tests=(test_check.py test_cli.py::TestArrays test_drivers.py
   test_onnx_control.py test_onnx_files.py test_onnx_layers.py
   test_onnx_operators.py test_narrow_weights.py test_onnx_fused.py
   test_onnx_sequences.py test_cli_hub.py test_onnx_blocked.py test_onnx_tuned.py
+  test_onnx_tuned_conv.py
   test_language_files.py test_language_logits.py test_language_onnx.py
   test_tflite_operators.py test_tflite_files.py test_mindspore.py
   test_lite_api.py test_vulkan_suite.py::test_random_graphs

@@ -25,6 +25,7 @@ struct Frame {
   std::byte* const* bases;
   Workers& workers;
   reference::Environment& environment;
+  int64_t thread_floats;
 };
 
 using Task = std::function<absl::Status(const Frame&)>;
@@ -37,6 +38,8 @@ struct Step {
 
 struct Plan : StagePlan {
   std::vector<Step> steps;
+  // Each thread's share of the scratch that all steps use in turn.
+  int64_t thread_floats = 0;
 };
 
 }  // namespace nnrt::cpu

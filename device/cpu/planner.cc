@@ -31,7 +31,8 @@ absl::StatusOr<Plan> Planner::MakePlan(const Target& target,
 
 void Planner::BeginStep(ProfileEntry label) {
   NextStep();
-  steps_.push_back({std::move(label)});
+  step_scratch_bytes_ = 0;
+  plan_.steps.push_back({std::move(label)});
 }
 
 void Planner::Lower(const Node& node) {
@@ -47,7 +48,21 @@ void Planner::Lower(const Node& node) {
 
 ThreadScratch Planner::ScratchPerThread(int64_t floats) {
   floats = RoundUp(floats, kAlignment / sizeof(float));
-  return {Scratch(floats * sizeof(float) * target_.threads.count), floats};
+  const size_t bytes = floats * sizeof(float);
+  const int threads = target_.threads.count;
+  if (threads == 1 ||
+      std::cmp_greater(step_scratch_bytes_ + bytes, target_.l2_bytes)) {
+    return {Scratch(bytes * threads), floats};
+  }
+  // Each step finds it in the same place, and so in no other core's cache.
+  if (lasting_scratch_.is_null()) lasting_scratch_ = Scratch(0);
+  Ref ref = lasting_scratch_;
+  ref.bytes += static_cast<int64_t>(step_scratch_bytes_);
+  step_scratch_bytes_ += bytes;
+  plan_.thread_floats = std::max<int64_t>(plan_.thread_floats,
+                                          step_scratch_bytes_ / sizeof(float));
+  Reuse(ref, plan_.thread_floats * sizeof(float) * threads);
+  return {ref};
 }
 
 const PackedWeights* Planner::Prepacked(const Node& node) const {
@@ -69,14 +84,14 @@ Ref Planner::ReadPacked(const Node& node, Packing packing) {
 }
 
 void Planner::Emit(const char* kernel, Task task) {
-  steps_.back().label.kernel = kernel;
-  steps_.back().tasks.push_back(std::move(task));
+  plan_.steps.back().label.kernel = kernel;
+  plan_.steps.back().tasks.push_back(std::move(task));
 }
 
 void Planner::Absorb(const Node& node) {
   absorbed_.insert(&node);
   BoundNode bound = stage().Bind(node);
-  steps_.back().label.flops += Flops(bound.view());
+  plan_.steps.back().label.flops += Flops(bound.view());
 }
 
 }  // namespace nnrt::cpu

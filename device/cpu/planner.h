@@ -3,6 +3,7 @@
 #ifndef NNRT_DEVICE_CPU_PLANNER_H_
 #define NNRT_DEVICE_CPU_PLANNER_H_
 
+#include <optional>
 #include <unordered_set>
 
 #include "device/cpu/loops.h"
@@ -14,10 +15,11 @@ namespace nnrt::cpu {
 // Memory of which each thread has its own.
 struct ThreadScratch {
   Ref ref;
-  int64_t floats = 0;
+  // From thread to thread; by default, the frame's.
+  std::optional<int64_t> floats;
 
   float* Get(const Frame& frame, int thread) const {
-    return frame.Get(ref) + thread * floats;
+    return frame.Get(ref) + thread * floats.value_or(frame.thread_floats);
   }
 };
 
@@ -50,7 +52,7 @@ class Planner final : public MemoryPlanner {
       : MemoryPlanner(routine, live, plan),
         target_(target),
         routine_(routine),
-        steps_(plan.steps) {}
+        plan_(plan) {}
 
   void EmitCopy(const Strided& from, const Strided& to) override {
     Emit("copy", CopyTask(target_, from, to));
@@ -60,7 +62,10 @@ class Planner final : public MemoryPlanner {
 
   const Target& target_;
   const Routine& routine_;
-  std::vector<Step>& steps_;
+  Plan& plan_;
+  Ref lasting_scratch_;
+  // How much of each thread's share of that the current step has taken.
+  size_t step_scratch_bytes_ = 0;
   std::unordered_set<const Node*> absorbed_;
 };
 

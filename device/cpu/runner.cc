@@ -133,7 +133,8 @@ absl::Status Runner::RunPlan(const FoundPlan<Plan>& stage,
     bases_.push_back(static_cast<std::byte*>(const_cast<void*>(base)));
   }
   if constexpr (kAllocateApart) NNRT_RETURN_IF_ERROR(MoveApart(plan));
-  const Frame frame = {bases_.data(), context_->workers, *this};
+  const Frame frame = {bases_.data(), context_->workers, *this,
+                       plan.thread_floats};
   for (const Step& step : plan.steps) {
     NNRT_RETURN_IF_ERROR(RunStep(step, frame, stage.shift));
   }

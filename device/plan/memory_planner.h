@@ -62,6 +62,10 @@ class MemoryPlanner {
   virtual DataType StoredType(TensorId id) { return stage_.View(id).type; }
 
   void NextStep() { ++step_; }
+  // Keeps an earlier step's scratch for the current one, with this new size.
+  void Reuse(Ref scratch, size_t bytes) {
+    usages_[Touch(scratch).storage].item.bytes = bytes;
+  }
   Ref AddStorage(const Storage& storage, size_t bytes = 0);
   // Puts one of the plan's exports where its live value is wanted.
   void Export(TensorId id);

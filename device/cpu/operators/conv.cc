@@ -6,6 +6,7 @@
 
 #include "device/cpu/operators/lowering.h"
 #include "device/cpu/weights/narrow_filters.h"
+#include "ops/elementwise/binary.h"
 
 namespace nnrt::cpu {
 
@@ -99,6 +100,16 @@ bool IsPointwise(const Window& window) {
                              });
 }
 
+// None unless it is a convolution with packed weights.
+std::optional<ConvMethod> MethodOf(const Planner& planner, const Node& node) {
+  const PackedWeights* weights = planner.Prepacked(node);
+  const bool convolves = node.type() == OH_NN_OPS_CONV2D ||
+                         node.type() == OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE;
+  return convolves && weights != nullptr
+             ? std::optional(static_cast<ConvMethod>(weights->variant))
+             : std::nullopt;
+}
+
 // Goes on from a convolution to those that can be done in one pass with it.
 class Fuser {
  public:
@@ -139,15 +150,6 @@ class Fuser {
   }
 
  private:
-  std::optional<ConvMethod> MethodOf(const Node& node) const {
-    const PackedWeights* weights = planner_.Prepacked(node);
-    const bool convolves = node.type() == OH_NN_OPS_CONV2D ||
-                           node.type() == OH_NN_OPS_DEPTHWISE_CONV2D_NATIVE;
-    return convolves && weights != nullptr
-               ? std::optional(static_cast<ConvMethod>(weights->variant))
-               : std::nullopt;
-  }
-
   // Threads would each make the lines at the edges of their bands. That does
   // not pay if those are many, and a thread's share of all lines fits its
   // cache.
@@ -169,7 +171,7 @@ class Fuser {
       next = planner_.stage().SoleReader(next->outputs[0]);
     }
     return op.shape(1)[0] > op.shape(1).back() && next != nullptr &&
-           MethodOf(*next) == ConvMethod::kDepthwise;
+           MethodOf(planner_, *next) == ConvMethod::kDepthwise;
   }
 
   // The convolution that alone reads the last one's result, if that result
@@ -185,7 +187,7 @@ class Fuser {
                               last_.window.x.output, last_.filters}) {
       return std::nullopt;
     }
-    const std::optional<ConvMethod> method = MethodOf(*reader);
+    const std::optional<ConvMethod> method = MethodOf(planner_, *reader);
     BoundNode bound = stage.Bind(*reader);
     if (!method || !planner_.IsReady(reader->inputs[2]) ||
         !suits(*method, bound.view())) {
@@ -237,6 +239,35 @@ constexpr Lowering kLowerings[] = {
 bool HasFewFiltersPerChannel(const OpView& op, int64_t lanes) {
   return op.shape(1).back() == 1 && ConvGroups(op) > 1 &&
          op.shape(1)[0] <= ConvGroups(op) * lanes / 2;
+}
+
+bool LowerGatedConv(Planner& planner, const OpView& mul) {
+  const Node& node = mul.node();
+  const int gate = mul.input(0).size() < mul.input(1).size() ? 0 : 1;
+  const Shape& x = mul.shape(1 - gate);
+  const Node* reader = planner.stage().SoleReader(node.outputs[0]);
+  if (reader == nullptr || MethodOf(planner, *reader) != ConvMethod::kDirect ||
+      reader->inputs[0] != node.outputs[0] ||
+      !planner.IsReady(reader->inputs[2]) ||
+      AttrsOf<ArithmeticAttrs>(node).activation != Fuse::kNone ||
+      x.rank() != 4 || mul.shape(gate) != Shape{x[0], 1, 1, x[3]} ||
+      !planner.Peek(node.inputs[1 - gate]).IsDense()) {
+    return false;
+  }
+  BoundNode bound = planner.stage().Bind(*reader);
+  const OpView& op = bound.view();
+  // One that widens the image goes better with what follows it.
+  const int64_t filters = op.shape(1)[0];
+  if (!IsFloat32(op.input(1)) || ConvGroups(op) != 1 ||
+      !IsPointwise(*ConvWindow(op)) || filters > x[3] ||
+      x[1] * x[2] < 2 * filters) {
+    return false;
+  }
+  planner.Absorb(*reader);
+  Convolution conv = ReadConvolution(planner, op);
+  conv.input = node.inputs[1 - gate];
+  LowerGated(planner, conv, planner.ReadDense(node.inputs[gate]));
+  return true;
 }
 
 Lowerings ConvLowerings() { return kLowerings; }

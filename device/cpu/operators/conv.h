@@ -39,6 +39,8 @@ struct Convolution {
 // `weights` is the shape [filters, height, width, channels / groups].
 Packing DirectPacking(const Target& target, const Shape& weights,
                       int64_t groups, bool half);
+// What that gives each group.
+PackedMatrix DirectMatrix(const Kernels& kernels, const Convolution& conv);
 Packing DepthwisePacking(const Shape& weights);
 Packing WinogradPacking(const Target& target, const Shape& weights,
                         ConvMethod method);
@@ -56,6 +58,8 @@ inline int64_t PointStride(int64_t elements) {
 void LowerDirect(Planner& planner, const Convolution& conv);
 // 1 x 1 ones, of which each reads the result of the one before.
 void LowerPointwise(Planner& planner, std::vector<Convolution> convs);
+// A 1 x 1 one, on its input times `gates`: a factor for each image and channel.
+void LowerGated(Planner& planner, const Convolution& conv, Ref gates);
 
 // Whether each channel has a few filters of its own, so that the node is a
 // depthwise one once the channel is repeated for them.
@@ -71,7 +75,7 @@ struct LineSource {
       fill;
   int64_t line_cost = 0;
   int64_t scratch_floats = 0;
-  // As in DepthwiseRow.
+  // As in DepthwiseRows.
   Ref scales;
 };
 // `conv` has one group and no addend.

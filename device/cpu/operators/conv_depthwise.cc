@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -9,11 +8,20 @@ namespace nnrt::cpu {
 
 namespace {
 
-// The input lines from an output row's first tap inside the image to its last.
-Range LinesOf(const WindowAxis& y, int64_t row) {
-  const Taps taps = y.TapsInside(row);
-  if (taps.count() == 0) return {};
-  return {y.Position(row, taps.begin), y.Position(row, taps.end - 1) + 1};
+// The axis of only these outputs.
+WindowAxis Cropped(WindowAxis axis, Range outputs) {
+  axis.before -= outputs.begin * axis.stride;
+  axis.output = outputs.size();
+  return axis;
+}
+
+// The input lines that the windows span, less the padding.
+Range LinesOf(const WindowAxis& y) {
+  const auto inside = [&](int64_t line) {
+    return std::clamp<int64_t>(line, 0, y.input);
+  };
+  return {inside(y.Position(0, 0)),
+          inside(y.Position(y.output - 1, y.kernel - 1) + 1)};
 }
 
 class DepthwiseTask {
@@ -26,21 +34,30 @@ class DepthwiseTask {
         input_line_(conv.window.x.input * conv.channels),
         output_line_(conv.window.x.output * conv.channels) {
     const WindowAxis& y = conv.window.y;
+    const int64_t l2 = planner.target().l2_bytes / int64_t{sizeof(float)};
+    const int64_t fitting =
+        l2 / 4 /
+        std::max<int64_t>(source_.fill ? input_line_ : output_line_, 1);
+    rows_at_once_ = std::clamp<int64_t>(
+        source_.fill ? (fitting - y.extent()) / y.stride + 1 : fitting, 2,
+        kMaxDepthwiseRows);
+    rows_at_once_ = std::min(rows_at_once_, y.output);
+    // Pixels so far apart share a few sets of the L1 cache, which could not
+    // keep a strip's lines.
+    goes_row_by_row_ = conv.channels % 256 == 0;
     if (source_.fill) {
-      const int64_t fitting = planner.target().l2_bytes / 4 /
-                              int64_t{sizeof(float)} /
-                              std::max<int64_t>(input_line_, 1);
-      held_lines_ = std::min(std::max(fitting, y.extent() + y.stride), y.input);
+      held_lines_ =
+          std::min((rows_at_once_ - 1) * y.stride + y.extent(), y.input);
     } else {
       input_ = planner.ReadDense(conv.input);
+      is_large_ = conv.batch * y.input * input_line_ > l2;
     }
     int64_t floats = 0;
     if (after.empty()) {
       output_ = planner.Write(conv.epilogue.output).ref;
     } else {
       chain_.emplace(planner, std::move(after));
-      batched_rows_ = CeilDiv(chain_->best_pixels(), conv.window.x.output);
-      floats = chain_->ScratchFloats(batched_rows_ * conv.window.x.output);
+      floats = chain_->ScratchFloats(rows_at_once_ * conv.window.x.output);
     }
     scratch_ =
         planner.ScratchPerThread(held_floats() + batched_floats() +
@@ -68,108 +85,138 @@ class DepthwiseTask {
            static_cast<double>(parts - needed) * overlap > cost / 50) {
       parts = std::max(parts / 2, needed);
     }
+    const bool is_alone = !source_.fill && !chain_;
+    if (is_alone) {
+      const int64_t tall =
+          conv_.batch * CeilDiv(window.y.output, rows_at_once_);
+      parts = std::min(parts, RoundUp(tall, needed));
+    }
+    // A few pixels are cut by channels, as the product that made them was.
+    const int64_t blocks = CeilDiv(conv_.channels, kMaxPanel);
+    const int64_t slices =
+        is_alone && conv_.pixels() < kLeastRowsPerThread * needed
+            ? std::clamp<int64_t>(blocks / 2, 1, needed)
+            : 1;
     const int64_t bands =
-        std::min(CeilDiv(parts, conv_.batch), window.y.output);
+        std::min(CeilDiv(parts, conv_.batch * slices), window.y.output);
     // Too few lines, as a sequence has, are cut across as well.
     constexpr int64_t kLeastPixels = 28;
     const int64_t spans =
-        source_.fill || chain_
-            ? 1
-            : std::min(CeilDiv(needed, conv_.batch * bands),
-                       CeilDiv(window.x.output, kLeastPixels));
-    frame.workers.ForEach(conv_.batch * bands * spans, [&](int64_t item,
-                                                           int thread) {
-      const int64_t band = item / spans;
-      Convolve(frame, band / bands, Part(window.y.output, bands, band % bands),
-               Part(window.x.output, spans, item % spans),
+        is_alone ? std::min(CeilDiv(needed, conv_.batch * bands * slices),
+                            CeilDiv(window.x.output, kLeastPixels))
+                 : 1;
+    const int64_t pieces = conv_.batch * bands * spans;
+    frame.workers.ForEach(pieces * slices, [&](int64_t item, int thread) {
+      const Range own = Part(blocks, slices, item % slices);
+      const int64_t piece = item / slices;
+      const int64_t band = piece / spans;
+      Convolve(frame,
+               {band / bands,
+                Part(window.y.output, bands, band % bands),
+                Part(window.x.output, spans, piece % spans),
+                {own.begin * kMaxPanel,
+                 std::min(own.end * kMaxPanel, conv_.channels)}},
                scratch_.Get(frame, thread));
     });
     return absl::OkStatus();
   }
 
  private:
+  // Of the output.
+  struct Piece {
+    int64_t image;
+    Range rows;
+    Range pixels;
+    Range channels;
+  };
+
   int64_t held_floats() const {
     return RoundUp(held_lines_ * input_line_, kMaxLanes);
   }
   int64_t batched_floats() const {
-    return RoundUp(batched_rows_ * output_line_, kMaxLanes);
+    return chain_ ? RoundUp(rows_at_once_ * output_line_, kMaxLanes) : 0;
   }
 
-  // Gives the first of `needed`. `lines` has those that are `held`, and none
-  // from `end` on will be wanted.
-  const float* Hold(const Frame& frame, int64_t image, Range needed,
-                    int64_t end, Range& held, float* lines) const {
-    if (!source_.fill) {
-      return frame.Get(input_) +
-             (image * conv_.window.y.input + needed.begin) * input_line_;
+  // Puts those lines in the ring.
+  void Fill(const Frame& frame, int64_t image, Range lines, float* ring) const {
+    while (lines.size() > 0) {
+      const int64_t place = lines.begin % held_lines_;
+      const int64_t end =
+          std::min(lines.end, lines.begin + held_lines_ - place);
+      source_.fill(frame, image, {lines.begin, end}, ring + place * input_line_,
+                   ring + held_floats() + batched_floats());
+      lines.begin = end;
     }
-    if (needed.size() == 0) return lines;
-    if (needed.begin < held.begin || needed.end > held.end) {
-      const int64_t kept = needed.begin < held.begin
-                               ? 0
-                               : std::max<int64_t>(held.end - needed.begin, 0);
-      if (kept > 0) {
-        std::memmove(lines, lines + (needed.begin - held.begin) * input_line_,
-                     kept * input_line_ * sizeof(float));
+  }
+
+  // `output` has the first of the rows, and `next` are the lines to prefetch.
+  void ConvolveRows(const Frame& frame, const Piece& piece, const float* input,
+                    float* output, Range next) const {
+    const auto& [y, x] = conv_.window;
+    const auto& [image, rows, pixels, channels] = piece;
+    const int64_t step = conv_.channels;
+    const Finish finish = conv_.epilogue.Bind(frame);
+    const float* const scales = frame.Get(source_.scales);
+    output += pixels.begin * step + channels.begin;
+    const int64_t at_once = goes_row_by_row_ ? 1 : rows.size();
+    const int64_t share = next.size() * input_line_ * at_once / rows.size();
+    for (int64_t row = rows.begin; row < rows.end; row += at_once) {
+      kernels_->depthwise(
+          {.y = Cropped(y, {row, row + at_once}),
+           .x = Cropped(x, pixels),
+           .channels = channels.size(),
+           .group = step / conv_.groups,
+           .weights = frame.Get(conv_.weights) + channels.begin,
+           .weight_step = step,
+           .input = input + channels.begin,
+           .input_lines = source_.fill ? held_lines_ : y.input,
+           .input_step = step,
+           .output = output,
+           .output_step = step,
+           .output_line = output_line_,
+           .scales = scales != nullptr ? scales + channels.begin : nullptr,
+           .finish = Shifted(finish,
+                             (image * y.output + row) * x.output + pixels.begin,
+                             channels.begin),
+           .addend_line = x.output * finish.addend_stride,
+           .prefetch =
+               input + next.begin * input_line_ + (row - rows.begin) * share,
+           .prefetch_count = share});
+      for (int64_t i = 0; i < at_once; ++i, output += output_line_) {
+        conv_.epilogue.activation.Apply(output, pixels.size(), channels.size(),
+                                        step);
       }
-      held = {needed.begin, std::min(needed.begin + held_lines_, end)};
-      source_.fill(frame, image, {held.begin + kept, held.end},
-                   lines + kept * input_line_,
-                   lines + held_floats() + batched_floats());
     }
-    return lines + (needed.begin - held.begin) * input_line_;
   }
 
-  // `row` counts through all images.
-  void ConvolveRow(const Frame& frame, int64_t row, Range pixels,
-                   const float* input, float* output) const {
-    const WindowAxis& y = conv_.window.y;
-    const WindowAxis& x = conv_.window.x;
-    const int64_t channels = conv_.channels;
-    const Taps taps = y.TapsInside(row % y.output);
-    const int64_t start = x.Position(pixels.begin, 0);
-    const int64_t skipped = std::clamp<int64_t>(start, 0, x.input);
-    output += pixels.begin * channels;
-    kernels_->depthwise(
-        {.input = input + skipped * channels,
-         .input_row_stride = y.dilation * input_line_,
-         .weights = frame.Get(conv_.weights) + taps.begin * x.kernel * channels,
-         .group = channels / conv_.groups,
-         .turn_stride = y.kernel * x.kernel * channels,
-         .kernel_rows = taps.count(),
-         .kernel_width = x.kernel,
-         .stride = x.stride,
-         .dilation = x.dilation,
-         .pad_left = std::max<int64_t>(-start, 0),
-         .input_width = x.input - skipped,
-         .output_width = pixels.size(),
-         .channels = channels,
-         .output = output,
-         .scales = frame.Get(source_.scales),
-         .finish = Shifted(conv_.epilogue.Bind(frame),
-                           row * x.output + pixels.begin, 0)});
-    conv_.epilogue.activation.Apply(output, pixels.size() * channels);
-  }
-
-  void Convolve(const Frame& frame, int64_t image, Range rows, Range pixels,
-                float* scratch) const {
+  void Convolve(const Frame& frame, Piece piece, float* scratch) const {
     const WindowAxis& y = conv_.window.y;
     const int64_t width = conv_.window.x.output;
-    const int64_t end =
-        std::min(y.Position(rows.end - 1, y.kernel - 1) + 1, y.input);
-    const int64_t batches = chain_ ? CeilDiv(rows.size(), batched_rows_) : 1;
-    Range held;
+    const float* const input =
+        source_.fill ? scratch
+                     : frame.Get(input_) + piece.image * y.input * input_line_;
+    const bool prefetches = is_large_ && piece.pixels.size() == width &&
+                            piece.channels.size() == conv_.channels;
+    const Range rows = piece.rows;
+    const int64_t batches = CeilDiv(rows.size(), rows_at_once_);
+    int64_t filled = 0;
     for (int64_t batch = 0; batch < batches; ++batch) {
       const Range own = Part(rows.size(), batches, batch);
-      const int64_t first = image * y.output + rows.begin + own.begin;
+      piece.rows = {rows.begin + own.begin, rows.begin + own.end};
+      const Range lines = LinesOf(Cropped(y, piece.rows));
+      Range next;
+      if (source_.fill) {
+        Fill(frame, piece.image, {std::max(lines.begin, filled), lines.end},
+             scratch);
+        filled = lines.end;
+      } else if (prefetches) {
+        next = {lines.end,
+                std::min(lines.end + own.size() * y.stride, y.input)};
+      }
+      const int64_t first = piece.image * y.output + piece.rows.begin;
       float* const output = chain_ ? scratch + held_floats()
                                    : frame.Get(output_) + first * output_line_;
-      for (int64_t i = 0; i < own.size(); ++i) {
-        const Range needed = LinesOf(y, rows.begin + own.begin + i);
-        ConvolveRow(frame, first + i, pixels,
-                    Hold(frame, image, needed, end, held, scratch),
-                    output + i * output_line_);
-      }
+      ConvolveRows(frame, piece, input, output, next);
       if (!chain_) continue;
       chain_->Run(frame, output, {first * width, (first + own.size()) * width},
                   output + batched_floats());
@@ -183,10 +230,13 @@ class DepthwiseTask {
   // In floats.
   int64_t input_line_;
   int64_t output_line_;
-  // A thread's scratch has these lines of the input, these rows of the output,
-  // and then what the source or the chain needs.
+  // A thread's scratch has a ring of these lines of the source, these rows for
+  // the chain, and then what the source or the chain needs.
   int64_t held_lines_ = 0;
-  int64_t batched_rows_ = 0;
+  int64_t rows_at_once_;
+  bool goes_row_by_row_;
+  // The input is read in place, and is too large to be in the L2 cache.
+  bool is_large_ = false;
   Ref input_;
   Ref output_;
   ThreadScratch scratch_;

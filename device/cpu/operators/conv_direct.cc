@@ -42,11 +42,10 @@ Gemm ProductOver(Planner& planner, const Convolution& conv, const Dims& strides,
            depth});
     }
   }
-  const PackedMatrix packed(planner.kernels(), depth * std::ssize(runs),
-                            conv.filters / conv.groups, conv.coding);
   const RowWalk pixels = {x.stride * strides[2], width, y.stride * strides[1],
                           height, strides[0]};
-  Gemm gemm(planner.target(), packed, pixels, runs);
+  Gemm gemm(planner.target(), DirectMatrix(planner.kernels(), conv), pixels,
+            runs);
   if (skips_padding) gemm.SkipPadding(conv.window, runs);
   return gemm;
 }
@@ -205,8 +204,10 @@ class PatchedConv {
 
 Packing DirectPacking(const Target& target, const Shape& weights,
                       int64_t groups, bool half) {
-  const PackedMatrix packed(*target.kernels, weights.Product(1, 4),
-                            weights[0] / groups, Coding::HalfIf(half));
+  const PackedMatrix packed =
+      PackedMatrix(*target.kernels, weights.Product(1, 4), weights[0] / groups,
+                   Coding::HalfIf(half))
+          .Paired(weights[3]);
   return {packed.bytes() * groups,
           static_cast<int32_t>(half ? ConvMethod::kDirectHalf
                                     : ConvMethod::kDirect),
@@ -219,6 +220,14 @@ Packing DirectPacking(const Target& target, const Shape& weights,
             return absl::OkStatus();
           },
           {groups}};
+}
+
+PackedMatrix DirectMatrix(const Kernels& kernels, const Convolution& conv) {
+  const int64_t run = conv.channels / conv.groups;
+  return PackedMatrix(kernels,
+                      conv.window.y.kernel * conv.window.x.kernel * run,
+                      conv.filters / conv.groups, conv.coding)
+      .Paired(run);
 }
 
 LineSource DirectSource(Planner& planner, const Convolution& conv) {

@@ -9,9 +9,7 @@ PointwiseChain::PointwiseChain(Planner& planner, std::vector<Convolution> convs)
     : convs_(std::move(convs)),
       output_(WriteRows(planner, convs_.back().epilogue)) {
   for (const Convolution& conv : convs_) {
-    gemms_.emplace_back(planner.target(),
-                        PackedMatrix(planner.kernels(), conv.channels,
-                                     conv.filters, conv.coding),
+    gemms_.emplace_back(planner.target(), DirectMatrix(planner.kernels(), conv),
                         RowWalk{conv.channels});
     if (&conv != &convs_.front()) widest_ = std::max(widest_, conv.channels);
   }
@@ -69,6 +67,30 @@ void LowerPointwise(Planner& planner, std::vector<Convolution> convs) {
                       scratch.Get(frame, thread));
           }
         });
+    return absl::OkStatus();
+  });
+}
+
+void LowerGated(Planner& planner, const Convolution& conv, Ref gates) {
+  const Gemm gemm(planner.target(), DirectMatrix(planner.kernels(), conv),
+                  RowWalk{conv.channels});
+  const Ref x = planner.ReadDense(conv.input);
+  const Ref weights = planner.Scratch(gemm.b().bytes());
+  const OutputRows y = WriteRows(planner, conv.epilogue);
+  planner.Emit("gated conv", [=](const Frame& frame) {
+    const int64_t pixels = conv.pixels() / conv.batch;
+    for (int64_t image = 0; image < conv.batch; ++image) {
+      gemm.b().Scale(frame.Get(conv.weights),
+                     frame.Get(gates) + image * conv.channels,
+                     frame.Get(weights));
+      const int64_t first = image * pixels;
+      gemm.MultiplyOnThreads(
+          {frame.Get(x) + first * conv.channels, frame.Get(weights),
+           frame.Get(y.ref) + first * y.stride, y.stride,
+           Shifted(conv.epilogue.Bind(frame), first, 0),
+           conv.epilogue.activation},
+          pixels, frame, ThreadScratch());
+    }
     return absl::OkStatus();
   });
 }

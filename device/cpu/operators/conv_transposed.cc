@@ -127,21 +127,18 @@ bool Lower(Planner& planner, const OpView& op) {
         const int64_t height = layout.y.Taps(phase / step);
         const int64_t width = layout.x.Taps(phase % step);
         return layout.kernels->depthwise(
-            {.input = in + (top + 1 - height) * input.strides[1] +
-                      (left + 1 - width) * input.strides[2],
-             .input_row_stride = input.strides[1],
-             .weights = frame.Get(weights) + offsets[phase] / sizeof(float),
-             .group = 1,
-             .kernel_rows = height,
-             .kernel_width = width,
-             .stride = 1,
-             .dilation = 1,
-             .input_width = count + width - 1,
-             .output_width = count,
+            {.y = {.input = height, .kernel = height, .output = 1},
+             .x = {.input = count + width - 1,
+                   .kernel = width,
+                   .output = count},
              .channels = shape[3],
+             .weights = frame.Get(weights) + offsets[phase] / sizeof(float),
+             .input = in + (top + 1 - height) * input.strides[1] +
+                      (left + 1 - width) * input.strides[2],
              .input_step = input.strides[2],
-             .output_step = step * output.stride,
+             .input_line = input.strides[1],
              .output = out,
+             .output_step = step * output.stride,
              .finish = finish});
       }
       for (int64_t group = 0; group < layout.groups; ++group) {

@@ -50,6 +50,10 @@ bool LowerFunction(Planner& planner, const OpView& op) {
   return LowerChain(planner, op) || LowerWholeNumbers(planner, op);
 }
 
+bool LowerMul(Planner& planner, const OpView& op) {
+  return LowerGatedConv(planner, op) || LowerFunction(planner, op);
+}
+
 // Scale and BatchNorm see x as [outer, weights, inner].
 class Affine {
  public:
@@ -122,7 +126,7 @@ bool LowerBatchNorm(Planner& planner, const OpView& op) {
 constexpr Lowering kLowerings[] = {
     {OH_NN_OPS_ADD, LowerFunction},
     {OH_NN_OPS_SUB, LowerFunction},
-    {OH_NN_OPS_MUL, LowerFunction},
+    {OH_NN_OPS_MUL, LowerMul},
     {OH_NN_OPS_DIV, LowerFunction},
     {OH_NN_OPS_BIAS_ADD, LowerFunction},
     {OH_NN_OPS_MAXIMUM, LowerFunction},

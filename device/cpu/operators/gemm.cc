@@ -145,6 +145,23 @@ void Gemm::MultiplyPadded(GemmTile& tile, int64_t height, int64_t columns,
   }
 }
 
+void Gemm::MultiplyPairs(GemmTile& tile, int64_t height,
+                         int64_t columns) const {
+  const Kernels& kernels = b_.kernels();
+  const int64_t lanes = kernels.lanes;
+  tile.panels = 1;
+  tile.panel_stride = 2 * RoundUp(columns, lanes);
+  for (; 2 * columns > 3 * lanes; columns -= lanes) {
+    kernels.paired_gemm[height - 1][1](tile);
+    tile.b += 2 * lanes;
+    tile.c += lanes;
+    tile.finish = Shifted(tile.finish, 0, lanes);
+    tile.prefetch_step = 0;
+  }
+  tile.last_lanes = columns > lanes ? columns - lanes : columns;
+  kernels.paired_gemm[height - 1][CeilDiv(2 * columns, lanes) - 1](tile);
+}
+
 void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
                          const Activation& activation) const {
   float* const c = tile.c;
@@ -155,7 +172,7 @@ void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
   }
   const bool pads = NeedsPadding(kernels, columns);
   const int64_t direct = pads ? columns / b_.panel() * b_.panel() : columns;
-  tile.spare_lanes = 0;
+  tile.last_lanes = kernels.lanes;
   const auto multiply = [&](auto kernel, int64_t panels) {
     if (panels == 0) return;
     tile.panels = panels;
@@ -177,9 +194,11 @@ void Gemm::MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
            columns / b_.panel());
   if (pads) {
     MultiplyPadded(tile, height, columns, activation);
+  } else if (columns > 0 && b_.ends_in_pairs()) {
+    MultiplyPairs(tile, height, columns);
   } else if (columns > 0) {
     const int64_t vectors = CeilDiv(columns, kernels.lanes);
-    tile.spare_lanes = vectors * kernels.lanes - columns;
+    tile.last_lanes = columns - (vectors - 1) * kernels.lanes;
     multiply(kernels.gemm[height - 1][vectors - 1], 1);
   }
   if (direct > 0) {
@@ -218,17 +237,17 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
       prefetches_at(usual + (adds_prefetches ? kExtraPrefetches : 0));
   const size_t prefetch_step = std::min(CeilDiv(share, prefetches), kCacheLine);
 
-  GemmTile tile = {
-      .runs = runs_.data() + block.runs.begin,
-      .run_count = block.runs.size(),
-      .panel_stride = b_.BlockAround(block.depth.begin).size() * b_.panel(),
-      .c_stride = operands.c_stride,
-      .adds_prefetches = adds_prefetches};
+  GemmTile tile = {.runs = runs_.data() + block.runs.begin,
+                   .run_count = block.runs.size(),
+                   .c_stride = operands.c_stride,
+                   .adds_prefetches = adds_prefetches};
   float by_column[kMaxBlockDepth * kMaxLanes / 4];
+  const int64_t panel_stride =
+      is_slim_ ? block.depth.size()
+               : b_.BlockAround(block.depth.begin).size() * b_.panel();
   if (is_slim_) {
-    tile.panel_stride = block.depth.size();
     b_.kernels().transpose(b, b_.kernels().lanes, block.depth.size(),
-                           columns.size(), by_column, tile.panel_stride);
+                           columns.size(), by_column, panel_stride);
     b = by_column;
   }
   RowCursor cursor(rows_, rows.begin);
@@ -247,6 +266,7 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
 
     tile.a_step = height * rows_.stride;
     tile.b = b;
+    tile.panel_stride = panel_stride;
     tile.c = operands.c + row * operands.c_stride + columns.begin;
     tile.finish = Shifted(finish, row, columns.begin);
     tile.prefetch = next.address + index * share;
@@ -423,10 +443,11 @@ void Gemm::MultiplyOnThreads(const GemmOperands& operands, int64_t rows,
   int64_t column_parts = std::min(parts / row_parts, panels);
   // But rows are worth some rereading of weights that the L3 cache can hold:
   // the next operator then finds its rows on the core that made them.
-  constexpr int64_t kLeastRows = 32;
   constexpr size_t kMostRereadBytes = size_t{12} << 20;
-  if (rows >= kLeastRows * threads_ && b_.bytes() <= kMostRereadBytes) {
-    row_parts = std::min(parts, rows / kLeastRows / threads_ * threads_);
+  if (rows >= kLeastRowsPerThread * threads_ &&
+      b_.bytes() <= kMostRereadBytes) {
+    row_parts =
+        std::min(parts, rows / kLeastRowsPerThread / threads_ * threads_);
     column_parts = 1;
   } else if (rows < b_.columns()) {
     column_parts = std::min(parts, panels);

@@ -12,6 +12,9 @@
 
 namespace nnrt::cpu {
 
+// A product with fewer is cut by columns.
+inline constexpr int64_t kLeastRowsPerThread = 32;
+
 // Where the rows of A start: they are the pixels of a stack of images.
 struct RowWalk {
   int64_t stride = 0;
@@ -92,7 +95,8 @@ class Gemm {
   // For at most kMaxThinRows rows of one run, and narrow weights.
   void MultiplyThin(const GemmOperands& operands, int64_t rows,
                     Range columns) const;
-  // Both use up `tile`.
+  // These use up `tile`.
+  void MultiplyPairs(GemmTile& tile, int64_t height, int64_t columns) const;
   void MultiplyTiles(GemmTile& tile, int64_t height, int64_t columns,
                      const Activation& activation) const;
   void MultiplyPadded(GemmTile& tile, int64_t height, int64_t columns,

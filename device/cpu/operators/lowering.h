@@ -46,6 +46,9 @@ Lowerings TransposedConvLowerings();
 
 // For a float32 function of one element or two. It takes the like after it too.
 bool LowerChain(Planner& planner, const OpView& op);
+// For a Mul by a factor for each channel, as in squeeze-excite, that a 1 x 1
+// convolution reads. The factors go into its weights, which are far fewer.
+bool LowerGatedConv(Planner& planner, const OpView& mul);
 // For the arithmetic of two tensors that are not float32.
 bool LowerWholeNumbers(Planner& planner, const OpView& op);
 

@@ -5,8 +5,9 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
-#include "device/cpu/operators/epilogue.h"
+#include "device/cpu/operators/gemm.h"
 #include "device/cpu/operators/lines.h"
 #include "device/cpu/operators/lowering.h"
 #include "device/reference/loops.h"
@@ -41,9 +42,7 @@ void SumShortLines(const AxesJob job, const float* x, Range lines, float* y) {
   }
 }
 
-void EmitReduction(Planner& planner, const Node& node, const AxesJob& job) {
-  const Ref x = planner.ReadDense(node.inputs[0]);
-  const Ref y = planner.Write(node.outputs[0]).ref;
+void EmitJob(Planner& planner, Ref x, Ref y, const AxesJob& job) {
   const int64_t cells = job.rows * job.columns;
   planner.Emit("reduce", [=, loop = MatrixLoop({job.outer, job.inner}),
                           kernels = &planner.kernels()](const Frame& frame) {
@@ -74,6 +73,25 @@ void EmitReduction(Planner& planner, const Node& node, const AxesJob& job) {
         });
     return absl::OkStatus();
   });
+}
+
+void EmitReduction(Planner& planner, const Node& node, AxesJob job) {
+  Ref x = planner.ReadDense(node.inputs[0]);
+  // An image's lines are in the caches of the threads that made them, so those
+  // reduce them first. The kernel's sums are the same either way.
+  const int64_t threads = planner.target().threads.count;
+  if (job.outer < threads && job.inner > 1 && job.rows >= threads &&
+      job.columns >= 8 &&
+      job.rows * job.columns >= kLeastRowsPerThread * threads) {
+    const Ref lines =
+        planner.Scratch(job.outer * job.rows * job.inner * sizeof(float));
+    EmitJob(planner, std::exchange(x, lines), lines,
+            {.outer = job.outer * job.rows,
+             .columns = std::exchange(job.columns, 1),
+             .inner = job.inner,
+             .is_max = job.is_max});
+  }
+  EmitJob(planner, x, planner.Write(node.outputs[0]).ref, job);
 }
 
 // Takes the sums and maxima over axes that are neighbours, but for axes of

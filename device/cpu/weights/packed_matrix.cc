@@ -25,6 +25,17 @@ void PackPanel(const Kernels& kernels, const float* from, int64_t depth_stride,
   }
 }
 
+void InterleaveRows(float* panel, int64_t depth, int64_t width) {
+  for (int64_t k = 0; k < depth; k += 2, panel += 2 * width) {
+    float rows[2 * kMaxPanel];
+    std::copy_n(panel, 2 * width, rows);
+    for (int64_t i = 0; i < width; ++i) {
+      panel[2 * i] = rows[i];
+      panel[2 * i + 1] = rows[width + i];
+    }
+  }
+}
+
 // `rows` counts elements, which may each hold several steps of the depth.
 template <typename T>
 void PackCodes(const NarrowMatrix& weights, const T* from, int64_t rows,
@@ -64,6 +75,22 @@ PackedMatrix::PackedMatrix(const Kernels& kernels, const NarrowMatrix& weights)
     : PackedMatrix(kernels, weights.depth(), weights.rows(),
                    Coding{weights.format(), weights.block(),
                           weights.has_zero_points()}) {}
+
+PackedMatrix PackedMatrix::Paired(int64_t run) const {
+  const int64_t lanes = kernels_->lanes;
+  const int64_t last = columns_ % panel();
+  const int64_t halves = CeilDiv(2 * last, lanes);
+  // A tile one vector wide waits for its loads and its sums.
+  const bool gains =
+      kernels_->spares_lanes ? halves % 2 != 0 || halves == 2 : last == lanes;
+  PackedMatrix paired = *this;
+  // The depth must pay for adding the halves up. Fewer columns go to slim_gemm.
+  paired.ends_in_pairs_ = kernels_->paired_gemm[0][1] != nullptr && !coding_ &&
+                          gains && run % 2 == 0 &&
+                          depth_ >= 16 * CeilDiv(last, lanes) &&
+                          columns_ > lanes / 4;
+  return paired;
+}
 
 size_t PackedMatrix::bytes() const {
   if (scale_count_ == 0) return BytesOf(size());
@@ -137,8 +164,12 @@ void PackedMatrix::Pack(const float* from, int64_t depth_stride,
       const int64_t count = std::min(panel(), columns.end - column);
       const float* source = from + k * depth_stride + column * column_stride;
       if (!coding_) {
+        float* const place = static_cast<float*>(to) + Offset(k, column);
         PackPanel(*kernels_, source, depth_stride, column_stride, depth, count,
-                  static_cast<float*>(to) + Offset(k, column));
+                  place);
+        if (ends_in_pairs_ && count < panel()) {
+          InterleaveRows(place, depth, RoundUp(count, kernels_->lanes));
+        }
         continue;
       }
       constexpr int64_t kSlab = 32;
@@ -151,6 +182,32 @@ void PackedMatrix::Pack(const float* from, int64_t depth_stride,
         kernels_->narrow(
             slab, static_cast<uint16_t*>(to) + Offset(k, column) + done * width,
             rows * width);
+      }
+    }
+  }
+}
+
+void PackedMatrix::Scale(const float* from, const float* factors,
+                         float* to) const {
+  const auto multiply = kernels_->binary[static_cast<int>(BinaryOp::kMul)];
+  for (int64_t k = 0; k < depth_; k += block_depth_) {
+    const int64_t depth = BlockAround(k).size();
+    for (int64_t column = 0; column < columns_; column += panel()) {
+      const int64_t width = std::min(panel(), padded_columns() - column);
+      int64_t at = Offset(k, column);
+      if (!ends_in_pairs_ || column + panel() <= columns_) {
+        multiply({from + at, width, 1}, {factors + k, 1, 0}, to + at, depth,
+                 width, {});
+        continue;
+      }
+      for (int64_t step = k; step < k + depth; step += 2) {
+        const float even = factors[step];
+        const float odd = factors[step + 1];
+        for (const int64_t end = at + 2 * width; at < end; at += 4) {
+          const float four[] = {from[at] * even, from[at + 1] * odd,
+                                from[at + 2] * even, from[at + 3] * odd};
+          std::memcpy(to + at, four, sizeof four);
+        }
       }
     }
   }

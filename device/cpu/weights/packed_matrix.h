@@ -31,12 +31,20 @@ struct Coding {
 // block holds panels of columns; a panel holds its rows one after another. The
 // last panel may be narrower, and is padded with zeros to whole vectors. Any
 // scales follow, a row for each group, and then any zero points.
+//
+// A last panel in pairs has each two rows interleaved. A vector then holds half
+// as many columns, so fewer lanes idle, and one load of A serves two steps.
 class PackedMatrix {
  public:
   PackedMatrix(const Kernels& kernels, int64_t depth, int64_t columns,
                std::optional<Coding> coding = std::nullopt);
   // The transpose of `weights`.
   PackedMatrix(const Kernels& kernels, const NarrowMatrix& weights);
+
+  // The same, with its last panel in pairs if that is faster. The runs of A
+  // must be multiples of `run`.
+  PackedMatrix Paired(int64_t run) const;
+  bool ends_in_pairs() const { return ends_in_pairs_; }
 
   const Kernels& kernels() const { return *kernels_; }
   int64_t depth() const { return depth_; }
@@ -74,6 +82,8 @@ class PackedMatrix {
   // For the weights that it was made for.
   void Pack(const NarrowMatrix& weights, const void* codes,
             std::byte* to) const;
+  // Copies packed float32 weights, with a factor for each step of the depth.
+  void Scale(const float* from, const float* factors, float* to) const;
 
  private:
   int64_t scales_offset() const {
@@ -85,6 +95,7 @@ class PackedMatrix {
   int64_t columns_;
   int64_t block_depth_;
   std::optional<Coding> coding_;
+  bool ends_in_pairs_ = false;
   int bits_ = 32;
   int64_t scale_count_ = 0;
 };

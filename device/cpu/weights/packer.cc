@@ -16,7 +16,7 @@ namespace nnrt::cpu {
 namespace {
 
 // Raise it with any change to a packed layout: caches of another are rebuilt.
-constexpr int kLayoutVersion = 4;
+constexpr int kLayoutVersion = 5;
 
 void DropSubnormals(absl::Span<int32_t> floats) {
   constexpr int32_t kLeastNormal = 1 << 23;

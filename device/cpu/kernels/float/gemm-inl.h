@@ -2,6 +2,15 @@
 
 constexpr int kPanelVectors = kHas32Registers ? 4 : 2;
 
+// Repeats one float, or two.
+template <int kCount>
+HWY_INLINE Vector SplatGroup(const float* from) {
+  std::conditional_t<kCount == 1, float, double> group;
+  std::memcpy(&group, from, sizeof group);
+  return hn::BitCast(kFloats,
+                     hn::Set(hn::ScalableTag<decltype(group)>(), group));
+}
+
 // The sums of kRows rows and kStreams panels of kVectors vectors.
 template <int kRows, int kVectors, int kStreams>
 struct TileSums {
@@ -19,6 +28,8 @@ struct TileSums {
     }
   }
 
+  // Takes kDepth steps at once, in neighbouring lanes.
+  template <int kDepth = 1>
   HWY_INLINE void Step(const float* const (&a)[kRows], int64_t k,
                        const float* b, int64_t panel_stride) {
     NNRT_UNROLL
@@ -30,7 +41,7 @@ struct TileSums {
       }
       NNRT_UNROLL
       for (int r = 0; r < kRows; ++r) {
-        const Vector x = Splat(a[r][k]);
+        const Vector x = SplatGroup<kDepth>(a[r] + k);
         NNRT_UNROLL
         for (int v = 0; v < kVectors; ++v) {
           Accumulate(x, weights[v], sums[r][stream * kVectors + v]);
@@ -66,7 +77,7 @@ struct TileSums {
     const Finish& finish = tile.finish;
     const auto last = [&]() NNRT_INLINE_LAMBDA {
       if constexpr (kIsAvx512) {
-        return PartVector{kLanes - tile.spare_lanes};
+        return PartVector{tile.last_lanes};
       } else {
         return WholeVector();
       }
@@ -106,53 +117,105 @@ struct TileSums {
   Vector sums[kRows][kStreams * kVectors];
 };
 
-template <int kRows, int kVectors, int kStreams = 1>
-void Gemm(const GemmTile& tile) {
+// Adds up the neighbouring lanes of sums that were taken in pairs.
+template <int kRows, int kHalves, int kVectors>
+HWY_INLINE void AddPairs(const TileSums<kRows, kHalves, 1>& halves,
+                         TileSums<kRows, kVectors, 1>& whole) {
+#if HWY_TARGET != HWY_SCALAR
+  NNRT_UNROLL
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    const Vector* const row = halves.sums[i / kVectors];
+    const Vector low = row[i % kVectors * 2];
+    const Vector high = row[std::min(i % kVectors * 2 + 1, kHalves - 1)];
+    whole.sums[i / kVectors][i % kVectors] = hn::Add(
+        hn::ConcatEven(kFloats, high, low), hn::ConcatOdd(kFloats, high, low));
+  }
+#endif
+}
+
+// With a kDepth of 2, for one panel in pairs.
+template <int kRows, int kVectors, int kStreams = 1, int kDepth = 1>
+void Gemm(const GemmTile& shared) {
   using Sums = TileSums<kRows, kVectors, kStreams>;
-  constexpr int kUnroll = kStreams == 1 ? 4 : 1;
+  constexpr int kUnroll = kStreams == 1 && kDepth == 1 ? 4 : 1;
+  // GCC would keep what it read of the tile, and these counts, in vector
+  // registers. The next tile's addresses would then wait for this one's sums.
+  const GemmTile* tile = &shared;
+  volatile int64_t index = 0;
+  volatile int64_t panel = 0;
   const float* a[kRows];
   NNRT_UNROLL
-  for (int r = 0; r < kRows; ++r) a[r] = tile.a[r];
-  uintptr_t prefetch = tile.prefetch;
-  const size_t prefetch_step = tile.prefetch_step;
-  const bool adds_prefetches =
-      kIsAvx512 && kStreams == 1 && kVectors > 2 && tile.adds_prefetches;
+  for (int r = 0; r < kRows; ++r) a[r] = tile->a[r];
+  uintptr_t prefetch = tile->prefetch;
   const auto draw_in = [&]() NNRT_INLINE_LAMBDA {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
     __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-    prefetch += prefetch_step;
+    prefetch += tile->prefetch_step;
   };
-  for (int64_t index = 0; index < tile.tiles; ++index) {
-    for (int64_t panel = 0; panel < tile.panels; panel += kStreams) {
-      const float* b = tile.b + panel * tile.panel_stride;
-      Sums sums;
-      sums.Start();
-      sums.PrefetchRows(
-          tile.c + index * kRows * tile.c_stride + panel * Sums::kPanel,
-          tile.c_stride);
-      for (const Run* run = tile.runs; run != tile.runs + tile.run_count;
-           ++run) {
-        int64_t k = run->offset + index * tile.a_step;
-        const int64_t end = k + run->length;
-        for (; k + kUnroll <= end; k += kUnroll) {
-          if (adds_prefetches) {
-            NNRT_UNROLL
-            for (int i = 0; i < kExtraPrefetches; ++i) draw_in();
-          }
+  const auto hide = [](auto& value) NNRT_INLINE_LAMBDA {
+    asm volatile("" : "+r"(value));
+  };
+  do {
+    hide(tile);
+    const float* b = tile->b + panel * tile->panel_stride;
+    Sums sums;
+    sums.Start();
+    TileSums<kRows, CeilDiv(kVectors, kDepth), kStreams> whole;
+    whole.PrefetchRows(
+        tile->c + index * kRows * tile->c_stride + panel * Sums::kPanel,
+        tile->c_stride);
+    const Run* run = tile->runs;
+    do {
+      hide(tile);
+      const int64_t b_step = kDepth == 1 ? Sums::kPanel : tile->panel_stride;
+      int64_t k = run->offset + index * tile->a_step;
+      const int64_t end = k + run->length;
+      for (; k + kUnroll * kDepth <= end; k += kUnroll * kDepth) {
+        if (kIsAvx512 && kUnroll > 1 && kVectors > 2 && tile->adds_prefetches) {
           NNRT_UNROLL
-          for (int i = 0; i < kUnroll; ++i, b += Sums::kPanel) {
-            if (kStreams == 1 && i % DepthPerPrefetch(kRows) == 0) draw_in();
-            sums.Step(a, k + i, b, tile.panel_stride);
-          }
+          for (int i = 0; i < kExtraPrefetches; ++i) draw_in();
         }
-        for (; k < end; ++k, b += Sums::kPanel) {
-          sums.Step(a, k, b, tile.panel_stride);
+        NNRT_UNROLL
+        for (int i = 0; i < kUnroll; ++i, b += b_step) {
+          if (kStreams == 1 && i % DepthPerPrefetch(kRows) == 0) draw_in();
+          sums.template Step<kDepth>(a, k + i, b, tile->panel_stride);
         }
+        // Or their last values are worked out again, with products.
+        hide(k), hide(b), hide(prefetch);
       }
-      sums.Store(tile, index * kRows, panel * Sums::kPanel);
+      for (; kUnroll > 1 && k < end; ++k, b += b_step) {
+        sums.Step(a, k, b, tile->panel_stride);
+        hide(b);
+      }
+    } while (++run != tile->runs + tile->run_count);
+    hide(tile);
+    if constexpr (kDepth == 1) {
+      sums.Store(*tile, index * kRows, panel * Sums::kPanel);
+    } else {
+      AddPairs(sums, whole);
+      whole.Store(*tile, index * kRows, 0);
+    }
+    panel = panel + kStreams;
+    if (panel < tile->panels) continue;
+    panel = 0;
+    index = index + 1;
+  } while (index < tile->tiles);
+}
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+void AddPairedKernels(Kernels& kernels) {
+  [&]<int... kRow>(std::integer_sequence<int, kRow...>) {
+    ((kernels.paired_gemm[kRow][1] = Gemm<kRow + 1, 2, 1, 2>), ...);
+    if constexpr (kIsAvx512) {
+      ((kernels.paired_gemm[kRow][0] = Gemm<kRow + 1, 1, 1, 2>), ...);
+      ((kernels.paired_gemm[kRow][2] = Gemm<kRow + 1, 3, 1, 2>), ...);
     }
   }
+  (std::make_integer_sequence<int, kMaxTileRows>());
 }
+#else
+void AddPairedKernels(Kernels& /*kernels*/) {}
+#endif
 
 // Every tile has kMaxTileRows, of which the first `rows` count.
 template <int kColumns>
@@ -210,6 +273,7 @@ void SlimGemm(const GemmTile& tile, int64_t rows) {
 void AddGemmKernels(Kernels& kernels) {
   kernels.panel_vectors = kPanelVectors;
   kernels.spares_lanes = kIsAvx512;
+  AddPairedKernels(kernels);
   [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
     ((kernels.gemm[kIndex / kPanelVectors][kIndex % kPanelVectors] =
           Gemm<kIndex / kPanelVectors + 1, kIndex % kPanelVectors + 1>),

@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "graph/weight_format.h"
+#include "ops/nn/window.h"
 
 namespace nnrt::cpu {
 
@@ -62,8 +63,8 @@ struct GemmTile {
   uintptr_t prefetch;
   size_t prefetch_step;
   bool adds_prefetches;
-  // Those of a panel's last vector that C lacks, if Kernels::spares_lanes.
-  int64_t spare_lanes;
+  // Those of a panel's last vector that C has, if Kernels::spares_lanes.
+  int64_t last_lanes = kMaxLanes;
 };
 
 // How many steps of the depth pass between two prefetches.
@@ -121,33 +122,35 @@ struct LooseKernels {
   LooseProduct times_columns[kMaxLooseRows];
 };
 
-// One output row of a depthwise convolution, or of one whose groups divide a
+// Some output rows of a depthwise convolution, or of one whose groups divide a
 // vector.
-struct DepthwiseRow {
-  // The first of `kernel_rows` input rows; rows of padding are left out.
-  const float* input;
-  int64_t input_row_stride;
-  // [kernel_rows, kernel_width, channels], for each of `group` turns. In turn
-  // t, a lane has its own input, and the output that is t further round its
-  // group.
-  const float* weights;
-  int64_t group;
-  int64_t turn_stride;
-  int64_t kernel_rows;
-  int64_t kernel_width;
-  int64_t stride;
-  int64_t dilation;
-  int64_t pad_left;
-  int64_t input_width;
-  int64_t output_width;
+inline constexpr int64_t kMaxDepthwiseRows = 16;
+struct DepthwiseRows {
+  // Their outputs are the ones to make.
+  WindowAxis y;
+  WindowAxis x;
   int64_t channels;
-  // From pixel to pixel.
+  int64_t group = 1;
+  // [y.kernel, x.kernel, weight_step], for each of `group` turns. In turn t, a
+  // lane has its own input, and the output that is t further round its group.
+  const float* weights;
+  int64_t weight_step = channels;
+  // A ring, which has line i at i % input_lines.
+  const float* input;
+  int64_t input_lines = y.input;
+  // From pixel to pixel, and from line to line.
   int64_t input_step = channels;
-  int64_t output_step = channels;
+  int64_t input_line = x.input * input_step;
   float* output;
+  int64_t output_step = channels;
+  int64_t output_line = 0;
   // By channel, for the sums before the finish. It may be null.
   const float* scales;
   Finish finish;
+  int64_t addend_line;
+  // Memory to draw into the L2 cache meanwhile.
+  const float* prefetch;
+  int64_t prefetch_count;
 };
 
 // Winograd's F(m x m, 3 x 3) turns (m + 2)^2 cells into as many points.
@@ -284,6 +287,9 @@ struct Kernels {
 
   // By [rows - 1][vectors - 1].
   void (*gemm[kMaxTileRows][kMaxTileVectors])(const GemmTile& tile);
+  // By [rows - 1][half vectors - 1], for a panel in pairs: see PackedMatrix.
+  // `panel_stride` leads from pair to pair. Some or all may be null.
+  void (*paired_gemm[kMaxTileRows][3])(const GemmTile& tile);
   // By [rows - 1], for a multiple of StreamsOfThinTile(rows) whole panels.
   void (*thin_gemm[kMaxThinRows])(const GemmTile& tile);
   // By [columns - 1], for at most a quarter of `lanes`. It has the depth in its
@@ -292,7 +298,7 @@ struct Kernels {
   NarrowKernels narrow_gemm[kWeightFormatCount];
   LooseKernels loose;
   LooseKernels loose_halves;
-  void (*depthwise)(const DepthwiseRow& row);
+  void (*depthwise)(const DepthwiseRows& rows);
   WinogradKernels winograd2;
   WinogradKernels winograd4;
 

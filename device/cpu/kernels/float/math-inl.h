@@ -37,15 +37,24 @@ HWY_INLINE Vector HalfPower(Vector rounded) {
 constexpr float kLn2High = 0x1.62e4p-1F;  // Short, so n times it is exact.
 constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
 
-// x - n * ln(2).
+// x - kSign * n * ln(2).
+template <int kSign = 1>
 HWY_INLINE Vector LessLn2Times(Vector x, Vector n) {
-  return hn::NegMulAdd(n, Splat(kLn2Low), hn::NegMulAdd(n, Splat(kLn2High), x));
+  return hn::NegMulAdd(n, Splat(kSign * kLn2Low),
+                       hn::NegMulAdd(n, Splat(kSign * kLn2High), x));
 }
 
-// Gives 0 below 2e-38, which keeps slow subnormal numbers out of later sums.
 #if HWY_TARGET == HWY_AVX3
+// exp(kSign * x) is power * rest * 2^floor(n).
+struct ExpFactors {
+  Vector power;
+  Vector rest;
+  Vector n;
+};
+
 // Two registers hold 2^(i / 32), which leaves little to the polynomial.
-HWY_INLINE Vector Exp(Vector x) {
+template <int kSign>
+HWY_INLINE ExpFactors FactorExp(Vector x) {
   static constexpr auto kPowers = [] {
     std::array<float, 2 * kLanes> powers = {};
     double power = 1;
@@ -55,18 +64,27 @@ HWY_INLINE Vector Exp(Vector x) {
     }
     return powers;
   }();
-  constexpr float kExp[] = {0.5F, 1.00001466F, 1};  // For |r| <= ln(2) / 64.
+  // For |r| <= ln(2) / 64.
+  constexpr float kExp[] = {0.5F, kSign * 1.00001466F, 1};
   constexpr float kRounder = 0x1.8p18F;
-  x = AtMost(x, Splat(89));
-  const Vector rounded =
-      hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
+  const Vector rounded = hn::MulAdd(
+      x, Splat(kSign * std::numbers::log2e_v<float>), Splat(kRounder));
   const Vector n = hn::Sub(rounded, Splat(kRounder));
   const Vector power = {_mm512_permutex2var_ps(
       WholeVector::Load(kPowers.data()).raw, _mm512_castps_si512(rounded.raw),
       WholeVector::Load(kPowers.data() + kLanes).raw)};
+  return {power, Polynomial(LessLn2Times<kSign>(x, n), kExp), n};
+}
+#endif
+
+// Gives 0 below 2e-38, which keeps slow subnormal numbers out of later sums.
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE Vector Exp(Vector x) {
+  x = AtMost(x, Splat(89));
+  const auto [power, rest, n] = FactorExp<1>(x);
   return {_mm512_maskz_scalef_ps(
       _mm512_cmp_ps_mask(x.raw, Splat(-87).raw, _CMP_NLT_UQ),
-      hn::Mul(power, Polynomial(LessLn2Times(x, n), kExp)).raw, n.raw)};
+      hn::Mul(power, rest).raw, n.raw)};
 }
 #else
 HWY_INLINE Vector Exp(Vector x) {
@@ -143,7 +161,14 @@ HWY_INLINE Vector Tanh(Vector x) {
 
 // numerator / (1 + exp(-x)).
 HWY_INLINE Vector TimesSigmoid(Vector numerator, Vector x) {
+#if HWY_TARGET == HWY_AVX3
+  const auto [power, rest, n] = FactorExp<-1>(Limit(x, {-89, 30}));
+  return hn::Div(
+      numerator,
+      hn::MulAdd(Vector{_mm512_scalef_ps(power.raw, n.raw)}, rest, Splat(1)));
+#else
   return hn::Div(numerator, hn::Add(Splat(1), Exp(hn::Neg(x))));
+#endif
 }
 
 template <typename Function>
