@@ -13,9 +13,11 @@ function(nnrt_configure target)
   # Kernels copy elements as same-sized integers, hence no strict aliasing.
   # -O2 builds faster than Release's -O3, and the kernels unroll by themselves.
   # GCC sees uninitialised reads in every absl::InlinedVector.
+  # Its cold halves of functions each take their own unwind tables.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -fno-strict-aliasing
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+    $<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition>
     $<$<CONFIG:Release>:-O2> -ffunction-sections -fdata-sections)
   target_link_options(${target} PRIVATE LINKER:--gc-sections)
   # A build that names no type, such as a parent project's, still gets the speed.
