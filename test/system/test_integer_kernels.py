@@ -132,6 +132,11 @@ CONVOLUTIONS = [
     (DEPTHWISE, (1, 1, 700, 40), (40, 1, 141, 1), {"pad_mode": SAME}),
     (DEPTHWISE, (1, 1, 900, 16), (16, 1, 3, 1), {"pad_mode": SAME, "dilation": [1, 200]}),
     (DEPTHWISE, (1, 3, 300, 16), (16, 2, 7, 1), {"pad_mode": SAME, "strides": [1, 70]}),
+    # The two rows of a pair share some of their lines, or none.
+    *(
+        (DEPTHWISE, (1, 13, 70, 19), (19, 7, 18, 1), {"pad": [4, 5, 8, 3]} | steps)
+        for steps in ({}, {"strides": [2, 1]}, {"dilation": [2, 1]})
+    ),
     (DEPTHWISE, (1, 9, 11, 24), (24, 4, 2, 1), {"dilation": [2, 3], "strides": [1, 3]}),
 ]
 

@@ -2,14 +2,17 @@
 // channels go down the rows, so that the lines they share are still at hand.
 
 // With five weights and an input, this fills AVX2's registers but for three.
-constexpr int kStrip = 7;
-using StripSums = Vector[kStrip];
+constexpr int kShortStrip = 7;
+// So few sums wait for their own last step, unless the window is small.
+constexpr int kLongStrip = kHas32Registers ? 14 : kShortStrip;
 
 // The inputs of a strip on one line, for a window that has no dilation.
-template <int kWidth, int kStride>
+template <int kWidth, int kStride, int kLength = kShortStrip>
 struct FixedTaps {
+  static constexpr int kStrip = kLength;
   static constexpr int kColumns = (kStrip - 1) * kStride + kWidth;
 
+  FixedTaps() = default;
   FixedTaps(const WindowAxis& x, int64_t first) {
     const int64_t begin = std::clamp<int64_t>(-first, 0, kColumns);
     const int64_t end = std::clamp<int64_t>(x.input - first, begin, kColumns);
@@ -41,7 +44,7 @@ struct FixedTaps {
   // Adds one row of the kernel.
   template <typename Io>
   HWY_INLINE void Add(Io io, const DepthwiseRows& rows, const float* input,
-                      const float* weights, StripSums& sums) const {
+                      const float* weights, Vector (&sums)[kStrip]) const {
     Vector taps[kWidth];
     NNRT_UNROLL
     for (int tap = 0; tap < kWidth; ++tap, weights += rows.weight_step) {
@@ -53,41 +56,57 @@ struct FixedTaps {
                 NNRT_INLINE_LAMBDA { Accumulate(x, taps[tap], sums[out]); });
   }
 
-  uint32_t inside;
+  // Bit i tells that column i is not padding.
+  uint32_t inside = ~0U;
 };
 
 // For any width without stride or dilation, a few taps at a time.
+template <int kLength>
 struct WideTaps {
-  WideTaps(const WindowAxis& /*x*/, int64_t first_column)
-      : first(first_column) {}
+  static constexpr int kStrip = kLength;
+
+  WideTaps(const WindowAxis& x, int64_t first_column)
+      : first(first_column),
+        is_inside(first >= 0 && first + kStrip - 1 + x.kernel <= x.input) {}
 
   template <typename Io>
   HWY_INLINE void Add(Io io, const DepthwiseRows& rows, const float* input,
-                      const float* weights, StripSums& sums) const {
+                      const float* weights, Vector (&sums)[kStrip]) const {
+    constexpr int kMost = 7;
     int64_t tap = 0;
     const auto take = [&]<int kWidth>() NNRT_INLINE_LAMBDA {
-      for (; tap + kWidth <= rows.x.kernel; tap += kWidth) {
-        FixedTaps<kWidth, 1>(rows.x, first + tap)
-            .Add(io, rows, input + tap * rows.input_step,
-                 weights + tap * rows.weight_step, sums);
-      }
+      using Taps = FixedTaps<kWidth, 1, kStrip>;
+      (is_inside ? Taps() : Taps(rows.x, first + tap))
+          .Add(io, rows, input + tap * rows.input_step,
+               weights + tap * rows.weight_step, sums);
     };
-    take.template operator()<5>();
-    take.template operator()<2>();
-    take.template operator()<1>();
+    for (; tap + kMost <= rows.x.kernel; tap += kMost) {
+      take.template operator()<kMost>();
+    }
+    [&]<int... kWidth>(std::integer_sequence<int, kWidth...>)
+        NNRT_INLINE_LAMBDA {
+      ((rows.x.kernel - tap == kWidth + 1
+            ? take.template operator()<kWidth + 1>()
+            : void()),
+       ...);
+    }
+    (std::make_integer_sequence<int, kMost - 1>());
   }
 
   int64_t first;
+  bool is_inside;
 };
 
 // For any width, stride and dilation.
 struct AnyTaps {
+  static constexpr int kStrip = kShortStrip;
+
   AnyTaps(const WindowAxis& /*x*/, int64_t first_column)
       : first(first_column) {}
 
   template <typename Io>
   HWY_INLINE void Add(Io io, const DepthwiseRows& rows, const float* input,
-                      const float* weights, StripSums& sums) const {
+                      const float* weights, Vector (&sums)[kStrip]) const {
     const WindowAxis& x = rows.x;
     for (int64_t tap = 0; tap < x.kernel; ++tap) {
       const Vector weight = io.Load(weights + tap * rows.weight_step);
@@ -114,16 +133,16 @@ HWY_INLINE int64_t LineOffset(const DepthwiseRows& rows, int64_t line) {
 }
 
 // A strip's outputs from pixel `x` on, in a vector of channels from `c` on.
-template <typename Io>
+template <int kStrip, typename Io>
 struct Strip {
-  HWY_INLINE void Start(StripSums& sums) const {
+  HWY_INLINE void Start(Vector (&sums)[kStrip]) const {
     const Vector start =
         rows.scales == nullptr ? LoadBias(io, rows.finish, c) : Zeros();
     NNRT_UNROLL
     for (Vector& sum : sums) sum = start;
   }
 
-  HWY_INLINE void Store(int64_t row, StripSums& sums) const {
+  HWY_INLINE void Store(int64_t row, Vector (&sums)[kStrip]) const {
     const Finish& finish = rows.finish;
     const auto over = [&](auto* at, int64_t line, int64_t step,
                           const auto& body) NNRT_INLINE_LAMBDA {
@@ -175,6 +194,7 @@ struct Strip {
 // Calls body(strip, taps) for each Strip.
 template <typename Taps, typename Body>
 HWY_INLINE void ForEachStrip(const DepthwiseRows& rows, const Body& body) {
+  constexpr int kStrip = Taps::kStrip;
   const float* prefetch = rows.prefetch;
   const int64_t prefetches =
       rows.prefetch_count == 0
@@ -186,9 +206,9 @@ HWY_INLINE void ForEachStrip(const DepthwiseRows& rows, const Body& body) {
     const int64_t first = rows.x.Position(x, 0);
     const Taps taps(rows.x, first);
     ForEachVector(rows.channels, [&](auto io, int64_t c) NNRT_INLINE_LAMBDA {
-      body(Strip<decltype(io)>{rows, io, x, c,
-                               rows.input + first * rows.input_step + c,
-                               prefetch, prefetches},
+      body(Strip<kStrip, decltype(io)>{rows, io, x, c,
+                                       rows.input + first * rows.input_step + c,
+                                       prefetch, prefetches},
            taps);
     });
   }
@@ -218,7 +238,7 @@ void DepthwiseStrips(const DepthwiseRows& rows) {
   ForEachStrip<Taps>(
       rows, [&](const auto& strip, const Taps& taps) NNRT_INLINE_LAMBDA {
         for (int64_t row = 0; row < rows.y.output; ++row) {
-          StripSums sums;
+          Vector sums[Taps::kStrip];
           strip.Start(sums);
           for (int64_t turn = 0;;) {
             auto [line, weight, count] = insides[row];
@@ -260,7 +280,7 @@ void SlideThreeByThree(const DepthwiseRows& rows) {
       weights[i] = strip.io.Load(rows.weights + i * rows.weight_step + strip.c);
     }
     // By the row of the kernel that they need next.
-    StripSums sums[3];
+    Vector sums[3][Taps::kStrip];
     const int64_t* line = lines;
     const auto add_line = [&]<int... kRow>() NNRT_INLINE_LAMBDA {
       if (const int64_t offset = *line++; HWY_LIKELY(offset != kPadding)) {
@@ -273,7 +293,7 @@ void SlideThreeByThree(const DepthwiseRows& rows) {
     };
     const auto advance = [&]<int... kRow>() NNRT_INLINE_LAMBDA {
       NNRT_UNROLL
-      for (int out = 0; out < kStrip; ++out) {
+      for (int out = 0; out < Taps::kStrip; ++out) {
         ((sums[kRow + 1][out] = sums[kRow][out]), ...);
       }
     };
@@ -310,6 +330,11 @@ void SlideThreeByThree(const DepthwiseRows& rows) {
   });
 }
 
+template <int kStrip>
+using FiveTaps = FixedTaps<5, 1, kStrip>;
+template <int kStrip>
+using SevenTaps = FixedTaps<7, 1, kStrip>;
+
 void DepthwiseSpaced(const DepthwiseRows& rows) {
   const auto is = [](const WindowAxis& axis, int kernel, int stride) {
     return axis.dilation == 1 && axis.kernel == kernel && axis.stride == stride;
@@ -324,10 +349,18 @@ void DepthwiseSpaced(const DepthwiseRows& rows) {
   if (is(x, 1, 1)) return DepthwiseStrips<FixedTaps<1, 1>>(rows);
   if (is(x, 3, 1)) return DepthwiseStrips<FixedTaps<3, 1>>(rows);
   if (is(x, 3, 2)) return DepthwiseStrips<FixedTaps<3, 2>>(rows);
-  if (is(x, 5, 1)) return DepthwiseStrips<FixedTaps<5, 1>>(rows);
   if (is(x, 5, 2)) return DepthwiseStrips<FixedTaps<5, 2>>(rows);
-  if (is(x, 7, 1)) return DepthwiseStrips<FixedTaps<7, 1>>(rows);
-  if (x.dilation == 1 && x.stride == 1) return DepthwiseStrips<WideTaps>(rows);
+  const bool suits_long =
+      x.output > 4 * kLongStrip ||
+      RoundUp(x.output, kLongStrip) == RoundUp(x.output, kShortStrip);
+  const auto either = [&]<template <int> typename Taps>() NNRT_INLINE_LAMBDA {
+    if (suits_long) return DepthwiseStrips<Taps<kLongStrip>>(rows);
+    DepthwiseStrips<Taps<kShortStrip>>(rows);
+  };
+  if (is(x, 5, 1)) return either.template operator()<FiveTaps>();
+  if (is(x, 7, 1)) return either.template operator()<SevenTaps>();
+  if (x.dilation == 1 && x.stride == 1)
+    return either.template operator()<WideTaps>();
   DepthwiseStrips<AnyTaps>(rows);
 }
 
@@ -335,6 +368,7 @@ void DepthwiseSpaced(const DepthwiseRows& rows) {
 // inputs are sorted by their phase of the stride first, some taps at a time.
 constexpr int64_t kMostSignalStride = 4;
 void FilterSignal(const DepthwiseRows& rows, int64_t row) {
+  constexpr int kStrip = kShortStrip;
   constexpr int64_t kOutputs = kStrip * kLanes;
   constexpr int64_t kTurns = 256;
   const WindowAxis& along = rows.x;
@@ -343,7 +377,7 @@ void FilterSignal(const DepthwiseRows& rows, int64_t row) {
   const float bias = rows.finish.bias != nullptr ? *rows.finish.bias : 0;
   float phases[kMostSignalStride][kOutputs + kTurns];
   for (int64_t x = 0; x < along.output; x += kOutputs) {
-    StripSums sums;
+    Vector sums[kStrip];
     NNRT_UNROLL
     for (Vector& sum : sums) sum = Splat(bias);
     for (int64_t ky = top; ky < bottom; ++ky) {

@@ -157,6 +157,26 @@ HWY_INLINE void AddTaps(const Vector* values, int64_t stride, int64_t dilation,
   Vector parts[kCount];
   NNRT_UNROLL
   for (Vector& part : parts) part = Zeros();
+  // Neighbouring taps can share their loads.
+  constexpr int kTaps = 4;
+  for (; kCount > 8 && stride == 1 && dilation == 1 && taps >= kTaps;
+       taps -= kTaps, values += kTaps, weights += kTaps * kLanes) {
+    Vector some[kTaps];
+    NNRT_UNROLL
+    for (int tap = 0; tap < kTaps; ++tap) {
+      some[tap] = WholeVector::Load(weights + tap * kLanes);
+    }
+    NNRT_UNROLL
+    for (int i = 0; i < kCount + kTaps - 1; ++i) {
+      const Vector value = values[i];
+      NNRT_UNROLL
+      for (int tap = 0; tap < kTaps; ++tap) {
+        if (i >= tap && i - tap < kCount) {
+          Accumulate(value, some[tap], parts[i - tap]);
+        }
+      }
+    }
+  }
   for (; taps > 0; --taps, values += dilation, weights += kLanes) {
     const Vector weight = WholeVector::Load(weights);
     NNRT_UNROLL
@@ -168,25 +188,48 @@ HWY_INLINE void AddTaps(const Vector* values, int64_t stride, int64_t dilation,
   for (int i = 0; i < kCount; ++i) sums[i] = hn::Add(sums[i], parts[i]);
 }
 
-// Any window, for one of the two rows. Each line is converted once for as many
-// taps as `values` has room for.
+HWY_NOINLINE void AddLine(const Vector* values, int64_t stride,
+                          int64_t dilation, const float* weights, int64_t taps,
+                          Vector* sums, int64_t width) {
+  int64_t x = 0;
+  const auto add = [&]<int kCount>() NNRT_INLINE_LAMBDA {
+    for (; x + kCount <= width; x += kCount) {
+      AddTaps<kCount>(values + x * stride, stride, dilation, weights, taps,
+                      sums + x);
+    }
+  };
+  // Eight sums barely hide how long each step takes.
+  if (kHas32Registers && taps >= 16) add.template operator()<16>();
+  add.template operator()<8>();
+  add.template operator()<1>();
+}
+
+// Any window. Each line is converted once for both rows, and for as many taps
+// as `values` has room for.
 template <typename Byte>
-HWY_NOINLINE void AnyRow(const IntegerDepthwiseRows& job, int64_t channel,
-                         int row) {
-  constexpr int kAtOnce = 8;
+void AnyStrip(const IntegerDepthwiseRows& job, int64_t channel) {
   constexpr int64_t kRoom = 3 * kStripReach;
   const DepthwiseStrip<Byte> strip(job, channel);
   const int64_t width = job.output_width;
+  const int64_t height = job.kernel_height;
   const int64_t stride = width > 1 ? job.stride : 0;
   const int64_t dilation = job.dilation;
   const int64_t step = job.channels;
   const int64_t most_taps = (kRoom - kStripReach) / dilation + 1;
-  Vector sums[kStripReach];
+  const int rows = job.outputs[1] != job.outputs[0] ? 2 : 1;
+  Vector sums[2][kStripReach];
   Vector values[kRoom];
-  for (int64_t x = 0; x < width; ++x) sums[x] = strip.bias();
-  for (int64_t y = 0; y < job.kernel_height; ++y) {
+  for (int row = 0; row < rows; ++row) {
+    for (int64_t x = 0; x < width; ++x) sums[row][x] = strip.bias();
+  }
+  // The rows of the kernel that each row of the output needs next.
+  for (int64_t next[] = {0, rows == 2 ? 0 : height};
+       next[0] < height || next[1] < height;) {
     const uint8_t* const line =
-        job.inputs[row * job.kernel_height + y] + channel;
+        job.inputs[next[0] < height ? next[0] : height + next[1]];
+    const bool reads[] = {
+        next[0] < height,
+        next[1] < height && job.inputs[height + next[1]] == line};
     for (int64_t first = 0; first < job.kernel_width; first += most_taps) {
       const int64_t taps = std::min(most_taps, job.kernel_width - first);
       const int64_t left = first * dilation - job.pad_left;
@@ -197,31 +240,24 @@ HWY_NOINLINE void AnyRow(const IntegerDepthwiseRows& job, int64_t channel,
       for (int64_t i = end; i < count; ++i) values[i] = Zeros();
 #pragma GCC unroll 4
       for (int64_t i = begin; i < end; ++i) {
-        values[i] = hn::Sub(strip.Load(line + (left + i) * step), strip.zero());
+        values[i] = hn::Sub(strip.Load(line + (left + i) * step + channel),
+                            strip.zero());
       }
-      const float* const weights =
-          job.weights + (y * job.kernel_width + first) * kLanes;
-      int64_t x = 0;
-      for (; x + kAtOnce <= width; x += kAtOnce) {
-        AddTaps<kAtOnce>(values + x * stride, stride, dilation, weights, taps,
-                         sums + x);
-      }
-      for (; x < width; ++x) {
-        AddTaps<1>(values + x * stride, stride, dilation, weights, taps,
-                   sums + x);
+      for (int row = 0; row < rows; ++row) {
+        if (!reads[row]) continue;
+        AddLine(values, stride, dilation,
+                job.weights + (next[row] * job.kernel_width + first) * kLanes,
+                taps, sums[row], width);
       }
     }
+    for (const int row : {0, 1}) next[row] += reads[row] ? 1 : 0;
   }
-  uint8_t* to = job.outputs[row] + channel;
-  for (int64_t x = 0; x < width; ++x, to += step) {
-    strip.Store(sums[x], to);
+  for (int row = 0; row < rows; ++row) {
+    uint8_t* to = job.outputs[row] + channel;
+    for (int64_t x = 0; x < width; ++x, to += step) {
+      strip.Store(sums[row][x], to);
+    }
   }
-}
-
-template <typename Byte>
-void AnyStrip(const IntegerDepthwiseRows& job, int64_t channel) {
-  AnyRow<Byte>(job, channel, 0);
-  if (job.outputs[1] != job.outputs[0]) AnyRow<Byte>(job, channel, 1);
 }
 
 template <typename Byte>

@@ -2,7 +2,21 @@
 
 #include <algorithm>
 
+#include "device/cpu/operators/padding.h"
+
 namespace nnrt::cpu {
+
+namespace {
+
+// A line of it. That would be as large as a whole sequence, which needs none.
+int64_t PaddingBytes(const Window& window, int64_t channels) {
+  const bool reads_none =
+      window.y.kernel == 1 && window.x.kernel > 1 &&
+      OutputsInside(window.y, {0, window.y.output}).size() == window.y.output;
+  return reads_none ? 0 : window.x.input * channels;
+}
+
+}  // namespace
 
 Packing IntegerDepthwise::PackingOf(const ByteMatrix& weights) {
   constexpr int32_t kVariant = 3;  // After those of Words.
@@ -33,7 +47,7 @@ IntegerDepthwise::IntegerDepthwise(Planner& planner, const Window& window,
       batch_(batch),
       channels_(channels),
       pairs_per_image_(CeilDiv(window.y.output, 2)),
-      padding_(planner.Scratch(window.x.input * channels)),
+      padding_(planner.Scratch(PaddingBytes(window, channels))),
       inputs_(planner.ScratchPerThread(
           2 * window.y.kernel * int64_t{sizeof(uint8_t*) / sizeof(float)})) {}
 
@@ -82,7 +96,7 @@ void IntegerDepthwise::Convolve(const IntegerOperands& operands,
 void IntegerDepthwise::Run(const Frame& frame,
                            const IntegerOperands& operands) const {
   auto* const padding = frame.Get<uint8_t>(padding_);
-  std::fill_n(padding, window_.x.input * channels_,
+  std::fill_n(padding, PaddingBytes(window_, channels_),
               operands.code.zero ^ operands.code.flip);
   const int64_t output_cost =
       2 * window_.y.kernel * window_.x.kernel + kMoveCost;
