@@ -155,12 +155,13 @@ def test_transposed_convolutions_of_images_and_long_lines(rng, group, image, ker
 
 
 @on_each_target
-@pytest.mark.parametrize("width", [1, 2, 9, 13, 31])
-def test_wide_depthwise_filters(rng, width):
-    text = f"""(float[1, 19, 3, 40] x) => (float[] y) {{
+@pytest.mark.parametrize("width", [1, 2, 4, 5, 7, 8, 10, 12, 13, 31])
+@pytest.mark.parametrize("length", [12, 40, 75])
+def test_wide_depthwise_filters(rng, width, length):
+    text = f"""(float[1, 19, 3, {length}] x) => (float[] y) {{
         y = Conv<group=19, pads=[1, {width // 2}, 0, {width}]>(x, w)
     }}"""
-    check(build(text, w=normal(rng, 19, 1, 2, width)), normal(rng, 1, 19, 3, 40))
+    check(build(text, w=normal(rng, 19, 1, 2, width)), normal(rng, 1, 19, 3, length))
 
 
 @on_each_target
@@ -301,3 +302,65 @@ def test_squeeze_and_excite(rng, channels, filters, batch, product):
     data = build(text, expand=expand / 8, project=project, b=normal(rng, filters))
     check(data, normal(rng, batch, filters, 13, 15))
     assert "gated conv" in kernels(data)
+
+
+def convolution_along_lines(rng, shape, filters, kernel, **attributes):
+    """With a bias, an addend and an activation. Gives the model and its inputs."""
+    listed = ", ".join(f"{name}={value}" for name, value in attributes.items())
+    text = f"""(float{list(shape)} x, float[] shift) => (float[] y) {{
+        a = Conv<{listed}>(x, w, b)
+        c = Add(a, shift)
+        y = LeakyRelu(c)
+    }}"""
+    weights = {"w": normal(rng, filters, shape[1], *kernel), "b": normal(rng, filters)}
+    x = normal(rng, *shape)
+    feeds = {"x": x, "shift": np.zeros(1, np.float32)}
+    (plain,) = open_in_onnxruntime(build(text, **weights), False).run(None, feeds)
+    data = build(text.replace("[] shift", f"{list(plain.shape)} shift"), **weights)
+    return data, x, normal(rng, *plain.shape)
+
+
+@on_each_target
+@pytest.mark.parametrize("taps", [2, 3, 4, 5, 6, 7, 9, 11])
+@pytest.mark.parametrize(("length", "dilation"), [(2001, 1), (1999, 3), (9000, 211)])
+def test_winograd_along_a_sequence(rng, taps, length, dilation):
+    data, *inputs = convolution_along_lines(
+        rng, (2, 98, length), 88, (taps,), dilations=[dilation], pads=[dilation + 1, 6]
+    )
+    check(data, *inputs)
+    assert "winograd lines" in kernels(data)
+
+
+@on_each_target
+@pytest.mark.parametrize(
+    ("shape", "kernel", "attributes"),
+    [
+        ((1, 201, 1, 170), (1, 5), {"pads": [0, 2, 0, 2]}),
+        ((2, 70, 500, 1), (7, 1), {"pads": [3, 0, 1, 0]}),
+        ((2, 64, 19, 45), (5, 5), {"pads": [2, 2, 6, 2], "strides": [2, 1]}),
+        ((1, 80, 20, 63), (3, 3), {"pads": [2, 2, 2, 2], "dilations": [2, 2]}),
+        ((1, 48, 11, 70), (4, 7), {"pads": [0, 3, 0, 0]}),
+    ],
+)
+def test_winograd_along_the_lines_of_an_image(rng, shape, kernel, attributes):
+    data, *inputs = convolution_along_lines(rng, shape, 133, kernel, **attributes)
+    check(data, *inputs)
+    assert "winograd lines" in kernels(data)
+
+
+@on_each_target
+@pytest.mark.parametrize("taps", [3, 5, 7])
+@pytest.mark.parametrize("marker", [np.nan, np.inf, -3e38, 1e9])
+def test_winograd_along_lines_keeps_markers_in_their_windows(rng, taps, marker):
+    data, x, shift = convolution_along_lines(rng, (1, 64, 900), 64, (taps,), dilations=[2])
+    feeds = {"x": x, "shift": shift}
+    (clean,) = open_in_onnxruntime(data, False).run(None, feeds)
+    places = np.arange(50, 850, 97)  # One in each place of a tile, and in both phases.
+    x[0, 5, places] = marker
+    is_reached = np.zeros(clean.shape[2], bool)
+    is_reached[np.subtract.outer(places, 2 * np.arange(taps))] = True
+    with Session(data, "cpu") as session:
+        (found,) = session.run(x, shift)
+    np.testing.assert_allclose(found[..., ~is_reached], clean[..., ~is_reached], 0, 1e-3)
+    assert not (abs(found[..., is_reached]).max(1) < 1e6).any()
+    assert "winograd lines" in kernels(data)

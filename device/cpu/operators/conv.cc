@@ -209,6 +209,9 @@ bool LowerConv(Planner& planner, const OpView& op) {
     LowerWinograd(planner, conv);
     return true;
   }
+  if (conv.method == ConvMethod::kDirect && LowerWinogradLines(planner, conv)) {
+    return true;
+  }
   Fuser fuser(planner, conv);
   std::vector<Convolution> chain;
   const bool is_depthwise = conv.method == ConvMethod::kDepthwise;

@@ -49,6 +49,9 @@ Packing WinogradPacking(const Target& target, const Shape& weights,
 // dynamic dimensions, or no rank.
 ConvMethod ChooseWinograd(const OpView& op);
 
+// Winograd's, for each point and channel, in multiply-adds.
+inline constexpr int64_t kTransformCost = 12;
+
 // The distance between Winograd's points of this many 32-bit elements: an odd
 // number of cache lines, so that they spread over the cache's sets.
 inline int64_t PointStride(int64_t elements) {
@@ -84,6 +87,8 @@ LineSource DirectSource(Planner& planner, const Convolution& conv);
 void LowerDepthwise(Planner& planner, Convolution conv, LineSource source,
                     std::vector<Convolution> after = {});
 void LowerWinograd(Planner& planner, const Convolution& conv);
+// For a direct one. False, with nothing done, unless this way is faster.
+bool LowerWinogradLines(Planner& planner, Convolution conv);
 
 }  // namespace nnrt::cpu
 

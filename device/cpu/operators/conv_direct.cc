@@ -107,6 +107,13 @@ class PatchedConv {
         size.height < least) {
       size = {least, most(x, room / Span(y, least))};
     }
+    // The few patches of a sequence must go round the threads evenly.
+    if (const int64_t threads = target.threads.count;
+        y.output == 1 && conv.batch < threads) {
+      size.width = CeilDiv(
+          x.output, RoundUp(CeilDiv(x.output, std::max<int64_t>(size.width, 1)),
+                            threads));
+    }
     // Each product must pay for reading the weights.
     const int64_t rows = size.width * (size.width < x.output ? 1 : size.height);
     if (rows < std::min<int64_t>(conv.filters, 96)) return std::nullopt;

@@ -16,8 +16,6 @@ namespace {
 constexpr int64_t kTaps = 9;
 // Tiles that pass through all three steps together.
 constexpr int64_t kTileBlock = int64_t{6} * kMaxTileRows;
-// Per point and channel, in multiply-adds.
-constexpr int64_t kTransformCost = 12;
 
 int64_t TileSide(ConvMethod method) {
   return method == ConvMethod::kWinograd4 ? 4 : 2;
@@ -347,7 +345,9 @@ Packing WinogradPacking(const Target& target, const Shape& weights,
             Block block;
             NNRT_RETURN_IF_ERROR(block.Reserve(kTaps * stride * sizeof(float)));
             auto* const taps = reinterpret_cast<float*>(block.data());
+            const float* starts[kTaps];
             for (int64_t tap = 0; tap < kTaps; ++tap) {
+              starts[tap] = taps + tap * stride;
               packed.Pack(
                   static_cast<const float*>(from) + tap * packed.depth(), 1,
                   kTaps * packed.depth(), taps + tap * stride);
@@ -355,8 +355,7 @@ Packing WinogradPacking(const Target& target, const Shape& weights,
                         taps + (tap + 1) * stride, 0.0F);
             }
             TransformsOf(packed.kernels(), method)
-                .weights(taps, stride, stride, reinterpret_cast<float*>(to),
-                         stride);
+                .weights(starts, stride, reinterpret_cast<float*>(to), stride);
             return absl::OkStatus();
           }};
 }

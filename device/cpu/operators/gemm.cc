@@ -299,9 +299,10 @@ void Gemm::SkipPadding(const Window& window, absl::Span<const Run> taps) {
   std::rotate(blocks_.begin(), whole, blocks_.end());
 }
 
-std::pair<const float*, Gemm::Prefetch> Gemm::ReadBlock(
-    const GemmOperands& operands, const DepthBlock& block, Range some,
-    Range columns, float* scratch) const {
+std::pair<const float*, Prefetch> Gemm::ReadBlock(const GemmOperands& operands,
+                                                  const DepthBlock& block,
+                                                  Range some, Range columns,
+                                                  float* scratch) const {
   const auto address = [&](int64_t offset) {
     return static_cast<const std::byte*>(operands.b) + b_.BytesOf(offset);
   };
@@ -340,8 +341,10 @@ void Gemm::Multiply(const GemmOperands& operands, Range rows, Range columns,
          column += width) {
       const Range some = {column, std::min(column + width, columns.end)};
       const auto [b, next] = ReadBlock(operands, block, some, columns, scratch);
+      const bool looks_ahead = operands.ahead.bytes > 0 &&
+                               blocks_.size() == 1 && columns.size() <= width;
       MultiplyBlock(operands, block, &block == &blocks_.back(), b, rows, some,
-                    next);
+                    looks_ahead ? operands.ahead : next);
     }
   }
 }

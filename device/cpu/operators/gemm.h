@@ -24,6 +24,12 @@ struct RowWalk {
   int64_t image_stride = 0;
 };
 
+// Memory to draw into the L2 cache during a product. It need not be valid.
+struct Prefetch {
+  uintptr_t address = 0;
+  size_t bytes = 0;
+};
+
 struct GemmOperands {
   const float* a;
   const void* b;
@@ -31,6 +37,8 @@ struct GemmOperands {
   int64_t c_stride;
   Finish finish;
   Activation activation;
+  // In place of the next weights, where B is one block that the cache keeps.
+  Prefetch ahead;
 };
 
 // C = activation(finish(A * B)). Each element is summed in one order, however
@@ -71,10 +79,6 @@ class Gemm {
     // block has them all.
     Range lines;
     Range pixels;
-  };
-  struct Prefetch {
-    uintptr_t address;
-    size_t bytes;
   };
 
   bool skips_padding() const {

@@ -115,23 +115,25 @@ Range OutputsWithTap(WindowAxis axis, int64_t tap) {
   return OutputsInside(axis, {0, axis.output});
 }
 
+double ShareInside(const WindowAxis& axis) {
+  int64_t inside = 0;
+  for (int64_t tap = 0; tap < axis.kernel; ++tap) {
+    inside += OutputsWithTap(axis, tap).size();
+  }
+  return static_cast<double>(inside) / axis.kernel / axis.output;
+}
+
 bool HasMuchPadding(const Window& window) {
   constexpr int64_t kLeastDilation = 3;
   if (std::max(window.y.dilation, window.x.dilation) < kLeastDilation) {
     return false;
   }
-  double share = 1;
   for (const WindowAxis& axis : {window.y, window.x}) {
     if (axis.TapsInside(0).begin >= axis.TapsInside(axis.output - 1).end) {
       return false;
     }
-    int64_t inside = 0;
-    for (int64_t tap = 0; tap < axis.kernel; ++tap) {
-      inside += OutputsWithTap(axis, tap).size();
-    }
-    share *= static_cast<double>(inside) / axis.kernel / axis.output;
   }
-  return share <= 0.8;
+  return ShareInside(window.y) * ShareInside(window.x) <= 0.8;
 }
 
 }  // namespace nnrt::cpu

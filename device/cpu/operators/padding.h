@@ -29,6 +29,9 @@ Range OutputsInside(const WindowAxis& axis, Range all);
 // Those for which this one tap is inside.
 Range OutputsWithTap(WindowAxis axis, int64_t tap);
 
+// Of all the windows' taps.
+double ShareInside(const WindowAxis& axis);
+
 // Whether a fifth or more of the windows' taps lie in the padding, in wide
 // stretches, while each axis has a tap that never does.
 bool HasMuchPadding(const Window& window);

@@ -108,7 +108,7 @@ NarrowPanels PackedMatrix::PanelsAt(const void* packed, int64_t k,
           : reinterpret_cast<const float*>(start + scales_offset()) + column;
   return {
       .codes = start + BytesOf(Offset(k, column)),
-      .width = std::min(panel(), padded_columns() - column),
+      .width = WidthAt(column),
       .panel_bytes = BytesOf(depth * panel()),
       .panel_columns = panel(),
       .first = k,
@@ -193,7 +193,7 @@ void PackedMatrix::Scale(const float* from, const float* factors,
   for (int64_t k = 0; k < depth_; k += block_depth_) {
     const int64_t depth = BlockAround(k).size();
     for (int64_t column = 0; column < columns_; column += panel()) {
-      const int64_t width = std::min(panel(), padded_columns() - column);
+      const int64_t width = WidthAt(column);
       int64_t at = Offset(k, column);
       if (!ends_in_pairs_ || column + panel() <= columns_) {
         multiply({from + at, width, 1}, {factors + k, 1, 0}, to + at, depth,

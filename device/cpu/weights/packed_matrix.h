@@ -44,6 +44,12 @@ class PackedMatrix {
   // The same, with its last panel in pairs if that is faster. The runs of A
   // must be multiples of `run`.
   PackedMatrix Paired(int64_t run) const;
+  // One of float32 whose rows are laid out as these are.
+  PackedMatrix WithDepth(int64_t depth) const {
+    PackedMatrix other(*kernels_, depth, columns_);
+    other.ends_in_pairs_ = ends_in_pairs_;
+    return other;
+  }
   bool ends_in_pairs() const { return ends_in_pairs_; }
 
   const Kernels& kernels() const { return *kernels_; }
@@ -68,7 +74,15 @@ class PackedMatrix {
   int64_t Offset(int64_t k, int64_t column) const {
     return k * padded_columns() + column * std::min(block_depth_, depth_ - k);
   }
-  // That panel and those after it, if there is a coding.
+  int64_t WidthAt(int64_t column) const {
+    return std::min(panel(), padded_columns() - column);
+  }
+  // Those before any row of a panel, or any even one if it is in pairs.
+  int64_t RowOffset(int64_t k, int64_t column) const {
+    const int64_t inside = k % block_depth_;
+    return Offset(k - inside, column) + inside * WidthAt(column);
+  }
+  // A panel and those after it, if there is a coding.
   NarrowPanels PanelsAt(const void* packed, int64_t k, int64_t column) const;
 
   // Packs to float32 or float16 the panels in `columns`, whose start is that of

@@ -174,9 +174,10 @@ struct WinogradOutputTile {
 };
 
 struct WinogradKernels {
-  // Nine taps in, one value per point out; each is a list of `count`.
-  void (*weights)(const float* taps, int64_t tap_stride, int64_t count,
-                  float* points, int64_t point_stride);
+  // Taps in, one value per point out; each is a list of `count`. A line's last
+  // point is left out: it is the last tap.
+  void (*weights)(const float* const* taps, int64_t count, float* points,
+                  int64_t point_stride);
   // `cells` holds one pointer per cell of the tile, row by row.
   void (*input)(const float* const* cells, int64_t channels, float* points,
                 int64_t point_stride);
@@ -301,6 +302,9 @@ struct Kernels {
   void (*depthwise)(const DepthwiseRows& rows);
   WinogradKernels winograd2;
   WinogradKernels winograd4;
+  // F(4, 3) and F(4, 5), for tiles of one row.
+  WinogradKernels line_of_three;
+  WinogradKernels line_of_five;
 
   void (*max_pool)(const PoolWindowCells& cells, float* y, Bounds bounds);
   // y = clamp(scale * sum).
