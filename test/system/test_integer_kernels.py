@@ -231,6 +231,18 @@ def test_pools(rng, kind, op, reduce):
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+@pytest.mark.parametrize("channels", [15, 16, 31, 32, 50, 64, 150])
+def test_a_max_pool_that_keeps_its_scale_picks_bytes(rng, dtype, channels):
+    quantization = Quantization([0.5], [3])
+    for shape, parameters in POOLS[:5]:
+        codes = rng.integers(0, 256, (*shape[:3], channels), np.uint8).view(dtype)
+        plain = {name: value for name, value in parameters.items() if name != "activation_type"}
+        largest = np.nanmax(pool_windows(np.float64(codes), plain, np.nan), (4, 5))
+        x, y = (Operand(v.astype(dtype), quantization=quantization) for v in (codes, largest))
+        check_op("cpu", "MAX_POOL", [x], y, tolerance=0, **plain)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
 def test_casts_round_halves_away_from_zero(dtype):
     x = np.float32([*np.arange(-300, 300) / 4, np.nan, np.inf, -np.inf])
     steps = np.nan_to_num(x.astype(np.float64) * 2, posinf=1e3, neginf=-1e3) + 3

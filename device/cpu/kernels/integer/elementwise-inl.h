@@ -93,6 +93,34 @@ void Pool(const ByteCells& given, float scale, Rounding rounding, uint8_t* y) {
   }
 }
 
+// For kLeastByteChannels or more. The last vector may overlap the one before.
+template <typename Tag = hn::ScalableTag<uint8_t>>
+void LargestBytes(const ByteCells& given, uint8_t* y) {
+  constexpr Tag kTag;
+  constexpr int64_t kCount = hn::MaxLanes(kTag);
+  if constexpr (kCount > kLeastByteChannels) {
+    if (given.channels < kCount) return LargestBytes<hn::Half<Tag>>(given, y);
+  }
+  const ByteCells cells = given;
+  const auto flip = hn::Set(kTag, static_cast<uint8_t>(cells.code.flip));
+  for (int64_t window = 0; window < cells.count; ++window) {
+    for (int64_t start = 0; start < cells.channels; start += kCount) {
+      const int64_t i = std::min(start, cells.channels - kCount);
+      auto largest = hn::Zero(kTag);
+      for (int64_t row = 0; row < cells.rows; ++row) {
+        const uint8_t* cell =
+            cells.first + window * cells.stride + row * cells.row_stride + i;
+        for (int64_t column = 0; column < cells.columns; ++column) {
+          const auto value =
+              hn::LoadU(kTag, cell + column * cells.column_stride);
+          largest = hn::Max(largest, hn::Xor(value, flip));
+        }
+      }
+      hn::StoreU(hn::Xor(largest, flip), kTag, y + window * cells.channels + i);
+    }
+  }
+}
+
 void LookUpEach(const uint8_t* table, const uint8_t* x, uint8_t* y,
                 int64_t count) {
   for (int64_t i = 0; i < count; ++i) y[i] = table[x[i]];
@@ -300,6 +328,7 @@ void AddElementwiseKernels(IntegerKernels& kernels) {
   }
 #endif
   kernels.max_pool = Pool<true>;
+  kernels.largest_bytes = LargestBytes;
   kernels.sum_pool = Pool<false>;
   kernels.quantize_to_even = Quantize<true>;
   kernels.quantize_away = Quantize<false>;

@@ -239,6 +239,8 @@ struct DigitSums {
   const float* bias;  // It may be null.
 };
 
+inline constexpr int64_t kLeastByteChannels = 16;
+
 struct IntegerKernels {
   int lanes;
   // By Words.
@@ -256,6 +258,8 @@ struct IntegerKernels {
                    uint8_t* y);
   void (*sum_pool)(const ByteCells& cells, float scale, Rounding rounding,
                    uint8_t* y);
+  // A max_pool that changes no byte, for kLeastByteChannels or more.
+  void (*largest_bytes)(const ByteCells& cells, uint8_t* y);
 
   // The steps are x / scale, or 0 for NaN. Halves go to even steps as in ONNX,
   // or to the byte that is further from zero as in OpenHarmony.

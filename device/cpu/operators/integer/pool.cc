@@ -60,6 +60,7 @@ struct BytePool {
                             code,
                             xs.size(),
                             window.x.stride * channels};
+    if (keeps_bytes) return kernels->largest_bytes(from, to);
     if (is_max) return kernels->max_pool(from, scale, rounding, to);
     const int64_t count =
         count_pads ? window.y.PaddedTapCount(y) * window.x.PaddedTapCount(x)
@@ -79,6 +80,7 @@ struct BytePool {
   Rounding rounding;
   bool is_max;
   bool count_pads;
+  bool keeps_bytes;
 };
 
 ByteTable Rescaling(TensorView from, TensorView to) {
@@ -113,7 +115,10 @@ bool LowerPool(Planner& planner, const OpView& op) {
       BytePool{&BestIntegerKernels(), input, output, y.shape.Product(0, 3),
                x.shape[3], cells, window, CodeOf(x),
                StepsPer(ScaleOf(x), pooled),
-               RoundingOf(pooled, attrs.activation), is_max, attrs.count_pads});
+               RoundingOf(pooled, attrs.activation), is_max, attrs.count_pads,
+               is_max && pooled.type == x.type && KeepsMeaning(x, pooled) &&
+                   attrs.activation == Fuse::kNone &&
+                   x.shape[3] >= kLeastByteChannels});
   if (rescales) {
     planner.Emit("integer pool",
                  TableTask(Rescaling(x, y), output, output, y.size()));

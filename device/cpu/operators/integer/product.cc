@@ -66,7 +66,8 @@ IntegerProduct::IntegerProduct(Planner& planner, PackedWords b,
   if (b_.form() == Words::kQuads && !b_.has_zero_points() && b_.groups() == 1 &&
       channels >= kFewestChannels && channels % kWordBytes == 0 &&
       b_.depth() == taps * channels && HasMuchPadding(window)) {
-    tap_sums_ = planner.Scratch(taps * b_.columns() * kWordBytes);
+    tap_sums_ =
+        planner.Scratch(taps * RoundUp(b_.columns(), kMaxLanes) * kWordBytes);
   }
 }
 
@@ -218,7 +219,10 @@ void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
       };
       const auto pad = [&](Range part) {
         for (int64_t pixel = part.begin; pixel < part.end; ++pixel) {
-          std::memset(place(pixel, 0), zero, x.kernel * tap_bytes);
+          // MultiplyInside reads none of it.
+          if (tap_sums_.is_null()) {
+            std::memset(place(pixel, 0), zero, x.kernel * tap_bytes);
+          }
           if (y.IsInside(input_y)) {
             copy({pixel, pixel + 1}, x.TapsInside(pixel));
           }
@@ -273,6 +277,10 @@ void IntegerProduct::KeepTaps(Taps down, Taps across, SomeWords& some,
   tile.some = &some;
 }
 
+int32_t* IntegerProduct::TapSums(const Frame& frame, int64_t tap) const {
+  return frame.Get<int32_t>(tap_sums_) + tap * RoundUp(b_.columns(), kMaxLanes);
+}
+
 // They are the products of a row of ones with each tap.
 void IntegerProduct::SumTaps(const Frame& frame,
                              const IntegerOperands& operands) const {
@@ -282,7 +290,7 @@ void IntegerProduct::SumTaps(const Frame& frame,
   frame.workers.ForEach(window_.y.kernel * width, [&](int64_t tap, int) {
     IntegerOperands sums = {.b = operands.b};
     sums.output.type = SumsOutput::Type::kSums;
-    sums.output.data = frame.Get<int32_t>(tap_sums_) + tap * b_.columns();
+    sums.output.data = TapSums(frame, tap);
     IntegerTile tile = {.a = ones.data()};
     SomeWords some = {unused.data()};
     KeepTaps({tap / width, tap / width + 1}, {tap % width, tap % width + 1},
@@ -300,7 +308,8 @@ void IntegerProduct::MultiplyInside(const Frame& frame,
     const Taps across = window_.x.TapsInside(row % window_.x.output);
     return std::array{down.begin, down.end, across.begin, across.end};
   };
-  std::vector<int32_t> sums(RoundUp(b_.columns(), b_.panel()));
+  std::vector<int32_t> sums(
+      RoundUp(b_.columns(), std::max<int64_t>(b_.panel(), kMaxLanes)));
   // A block of the weights stays in the cache for all the rows.
   for (int64_t first = columns.begin; first < columns.end;
        first += block_columns_) {
@@ -309,13 +318,18 @@ void IntegerProduct::MultiplyInside(const Frame& frame,
       alike.begin = alike.end;
       const auto taps = taps_of(alike.begin);
       while (alike.end < rows.end && taps_of(alike.end) == taps) ++alike.end;
-      std::fill_n(&sums[first], block.size(), 0);
-      for (int64_t ky = taps[0]; ky < taps[1]; ++ky) {
-        for (int64_t kx = taps[2]; kx < taps[3]; ++kx) {
-          const int32_t* own = frame.Get<int32_t>(tap_sums_) +
-                               (ky * window_.x.kernel + kx) * b_.columns();
-          for (int64_t i = block.begin; i < block.end; ++i) sums[i] += own[i];
+      // A fixed count, so that the compiler adds vectors. Spare ones may wrap.
+      for (int64_t i = block.begin - block.begin % kMaxLanes; i < block.end;
+           i += kMaxLanes) {
+        uint32_t part[kMaxLanes] = {};
+        for (int64_t ky = taps[0]; ky < taps[1]; ++ky) {
+          for (int64_t kx = taps[2]; kx < taps[3]; ++kx) {
+            const int32_t* own = TapSums(frame, ky * window_.x.kernel + kx) + i;
+            for (int lane = 0; lane < kMaxLanes; ++lane)
+              part[lane] += own[lane];
+          }
         }
+        std::memcpy(&sums[i], part, sizeof part);
       }
       IntegerTile tile =
           TileFor(operands, a + (alike.begin - rows.begin) * a_stride_);

@@ -49,6 +49,7 @@ class IntegerProduct {
   void KeepTaps(Taps down, Taps across, SomeWords& some,
                 IntegerTile& tile) const;
   void SumTaps(const Frame& frame, const IntegerOperands& operands) const;
+  int32_t* TapSums(const Frame& frame, int64_t tap) const;
   // As Multiply, but without the taps that lie in the padding.
   void MultiplyInside(const Frame& frame, const IntegerOperands& operands,
                       Range rows, Range columns, const int32_t* a) const;
