@@ -72,12 +72,17 @@ struct Rests {
 
 // For rows whose runs meet only some of the words of B.
 struct SomeWords {
-  // The sums of those, by column of the output.
+  // Where a run starts: bytes into the row, and words into B.
+  struct Start {
+    int64_t a;
+    int64_t b;
+  };
+
+  // The sums of those words, by column of the output.
   const int32_t* sums;
-  // The words that are left out: first, after each run, and then at the end.
-  int64_t before;
-  int64_t between;
-  int64_t after;
+  const Start* starts;
+  // Of a column of B.
+  int64_t all_words;
 };
 
 // Some rows of A times `panels` panels of B, in words. A panel of quads starts

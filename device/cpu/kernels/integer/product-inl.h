@@ -291,11 +291,15 @@ void Product(const IntegerTile& tile) {
           kWords == Words::kQuads ? tile.some : nullptr;
       const int64_t column = tile.column + panel * Sums::kWidth;
       b = sums.Start(tile, b, some != nullptr ? some->sums + column : b);
-      if (some != nullptr) b += some->before * Sums::kWidth;
+      const int32_t* const weights = b;
       // Only quads are read in place, and the others have no register to spare.
       for (int64_t run = 0; run < (kWords == Words::kQuads ? tile.runs : 1);
            ++run) {
         const int32_t* a = Past(sums.rows, run * tile.run_stride);
+        if (some != nullptr) {
+          a = Past(sums.rows, some->starts[run].a);
+          b = weights + some->starts[run].b * Sums::kWidth;
+        }
         int64_t left = words;
         for (; left >= kUnroll; left -= kUnroll) {
           // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point nowhere.
@@ -307,9 +311,8 @@ void Product(const IntegerTile& tile) {
           }
         }
         for (; left > 0; --left, b += Sums::kWidth) sums.Step(a++, a_stride, b);
-        if (some != nullptr) b += some->between * Sums::kWidth;
       }
-      if (some != nullptr) b += some->after * Sums::kWidth;
+      if (some != nullptr) b = weights + some->all_words * Sums::kWidth;
       if constexpr (kAlternates) sums.Add(odd);
       if constexpr (kWords == Words::kSplitQuads) sums.AddRests(tile, panel);
       sums.Store(tile, round, column);

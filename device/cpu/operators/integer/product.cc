@@ -1,11 +1,9 @@
 #include "device/cpu/operators/integer/product.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <numeric>
 #include <utility>
-#include <vector>
 
 #include "device/cpu/operators/padding.h"
 #include "device/cpu/operators/tiles.h"
@@ -59,16 +57,8 @@ IntegerProduct::IntegerProduct(Planner& planner, PackedWords b,
       std::clamp(a_bytes / (a_stride_ * kWordBytes * kIntegerTileRows),
                  kFewestTiles, kMostTiles);
   PlanPatches(planner);
-  if (patch_lines_ > 0) return;
+  if (patch_lines_ > 0 || PlanInside(planner)) return;
   scratch_ = planner.ScratchPerThread(std::min(block_rows_, rows) * a_stride_);
-  constexpr int64_t kFewestChannels = 128;
-  const int64_t taps = window.y.kernel * window.x.kernel;
-  if (b_.form() == Words::kQuads && !b_.has_zero_points() && b_.groups() == 1 &&
-      channels >= kFewestChannels && channels % kWordBytes == 0 &&
-      b_.depth() == taps * channels && HasMuchPadding(window)) {
-    tap_sums_ =
-        planner.Scratch(taps * RoundUp(b_.columns(), kMaxLanes) * kWordBytes);
-  }
 }
 
 bool IntegerProduct::MayReadWindows(const PackedWords& b, int64_t dilation) {
@@ -219,10 +209,7 @@ void IntegerProduct::Stage(const IntegerOperands& operands, int64_t group,
       };
       const auto pad = [&](Range part) {
         for (int64_t pixel = part.begin; pixel < part.end; ++pixel) {
-          // MultiplyInside reads none of it.
-          if (tap_sums_.is_null()) {
-            std::memset(place(pixel, 0), zero, x.kernel * tap_bytes);
-          }
+          std::memset(place(pixel, 0), zero, x.kernel * tap_bytes);
           if (y.IsInside(input_y)) {
             copy({pixel, pixel + 1}, x.TapsInside(pixel));
           }
@@ -261,83 +248,6 @@ IntegerTile IntegerProduct::TileFor(const IntegerOperands& operands,
     tile.row_zero_flip = operands.code.flip;
   }
   return tile;
-}
-
-void IntegerProduct::KeepTaps(Taps down, Taps across, SomeWords& some,
-                              IntegerTile& tile) const {
-  const int64_t tap = channels_ / kWordBytes;
-  const int64_t line = window_.x.kernel * tap;
-  tile.runs = down.count();
-  tile.words = across.count() * tap;
-  tile.run_stride = line * kWordBytes;
-  some.before = down.begin * line + across.begin * tap;
-  some.between = line - tile.words;
-  some.after = b_.words() - some.before - tile.runs * line;
-  tile.a += some.before;
-  tile.some = &some;
-}
-
-int32_t* IntegerProduct::TapSums(const Frame& frame, int64_t tap) const {
-  return frame.Get<int32_t>(tap_sums_) + tap * RoundUp(b_.columns(), kMaxLanes);
-}
-
-// They are the products of a row of ones with each tap.
-void IntegerProduct::SumTaps(const Frame& frame,
-                             const IntegerOperands& operands) const {
-  const int64_t width = window_.x.kernel;
-  const std::vector<int32_t> ones(b_.words(), 0x01010101);
-  const std::vector<int32_t> unused(RoundUp(b_.columns(), b_.panel()));
-  frame.workers.ForEach(window_.y.kernel * width, [&](int64_t tap, int) {
-    IntegerOperands sums = {.b = operands.b};
-    sums.output.type = SumsOutput::Type::kSums;
-    sums.output.data = TapSums(frame, tap);
-    IntegerTile tile = {.a = ones.data()};
-    SomeWords some = {unused.data()};
-    KeepTaps({tap / width, tap / width + 1}, {tap % width, tap % width + 1},
-             some, tile);
-    Multiply(sums, 0, {0, 1}, {0, b_.columns()}, tile);
-  });
-}
-
-void IntegerProduct::MultiplyInside(const Frame& frame,
-                                    const IntegerOperands& operands, Range rows,
-                                    Range columns, const int32_t* a) const {
-  const auto taps_of = [&](int64_t row) {
-    const Taps down =
-        window_.y.TapsInside(row / window_.x.output % window_.y.output);
-    const Taps across = window_.x.TapsInside(row % window_.x.output);
-    return std::array{down.begin, down.end, across.begin, across.end};
-  };
-  std::vector<int32_t> sums(
-      RoundUp(b_.columns(), std::max<int64_t>(b_.panel(), kMaxLanes)));
-  // A block of the weights stays in the cache for all the rows.
-  for (int64_t first = columns.begin; first < columns.end;
-       first += block_columns_) {
-    const Range block = {first, std::min(first + block_columns_, columns.end)};
-    for (Range alike = {0, rows.begin}; alike.end < rows.end;) {
-      alike.begin = alike.end;
-      const auto taps = taps_of(alike.begin);
-      while (alike.end < rows.end && taps_of(alike.end) == taps) ++alike.end;
-      // A fixed count, so that the compiler adds vectors. Spare ones may wrap.
-      for (int64_t i = block.begin - block.begin % kMaxLanes; i < block.end;
-           i += kMaxLanes) {
-        uint32_t part[kMaxLanes] = {};
-        for (int64_t ky = taps[0]; ky < taps[1]; ++ky) {
-          for (int64_t kx = taps[2]; kx < taps[3]; ++kx) {
-            const int32_t* own = TapSums(frame, ky * window_.x.kernel + kx) + i;
-            for (int lane = 0; lane < kMaxLanes; ++lane)
-              part[lane] += own[lane];
-          }
-        }
-        std::memcpy(&sums[i], part, sizeof part);
-      }
-      IntegerTile tile =
-          TileFor(operands, a + (alike.begin - rows.begin) * a_stride_);
-      SomeWords some = {sums.data()};
-      KeepTaps({taps[0], taps[1]}, {taps[2], taps[3]}, some, tile);
-      Multiply(operands, 0, alike, block, tile);
-    }
-  }
 }
 
 void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
@@ -406,7 +316,7 @@ void IntegerProduct::Multiply(const IntegerOperands& operands, int64_t group,
 void IntegerProduct::Run(const Frame& frame,
                          const IntegerOperands& operands) const {
   if (patch_lines_ > 0) return RunPatches(frame, operands);
-  if (!tap_sums_.is_null()) SumTaps(frame, operands);
+  if (!tap_sums_.is_null()) return RunInside(frame, operands);
   // Whole tiles are shared out, so that only the last can be short.
   const int64_t tiles = CeilDiv(rows_, kIntegerTileRows);
   int64_t row_parts = CeilDiv(rows_, block_rows_);
@@ -451,10 +361,6 @@ void IntegerProduct::Run(const Frame& frame,
           const Range columns =
               scaled(Part(panels, column_parts, item % column_parts),
                      b_.panel(), b_.columns());
-          if (!tap_sums_.is_null()) {
-            MultiplyInside(frame, operands, rows, columns, a);
-            continue;
-          }
           Multiply(
               operands, group, rows, columns,
               TileFor(operands,

@@ -45,14 +45,13 @@ class IntegerProduct {
   void StagePatch(const IntegerOperands& operands, int64_t image, Range lines,
                   Range pixels, std::byte* to) const;
   void RunPatches(const Frame& frame, const IntegerOperands& operands) const;
-  // Makes the tile, which starts at its rows, leave out the other taps.
-  void KeepTaps(Taps down, Taps across, SomeWords& some,
-                IntegerTile& tile) const;
-  void SumTaps(const Frame& frame, const IntegerOperands& operands) const;
+  // Where many taps lie in the padding, the others are read in place.
+  bool PlanInside(Planner& planner);
   int32_t* TapSums(const Frame& frame, int64_t tap) const;
-  // As Multiply, but without the taps that lie in the padding.
+  void SumTaps(const Frame& frame, const IntegerOperands& operands) const;
   void MultiplyInside(const Frame& frame, const IntegerOperands& operands,
-                      Range rows, Range columns, const int32_t* a) const;
+                      const uint8_t* images, Range rows, Range columns) const;
+  void RunInside(const Frame& frame, const IntegerOperands& operands) const;
   IntegerTile TileFor(const IntegerOperands& operands, const int32_t* a) const;
   // In a patch, `rows` are those of the first of `lines`.
   void Multiply(const IntegerOperands& operands, int64_t group, Range rows,
@@ -75,6 +74,8 @@ class IntegerProduct {
   ThreadScratch scratch_;
   // Of the weights, by tap and column. Null unless padding is left out.
   Ref tap_sums_;
+  // For that, the input as the tile reads it, if its bytes are of another kind.
+  Ref staged_;
 };
 
 }  // namespace nnrt::cpu
