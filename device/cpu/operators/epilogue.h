@@ -1,5 +1,5 @@
 // Fusion: the additions and the activation that follow a node are done by its
-// kernel, while the results are still in registers or in the L1 cache.
+// kernel, while the results are still in registers or in the cache.
 #ifndef NNRT_DEVICE_CPU_OPERATORS_EPILOGUE_H_
 #define NNRT_DEVICE_CPU_OPERATORS_EPILOGUE_H_
 

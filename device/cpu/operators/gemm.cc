@@ -13,7 +13,6 @@ namespace {
 // A block of B takes this share of the L2 cache, which also holds the next
 // block as it arrives, and the rows of A and C that pass through.
 constexpr int64_t kBlocksPerL2 = 4;
-constexpr int64_t kFloatsPerCall = 4096;
 constexpr int64_t kMostPaddedTiles = 8;
 constexpr size_t kCacheLine = 64;
 
@@ -66,7 +65,9 @@ Gemm::Gemm(const Target& target, const PackedMatrix& b, RowWalk rows,
     : b_(b),
       rows_(rows),
       has_plain_rows_(runs.empty()),
-      threads_(target.threads.count) {
+      threads_(target.threads.count),
+      floats_per_call_(target.l2_bytes / kBlocksPerL2 /
+                       int64_t{sizeof(float)}) {
   const int64_t panel_bytes =
       b.block_depth() * b.panel() * int64_t{sizeof(float)};
   const int64_t panels = CeilDiv(b.columns(), b.panel());
@@ -216,9 +217,10 @@ void Gemm::MultiplyBlock(const GemmOperands& operands, const DepthBlock& block,
   finish.bounds = last ? operands.finish.bounds : Bounds();
 
   const EvenTiles tiles(rows.size(), kMaxTileRows);
-  // Small tiles share a call, while what they read and write fits the L1 cache.
+  // Tiles share a call, while what they read and write stays in the cache.
   const int64_t most_per_call = std::clamp<int64_t>(
-      kFloatsPerCall / kMaxTileRows / (block.depth.size() + columns.size()), 1,
+      floats_per_call_ / kMaxTileRows / (block.depth.size() + columns.size()),
+      1,
       NeedsPadding(b_.kernels(), columns.size()) ? kMostPaddedTiles
                                                  : tiles.count());
   // Each tile draws in its share of the next block, evenly over its own time.

@@ -112,6 +112,7 @@ class Gemm {
   // It has too few columns to fill a vector, and runs that fill several.
   bool is_slim_;
   int64_t threads_;
+  int64_t floats_per_call_;
   int64_t block_columns_;
   absl::InlinedVector<Run, 4> runs_;
   absl::InlinedVector<DepthBlock, 2> blocks_;
