@@ -1,6 +1,6 @@
 // Usage: machine_peaks THREADS
-// Prints, as JSON, the best float32 multiply-add rate and the best rate of
-// reading from memory that so many threads reach together.
+// Prints, as JSON, the rates of float32 multiply-adds and of reading from
+// memory that so many threads keep up together.
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -72,11 +72,12 @@ void Read(const Vector* data, size_t count) {
   Consume(sums);
 }
 
-// The shortest time in which all threads finish body(thread).
+// The time in which all threads finish body(thread). It is the median, as a
+// model's is: the best would be a burst of the clock.
 template <typename Body>
-double BestSeconds(int threads, int tries, const Body& body) {
+double MedianSeconds(int threads, int tries, const Body& body) {
   using Clock = std::chrono::steady_clock;
-  Clock::duration best = Clock::duration::max();
+  std::vector<Clock::duration> times;
   for (int i = 0; i < tries; ++i) {
     const Clock::time_point start = Clock::now();
     std::vector<std::jthread> others;
@@ -85,9 +86,10 @@ double BestSeconds(int threads, int tries, const Body& body) {
     }
     body(0);
     others.clear();
-    best = std::min(best, Clock::now() - start);
+    times.push_back(Clock::now() - start);
   }
-  return std::chrono::duration<double>(best).count();
+  std::ranges::sort(times);
+  return std::chrono::duration<double>(times[tries / 2]).count();
 }
 
 }  // namespace
@@ -118,11 +120,11 @@ int main(int argc, char** argv) {
     const auto body = [&](int thread) {
       read(static_cast<const Vector*>(memory) + thread * share, share);
     };
-    read_seconds = std::min(read_seconds, BestSeconds(threads, 4, body));
+    read_seconds = std::min(read_seconds, MedianSeconds(threads, 5, body));
   }
   const double flops = 2.0 * kLanes * kChains * kIterations * threads;
   const double fma_seconds =
-      BestSeconds(threads, 20, [](int /*thread*/) { MultiplyAdd(); });
+      MedianSeconds(threads, 101, [](int /*thread*/) { MultiplyAdd(); });
   std::printf("{\"gflops\": %.2f, \"gbytes\": %.2f}\n",
               flops / fma_seconds / 1e9, kBytes / read_seconds / 1e9);
   return 0;
