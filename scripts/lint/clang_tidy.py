@@ -31,9 +31,9 @@ BATCH_SIZE = 32
 TABLES = (ROOT / "cmake/tables.txt").read_text(encoding="utf-8").split()
 # A Highway kernel is the same text for each SIMD target, so one target is enough.
 EXTRA_FLAGS = ("-Wno-unknown-warning-option", "-DHWY_COMPILE_ONLY_STATIC")
-# These name the output and GCC's precompiled header, which Clang cannot read.
+# These name the output, GCC's precompiled header and its own flags, which Clang cannot read.
 DROPPED_WITH_VALUE = ("-o", "-c", "-include")
-DROPPED = ("-fpch-preprocess", "-Winvalid-pch")
+DROPPED = ("-fpch-preprocess", "-Winvalid-pch", "-fno-reorder-blocks-and-partition")
 ERROR = re.compile(r"^(.+?):\d+:\d+: (?:fatal )?error: ", re.MULTILINE)
 
 

@@ -56,4 +56,6 @@ def test_the_kernels_get_the_same_flags(out):
         level = [word for word in words if word.startswith("-O")][-1]
         return {level, *(word for word in words if word.startswith(("-f", "-m", "-std=")))}
 
-    assert flags(out) == flags(BUILD), "Bring the defaults in gn/BUILD.gn into line"
+    # It only moves cold code. Clang refuses it, and GN cannot tell which compiler it has.
+    gcc_only = {"-fno-reorder-blocks-and-partition"}
+    assert flags(out) == flags(BUILD) - gcc_only, "Bring the defaults in gn/BUILD.gn into line"

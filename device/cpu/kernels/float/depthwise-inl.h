@@ -359,8 +359,9 @@ void DepthwiseSpaced(const DepthwiseRows& rows) {
   };
   if (is(x, 5, 1)) return either.template operator()<FiveTaps>();
   if (is(x, 7, 1)) return either.template operator()<SevenTaps>();
-  if (x.dilation == 1 && x.stride == 1)
+  if (x.dilation == 1 && x.stride == 1) {
     return either.template operator()<WideTaps>();
+  }
   DepthwiseStrips<AnyTaps>(rows);
 }
 

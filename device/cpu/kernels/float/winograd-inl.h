@@ -143,8 +143,9 @@ HWY_INLINE void Transform(const Load& load, const Store& store) {
   }
   for (int y = 0; y < (kSquare ? kOut : 1); ++y) {
     NNRT_UNROLL
-    for (int x = 0; x < kIn; ++x)
+    for (int x = 0; x < kIn; ++x) {
       line[x] = kSquare ? columns[x][y] : load(0, x);
+    }
     Vector result[kOut];
     kLine(line, result);
     NNRT_UNROLL
