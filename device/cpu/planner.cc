@@ -62,7 +62,7 @@ ThreadScratch Planner::ScratchPerThread(int64_t floats) {
   plan_.thread_floats = std::max<int64_t>(plan_.thread_floats,
                                           step_scratch_bytes_ / sizeof(float));
   Reuse(ref, plan_.thread_floats * sizeof(float) * threads);
-  return {ref};
+  return {ref, std::nullopt};
 }
 
 const PackedWeights* Planner::Prepacked(const Node& node) const {

@@ -15,8 +15,8 @@ namespace nnrt::cpu {
 // Memory of which each thread has its own.
 struct ThreadScratch {
   Ref ref;
-  // From thread to thread; by default, the frame's.
-  std::optional<int64_t> floats;
+  // From thread to thread. None means the frame's.
+  std::optional<int64_t> floats = 0;
 
   float* Get(const Frame& frame, int thread) const {
     return frame.Get(ref) + thread * floats.value_or(frame.thread_floats);

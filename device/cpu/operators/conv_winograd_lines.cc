@@ -18,6 +18,9 @@ namespace {
 
 constexpr int64_t kOutputs = 4;
 constexpr int64_t kMostPoints = 8;
+// In tiles.
+constexpr int64_t kLeastBlock = int64_t{12} * kMaxTileRows;
+constexpr int64_t kMostBlock = int64_t{32} * kMaxTileRows;
 
 // A dilated line is several plain ones, whose tiles take turns.
 struct LineTiles {
@@ -58,13 +61,17 @@ bool IsFaster(const Convolution& conv) {
   const double direct =
       static_cast<double>(conv.pixels() * y.kernel * x.kernel) * size *
       (HasMuchPadding(conv.window) ? ShareInside(y) * ShareInside(x) : 1);
+  // A block also transforms the inputs that its later chunks meet.
+  const int64_t slots =
+      kLeastBlock + (tiles.chunks - 1) * std::min(x.dilation, kLeastBlock);
+  const double per_point =
+      static_cast<double>(y.kernel * RoundUp(conv.channels, kMaxLanes)) *
+          static_cast<double>(slots) / kLeastBlock +
+      static_cast<double>(RoundUp(conv.filters, kMaxLanes));
   const double cost =
       (count + kTilesPerTransform) * size *
           static_cast<double>(y.kernel * tiles.products()) +
-      count *
-          static_cast<double>(tiles.points() * kTransformCost *
-                              (y.kernel * RoundUp(conv.channels, kMaxLanes) +
-                               RoundUp(conv.filters, kMaxLanes)));
+      count * per_point * static_cast<double>(tiles.points() * kTransformCost);
   return cost < 0.9 * direct;
 }
 
@@ -164,8 +171,9 @@ class WinogradLinesTask {
     const int64_t tile_bytes =
         tiles_.points() * int64_t{sizeof(float)} *
         (conv_.window.y.kernel * conv_.channels + conv_.filters);
-    const int64_t fitting = target.l2_bytes / 2 / tile_bytes / kMaxTileRows;
-    const int64_t block = std::clamp<int64_t>(fitting, 12, 32) * kMaxTileRows;
+    const int64_t fitting = target.l2_bytes / 2 / tile_bytes;
+    const int64_t block =
+        std::clamp(fitting - fitting % kMaxTileRows, kLeastBlock, kMostBlock);
     const int64_t threads = target.threads.count;
     return tiles_.count < kLeastRowsPerThread * threads
                ? 1
