@@ -364,3 +364,26 @@ def test_winograd_along_lines_keeps_markers_in_their_windows(rng, taps, marker):
     np.testing.assert_allclose(found[..., ~is_reached], clean[..., ~is_reached], 0, 1e-3)
     assert not (abs(found[..., is_reached]).max(1) < 1e6).any()
     assert "winograd lines" in kernels(data)
+
+
+@on_each_target
+@pytest.mark.parametrize(
+    ("shape", "first", "second", "attributes"),
+    [
+        ((2, 64, 1, 9000), (64, 1, 1, 3), (1, 64, 1, 1), ("group=64", "group=1")),
+        (
+            (2, 128, 1, 300),
+            (2048, 128, 1, 3),
+            (2048, 1, 1, 3),
+            ("dilations=[1, 250], pads=[0, 250, 0, 250]", "group=2048"),
+        ),
+    ],
+)
+def test_layers_that_only_one_thread_fuses_give_the_same_bits(
+    rng, shape, first, second, attributes
+):
+    text = f"""(float{list(shape)} x) => (float[] y) {{
+        a = Conv<{attributes[0]}>(x, first)
+        y = Conv<{attributes[1]}>(a, second)
+    }}"""
+    check(build(text, first=normal(rng, *first), second=normal(rng, *second)), normal(rng, *shape))

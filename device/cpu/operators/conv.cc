@@ -117,7 +117,8 @@ class Fuser {
       : planner_(planner), last_(first) {}
 
   std::optional<Convolution> TakeDepthwise() {
-    if (last_.groups != 1 || !last_.epilogue.addend.is_null()) {
+    if (last_.groups != 1 || !last_.epilogue.addend.is_null() ||
+        SkipsPadding(planner_.target(), last_)) {
       return std::nullopt;
     }
     return Take([&](ConvMethod method, const OpView& op) {

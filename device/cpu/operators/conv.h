@@ -58,6 +58,9 @@ inline int64_t PointStride(int64_t elements) {
   return RoundUp(elements, 2 * kMaxLanes) + kMaxLanes;
 }
 
+// Whether so many taps meet the padding, as with a large dilation, that it pays
+// to multiply the others one by one.
+bool SkipsPadding(const Target& target, const Convolution& conv);
 void LowerDirect(Planner& planner, const Convolution& conv);
 // 1 x 1 ones, of which each reads the result of the one before.
 void LowerPointwise(Planner& planner, std::vector<Convolution> convs);
@@ -81,7 +84,7 @@ struct LineSource {
   // As in DepthwiseRows.
   Ref scales;
 };
-// `conv` has one group and no addend.
+// `conv` has one group and no addend, and skips no padding.
 LineSource DirectSource(Planner& planner, const Convolution& conv);
 // `after` is as for LowerPointwise, and may be empty.
 void LowerDepthwise(Planner& planner, Convolution conv, LineSource source,

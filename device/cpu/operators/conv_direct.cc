@@ -18,14 +18,6 @@ int64_t Reach(const WindowAxis& axis) {
                   axis.input);
 }
 
-// Whether so many taps meet the padding, as with a large dilation, that it pays
-// to multiply the others one by one.
-bool SkipsPadding(const Target& target, const Convolution& conv) {
-  return conv.channels / conv.groups >= 128 &&
-         conv.filters / conv.groups >= target.kernels->lanes &&
-         HasMuchPadding(conv.window);
-}
-
 // The product over an image with these strides, for `height` x `width` outputs.
 Gemm ProductOver(Planner& planner, const Convolution& conv, const Dims& strides,
                  int64_t height, int64_t width, bool skips_padding = false) {
@@ -109,7 +101,7 @@ class PatchedConv {
     }
     // The few patches of a sequence must go round the threads evenly.
     if (const int64_t threads = target.threads.count;
-        y.output == 1 && conv.batch < threads) {
+        y.kernel == 1 && y.output == 1 && conv.batch < threads) {
       size.width = CeilDiv(
           x.output, RoundUp(CeilDiv(x.output, std::max<int64_t>(size.width, 1)),
                             threads));
@@ -208,6 +200,12 @@ class PatchedConv {
 };
 
 }  // namespace
+
+bool SkipsPadding(const Target& target, const Convolution& conv) {
+  return conv.channels / conv.groups >= 128 &&
+         conv.filters / conv.groups >= target.kernels->lanes &&
+         HasMuchPadding(conv.window);
+}
 
 Packing DirectPacking(const Target& target, const Shape& weights,
                       int64_t groups, bool half) {

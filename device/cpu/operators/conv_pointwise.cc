@@ -5,12 +5,24 @@
 
 namespace nnrt::cpu {
 
+namespace {
+
+// With a run, as LowerDirect's has, it sums in the same order. The thread count
+// decides which of the two a convolution gets.
+Gemm ProductOf(const Planner& planner, const Convolution& conv) {
+  return {planner.target(),
+          DirectMatrix(planner.kernels(), conv),
+          {conv.channels},
+          {Run{0, conv.channels}}};
+}
+
+}  // namespace
+
 PointwiseChain::PointwiseChain(Planner& planner, std::vector<Convolution> convs)
     : convs_(std::move(convs)),
       output_(WriteRows(planner, convs_.back().epilogue)) {
   for (const Convolution& conv : convs_) {
-    gemms_.emplace_back(planner.target(), DirectMatrix(planner.kernels(), conv),
-                        RowWalk{conv.channels});
+    gemms_.push_back(ProductOf(planner, conv));
     if (&conv != &convs_.front()) widest_ = std::max(widest_, conv.channels);
   }
   const int64_t fitting = planner.target().l2_bytes / 16 /
@@ -72,8 +84,7 @@ void LowerPointwise(Planner& planner, std::vector<Convolution> convs) {
 }
 
 void LowerGated(Planner& planner, const Convolution& conv, Ref gates) {
-  const Gemm gemm(planner.target(), DirectMatrix(planner.kernels(), conv),
-                  RowWalk{conv.channels});
+  const Gemm gemm = ProductOf(planner, conv);
   const Ref x = planner.ReadDense(conv.input);
   const Ref weights = planner.Scratch(gemm.b().bytes());
   const OutputRows y = WriteRows(planner, conv.epilogue);
