@@ -42,9 +42,6 @@ class DepthwiseTask {
         source_.fill ? (fitting - y.extent()) / y.stride + 1 : fitting, 2,
         kMaxDepthwiseRows);
     rows_at_once_ = std::min(rows_at_once_, y.output);
-    // Pixels so far apart share a few sets of the L1 cache, which could not
-    // keep a strip's lines.
-    goes_row_by_row_ = conv.channels % 256 == 0;
     if (source_.fill) {
       held_lines_ =
           std::min((rows_at_once_ - 1) * y.stride + y.extent(), y.input);
@@ -158,7 +155,9 @@ class DepthwiseTask {
     const Finish finish = conv_.epilogue.Bind(frame);
     const float* const scales = frame.Get(source_.scales);
     output += pixels.begin * step + channels.begin;
-    const int64_t at_once = goes_row_by_row_ ? 1 : rows.size();
+    // Pixels so far apart share a few sets of the L1 cache, which could not
+    // keep a strip's lines.
+    const int64_t at_once = step % 256 == 0 ? 1 : rows.size();
     const int64_t share = next.size() * input_line_ * at_once / rows.size();
     for (int64_t row = rows.begin; row < rows.end; row += at_once) {
       kernels_->depthwise(
@@ -234,7 +233,6 @@ class DepthwiseTask {
   // the chain, and then what the source or the chain needs.
   int64_t held_lines_ = 0;
   int64_t rows_at_once_;
-  bool goes_row_by_row_;
   // The input is read in place, and is too large to be in the L2 cache.
   bool is_large_ = false;
   Ref input_;

@@ -64,10 +64,7 @@ class WinogradTask {
               {conv.channels}),
         input_(planner.ReadDense(conv.input)),
         // A tile that is done again reads its addend again.
-        output_(conv.epilogue.addend.is_null()
-                    ? WriteRows(planner, conv.epilogue)
-                    : OutputRows{planner.Write(conv.epilogue.output).ref,
-                                 conv.filters}),
+        output_(WriteRowsBesideAddend(planner, conv.epilogue)),
         is_sound_(planner.Scratch(tiles_.count() * sizeof(bool))),
         zeros_(conv.channels) {
     // With too few blocks to go round, the threads share each step instead.

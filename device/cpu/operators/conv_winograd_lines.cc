@@ -86,10 +86,7 @@ class WinogradLinesTask {
                                      : kernels_->line_of_five),
         input_(input),
         // A tile that is done again reads its addend again.
-        output_(conv.epilogue.addend.is_null()
-                    ? WriteRows(planner, conv.epilogue)
-                    : OutputRows{planner.Write(conv.epilogue.output).ref,
-                                 conv.filters}),
+        output_(WriteRowsBesideAddend(planner, conv.epilogue)),
         direct_(planner.target(), DirectMatrix(*kernels_, conv),
                 {conv.window.y.kernel * conv.window.x.kernel * conv.channels}),
         blocks_(CountBlocks(planner.target())),

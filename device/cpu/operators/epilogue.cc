@@ -172,4 +172,9 @@ OutputRows WriteRows(Planner& planner, const Epilogue& epilogue) {
   return {ref, epilogue.columns};
 }
 
+OutputRows WriteRowsBesideAddend(Planner& planner, const Epilogue& epilogue) {
+  if (epilogue.addend.is_null()) return WriteRows(planner, epilogue);
+  return {planner.Write(epilogue.output).ref, epilogue.columns};
+}
+
 }  // namespace nnrt::cpu

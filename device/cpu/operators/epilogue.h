@@ -88,6 +88,8 @@ struct OutputRows {
 
 // The rows may be spread out, and may lie on top of the addend.
 OutputRows WriteRows(Planner& planner, const Epilogue& epilogue);
+// These leave the addend as it is.
+OutputRows WriteRowsBesideAddend(Planner& planner, const Epilogue& epilogue);
 
 }  // namespace nnrt::cpu
 

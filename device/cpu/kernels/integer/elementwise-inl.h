@@ -67,6 +67,19 @@ HWY_NOINLINE void Arithmetic(const ByteArithmetic& given, ByteRows x,
   }
 }
 
+// Calls body(its first channel) for each cell of a window.
+template <typename Body>
+HWY_INLINE void ForEachCell(const ByteCells& cells, int64_t window,
+                            const Body& body) {
+  for (int64_t row = 0; row < cells.rows; ++row) {
+    const uint8_t* const line =
+        cells.first + window * cells.stride + row * cells.row_stride;
+    for (int64_t column = 0; column < cells.columns; ++column) {
+      body(line + column * cells.column_stride);
+    }
+  }
+}
+
 template <bool kMax>
 void Pool(const ByteCells& given, float scale, Rounding rounding, uint8_t* y) {
   const ByteCells cells = given;
@@ -76,16 +89,11 @@ void Pool(const ByteCells& given, float scale, Rounding rounding, uint8_t* y) {
   for (int64_t window = 0; window < cells.count; ++window) {
     ForEachVector(cells.channels, [&](auto io, int64_t i) NNRT_INLINE_LAMBDA {
       Ints total = hn::Zero(kInts);
-      for (int64_t row = 0; row < cells.rows; ++row) {
-        const uint8_t* cell =
-            cells.first + window * cells.stride + row * cells.row_stride + i;
-        for (int64_t column = 0; column < cells.columns; ++column) {
-          const Ints value =
-              hn::Xor(LoadBytes(io, cell + column * cells.column_stride),
-                      SplatInt(cells.code.flip));
-          total = kMax ? hn::Max(total, value) : hn::Add(total, value);
-        }
-      }
+      ForEachCell(cells, window, [&](const uint8_t* cell) NNRT_INLINE_LAMBDA {
+        const Ints value =
+            hn::Xor(LoadBytes(io, cell + i), SplatInt(cells.code.flip));
+        total = kMax ? hn::Max(total, value) : hn::Add(total, value);
+      });
       StoreBytes(io,
                  round(ToFloats(hn::Sub(total, SplatInt(zeros))), Splat(scale)),
                  y + window * cells.channels + i);
@@ -107,15 +115,9 @@ void LargestBytes(const ByteCells& given, uint8_t* y) {
     for (int64_t start = 0; start < cells.channels; start += kCount) {
       const int64_t i = std::min(start, cells.channels - kCount);
       auto largest = hn::Zero(kTag);
-      for (int64_t row = 0; row < cells.rows; ++row) {
-        const uint8_t* cell =
-            cells.first + window * cells.stride + row * cells.row_stride + i;
-        for (int64_t column = 0; column < cells.columns; ++column) {
-          const auto value =
-              hn::LoadU(kTag, cell + column * cells.column_stride);
-          largest = hn::Max(largest, hn::Xor(value, flip));
-        }
-      }
+      ForEachCell(cells, window, [&](const uint8_t* cell) NNRT_INLINE_LAMBDA {
+        largest = hn::Max(largest, hn::Xor(hn::LoadU(kTag, cell + i), flip));
+      });
       hn::StoreU(hn::Xor(largest, flip), kTag, y + window * cells.channels + i);
     }
   }
